@@ -1,0 +1,1 @@
+"""A stateful stand-in for Google Cloud that refuses, delays and pages, for testing teardowns."""

@@ -1,0 +1,3 @@
+"""Compute Engine. Importing it registers the handlers."""
+
+from . import create, delete, groups, instances, networks, operations, read  # noqa: F401
