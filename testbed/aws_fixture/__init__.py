@@ -1,0 +1,1 @@
+"""Builds clusters and their neighbours on a loopback AWS, and lists what is there."""
