@@ -1,0 +1,275 @@
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, HashMap},
+    fmt,
+    sync::Arc,
+    time::Duration,
+};
+
+use tokio::{
+    sync::Semaphore,
+    time::{Instant, sleep, timeout},
+};
+
+use super::{
+    Activity, Shared, backoff,
+    rate::{Limiter, Rate},
+};
+use crate::{
+    Error, ErrorKind, EventKind, Level, Limits, Provider, Result, Selector, Tags,
+    output::{Emitter, brief},
+    ownership::Rules,
+    run::Settings,
+};
+
+/// A listing has no scheduler behind it to try again, so the door does it all.
+const LISTING_ATTEMPTS: u32 = 9;
+const RESOURCE_ATTEMPTS: u32 = 4;
+
+/// Names a remote call, for rate limits, counts and errors. A `&'static str` converts into one.
+#[derive(Clone, Debug)]
+pub struct Api {
+    name: Cow<'static, str>,
+    bucket: Option<Cow<'static, str>>,
+    rate: Option<Rate>,
+    timeout: Option<Duration>,
+}
+
+impl Api {
+    /// A call with a rate limit of its own, which is learnt from throttles.
+    pub fn new(name: impl Into<Cow<'static, str>>) -> Self {
+        Self { name: name.into(), bucket: None, rate: None, timeout: None }
+    }
+
+    /// Shares one rate limit with the other calls that name this bucket.
+    #[must_use]
+    pub fn bucket(mut self, bucket: impl Into<Cow<'static, str>>) -> Self {
+        self.bucket = Some(bucket.into());
+        self
+    }
+
+    /// States the service's published limit, which is then never exceeded.
+    #[must_use]
+    pub fn rate(mut self, burst: u32, per_second: f64) -> Self {
+        self.rate = (per_second >= 1e-3).then_some(Rate { burst: f64::from(burst.max(1)), per_second });
+        self
+    }
+
+    /// Replaces [`Limits::call_timeout`] for a call that is known to be long.
+    #[must_use]
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
+    }
+}
+
+impl From<&'static str> for Api {
+    fn from(name: &'static str) -> Self {
+        Self::new(name)
+    }
+}
+
+/// One provider's part in a run: what all of its contexts share.
+pub(crate) struct Door {
+    pub(crate) provider: Arc<dyn Provider>,
+    pub(crate) rules: Rules,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) events: Emitter,
+    slots: Semaphore,
+    limiters: Shared<HashMap<String, Arc<Limiter>>>,
+    counts: Shared<BTreeMap<String, u64>>,
+    refusal: Shared<Option<Error>>,
+}
+
+impl Door {
+    pub(crate) fn new(provider: Arc<dyn Provider>, selector: Selector, settings: Arc<Settings>) -> Self {
+        Self {
+            rules: Rules::new(selector, provider.marks(), &settings),
+            events: Emitter::new(provider.name(), settings.listener.clone(), settings.limits.warn_after),
+            slots: Semaphore::new(settings.limits.concurrent_calls),
+            limiters: Shared::default(),
+            counts: Shared::default(),
+            refusal: Shared::default(),
+            provider,
+            settings,
+        }
+    }
+
+    pub(crate) fn listing_context(self: &Arc<Self>) -> Context {
+        Context { door: self.clone(), activity: Arc::new(Activity::new()), listing: true }
+    }
+
+    pub(crate) fn resource_context(self: &Arc<Self>) -> Context {
+        Context { listing: false, ..self.listing_context() }
+    }
+
+    pub(crate) fn counts(&self) -> BTreeMap<String, u64> {
+        self.counts.lock().clone()
+    }
+
+    /// Ends the run: nothing more can be seen or deleted with these credentials.
+    pub(crate) fn refuse_credentials(&self, error: &Error) {
+        self.refusal.lock().get_or_insert_with(|| error.clone());
+        self.settings.stop.cancel();
+    }
+
+    pub(crate) fn refused_credentials(&self) -> Option<Error> {
+        self.refusal.lock().clone()
+    }
+
+    fn limiter(&self, api: &Api) -> Arc<Limiter> {
+        let bucket = api.bucket.as_deref().unwrap_or(&api.name);
+        let mut limiters = self.limiters.lock();
+        match limiters.get(bucket) {
+            Some(limiter) => limiter.clone(),
+            None => limiters.entry(bucket.into()).or_insert(Arc::new(Limiter::new(api.rate))).clone(),
+        }
+    }
+
+    fn count(&self, api: &Api) {
+        let mut counts = self.counts.lock();
+        match counts.get_mut(&*api.name) {
+            Some(count) => *count += 1,
+            None => drop(counts.insert(api.name.to_string(), 1)),
+        }
+    }
+}
+
+/// A provider's view of the run, and its way to the remote service.
+pub struct Context {
+    door: Arc<Door>,
+    pub(crate) activity: Arc<Activity>,
+    listing: bool,
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context").field("provider", &self.door.provider.name()).finish_non_exhaustive()
+    }
+}
+
+impl Context {
+    /// Whose resources are wanted.
+    pub fn selector(&self) -> &Selector {
+        self.door.rules.selector()
+    }
+
+    /// The run's limits.
+    pub fn limits(&self) -> &Limits {
+        &self.door.settings.limits
+    }
+
+    /// Whether these tags match the selector or are shared with it. Use it to narrow a search; it is no verdict.
+    pub fn selects(&self, tags: &Tags) -> bool {
+        self.door.rules.selects(tags)
+    }
+
+    /// The keys of those tags that mark a resource as shared with a selected owner.
+    pub fn shared_marks<'t>(&self, tags: &'t Tags) -> Vec<&'t str> {
+        self.door.rules.shared_marks(tags).map(|(key, _)| key).collect()
+    }
+
+    /// Whether the user asked to skip this kind. What is listed all the same is kept.
+    pub fn skips(&self, kind: &str) -> bool {
+        self.door.rules.skips(kind)
+    }
+
+    /// Makes one remote request, under the timeout and the API's rate limit.
+    ///
+    /// `request` runs again after a throttle, a transient error or refreshed credentials, so it
+    /// must be safe to repeat, and must not itself use this method. Once the run is ending, the
+    /// answer is [`ErrorKind::Cancelled`].
+    pub async fn call<T, F>(&self, api: impl Into<Api>, mut request: impl FnMut() -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let api = api.into();
+        let _open = self.activity.open_call();
+        let limiter = self.door.limiter(&api);
+        let started = Instant::now();
+        let (mut delays, mut failures, mut refreshed) = (None, 0, false);
+        loop {
+            let (sent, result) = self.send(&api, &limiter, &mut request).await?;
+            let timed_out = result.is_none();
+            let error = match result.unwrap_or_else(|| Err(self.no_answer(&api))) {
+                Ok(value) => {
+                    limiter.served();
+                    return Ok(value);
+                }
+                Err(error) if error.operation().is_some() => error,
+                Err(error) => error.with_operation(api.name.clone()),
+            };
+            let delays = delays.get_or_insert_with(|| {
+                backoff(Duration::from_millis(50), Duration::from_secs(4), self.door.settings.next_seed())
+            });
+            let delay = delays.next().unwrap_or_default();
+            match error.kind() {
+                ErrorKind::Throttled => {
+                    limiter.throttled(sent);
+                    self.activity.was_throttled(sent.elapsed() + delay);
+                }
+                ErrorKind::Transient => {
+                    failures += 1;
+                    let attempts = if self.listing { LISTING_ATTEMPTS } else { RESOURCE_ATTEMPTS };
+                    // After a long silence the scheduler takes over, so that its warnings come on time.
+                    if failures >= attempts || (timed_out && !self.listing) {
+                        return Err(error);
+                    }
+                    self.activity.retried();
+                }
+                ErrorKind::Credentials if !refreshed => {
+                    refreshed = true;
+                    self.door.provider.refresh_credentials().await;
+                }
+                ErrorKind::Credentials => {
+                    self.door.refuse_credentials(&error);
+                    return Err(error);
+                }
+                _ => return Err(error),
+            }
+            let age = started.elapsed();
+            let warn = age >= self.limits().warn_after && self.door.events.warning_is_due(&api.name);
+            let level = if warn { Level::Warn } else { Level::Debug };
+            self.door.events.emit(level, None, || EventKind::CallRetried { error, age });
+            self.unless_stopped(sleep(delay)).await?;
+        }
+    }
+
+    /// Sends once, and says when. `None` is a timeout.
+    async fn send<T, F>(
+        &self,
+        api: &Api,
+        limiter: &Limiter,
+        request: &mut impl FnMut() -> F,
+    ) -> Result<(Instant, Option<Result<T>>)>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let queued = Instant::now();
+        let turn = async {
+            limiter.admit().await;
+            self.door.slots.acquire().await
+        };
+        let _slot = self.unless_stopped(turn).await?;
+        let sent = Instant::now();
+        self.activity.was_throttled(sent - queued);
+        self.door.count(api);
+        Ok((sent, timeout(self.timeout(api), request()).await.ok()))
+    }
+
+    fn timeout(&self, api: &Api) -> Duration {
+        api.timeout.unwrap_or(self.limits().call_timeout)
+    }
+
+    fn no_answer(&self, api: &Api) -> Error {
+        Error::new(ErrorKind::Transient, format!("no answer in {}", brief(self.timeout(api))))
+    }
+
+    async fn unless_stopped<T>(&self, wait: impl Future<Output = T>) -> Result<T> {
+        tokio::select! {
+            biased;
+            () = self.door.settings.stop.cancelled() => Err(Error::new(ErrorKind::Cancelled, "the run was stopped")),
+            value = wait => Ok(value),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! A token bucket that finds an API's real limit: it slows by a share on a throttle, and speeds up steadily.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::Shared;
+
+const SLOW_DOWN: f64 = 0.7;
+const SLOWEST: f64 = 0.1;
+/// An API of unknown limit restarts from no less than this, however few calls came before its first throttle.
+const FIRST_GUESS: f64 = 10.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Rate {
+    pub(super) burst: f64,
+    pub(super) per_second: f64,
+}
+
+#[derive(Debug)]
+pub(super) struct Limiter {
+    // Tokio's mutex is fair, so calls leave in the order in which the scheduler ranked them.
+    queue: tokio::sync::Mutex<()>,
+    bucket: Shared<Bucket>,
+}
+
+#[derive(Debug)]
+struct Bucket {
+    declared: Option<Rate>,
+    rate: Option<Rate>,
+    tokens: f64,
+    refilled: Instant,
+    adjusted: Instant,
+    slowed: Option<Instant>,
+    /// Successes, decaying with a time constant of one second.
+    recent: f64,
+}
+
+impl Limiter {
+    pub(super) fn new(declared: Option<Rate>) -> Self {
+        let now = Instant::now();
+        let tokens = declared.map_or(0.0, |rate| rate.burst);
+        let bucket =
+            Bucket { declared, rate: declared, tokens, refilled: now, adjusted: now, slowed: None, recent: 0.0 };
+        Self { queue: tokio::sync::Mutex::new(()), bucket: Shared::new(bucket) }
+    }
+
+    pub(super) async fn admit(&self) {
+        let _turn = self.queue.lock().await;
+        loop {
+            let Some(wait) = self.bucket.lock().take(Instant::now()) else { return };
+            sleep(wait).await;
+        }
+    }
+
+    pub(super) fn served(&self) {
+        let mut bucket = self.bucket.lock();
+        let now = Instant::now();
+        let seconds = (now - bucket.adjusted).as_secs_f64();
+        bucket.adjusted = now;
+        bucket.recent = bucket.recent * (-seconds).exp() + 1.0;
+        let ceiling = bucket.declared.map_or(1e6, |rate| rate.per_second);
+        if let Some(rate) = &mut bucket.rate {
+            rate.per_second = (rate.per_second + seconds.min(1.0) * (0.5 + 0.1 * rate.per_second)).min(ceiling);
+        }
+    }
+
+    pub(super) fn throttled(&self, sent: Instant) {
+        let mut bucket = self.bucket.lock();
+        // Calls sent before the last slow-down say nothing about the new rate.
+        if bucket.slowed.is_some_and(|slowed| sent <= slowed) {
+            return;
+        }
+        let now = Instant::now();
+        let mut rate = bucket.rate.unwrap_or(Rate { burst: FIRST_GUESS, per_second: bucket.recent.max(FIRST_GUESS) });
+        rate.per_second = (rate.per_second * SLOW_DOWN).max(SLOWEST.min(rate.per_second));
+        bucket.rate = Some(rate);
+        bucket.tokens = 0.0;
+        (bucket.refilled, bucket.adjusted, bucket.slowed) = (now, now, Some(now));
+    }
+}
+
+impl Bucket {
+    /// Takes a token, or says how long until there is one.
+    fn take(&mut self, now: Instant) -> Option<Duration> {
+        let rate = self.rate?;
+        self.tokens = (self.tokens + (now - self.refilled).as_secs_f64() * rate.per_second).min(rate.burst);
+        self.refilled = now;
+        if self.tokens >= 1.0 {
+            self.tokens -= 1.0;
+            return None;
+        }
+        Some(Duration::from_secs_f64((1.0 - self.tokens) / rate.per_second).max(Duration::from_millis(1)))
+    }
+}

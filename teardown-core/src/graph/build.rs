@@ -1,0 +1,121 @@
+//! Turns a decision's links into tasks and edges.
+
+use std::collections::HashMap;
+
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::{Order, Task};
+use crate::{
+    model::LinkKind,
+    ownership::{Decision, Intent, Tie},
+};
+
+struct Builder<'a> {
+    decision: &'a Decision,
+    tasks: DiGraph<Task, Order>,
+}
+
+pub(super) fn from_links(decision: &Decision) -> DiGraph<Task, Order> {
+    let mut builder = Builder { decision, tasks: DiGraph::with_capacity(decision.items.len(), decision.items.len()) };
+    for item in &decision.items {
+        builder.tasks.add_node(if item.intent.is_work() { Task::Resource } else { Task::None });
+    }
+    builder.link_resources();
+    builder.link_barriers();
+    builder.link_evidence();
+    builder.detach_what_stays();
+    builder.tasks
+}
+
+impl Builder<'_> {
+    fn intent(&self, item: u32) -> Intent {
+        self.decision.items[item as usize].intent
+    }
+
+    /// Meant to go, if not now then once a person has cleared the way.
+    fn is_due(&self, item: u32) -> bool {
+        self.intent(item).is_work() || self.intent(item) == Intent::Held
+    }
+
+    fn edge(&mut self, first: impl Into<NodeIndex>, then: impl Into<NodeIndex>, order: Order) {
+        self.tasks.add_edge(first.into(), then.into(), order);
+    }
+
+    fn link_resources(&mut self) {
+        for link in self.decision.links.all() {
+            let (from, to) = (self.intent(link.from), self.intent(link.to));
+            let order = match link.tie {
+                _ if [from, to].iter().any(|intent| matches!(intent, Intent::Ignore | Intent::Keep)) => continue,
+                // Others go on using a shared resource; only our own users delay its release.
+                Tie::Uses if to == Intent::Release && !self.decision.items[link.from as usize].is_ours() => continue,
+                Tie::Uses if link.detachable && from == Intent::Delete => Order::DetachableUse,
+                Tie::Uses => Order::Use,
+                Tie::GoesBefore if self.is_due(link.from) && self.is_due(link.to) => Order::First,
+                Tie::TakesAlong if self.is_due(link.from) && to == Intent::Delete => Order::Along,
+                Tie::GoesBefore | Tie::TakesAlong | Tie::Needs => continue,
+            };
+            self.edge(link.from, link.to, order);
+        }
+    }
+
+    fn link_barriers(&mut self) {
+        let mut barriers = HashMap::new();
+        for (at, item) in (0..).zip(&self.decision.items) {
+            if !self.is_due(at) {
+                continue;
+            }
+            for link in item.resource.links.iter().filter(|link| link.other.is_barrier()) {
+                let name = (item.standing.owner, &link.other);
+                let barrier = *barriers.entry(name).or_insert_with(|| self.tasks.add_node(Task::Barrier));
+                match link.kind {
+                    LinkKind::GoesBefore => self.edge(at, barrier, Order::First),
+                    LinkKind::GoesAfter => self.edge(barrier, at, Order::First),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn link_evidence(&mut self) {
+        for &(derived, evidence) in &self.decision.citations {
+            if !self.is_due(derived) || !self.intent(evidence).is_work() {
+                continue;
+            }
+            let taken_along =
+                self.decision.links.to(derived).any(|link| link.tie == Tie::TakesAlong && link.from == evidence);
+            if !taken_along {
+                self.edge(derived, evidence, Order::Evidence);
+            }
+        }
+    }
+
+    /// A delete cascades, so a detach must also precede everything that takes its `from` along.
+    fn detach_what_stays(&mut self) {
+        let links = &self.decision.links;
+        let mut guards: HashMap<u32, NodeIndex> = HashMap::new();
+        let mut unexplored = Vec::new();
+        let mut guard = |tasks: &mut DiGraph<Task, Order>, unexplored: &mut Vec<_>, item: u32| {
+            *guards.entry(item).or_insert_with(|| {
+                let guard = tasks.add_node(Task::Barrier);
+                tasks.add_edge(guard, item.into(), Order::Use);
+                unexplored.push((item, guard));
+                guard
+            })
+        };
+        for link in links.all().filter(|link| link.tie == Tie::TakesAlong && link.detachable) {
+            if self.intent(link.from) == Intent::Delete && self.intent(link.to) != Intent::Delete {
+                let detach = self.tasks.add_node(Task::Detach { from: link.from, to: link.to });
+                let guard = guard(&mut self.tasks, &mut unexplored, link.from);
+                self.edge(detach, guard, Order::Use);
+            }
+        }
+        while let Some((item, below)) = unexplored.pop() {
+            for link in links.to(item).filter(|link| link.tie == Tie::TakesAlong) {
+                if self.intent(link.from) == Intent::Delete {
+                    let above = guard(&mut self.tasks, &mut unexplored, link.from);
+                    self.edge(below, above, Order::Use);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,190 @@
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::output::printable;
+
+/// The result of a provider's work.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What the engine should do about an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Ends that step. The engine observes the resource before it calls it gone.
+    NotFound,
+    /// Something holds the resource. The engine asks who, then waits, backs off or names the blocker.
+    InUse,
+    /// Slows that API for every resource, and costs the resource no attempt.
+    Throttled,
+    /// Retried with jitter, within the resource's deadline.
+    Transient,
+    /// The caller lacks a permission. Fails the resource at once.
+    Denied,
+    /// A deliberate guard, such as deletion protection. Fails the resource at once.
+    Protected,
+    /// Waiting has been tried and will not help, as with a dead finalizer. Fails the resource at once.
+    Stuck,
+    /// The provider cannot delete this. Fails the resource at once.
+    Unsupported,
+    /// The request is wrong, or the provider broke. Fails the resource at once.
+    Invalid,
+    /// The credentials were refused. Refreshed once; a second refusal ends the run.
+    Credentials,
+    /// The run is ending, so the call was not made or not awaited.
+    Cancelled,
+}
+
+/// A classified failure. It reaches logs and reports, so it must never hold a secret.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Error")]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    /// The service's own error code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    code: Option<String>,
+    /// The API call that failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    operation: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    request_id: Option<String>,
+    /// What a person can do next.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    hint: Option<String>,
+    /// Values for `--allow` that would clear this error.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    remedies: Vec<String>,
+}
+
+impl Error {
+    /// An error with the service's message, or one that names the cause.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Box::new(Details {
+            kind,
+            message,
+            code: None,
+            operation: None,
+            request_id: None,
+            hint: None,
+            remedies: Vec::new(),
+        }))
+    }
+
+    /// Reclassifies the error.
+    #[must_use]
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    /// Records the service's own error code.
+    #[must_use]
+    pub fn with_code(mut self, code: impl Into<String>) -> Self {
+        self.0.code = Some(code.into());
+        self
+    }
+
+    /// Records the call that failed. [`Context::call`](crate::Context::call) does this by itself.
+    #[must_use]
+    pub fn with_operation(mut self, operation: impl Into<String>) -> Self {
+        self.0.operation = Some(operation.into());
+        self
+    }
+
+    /// Records the id by which the service's support can find the request.
+    #[must_use]
+    pub fn with_request_id(mut self, id: impl Into<String>) -> Self {
+        self.0.request_id = Some(id.into());
+        self
+    }
+
+    /// Says, in a sentence, what a person can do next.
+    #[must_use]
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = Some(hint.into());
+        self
+    }
+
+    /// Offers a [`Remedy`](crate::Remedy), as `NAME` or `NAME=ARGUMENT`.
+    ///
+    /// The engine applies it only if the user allowed exactly this text.
+    #[must_use]
+    pub fn with_remedy(mut self, remedy: impl Into<String>) -> Self {
+        self.0.remedies.push(remedy.into());
+        self
+    }
+
+    pub(crate) fn with_detail(mut self, detail: &str) -> Self {
+        self.0.message = format!("{} ({detail})", self.0.message);
+        self
+    }
+
+    /// How the engine treats this error.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause, in words.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The service's own error code.
+    pub fn code(&self) -> Option<&str> {
+        self.0.code.as_deref()
+    }
+
+    /// The call that failed.
+    pub fn operation(&self) -> Option<&str> {
+        self.0.operation.as_deref()
+    }
+
+    /// The service's id for the failed request.
+    pub fn request_id(&self) -> Option<&str> {
+        self.0.request_id.as_deref()
+    }
+
+    /// What a person can do next.
+    pub fn hint(&self) -> Option<&str> {
+        self.0.hint.as_deref()
+    }
+
+    /// The remedies on offer.
+    pub fn remedies(&self) -> &[String] {
+        &self.0.remedies
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for prefix in [self.operation(), self.code()].into_iter().flatten() {
+            write!(f, "{}: ", printable(prefix))?;
+        }
+        f.write_str(&printable(self.message()))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        use std::io::ErrorKind as Io;
+        let kind = match error.kind() {
+            Io::NotFound => ErrorKind::NotFound,
+            Io::DirectoryNotEmpty | Io::ResourceBusy => ErrorKind::InUse,
+            Io::PermissionDenied | Io::ReadOnlyFilesystem => ErrorKind::Denied,
+            Io::InvalidInput | Io::InvalidData | Io::NotADirectory | Io::IsADirectory => ErrorKind::Invalid,
+            Io::Unsupported => ErrorKind::Unsupported,
+            _ => ErrorKind::Transient,
+        };
+        Self::new(kind, error.to_string())
+    }
+}

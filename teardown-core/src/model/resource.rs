@@ -1,0 +1,257 @@
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Error, Key, Tags};
+
+/// What a provider knows about one resource. It must never hold a secret's value.
+///
+/// A provider states facts: tags, links and evidence. The engine decides whose the resource is.
+/// Links and evidence may name resources that do not exist; those count for nothing.
+///
+/// ```
+/// # use teardown_core::{Key, Resource};
+/// let firewall = Resource::new(Key::new("firewall", "", "demo-api"))
+///     .tagged([("cluster", "demo")])
+///     .uses(Key::new("network", "", "demo"));
+/// assert_eq!(firewall.tags.get("cluster"), Some("demo"));
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Resource {
+    /// Its identity within the provider.
+    #[serde(flatten)]
+    pub key: Key,
+    /// What people call it, where that is not its id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Its account or project, where that is not the one in the provider's [`Identity`](crate::Identity).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
+    /// Tells it from a later resource with the same id: a UID, say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub incarnation: Option<String>,
+    /// Its tags, fresh from the service that owns it.
+    #[serde(default, skip_serializing_if = "Tags::is_empty")]
+    pub tags: Tags,
+    /// When it was created.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created: Option<Timestamp>,
+    /// It is going by itself. The engine waits for it, whoever it belongs to, and sends no delete.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub draining: bool,
+    /// Why a delete would fail or must not be tried. The plan shows it, and only a remedy lifts it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<Error>,
+    /// Whatever the provider needs later. The engine does not read it.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub data: Value,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) links: Vec<Link>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) claims: Vec<Claim>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Link {
+    #[serde(rename = "link")]
+    pub(crate) kind: LinkKind,
+    #[serde(flatten)]
+    pub(crate) other: Key,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) detachable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum LinkKind {
+    Uses,
+    UsedBy,
+    Needs,
+    NeededBy,
+    TakesAlong,
+    GoesWith,
+    GoesBefore,
+    GoesAfter,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "claim", rename_all = "snake_case")]
+pub(crate) enum Claim {
+    DerivedFrom { evidence: Vec<Key>, reason: String },
+    EntryInShared { container: Key, reason: String },
+    NamedAfter { owner: String, suffix: String },
+    Resembles { reason: String },
+    Kept { reason: String },
+    Foreign { reason: String },
+}
+
+impl Resource {
+    /// A resource with no tags, links or evidence.
+    pub fn new(key: Key) -> Self {
+        Self {
+            key,
+            name: None,
+            account: None,
+            incarnation: None,
+            tags: Tags::default(),
+            created: None,
+            draining: false,
+            obstacle: None,
+            data: Value::Null,
+            links: Vec::new(),
+            claims: Vec::new(),
+        }
+    }
+
+    /// Sets [`tags`](Self::tags).
+    #[must_use]
+    pub fn tagged(mut self, tags: impl Into<Tags>) -> Self {
+        self.tags = tags.into();
+        self
+    }
+
+    /// Sets [`name`](Self::name).
+    #[must_use]
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        self.name = Some(name.into());
+        self
+    }
+
+    /// Sets [`data`](Self::data).
+    #[must_use]
+    pub fn with_data(mut self, data: impl Into<Value>) -> Self {
+        self.data = data.into();
+        self
+    }
+
+    /// This must be gone before `other` can go, as a firewall before its network.
+    #[must_use]
+    pub fn uses(self, other: Key) -> Self {
+        self.link(LinkKind::Uses, other)
+    }
+
+    /// [`uses`](Self::uses), seen from the other end.
+    #[must_use]
+    pub fn used_by(self, other: Key) -> Self {
+        self.link(LinkKind::UsedBy, other)
+    }
+
+    /// If this is kept or foreign, `other` must stay for it to work, as a subnet's NAT gateway. It sets no order.
+    #[must_use]
+    pub fn needs(self, other: Key) -> Self {
+        self.link(LinkKind::Needs, other)
+    }
+
+    /// [`needs`](Self::needs), seen from the other end.
+    #[must_use]
+    pub fn needed_by(self, other: Key) -> Self {
+        self.link(LinkKind::NeededBy, other)
+    }
+
+    /// Deleting this deletes `other`, so this is held unless `other` may go too.
+    ///
+    /// Unless another link orders the two, `other` is checked once this is gone, and deleted if it is still there.
+    #[must_use]
+    pub fn takes_along(self, other: Key) -> Self {
+        self.link(LinkKind::TakesAlong, other)
+    }
+
+    /// [`takes_along`](Self::takes_along), seen from the other end.
+    #[must_use]
+    pub fn goes_with(self, other: Key) -> Self {
+        self.link(LinkKind::GoesWith, other)
+    }
+
+    /// If both are ours, `other` waits until this is gone. It may be a [barrier](Key::barrier).
+    #[must_use]
+    pub fn goes_before(self, other: Key) -> Self {
+        self.link(LinkKind::GoesBefore, other)
+    }
+
+    /// [`goes_before`](Self::goes_before), seen from the other end.
+    #[must_use]
+    pub fn goes_after(self, other: Key) -> Self {
+        self.link(LinkKind::GoesAfter, other)
+    }
+
+    /// Says that [`Provider::detach`](crate::Provider::detach) can cut the link just added.
+    ///
+    /// The engine cuts a *uses* link to break a cycle, and a *takes along* link to spare what must stay.
+    #[must_use]
+    pub fn detachable(mut self) -> Self {
+        if let Some(link) = self.links.last_mut() {
+            link.detachable = true;
+        }
+        self
+    }
+
+    /// This is ours if all of `evidence` is, as the snapshot behind our image. One claim that holds is enough.
+    ///
+    /// `reason` completes "derived: ...". The engine deletes this before its evidence where it can.
+    #[must_use]
+    pub fn derived_from(self, evidence: impl IntoIterator<Item = Key>, reason: impl Into<String>) -> Self {
+        self.claim(Claim::DerivedFrom { evidence: evidence.into_iter().collect(), reason: reason.into() })
+    }
+
+    /// This is ours if `container` is shared with us, as our records in someone's DNS zone.
+    #[must_use]
+    pub fn entry_in_shared(self, container: Key, reason: impl Into<String>) -> Self {
+        self.claim(Claim::EntryInShared { container, reason: reason.into() })
+    }
+
+    /// This is ours if its whole id or name is `owner`'s id followed by a `suffix` that the installer is known to use.
+    #[must_use]
+    pub fn named_after(self, owner: impl Into<String>, suffix: impl Into<String>) -> Self {
+        self.claim(Claim::NamedAfter { owner: owner.into(), suffix: suffix.into() })
+    }
+
+    /// This looks like ours, without proof. Unless something else proves it, it is left and reported.
+    #[must_use]
+    pub fn resembles_ours(self, reason: impl Into<String>) -> Self {
+        self.claim(Claim::Resembles { reason: reason.into() })
+    }
+
+    /// This must stay, by a convention of its platform.
+    #[must_use]
+    pub fn kept_because(self, reason: impl Into<String>) -> Self {
+        self.claim(Claim::Kept { reason: reason.into() })
+    }
+
+    /// This is someone else's, by a sign other than its tags.
+    #[must_use]
+    pub fn foreign_because(self, reason: impl Into<String>) -> Self {
+        self.claim(Claim::Foreign { reason: reason.into() })
+    }
+
+    /// The keys of what this [`uses`](Self::uses).
+    pub fn used(&self) -> impl Iterator<Item = &Key> {
+        self.links.iter().filter(|link| link.kind == LinkKind::Uses).map(|link| &link.other)
+    }
+
+    /// Whether `other`, which has the same key, is this very resource and not a later namesake.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.incarnation.is_none() || other.incarnation.is_none() || self.incarnation == other.incarnation
+    }
+
+    /// Adds the links and evidence of another sighting of this resource.
+    pub(crate) fn inherit(&mut self, other: &Self) {
+        let known: HashSet<&Link> = self.links.iter().collect();
+        let links: Vec<_> = other.links.iter().filter(|link| !known.contains(link)).cloned().collect();
+        let claims: Vec<_> = other.claims.iter().filter(|claim| !self.claims.contains(claim)).cloned().collect();
+        self.links.extend(links);
+        self.claims.extend(claims);
+    }
+
+    fn link(mut self, kind: LinkKind, other: Key) -> Self {
+        self.links.push(Link { kind, other, detachable: false });
+        self
+    }
+
+    fn claim(mut self, claim: Claim) -> Self {
+        self.claims.push(claim);
+        self
+    }
+}

@@ -1,0 +1,30 @@
+//! What a run tells its caller: events while it works, and a plan or report to read.
+
+mod event;
+mod finding;
+mod render;
+mod report;
+mod stream;
+mod text;
+
+pub use event::{Event, EventKind, Level};
+pub use finding::{Blocker, Finding, Relation};
+pub use report::{Action, AppliedRemedy, Fate, Outcome, Planned, Preview, Report, Reported, Searched};
+pub(crate) use stream::Emitter;
+pub use stream::{Events, Listener, events};
+pub use text::{brief, printable};
+
+/// Durations are seconds in JSON.
+mod seconds {
+    use std::time::Duration;
+
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub(super) fn serialize<S: Serializer>(duration: &Duration, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_f64(duration.as_millis() as f64 / 1000.0)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+        Duration::try_from_secs_f64(f64::deserialize(from)?).map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,169 @@
+//! Judges one resource by itself: its tags, its name and the keep rules.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use super::{Keep, KindPattern, Mark, Owner, OwnerIndex, Selector, Verdict};
+use crate::{Key, Resource, Tags, model::Claim, run::Settings};
+
+const KEEP_TAG: &str = "teardown-keep";
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Standing {
+    pub(crate) verdict: Option<Verdict>,
+    /// Set whenever the resource is selected, even if a keep rule or another's mark overrules that.
+    pub(crate) owner: Option<OwnerIndex>,
+    pub(crate) evidence: Arc<str>,
+}
+
+struct Term {
+    tags: Tags,
+    owner: OwnerIndex,
+    evidence: Arc<str>,
+}
+
+pub(crate) struct Rules {
+    selector: Selector,
+    marks: Vec<Mark>,
+    keeps: Vec<Keep>,
+    skipped: Vec<KindPattern>,
+    /// Every selector key and value. A term is filed under its rarest pair, so many owners cost no more than one.
+    terms: HashMap<String, HashMap<String, Vec<Term>>>,
+    /// Each owner's id, and the ids in the marks that its terms use.
+    aliases: HashMap<String, OwnerIndex>,
+    named: HashMap<Key, OwnerIndex>,
+}
+
+impl Rules {
+    pub(crate) fn new(selector: Selector, marks: Vec<Mark>, settings: &Settings) -> Self {
+        let mut terms: HashMap<String, HashMap<String, Vec<Term>>> = HashMap::new();
+        let (mut aliases, mut named, mut uses) = (HashMap::new(), HashMap::new(), HashMap::new());
+        for (index, owner) in (0..).zip(selector.owners()) {
+            aliases.insert(owner.id().to_owned(), index);
+            named.extend(owner.resources().iter().map(|key| (key.clone(), index)));
+            for (key, value) in owner.terms().iter().flat_map(Tags::iter) {
+                *uses.entry((key, value)).or_insert(0_usize) += 1;
+                terms.entry(key.into()).or_default().entry(value.into()).or_default();
+                for alias in marks.iter().filter_map(|mark| mark.owner(key, value)) {
+                    aliases.entry(alias.to_owned()).or_insert(index);
+                }
+            }
+        }
+        for (owner, tags) in (0..).zip(selector.owners()).flat_map(|(at, o)| o.terms().iter().map(move |t| (at, t))) {
+            let Some((key, value)) = tags.iter().min_by_key(|pair| uses.get(pair)) else { continue };
+            let pairs: Vec<_> = tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
+            let term = Term { tags: tags.clone(), owner, evidence: format!("tagged {}", pairs.join(" and ")).into() };
+            terms.entry(key.into()).or_default().entry(value.into()).or_default().push(term);
+        }
+        let skipped = settings.skipped_kinds.iter().map(|glob| KindPattern::new(glob)).collect();
+        Self { selector, marks, keeps: settings.keeps.clone(), skipped, terms, aliases, named }
+    }
+
+    pub(crate) fn selector(&self) -> &Selector {
+        &self.selector
+    }
+
+    pub(crate) fn owner(&self, index: Option<OwnerIndex>) -> Option<&Arc<Owner>> {
+        self.selector.owners.get(index? as usize)
+    }
+
+    pub(crate) fn owner_called(&self, id: &str) -> Option<OwnerIndex> {
+        self.aliases.get(id).copied()
+    }
+
+    pub(crate) fn is_named(&self, key: &Key) -> bool {
+        self.named.contains_key(key)
+    }
+
+    pub(crate) fn skips(&self, kind: &str) -> bool {
+        self.skipped.iter().any(|pattern| pattern.matches(kind))
+    }
+
+    pub(crate) fn selects(&self, tags: &Tags) -> bool {
+        self.matching_term(tags).is_some() || self.shared_marks(tags).next().is_some()
+    }
+
+    pub(crate) fn shared_marks<'t>(&self, tags: &'t Tags) -> impl Iterator<Item = (&'t str, OwnerIndex)> {
+        tags.iter().filter_map(|(key, value)| {
+            let mut shared = self.marks.iter().filter(|mark| mark.is_shared(value));
+            Some((key, shared.find_map(|mark| self.owner_called(mark.owner(key, value)?))?))
+        })
+    }
+
+    /// The first of kept, foreign, shared and owned that fits, or derived by a whole name.
+    pub(crate) fn standing(&self, resource: &Resource) -> Standing {
+        let mut standing = self.selection(resource);
+        let overruled = self.keep_reason(resource).map(|reason| (Verdict::Kept, reason)).or_else(|| {
+            let shared = standing.verdict == Some(Verdict::Shared);
+            (!shared).then(|| self.foreign_reason(resource)).flatten().map(|reason| (Verdict::Foreign, reason))
+        });
+        if let Some((verdict, reason)) = overruled {
+            // A name is too weak a sign to contest another owner's mark.
+            if verdict == Verdict::Foreign && standing.verdict == Some(Verdict::Derived) {
+                standing.owner = None;
+            }
+            (standing.verdict, standing.evidence) = (Some(verdict), reason.into());
+        }
+        standing
+    }
+
+    fn selection(&self, resource: &Resource) -> Standing {
+        let found = |verdict, owner, evidence| Standing { verdict: Some(verdict), owner: Some(owner), evidence };
+        if let Some((key, owner)) = self.shared_marks(&resource.tags).next() {
+            return found(Verdict::Shared, owner, format!("tagged {key}=shared").into());
+        }
+        if let Some(term) = self.matching_term(&resource.tags) {
+            return found(Verdict::Owned, term.owner, term.evidence.clone());
+        }
+        if let Some(&owner) = self.named.get(&resource.key) {
+            return found(Verdict::Owned, owner, "named as a target".into());
+        }
+        let by_name = resource.claims.iter().find_map(|claim| {
+            let Claim::NamedAfter { owner, suffix } = claim else { return None };
+            let mut names = [Some(resource.key.id()), resource.name.as_deref()].into_iter().flatten();
+            names.find(|name| name.strip_prefix(owner.as_str()) == Some(suffix))?;
+            let evidence = format!("its whole name is {owner} and the known suffix {suffix:?}");
+            Some(found(Verdict::Derived, self.owner_called(owner)?, evidence.into()))
+        });
+        by_name.unwrap_or_default()
+    }
+
+    fn matching_term(&self, tags: &Tags) -> Option<&Term> {
+        let candidates = tags.iter().filter_map(|(key, value)| self.terms.get(key)?.get(value));
+        candidates.flatten().find(|term| term.tags.iter().all(|(key, value)| tags.get(key) == Some(value)))
+    }
+
+    fn keep_reason(&self, resource: &Resource) -> Option<String> {
+        if resource.tags.get(KEEP_TAG).is_some_and(|value| value.trim().eq_ignore_ascii_case("true")) {
+            return Some(format!("tagged {KEEP_TAG}=true"));
+        }
+        if let Some(rule) = self.keeps.iter().find(|rule| rule.matches(resource)) {
+            return Some(format!("matches the keep rule {rule}"));
+        }
+        let by_platform = resource.claims.iter().find_map(|claim| match claim {
+            Claim::Kept { reason } => Some(reason.clone()),
+            _ => None,
+        });
+        by_platform.or_else(|| self.skips(resource.key.kind()).then(|| "its kind is skipped".into()))
+    }
+
+    fn foreign_reason(&self, resource: &Resource) -> Option<String> {
+        let by_tag = resource.tags.iter().find(|&(key, value)| {
+            self.terms.get(key).is_some_and(|values| !values.contains_key(value))
+                || self.marks.iter().filter_map(|mark| mark.owner(key, value)).any(|id| !self.aliases.contains_key(id))
+        });
+        by_tag.map(|(key, value)| format!("tagged {key}={value}")).or_else(|| {
+            resource.claims.iter().find_map(|claim| match claim {
+                Claim::Foreign { reason } => Some(reason.clone()),
+                _ => None,
+            })
+        })
+    }
+
+    /// Which keep rules, by position, match any of `resources`.
+    pub(crate) fn matched_keeps<'r>(&self, resources: impl Iterator<Item = &'r Resource> + Clone) -> HashSet<usize> {
+        (0..self.keeps.len()).filter(|&at| resources.clone().any(|resource| self.keeps[at].matches(resource))).collect()
+    }
+}

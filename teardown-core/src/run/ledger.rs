@@ -1,0 +1,228 @@
+//! What one provider's passes have done and proved so far.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::survey::Survey;
+use crate::{
+    Action, Error, ErrorKind, Fate, Key, Reported, Resource, Verdict,
+    calls::Door,
+    graph::Task,
+    ownership::{Intent, Memory, OwnerIndex},
+    scheduler::{Progress, Results, State},
+};
+
+#[derive(Debug)]
+struct Line {
+    reported: Reported,
+    owner: Option<OwnerIndex>,
+    /// Kept for whatever may have to be observed again.
+    resource: Option<Arc<Resource>>,
+    given_up: bool,
+    /// The number of the recording that last wrote this line.
+    recording: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Ledger {
+    lines: Vec<Line>,
+    index: HashMap<Key, u32>,
+    holders: Vec<Arc<Resource>>,
+    recordings: u32,
+    pub(super) notes: Vec<String>,
+}
+
+/// What became of a survey.
+pub(super) enum Pass {
+    Ran(Results),
+    /// It was not run; this is why, for each resource that could have been.
+    NotRun(Fate, Option<Error>),
+}
+
+impl Ledger {
+    fn line(&self, key: &Key) -> Option<&Line> {
+        self.index.get(key).map(|&at| &self.lines[at as usize])
+    }
+
+    fn line_for(&self, resource: &Resource) -> Option<&Line> {
+        self.line(&resource.key).filter(|line| line.is_about(resource))
+    }
+
+    /// What a new listing shows though it was deleted, or omits though it was not.
+    pub(super) fn doubts<'v>(&self, listed: impl Fn(&Key) -> Option<&'v Arc<Resource>>) -> Vec<Arc<Resource>> {
+        let doubts = self.current().filter_map(|line| match (listed(&line.reported.key), line.reported.outcome) {
+            (Some(resource), Fate::Deleted) if line.is_about(resource) => Some(resource.clone()),
+            (Some(resource), _) if line.is_about(resource) => None,
+            (Some(_), Fate::Deleted) | (_, Fate::Left | Fate::Released | Fate::Lost) => None,
+            // With its evidence gone, only its incarnation could show that it has been put back.
+            (None, Fate::Deleted) if line.reported.incarnation.is_none() => None,
+            _ => line.resource.clone(),
+        });
+        doubts.collect()
+    }
+
+    /// Holders learnt from refusals. With `once`, they are then forgotten, so that the delete is tried again.
+    pub(super) fn holders(&mut self, once: bool) -> Vec<Arc<Resource>> {
+        if once { std::mem::take(&mut self.holders) } else { self.holders.clone() }
+    }
+
+    pub(super) fn is_gone(&mut self, key: &Key) {
+        self.holders.retain(|holder| holder.key != *key);
+        let Some(&at) = self.index.get(key) else { return };
+        let reported = &mut self.lines[at as usize].reported;
+        (reported.outcome, reported.finding.error) = match (reported.outcome, reported.verdict) {
+            (Fate::Left, _) => return,
+            (Fate::Kept, Verdict::Kept) => {
+                (Fate::Lost, Some(Error::new(ErrorKind::NotFound, "it went during the run")))
+            }
+            _ => (Fate::Deleted, None),
+        };
+        reported.finding.blocked_by.clear();
+    }
+
+    /// Writes down a survey and its pass. What was unfinished and is no longer ours drops out.
+    pub(super) fn record(&mut self, door: &Door, survey: &Survey, pass: Pass) {
+        self.recordings += 1;
+        let (mut results, not_run) = match pass {
+            Pass::Ran(results) => (results, None),
+            Pass::NotRun(fate, error) => (Results::default(), Some((fate, error))),
+        };
+        self.holders.extend(results.learnt.drain(..).map(Arc::new));
+        blame_helpers_on_their_resources(survey, &mut results);
+        let blockers = survey.blockers(|node| match results.nodes.get(node as usize) {
+            Some(progress) => progress.state == State::Done,
+            None => survey.graph.is_reachable(node),
+        });
+        let unseen = Progress::default();
+        for (at, item) in survey.relevant() {
+            let progress = results.nodes.get(at as usize).unwrap_or(&unseen);
+            let mut finding = survey.finding(door, at, &blockers);
+            let earlier = self.line_for(&item.resource);
+            let given_up = earlier.filter(|line| line.given_up).map(|line| line.reported.outcome);
+            let outcome = match (progress.state, survey.action(door, at), &not_run) {
+                (State::Done, ..) if item.intent == Intent::Release => Fate::Released,
+                (State::Done, ..) => Fate::Deleted,
+                (State::Failed, ..) => Fate::Failed,
+                (State::TimedOut, ..) => Fate::TimedOut,
+                (_, Action::Keep, _) => Fate::Kept,
+                (_, Action::Leave, _) => given_up.unwrap_or(Fate::Left),
+                (_, Action::Blocked, _) => given_up.unwrap_or(Fate::Blocked),
+                (_, _, Some((fate, error))) => {
+                    let deferred = earlier.filter(|line| line.reported.outcome == Fate::Unfinished);
+                    finding.error = deferred.and_then(|line| line.reported.error.clone()).or(error.clone());
+                    *fate
+                }
+                (State::Waiting, ..) if !finding.blocked_by.is_empty() => Fate::Blocked,
+                _ => Fate::Unfinished,
+            };
+            finding.error = progress.error.clone().or(finding.error);
+            let recheck = outcome != Fate::Deleted || finding.verdict == Verdict::Derived;
+            let skipped = outcome == Fate::Kept && door.rules.skips(finding.key.kind());
+            let given_up = matches!(outcome, Fate::Failed | Fate::TimedOut) && !door.settings.wait_for_blockers;
+            let remedies = results.remedies.remove(&at).unwrap_or_default();
+            self.write(Line {
+                reported: Reported { finding, outcome, attempts: progress.attempts, remedies },
+                owner: item.standing.owner,
+                resource: (recheck && !skipped).then(|| item.resource.clone()),
+                given_up,
+                recording: self.recordings,
+            });
+        }
+        self.note_what_changed_hands();
+    }
+
+    fn write(&mut self, mut line: Line) {
+        let Some(&at) = self.index.get(&line.reported.key) else {
+            self.index.insert(line.reported.key.clone(), self.lines.len() as u32);
+            return self.lines.push(line);
+        };
+        let old = &mut self.lines[at as usize];
+        if old.reported.outcome == Fate::Lost {
+            return;
+        }
+        line.reported.attempts += old.reported.attempts;
+        line.reported.remedies.splice(..0, old.reported.remedies.drain(..));
+        *old = line;
+    }
+
+    fn note_what_changed_hands(&mut self) {
+        for line in self.lines.iter_mut().filter(|line| line.recording + 1 == self.recordings) {
+            if line.is_unfinished() && line.reported.verdict != Verdict::Stray {
+                self.notes.push(format!("{} is left: it is no longer marked as ours", line.reported.finding));
+            }
+        }
+    }
+
+    fn current(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().filter(|line| line.is_current(self.recordings))
+    }
+
+    pub(super) fn entries(&self) -> impl Iterator<Item = &Reported> {
+        self.current().map(|line| &line.reported)
+    }
+
+    pub(super) fn into_entries(self) -> impl Iterator<Item = Reported> {
+        let recordings = self.recordings;
+        self.lines.into_iter().filter(move |line| line.is_current(recordings)).map(|line| line.reported)
+    }
+
+    /// The run's deadline passed, so what was under way has timed out.
+    pub(super) fn time_out(&mut self) {
+        for line in self.lines.iter_mut().filter(|line| line.reported.outcome == Fate::Unfinished) {
+            line.reported.outcome = Fate::TimedOut;
+        }
+    }
+}
+
+/// A detach or adoption has no line of its own.
+fn blame_helpers_on_their_resources(survey: &Survey, results: &mut Results) {
+    for helper in survey.decision.items.len()..results.nodes.len() {
+        let Progress { state, error, .. } = results.nodes[helper].clone();
+        if error.is_none() || survey.graph.task(helper as u32) == Task::Barrier {
+            continue;
+        }
+        let subject = &mut results.nodes[survey.graph.subject(helper as u32) as usize];
+        if subject.state == State::Waiting {
+            (subject.state, subject.error) = (state, error);
+        }
+    }
+}
+
+impl Line {
+    fn is_about(&self, resource: &Resource) -> bool {
+        match (&self.reported.incarnation, &resource.incarnation) {
+            (Some(recorded), Some(seen)) => **recorded == **seen,
+            _ => true,
+        }
+    }
+
+    fn is_unfinished(&self) -> bool {
+        matches!(self.reported.outcome, Fate::Blocked | Fate::Failed | Fate::TimedOut | Fate::Unfinished)
+    }
+
+    /// What was done stands for good. Everything else stands only as the last survey found it.
+    fn is_current(&self, recordings: u32) -> bool {
+        self.recording == recordings || matches!(self.reported.outcome, Fate::Deleted | Fate::Released | Fate::Lost)
+    }
+}
+
+impl Memory for Ledger {
+    fn deleted(&self, key: &Key) -> Option<OwnerIndex> {
+        let line = self.line(key).filter(|line| line.reported.outcome == Fate::Deleted)?;
+        matches!(line.reported.verdict, Verdict::Owned | Verdict::Derived).then_some(line.owner?)
+    }
+
+    fn derived(&self, resource: &Resource) -> Option<(&Resource, OwnerIndex)> {
+        let line = self.line_for(resource).filter(|line| line.is_current(self.recordings))?;
+        let proven = match (line.reported.verdict, line.reported.outcome) {
+            // Without an incarnation, what has the name of something deleted is a stranger.
+            (Verdict::Derived, Fate::Deleted) => resource.incarnation.is_some(),
+            (Verdict::Derived, _) | (Verdict::Kept, Fate::Kept) => true,
+            _ => false,
+        };
+        proven.then_some((line.resource.as_deref()?, line.owner?))
+    }
+
+    fn given_up(&self, resource: &Resource) -> Option<&Error> {
+        self.line_for(resource).filter(|line| line.given_up)?.reported.error.as_ref()
+    }
+}

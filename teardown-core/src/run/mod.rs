@@ -1,0 +1,42 @@
+//! A whole run: build, plan, then for each stage delete and list again until nothing is left to do.
+
+mod builder;
+mod findings;
+mod ledger;
+mod plan;
+mod survey;
+mod target;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use tokio_util::sync::CancellationToken;
+
+pub use builder::{Builder, StartError, Teardown};
+pub use plan::Plan;
+
+use crate::{Keep, Limits, Listener};
+
+/// The user's choices, which all providers of a run share.
+#[derive(Debug, Default)]
+pub(crate) struct Settings {
+    pub(crate) limits: Limits,
+    pub(crate) keeps: Vec<Keep>,
+    pub(crate) skipped_kinds: Vec<String>,
+    pub(crate) allowed: Vec<String>,
+    pub(crate) remove_blockers: bool,
+    pub(crate) wait_for_blockers: bool,
+    pub(crate) listener: Option<Listener>,
+    /// Ends the run: on cancellation, at the deadline, or when credentials are refused.
+    pub(crate) stop: CancellationToken,
+    seed: AtomicU64,
+}
+
+impl Settings {
+    pub(crate) fn allows(&self, remedy: &str) -> bool {
+        self.allowed.iter().any(|allowed| allowed == remedy)
+    }
+
+    pub(crate) fn next_seed(&self) -> u64 {
+        self.seed.fetch_add(0x9e37_79b9_7f4a_7c15, Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,197 @@
+//! One complete look at a provider: list, confirm what the listing leaves in doubt, judge and order.
+
+use std::{
+    collections::{BTreeMap, HashMap, hash_map::Entry},
+    sync::Arc,
+};
+
+use futures::{StreamExt, stream};
+use tokio::time::Instant;
+
+use super::ledger::Ledger;
+use crate::{
+    Error, ErrorKind, EventKind, Gap, Identity, Item, Key, Level, Observation, Resource, Result, Sink,
+    calls::{Door, guarded},
+    graph::Graph,
+    ownership::{Circumstances, Decision},
+    scheduler::{Answer, Operation, answer_each},
+    sink::Listing,
+};
+
+const OBSERVATIONS_AT_ONCE: usize = 64;
+
+#[derive(Debug)]
+pub(super) struct Survey {
+    pub(super) decision: Decision,
+    pub(super) graph: Graph,
+    pub(super) gaps: Vec<Gap>,
+    pub(super) notes: Vec<String>,
+    pub(super) listed: Instant,
+}
+
+/// The resources of one listing, each once.
+#[derive(Default)]
+struct View {
+    resources: Vec<Arc<Resource>>,
+    index: HashMap<Key, u32>,
+}
+
+impl Survey {
+    /// `None` if the run was stopped first.
+    pub(super) async fn take(door: &Arc<Door>, identity: &mut Option<Identity>, ledger: &mut Ledger) -> Option<Self> {
+        door.events.emit(Level::Info, None, || EventKind::Listing);
+        let look = async {
+            let Listing { resources, mut gaps, notes } = list(door, identity).await;
+            let mut view = View::default();
+            view.index.reserve(resources.len());
+            resources.into_iter().for_each(|resource| view.add(resource));
+            confirm(door, &mut view, ledger, &mut gaps).await;
+            (view, gaps, notes)
+        };
+        let (view, mut gaps, mut notes) = door.settings.stop.run_until_cancelled(look).await?;
+        if door.settings.stop.is_cancelled() {
+            return None;
+        }
+        gaps.retain(|gap| gap.kind.is_empty() || !door.rules.skips(&gap.kind));
+        for gap in &mut gaps {
+            gap.provider = door.events.provider.to_string();
+            if door.events.warning_is_due(&(&gap.kind, gap.error.message())) {
+                door.events.emit(Level::Warn, None, || EventKind::GapFound { gap: gap.clone() });
+            }
+        }
+        let caller = identity.as_ref().map_or(&[][..], |identity| &identity.caller);
+        let around = Circumstances { door, gaps: &gaps, caller, memory: ledger };
+        let mut decision = Decision::new(view.resources, view.index, &around);
+        notes.extend(decision.lookalikes());
+        let graph = Graph::new(&mut decision, door);
+        Some(Self { decision, graph, gaps, notes, listed: Instant::now() })
+    }
+}
+
+async fn list(door: &Arc<Door>, identity: &mut Option<Identity>) -> Listing {
+    let cx = door.listing_context();
+    let sink = Sink::new(cx.activity.clone());
+    let listed = async {
+        let identity = match identity {
+            Some(identity) => identity,
+            None => identity.insert(guarded(&cx, door.provider.identify(&cx)).await?),
+        };
+        check_account(door, identity)?;
+        guarded(&cx, door.provider.discover(&cx, &sink)).await
+    };
+    if let Err(error) = listed.await {
+        if error.kind() == ErrorKind::Credentials {
+            door.refuse_credentials(&error);
+        }
+        sink.gap(Gap::new("", error));
+    }
+    sink.take()
+}
+
+fn check_account(door: &Door, identity: &Identity) -> Result<()> {
+    match &door.rules.selector().account {
+        Some(wanted) if identity.account.as_ref() != Some(wanted) => {
+            let actual = identity.account.as_deref().unwrap_or("no known account");
+            let cause = format!("the credentials are for {actual}, not for {wanted}");
+            Err(Error::new(ErrorKind::Credentials, cause).with_hint("Use that account's credentials."))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Listings lag both ways, so the owning service is asked about whatever contradicts the last pass.
+async fn confirm(door: &Arc<Door>, view: &mut View, ledger: &mut Ledger, gaps: &mut Vec<Gap>) {
+    let mut doubts = ledger.doubts(|key| view.get(key));
+    let mut links_only = Vec::new();
+    for holder in ledger.holders(door.settings.wait_for_blockers) {
+        if view.get(&holder.key).is_none() {
+            doubts.push(holder.clone());
+        }
+        links_only.push(holder);
+    }
+    let mut stale = Vec::new();
+    for (resource, seen) in observe_all(door, doubts).await {
+        match seen {
+            Ok(Observation::Gone) => {
+                ledger.is_gone(&resource.key);
+                stale.push(resource.key.clone());
+            }
+            Ok(Observation::Present(mut fresh)) => {
+                if fresh.is_same_as(&resource) {
+                    fresh.inherit(&resource);
+                } else {
+                    ledger.is_gone(&resource.key);
+                }
+                view.add_if_absent(Arc::new(*fresh));
+            }
+            Ok(Observation::Deleting(_) | Observation::Failed(_)) => view.add_if_absent(resource),
+            // A holder of a kind that the provider cannot observe stands as the refusal described it.
+            Err(error) if error.kind() == ErrorKind::Unsupported => view.add_if_absent(resource),
+            Err(error) => {
+                if gaps.iter().all(|gap| gap.kind != resource.key.kind()) {
+                    gaps.push(Gap::new(resource.key.kind(), error).holding_only([resource.key.kind()]));
+                }
+                view.add_if_absent(resource);
+            }
+        }
+    }
+    view.remove(&stale);
+    for holder in links_only {
+        if view.get(&holder.key).is_some_and(|listed| listed.is_same_as(&holder)) {
+            view.add(holder);
+        }
+    }
+}
+
+async fn observe_all(door: &Arc<Door>, resources: Vec<Arc<Resource>>) -> Vec<(Arc<Resource>, Result<Observation>)> {
+    let mut lanes: BTreeMap<(String, String), Vec<Item>> = BTreeMap::new();
+    for resource in resources {
+        let lane = (resource.key.kind().to_owned(), resource.key.scope().to_owned());
+        lanes.entry(lane).or_default().push(Item { resource, owner: None, token: None });
+    }
+    let mut batches = Vec::new();
+    for ((kind, _), items) in &lanes {
+        let size = door.provider.kind(kind).observe_batch.max(1);
+        batches.extend(items.chunks(size).map(|batch| async move {
+            let answers = answer_each(&*door.provider, &door.listing_context(), &Operation::Observe, batch).await;
+            let seen = answers.into_iter().map(|answer| match answer? {
+                Answer::Observed(seen) => Ok(seen),
+                _ => Err(Error::new(ErrorKind::Invalid, "no observation was made")),
+            });
+            batch.iter().map(|item| item.resource.clone()).zip(seen).collect::<Vec<_>>()
+        }));
+    }
+    stream::iter(batches).buffered(OBSERVATIONS_AT_ONCE).concat().await
+}
+
+impl View {
+    fn get(&self, key: &Key) -> Option<&Arc<Resource>> {
+        self.index.get(key).map(|&at| &self.resources[at as usize])
+    }
+
+    fn add(&mut self, resource: Arc<Resource>) {
+        match self.index.entry(resource.key.clone()) {
+            Entry::Occupied(at) => Arc::make_mut(&mut self.resources[*at.get() as usize]).inherit(&resource),
+            Entry::Vacant(place) => {
+                place.insert(self.resources.len() as u32);
+                self.resources.push(resource);
+            }
+        }
+    }
+
+    fn add_if_absent(&mut self, resource: Arc<Resource>) {
+        if !self.index.contains_key(&resource.key) {
+            self.add(resource);
+        }
+    }
+
+    fn remove(&mut self, keys: &[Key]) {
+        for key in keys {
+            let Some(at) = self.index.remove(key) else { continue };
+            self.resources.swap_remove(at as usize);
+            if let Some(moved) = self.resources.get(at as usize) {
+                self.index.insert(moved.key.clone(), at);
+            }
+        }
+    }
+}

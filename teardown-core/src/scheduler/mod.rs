@@ -1,0 +1,336 @@
+//! Works through one graph: a state machine without I/O, which is told the time.
+//!
+//! [`Scheduler::next_jobs`] gives out work, and [`Scheduler::handle`] takes the answers. A resource
+//! starts when its last blocker is gone, and holds no slot while it waits for the cloud.
+//!
+//! Known weakness: ownership is only ever judged on a whole listing. So a resource that meets an
+//! unlisted holder, or whose tags change, is deferred until the rest of the graph has ended.
+
+mod answers;
+mod driver;
+mod job;
+mod pace;
+mod queues;
+mod refusals;
+
+use std::{cmp::Reverse, collections::HashMap, time::Duration};
+
+use backon::ExponentialBackoff;
+use tokio::time::Instant;
+
+pub(crate) use driver::drive;
+use job::Job;
+pub(crate) use job::{Answer, Operation, answer_each};
+use queues::{Queues, Ranked};
+
+use crate::{
+    AppliedRemedy, Error, EventKind, Item, Level, Resource,
+    calls::Door,
+    graph::{Graph, Order, Task},
+    ownership::{Decision, Intent, Judged},
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum State {
+    /// For its blockers.
+    #[default]
+    Waiting,
+    Active,
+    Done,
+    Failed,
+    TimedOut,
+    /// To be judged again on a new listing.
+    Deferred,
+}
+
+/// How a node fared.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Progress {
+    pub(crate) state: State,
+    pub(crate) attempts: u32,
+    pub(crate) error: Option<Error>,
+}
+
+/// What one pass leaves behind.
+#[derive(Debug, Default)]
+pub(crate) struct Results {
+    pub(crate) nodes: Vec<Progress>,
+    pub(crate) remedies: HashMap<u32, Vec<AppliedRemedy>>,
+    /// Holders that refusals revealed, each linked to what it holds.
+    pub(crate) learnt: Vec<Resource>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Next {
+    /// Read its tags again, or see whether it went with something else.
+    Check,
+    /// Delete, release, detach or adopt.
+    Change,
+    Poll,
+    Remedy(String),
+}
+
+/// A node from when its blockers are gone until it ends.
+#[derive(Debug)]
+struct Active {
+    lane: u32,
+    next: Next,
+    /// When its tags were last read.
+    seen: Instant,
+    /// The start of its budget and of its escalation clock: its first attempt or last progress, plus throttled time.
+    since: Option<Instant>,
+    started: Option<Instant>,
+    accepted: Option<Instant>,
+    announced: Option<Instant>,
+    warned: Option<Instant>,
+    wake: Option<Instant>,
+    token: Option<String>,
+    delays: Option<Box<ExponentialBackoff>>,
+}
+
+pub(crate) struct Scheduler<'a> {
+    door: &'a Door,
+    decision: &'a mut Decision,
+    graph: &'a mut Graph,
+    listed: Instant,
+    waiting_for: Vec<u32>,
+    active: Vec<Option<Box<Active>>>,
+    ready: Vec<u32>,
+    queues: Queues,
+    results: Results,
+}
+
+impl<'a> Scheduler<'a> {
+    pub(crate) fn new(door: &'a Door, decision: &'a mut Decision, graph: &'a mut Graph, listed: Instant) -> Self {
+        let waiting_for = graph.in_degrees();
+        let ready = (0..graph.len() as u32).filter(|&node| waiting_for[node as usize] == 0).collect();
+        let results = Results { nodes: vec![Progress::default(); graph.len()], ..Results::default() };
+        let active = std::iter::repeat_with(|| None).take(graph.len()).collect();
+        Self { door, decision, graph, listed, waiting_for, active, ready, queues: Queues::default(), results }
+    }
+
+    pub(crate) fn into_results(self) -> Results {
+        self.results
+    }
+
+    fn next_timer(&self) -> Option<Instant> {
+        self.queues.timers.first().map(|&(at, _)| at)
+    }
+
+    /// Everything that can start now, longest remaining path first.
+    fn next_jobs(&mut self, now: Instant) -> Vec<Job> {
+        while let Some(node) = self.ready.pop() {
+            self.activate(node, now);
+        }
+        while let Some(&(_, node)) = self.queues.timers.first().filter(|&&(at, _)| at <= now) {
+            self.cancel_timer(node);
+            self.enqueue(node, now);
+        }
+        let mut jobs = Vec::new();
+        while let Some(lane) = self.queues.next_woken() {
+            self.start_changes(lane, now, &mut jobs);
+            self.start_observations(lane, now, &mut jobs);
+        }
+        jobs.sort_by_key(|job| Reverse(self.remaining(job.nodes[0])));
+        jobs
+    }
+
+    fn activate(&mut self, node: u32, now: Instant) {
+        let task = self.graph.task(node);
+        match task {
+            Task::None => return,
+            Task::Barrier => return self.finish(node, now),
+            Task::Resource | Task::Detach { .. } | Task::Adopt(_) => {}
+        }
+        let item = &self.decision.items[self.graph.subject(node) as usize];
+        let lane = self.queues.lane_for(&item.resource.key, &*self.door.provider);
+        let remedy = item.resource.obstacle.as_ref().and_then(|obstacle| self.allowed_remedy(node, obstacle));
+        let next = match remedy {
+            _ if task != Task::Resource || item.intent == Intent::Release => Next::Change,
+            Some(remedy) if item.intent == Intent::Delete => Next::Remedy(remedy),
+            _ if item.resource.draining => Next::Poll,
+            _ if self.graph.before(node).any(|(_, order)| order == Order::Along) => Next::Check,
+            _ => Next::Change,
+        };
+        if next == Next::Check {
+            self.queues.wake(lane).checking += 1;
+        }
+        self.results.nodes[node as usize].state = State::Active;
+        self.active[node as usize] = Some(Box::new(Active {
+            lane,
+            accepted: (next == Next::Poll).then_some(now),
+            next,
+            seen: self.listed,
+            since: None,
+            started: None,
+            announced: None,
+            warned: None,
+            wake: None,
+            token: None,
+            delays: None,
+        }));
+        self.enqueue(node, now);
+    }
+
+    fn enqueue(&mut self, node: u32, now: Instant) {
+        let remaining = self.remaining(node);
+        let Some(active) = &self.active[node as usize] else { return };
+        let lane = self.queues.wake(active.lane);
+        match active.next {
+            Next::Check | Next::Poll => lane.to_observe.push_back(node),
+            Next::Change | Next::Remedy(_) => {
+                lane.to_change.push(Ranked {
+                    fresh: now - active.seen < pace::FRESH_FOR,
+                    remaining,
+                    node: Reverse(node),
+                });
+            }
+        }
+    }
+
+    /// Sets what a node does next, and when.
+    fn schedule(&mut self, node: u32, next: Next, delay: Duration, now: Instant) {
+        self.set_next(node, next);
+        let Some(active) = &mut self.active[node as usize] else { return };
+        if delay.is_zero() {
+            return self.enqueue(node, now);
+        }
+        active.wake = Some(now + delay);
+        self.queues.timers.insert((now + delay, node));
+        if active.next == Next::Poll {
+            self.queues.lanes[active.lane as usize].polling.insert((now + delay, node));
+        }
+    }
+
+    fn set_next(&mut self, node: u32, next: Next) {
+        let Some(active) = &mut self.active[node as usize] else { return };
+        let lane = &mut self.queues.lanes[active.lane as usize];
+        lane.checking = lane.checking + usize::from(next == Next::Check) - usize::from(active.next == Next::Check);
+        active.next = next;
+    }
+
+    fn cancel_timer(&mut self, node: u32) {
+        if let Some(active) = &mut self.active[node as usize]
+            && let Some(at) = active.wake.take()
+        {
+            self.queues.timers.remove(&(at, node));
+            self.queues.lanes[active.lane as usize].polling.remove(&(at, node));
+        }
+    }
+
+    fn start_changes(&mut self, lane_at: u32, now: Instant, jobs: &mut Vec<Job>) {
+        let mut deletes = Vec::new();
+        loop {
+            let lane = &self.queues.lanes[lane_at as usize];
+            let (batch, window) = (lane.kind.delete_batch, lane.kind.observe_batch.max(lane.kind.concurrency));
+            let top = lane.to_change.peek().filter(|_| lane.changing < lane.kind.concurrency);
+            let Some(&Ranked { node: Reverse(node), .. }) = top else { break };
+            let operation = self.change_for(node);
+            let is_delete = matches!(operation, Operation::Delete);
+            let seen = self.active[node as usize].as_ref().map_or(now, |active| active.seen);
+            let stale = is_delete && now - seen >= pace::FRESH_FOR;
+            if stale && lane.checking >= window {
+                break;
+            }
+            if !is_delete && !deletes.is_empty() {
+                jobs.push(self.job(Operation::Delete, lane_at, std::mem::take(&mut deletes), now));
+                continue;
+            }
+            self.queues.lanes[lane_at as usize].to_change.pop();
+            if stale {
+                self.schedule(node, Next::Check, Duration::ZERO, now);
+            } else if is_delete {
+                deletes.push(node);
+                if deletes.len() == batch {
+                    jobs.push(self.job(Operation::Delete, lane_at, std::mem::take(&mut deletes), now));
+                }
+            } else {
+                jobs.push(self.job(operation, lane_at, vec![node], now));
+            }
+        }
+        if !deletes.is_empty() {
+            jobs.push(self.job(Operation::Delete, lane_at, deletes, now));
+        }
+    }
+
+    fn start_observations(&mut self, lane_at: u32, now: Instant, jobs: &mut Vec<Job>) {
+        loop {
+            let lane = &mut self.queues.lanes[lane_at as usize];
+            if lane.to_observe.is_empty() || lane.observing >= lane.kind.concurrency {
+                return;
+            }
+            let due = lane.to_observe.len().min(lane.kind.observe_batch);
+            let mut nodes: Vec<u32> = lane.to_observe.drain(..due).collect();
+            nodes.extend(lane.polling.iter().take(lane.kind.observe_batch - due).map(|&(_, node)| node));
+            nodes[due..].iter().for_each(|&rider| self.cancel_timer(rider));
+            jobs.push(self.job(Operation::Observe, lane_at, nodes, now));
+        }
+    }
+
+    fn change_for(&self, node: u32) -> Operation {
+        match (self.graph.task(node), self.active[node as usize].as_ref().map(|active| &active.next)) {
+            (_, Some(Next::Remedy(remedy))) => Operation::Remedy(remedy.clone()),
+            (Task::Detach { to, .. }, _) => Operation::Detach(self.decision.items[to as usize].resource.clone()),
+            (Task::Adopt(_), _) => Operation::Adopt,
+            _ if self.item(node).intent == Intent::Release => Operation::Release,
+            _ => Operation::Delete,
+        }
+    }
+
+    fn job(&mut self, operation: Operation, lane: u32, nodes: Vec<u32>, now: Instant) -> Job {
+        let observes = matches!(operation, Operation::Observe);
+        let slots = &mut self.queues.lanes[lane as usize];
+        *(if observes { &mut slots.observing } else { &mut slots.changing }) += 1;
+        let mut items = Vec::with_capacity(nodes.len());
+        for &node in &nodes {
+            let Some(active) = &mut self.active[node as usize] else { continue };
+            active.since.get_or_insert(now);
+            let (first, token) = (active.started.is_none(), active.token.clone());
+            active.started.get_or_insert(now);
+            if matches!(operation, Operation::Delete | Operation::Release) {
+                self.results.nodes[node as usize].attempts += 1;
+            }
+            if first && self.graph.task(node) == Task::Resource {
+                self.emit(Level::Debug, node, || EventKind::Started);
+            }
+            let item = self.item(node);
+            let owner = self.door.rules.owner(item.standing.owner).cloned();
+            items.push(Item { resource: item.resource.clone(), owner, token });
+        }
+        Job { operation, lane, nodes, items }
+    }
+
+    /// Takes a node out of play, and returns how long it was worked on.
+    fn end(&mut self, node: u32, state: State, now: Instant) -> Duration {
+        self.set_next(node, Next::Change);
+        self.results.nodes[node as usize].state = state;
+        self.active[node as usize].take().and_then(|active| active.started).map_or(Duration::ZERO, |start| now - start)
+    }
+
+    fn finish(&mut self, node: u32, now: Instant) {
+        let took = self.end(node, State::Done, now);
+        self.results.nodes[node as usize].error = None;
+        if self.graph.task(node) == Task::Resource {
+            let released = self.item(node).intent == Intent::Release;
+            self.emit(Level::Info, node, || if released { EventKind::Released } else { EventKind::Deleted { took } });
+        }
+        for (next, _) in self.graph.after(node) {
+            self.waiting_for[next as usize] -= 1;
+            if self.waiting_for[next as usize] == 0 {
+                self.ready.push(next);
+            }
+        }
+    }
+
+    fn item(&self, node: u32) -> &Judged {
+        &self.decision.items[self.graph.subject(node) as usize]
+    }
+
+    fn remaining(&self, node: u32) -> Duration {
+        self.graph.forecast[node as usize].remaining
+    }
+
+    fn emit(&self, level: Level, node: u32, kind: impl FnOnce() -> EventKind) {
+        self.door.events.emit(level, Some(&self.item(node).resource), kind);
+    }
+}

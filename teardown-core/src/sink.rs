@@ -1,0 +1,98 @@
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Error, Key, Resource,
+    calls::{Activity, Shared},
+};
+
+/// Receives what [`Provider::discover`](crate::Provider::discover) finds. Concurrent listings may share it.
+#[derive(Debug)]
+pub struct Sink {
+    listing: Shared<Listing>,
+    activity: Arc<Activity>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Listing {
+    pub(crate) resources: Vec<Arc<Resource>>,
+    pub(crate) gaps: Vec<Gap>,
+    pub(crate) notes: Vec<String>,
+}
+
+impl Sink {
+    pub(crate) fn new(activity: Arc<Activity>) -> Self {
+        Self { listing: Shared::default(), activity }
+    }
+
+    /// Adds a resource. One that is sent twice keeps the links and evidence of both.
+    pub fn found(&self, mut resource: Resource) {
+        self.activity.touch();
+        resource.links.shrink_to_fit();
+        self.listing.lock().resources.push(Arc::new(resource));
+    }
+
+    /// Says that part of the view is missing. The run cannot then end clean.
+    pub fn gap(&self, gap: Gap) {
+        self.listing.lock().gaps.push(gap);
+    }
+
+    /// Adds a warning to the plan and the report.
+    pub fn note(&self, text: impl Into<String>) {
+        self.listing.lock().notes.push(text.into());
+    }
+
+    pub(crate) fn take(&self) -> Listing {
+        std::mem::take(&mut self.listing.lock())
+    }
+}
+
+/// A listing that failed. What it would have shown is unknown, not empty.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Gap {
+    /// The provider that could not see. The engine fills it in.
+    #[serde(default)]
+    pub provider: String,
+    /// The kind that could not be listed; empty for everything.
+    #[serde(default)]
+    pub kind: String,
+    /// Why not.
+    pub error: Error,
+    #[serde(skip)]
+    held_kinds: Option<Vec<String>>,
+    #[serde(skip)]
+    held_scope: Option<String>,
+}
+
+impl Gap {
+    /// A gap that holds every delete, since what is unseen might have vetoed any of them.
+    pub fn new(kind: impl Into<String>, error: Error) -> Self {
+        Self { provider: String::new(), kind: kind.into(), error, held_kinds: None, held_scope: None }
+    }
+
+    /// Holds only the kinds that an unseen resource could need or be taken along by. That may be none.
+    #[must_use]
+    pub fn holding_only<K: Into<String>>(mut self, kinds: impl IntoIterator<Item = K>) -> Self {
+        self.held_kinds = Some(kinds.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Holds nothing in other scopes. Global resources are still held.
+    #[must_use]
+    pub fn within(mut self, scope: impl Into<String>) -> Self {
+        self.held_scope = Some(scope.into());
+        self
+    }
+
+    pub(crate) fn holds(&self, key: &Key) -> bool {
+        self.held_kinds.as_ref().is_none_or(|kinds| kinds.iter().any(|kind| kind == key.kind()))
+            && self.held_scope.as_ref().is_none_or(|scope| key.scope().is_empty() || scope == key.scope())
+    }
+
+    pub(crate) fn subject(&self) -> &str {
+        if self.kind.is_empty() { "resources" } else { &self.kind }
+    }
+}

@@ -1,0 +1,1 @@
+//! External commands as teardown providers.

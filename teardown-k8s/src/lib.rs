@@ -1,0 +1,1 @@
+//! The Kubernetes provider for teardown.

@@ -1,0 +1,1 @@
+//! A simulated cloud for testing and benchmarking teardown.
