@@ -1,0 +1,182 @@
+//! Credentials, and where requests go.
+
+use std::{
+    env, fmt,
+    path::{Path, PathBuf},
+};
+
+use google_cloud_auth::{
+    credentials::{CacheableResource, Credentials, CredentialsProvider, EntityTag, mds},
+    errors::CredentialsError,
+};
+use http::{Extensions, HeaderMap, HeaderValue, header::AUTHORIZATION};
+use reqwest::Url;
+use teardown_core::{Error, ErrorKind, Result, StartError};
+
+use crate::key_file::KeyFile;
+
+const TOKEN: &str = "CLOUDSDK_AUTH_ACCESS_TOKEN";
+const ENDPOINT: &str = "TEARDOWN_GCP_ENDPOINT";
+/// Each holds a path, or the JSON itself.
+const KEY_VARIABLES: [&str; 4] =
+    ["GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON", "GOOGLE_APPLICATION_CREDENTIALS"];
+pub(crate) const HOW_TO_SIGN_IN: &str = "Set GOOGLE_APPLICATION_CREDENTIALS or CLOUDSDK_AUTH_ACCESS_TOKEN, \
+    or run `gcloud auth application-default login`.";
+
+/// How to reach Google Cloud. Making one sends nothing. Ready [`Credentials`] convert into one.
+#[derive(Clone)]
+pub struct Access {
+    source: Source,
+    /// Without a final slash.
+    pub(crate) endpoint: Option<String>,
+}
+
+#[derive(Clone)]
+enum Source {
+    Ready(Credentials),
+    File(KeyFile),
+    MetadataServer,
+}
+
+impl Access {
+    /// Takes the endpoint from `TEARDOWN_GCP_ENDPOINT`, and the first of these credentials:
+    ///
+    /// 1. a token in `CLOUDSDK_AUTH_ACCESS_TOKEN`;
+    /// 2. a path or JSON in `GOOGLE_CREDENTIALS`, `GOOGLE_CLOUD_KEYFILE_JSON`, `GCLOUD_KEYFILE_JSON` or
+    ///    `GOOGLE_APPLICATION_CREDENTIALS`;
+    /// 3. `~/.gcp/osServiceAccount.json`, then gcloud's application default credentials;
+    /// 4. the metadata server, unless the endpoint is plain HTTP.
+    pub fn from_env() -> Result<Self, StartError> {
+        let mut access = Self::find()?;
+        if let Some(endpoint) = variable(ENDPOINT)? {
+            access = access.with_endpoint(&endpoint).map_err(|error| blame(ENDPOINT, &error))?;
+        }
+        if access.uses_metadata_server() && access.endpoint.as_ref().is_some_and(|url| url.starts_with("http:")) {
+            return Err(StartError::Input(format!("no Google credentials were found. {HOW_TO_SIGN_IN}")));
+        }
+        Ok(access)
+    }
+
+    /// Reads a credentials file of up to 1 MiB: a service account's key, a user's login, or a federated identity.
+    pub fn file(path: impl AsRef<Path>) -> Result<Self, StartError> {
+        Ok(Self::new(Source::File(KeyFile::read(path.as_ref())?)))
+    }
+
+    /// Uses an OAuth access token, which cannot be refreshed.
+    pub fn token(token: &str) -> Result<Self, StartError> {
+        let token = Some(token.trim()).filter(|it| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_graphic()));
+        let mut header = token.and_then(|it| HeaderValue::try_from(format!("Bearer {it}")).ok()).ok_or_else(|| {
+            StartError::Input("an access token must be one word of printable ASCII characters".into())
+        })?;
+        header.set_sensitive(true);
+        Ok(Credentials::from(Bearer(header)).into())
+    }
+
+    /// Sends the requests for every service to one base URL.
+    pub fn with_endpoint(mut self, url: &str) -> Result<Self, StartError> {
+        let is_plain = |url: &Url| {
+            let extras = url.query().or(url.fragment()).or(url.password());
+            matches!(url.scheme(), "http" | "https") && url.username().is_empty() && extras.is_none()
+        };
+        let url = Url::parse(url.trim()).ok().filter(is_plain).ok_or_else(|| {
+            StartError::Input("the endpoint must be an http:// or https:// URL with no user name or query".into())
+        })?;
+        self.endpoint = Some(url.as_str().trim_end_matches('/').into());
+        Ok(self)
+    }
+
+    fn new(source: Source) -> Self {
+        Self { source, endpoint: None }
+    }
+
+    fn find() -> Result<Self, StartError> {
+        if let Some(token) = variable(TOKEN)? {
+            return Self::token(&token).map_err(|error| blame(TOKEN, &error));
+        }
+        for name in KEY_VARIABLES {
+            let Some(value) = variable(name)? else { continue };
+            return match value.trim_start_matches('\u{feff}').trim() {
+                json if json.starts_with('{') => Ok(Self::new(Source::File(KeyFile::parse(json, name.into())?))),
+                path if Path::new(path).exists() => Self::file(path).map_err(|error| blame(name, &error)),
+                // It may be a mangled key, so it is not shown.
+                _ => Err(StartError::Input(format!("{name} holds neither JSON nor the path of a file that exists"))),
+            };
+        }
+        default_files().find(|path| path.exists()).map_or(Ok(Self::new(Source::MetadataServer)), Self::file)
+    }
+
+    pub(crate) fn uses_metadata_server(&self) -> bool {
+        matches!(self.source, Source::MetadataServer)
+    }
+
+    /// The service account that the credentials act as, where that is known without asking.
+    pub(crate) fn account(&self) -> Option<&str> {
+        match &self.source {
+            Source::File(file) => file.account(),
+            Source::Ready(_) | Source::MetadataServer => None,
+        }
+    }
+
+    pub(crate) fn credentials(&self) -> Result<Credentials> {
+        match &self.source {
+            Source::Ready(credentials) => Ok(credentials.clone()),
+            Source::File(file) => file.credentials(),
+            Source::MetadataServer => {
+                mds::Builder::default().build().map_err(|error| Error::new(ErrorKind::Credentials, error.to_string()))
+            }
+        }
+    }
+}
+
+impl From<Credentials> for Access {
+    fn from(credentials: Credentials) -> Self {
+        Self::new(Source::Ready(credentials))
+    }
+}
+
+impl fmt::Debug for Access {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let source = match &self.source {
+            Source::Ready(_) => "given",
+            Source::File(file) => &file.origin,
+            Source::MetadataServer => "metadata server",
+        };
+        f.debug_struct("Access").field("credentials", &source).field("endpoint", &self.endpoint).finish()
+    }
+}
+
+fn variable(name: &str) -> Result<Option<String>, StartError> {
+    match env::var(name) {
+        Ok(value) => Ok(Some(value).filter(|value| !value.trim().is_empty())),
+        Err(env::VarError::NotPresent) => Ok(None),
+        Err(env::VarError::NotUnicode(_)) => Err(StartError::Input(format!("{name} is not valid Unicode"))),
+    }
+}
+
+fn blame(variable: &str, error: &StartError) -> StartError {
+    StartError::Input(format!("{variable}: {error}"))
+}
+
+fn default_files() -> impl Iterator<Item = PathBuf> {
+    let directory = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let home = env::home_dir();
+    let config = if cfg!(windows) { directory("APPDATA") } else { home.as_ref().map(|home| home.join(".config")) };
+    let gcloud = directory("CLOUDSDK_CONFIG").or(config.map(|config| config.join("gcloud")));
+    let installer = home.map(|home| home.join(".gcp/osServiceAccount.json"));
+    installer.into_iter().chain(gcloud.map(|gcloud| gcloud.join("application_default_credentials.json")))
+}
+
+/// The header is marked sensitive, which keeps it out of `Debug`.
+#[derive(Debug)]
+struct Bearer(HeaderValue);
+
+impl CredentialsProvider for Bearer {
+    async fn headers(&self, _: Extensions) -> Result<CacheableResource<HeaderMap>, CredentialsError> {
+        let data = HeaderMap::from_iter([(AUTHORIZATION, self.0.clone())]);
+        Ok(CacheableResource::New { entity_tag: EntityTag::default(), data })
+    }
+
+    async fn universe_domain(&self) -> Option<String> {
+        None
+    }
+}

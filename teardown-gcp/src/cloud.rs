@@ -1,0 +1,192 @@
+//! The way to Google: SDK clients made on first use, plain JSON requests, and paging.
+
+use std::{
+    any::{Any, TypeId},
+    collections::{HashMap, HashSet},
+};
+
+use google_cloud_auth::credentials::{CacheableResource, Credentials};
+use google_cloud_gax::{client_builder, error::rpc::Status};
+use http::{Extensions, HeaderMap, Method};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+use teardown_core::{Error, ErrorKind, Key, Resource, Result};
+use tokio::sync::{Mutex, OnceCell};
+
+use crate::{Access, Target, error, operations::Pending};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+/// Gives the SDK client of this type for this service, with its own retries off.
+macro_rules! client {
+    ($cloud:expr, $service:literal, $client:ty) => {
+        $cloud
+            .client(|credentials| {
+                <$client>::builder()
+                    .with_endpoint($cloud.endpoint($service))
+                    .with_credentials(credentials)
+                    .with_retry_policy(google_cloud_gax::retry_policy::NeverRetry)
+                    .build()
+            })
+            .await?
+    };
+}
+pub(crate) use client;
+
+pub(crate) struct Cloud {
+    pub(crate) target: Target,
+    pub(crate) access: Access,
+    pub(crate) pending: Pending,
+    credentials: OnceCell<Credentials>,
+    http: OnceCell<reqwest::Client>,
+    clients: Mutex<HashMap<TypeId, Box<dyn Any + Send>>>,
+}
+
+impl Cloud {
+    pub(crate) fn new(target: Target, access: Access) -> Self {
+        let (pending, credentials, http, clients) = Default::default();
+        Self { target, access, pending, credentials, http, clients }
+    }
+
+    pub(crate) fn key(&self, kind: &str, project: &str, place: &str, id: &str) -> Key {
+        Key::new(kind, &self.target.scope(project, place), id)
+    }
+
+    pub(crate) fn project_of<'a>(&'a self, key: &'a Key) -> &'a str {
+        self.target.locate(key.scope()).0
+    }
+
+    /// A bare resource. One in a project that the user did not name is never deleted.
+    pub(crate) fn resource(&self, key: Key) -> Resource {
+        let project = self.project_of(&key).to_owned();
+        let mut resource = Resource::new(key);
+        if !self.target.covers(&project) {
+            let error = Error::new(ErrorKind::Protected, format!("it is in project {project}, outside the target"));
+            resource.obstacle = Some(error.with_hint("Delete it there, then run again."));
+        }
+        resource.account = (project != self.target.project).then_some(project);
+        resource
+    }
+
+    pub(crate) fn endpoint(&self, service: &str) -> String {
+        let private = self.target.metadata.as_ref().and_then(|metadata| metadata.private_endpoint.as_ref());
+        match (&self.access.endpoint, private) {
+            (Some(endpoint), _) => endpoint.clone(),
+            (None, Some(name)) => format!("https://{service}-{name}.p.googleapis.com"),
+            (None, None) => format!("https://{service}.googleapis.com"),
+        }
+    }
+
+    async fn credentials(&self) -> Result<&Credentials> {
+        self.credentials.get_or_try_init(async || self.access.credentials()).await
+    }
+
+    pub(crate) async fn headers(&self) -> Result<HeaderMap> {
+        match self.credentials().await?.headers(Extensions::new()).await {
+            Ok(CacheableResource::New { data, .. }) => Ok(data),
+            Ok(CacheableResource::NotModified) => Err(Error::new(ErrorKind::Credentials, "no token was given")),
+            Err(failure) => Err(error::from_credentials(&failure)),
+        }
+    }
+
+    pub(crate) async fn client<C, F>(&self, build: impl FnOnce(Credentials) -> F) -> Result<C>
+    where
+        C: Clone + Send + 'static,
+        F: Future<Output = client_builder::Result<C>>,
+    {
+        let mut clients = self.clients.lock().await;
+        if let Some(client) = clients.get(&TypeId::of::<C>()).and_then(|client| client.downcast_ref::<C>()) {
+            return Ok(client.clone());
+        }
+        let client = build(self.credentials().await?.clone()).await.map_err(no_client)?;
+        clients.insert(TypeId::of::<C>(), Box::new(client.clone()));
+        Ok(client)
+    }
+
+    /// One request to a JSON API, for what the SDK lacks. An empty reply is `null`.
+    pub(crate) async fn json(
+        &self,
+        method: Method,
+        service: &str,
+        path: &str,
+        query: &[(&str, &str)],
+        body: Option<&Value>,
+    ) -> Result<Value> {
+        let http = self.http.get_or_try_init(async || reqwest::Client::builder().build()).await.map_err(no_client)?;
+        let query: Vec<_> = query.iter().filter(|(_, value)| !value.is_empty()).collect();
+        let mut request = http.request(method, format!("{}/{path}", self.endpoint(service))).query(&query);
+        if let Some(body) = body {
+            request = request.json(body);
+        }
+        let lost = |failure: reqwest::Error| error::no_reply(&failure.without_url());
+        let reply = request.headers(self.headers().await?).send().await.map_err(lost)?;
+        let id = reply.headers().get("x-guploader-uploadid").and_then(|id| id.to_str().ok()).map(str::to_owned);
+        let (status, bytes) = (reply.status(), reply.bytes().await.map_err(lost)?);
+        if status == http::StatusCode::NO_CONTENT {
+            return Ok(Value::Null);
+        }
+        if status.is_success() {
+            return serde_json::from_slice(&bytes).map_err(|_| error::malformed_reply());
+        }
+        let failure = match Status::try_from(&bytes) {
+            Ok(details) => error::from_status(status.as_u16(), &details),
+            Err(_) => error::without_status(status.as_u16()),
+        };
+        Err(id.into_iter().fold(failure, Error::with_request_id))
+    }
+}
+
+fn no_client(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Invalid, format!("no client could be made: {cause}"))
+}
+
+/// Makes a name safe as one segment of a path.
+pub(crate) fn segment(name: &str) -> String {
+    utf8_percent_encode(name, RESERVED).to_string()
+}
+
+/// Gathers every page. `fetch` takes a token, at first none, and gives items and the next token, at last empty.
+pub(crate) async fn pages<T, F>(mut fetch: impl FnMut(Option<String>) -> F) -> Result<Vec<T>>
+where
+    F: Future<Output = Result<(Vec<T>, String)>>,
+{
+    let (mut all, mut seen, mut token) = (Vec::new(), HashSet::new(), None);
+    loop {
+        let (mut items, next) = fetch(token).await?;
+        all.append(&mut items);
+        if next.is_empty() {
+            return Ok(all);
+        }
+        if !seen.insert(next.clone()) {
+            return Err(Error::new(ErrorKind::Invalid, "the listing goes round in a circle"));
+        }
+        token = Some(next);
+    }
+}
+
+/// Every string at a dotted path, looking through arrays.
+pub(crate) fn texts<'a>(value: &'a Value, path: &str) -> Vec<&'a str> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(|item| texts(item, path)).collect(),
+        Value::String(text) if path.is_empty() => vec![text],
+        Value::Object(_) if !path.is_empty() => {
+            let (first, rest) = path.split_once('.').unwrap_or((path, ""));
+            texts(&value[first], rest)
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// A string, or nothing.
+pub(crate) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// An array's items, or none.
+pub(crate) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(crate) fn labels(value: &Value) -> teardown_core::Tags {
+    value.as_object().into_iter().flatten().map(|(key, value)| (key, text(value))).collect()
+}

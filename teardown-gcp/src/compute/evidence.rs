@@ -1,0 +1,188 @@
+//! States the evidence on whose each resource is. Most of Compute's network kinds have no labels.
+
+use std::collections::HashMap;
+
+use teardown_core::{Context, Key, Resource, Sink};
+
+use super::{
+    Found, Listing, balancers, kinds,
+    links::{Links, doomed_disks},
+    peerings,
+};
+use crate::{
+    cloud::{Cloud, texts},
+    clusters::{Clusters, Sign},
+    suffixes::ROLES,
+};
+
+/// For each of our infra ids, resources of that cluster that go late.
+///
+/// Some signs name a cluster outright, as the network tag `ID-worker` does, yet point at no
+/// resource. The engine wants a resource as evidence, so these are cited. As evidence goes last,
+/// one of them is still there for the next run if this one dies.
+pub(crate) type Witnesses = HashMap<String, Vec<Key>>;
+
+/// These can be labelled and may hold data, so a prefix and a link are not enough.
+const NEED_A_LABEL: [&str; 3] = [kinds::INSTANCE, kinds::DISK, kinds::IMAGE];
+
+struct Evidence<'a> {
+    cloud: &'a Cloud,
+    listing: &'a Listing,
+    clusters: &'a Clusters,
+    witnesses: &'a Witnesses,
+    /// Who uses each resource, and what it uses, from whichever end the reference is stated.
+    neighbours: HashMap<Key, Vec<Key>>,
+    tagged: HashMap<&'a str, Vec<&'a Found>>,
+    doomed: HashMap<Key, &'a Key>,
+    proofs: HashMap<&'a str, Vec<&'a Key>>,
+}
+
+impl Listing {
+    /// A last resort for [`Witnesses`]: anything that bears the id in a label or a whole name.
+    pub(crate) fn witness(&self, cloud: &Cloud, cx: &Context, clusters: &Clusters, id: &str) -> Option<Key> {
+        let is_witness = |found: &&Found| {
+            let named = clusters.installers(found.key.kind(), found.place(cloud), found.name());
+            let labelled = cx.selects(&found.labels) && found.labels.iter().any(|(key, _)| key.ends_with(id));
+            labelled || named.is_some_and(|(owner, _)| owner == id)
+        };
+        // Networks are listed late, and instances first.
+        self.found.iter().rev().find(is_witness).map(|found| found.key.clone())
+    }
+
+    pub(crate) fn report(&self, cloud: &Cloud, cx: &Context, sink: &Sink, clusters: &Clusters, witnesses: &Witnesses) {
+        let (links, evidence) = (Links::new(cloud, self, clusters), Evidence::new(cloud, self, clusters, witnesses));
+        for found in &self.found {
+            let resource = clusters.without_shortened_label(links.add(found, found.describe(cloud)));
+            sink.found(if cx.selects(&found.labels) { resource } else { evidence.add(found, resource) });
+            peerings::of(cloud, found).for_each(|peering| sink.found(peering));
+        }
+    }
+}
+
+impl<'a> Evidence<'a> {
+    fn new(cloud: &'a Cloud, listing: &'a Listing, clusters: &'a Clusters, witnesses: &'a Witnesses) -> Self {
+        let (mut neighbours, mut tagged) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        let mut doomed = HashMap::new();
+        for found in &listing.found {
+            for other in found.used(cloud).into_iter().chain(found.keys(cloud, &["users", "nextHopInstance"])) {
+                neighbours.entry(found.key.clone()).or_default().push(other.clone());
+                // A cluster may be installed into a network that was there before.
+                if ![kinds::NETWORK, kinds::SUBNET].contains(&other.kind()) {
+                    neighbours.entry(other).or_default().push(found.key.clone());
+                }
+            }
+            texts(&found.body, "tags.items").into_iter().for_each(|tag| tagged.entry(tag).or_default().push(found));
+            doomed.extend(doomed_disks(cloud, found).into_iter().map(|disk| (disk, &found.key)));
+        }
+        Self { cloud, listing, clusters, witnesses, neighbours, tagged, doomed, proofs: balancers::proofs(listing) }
+    }
+
+    fn add(&self, found: &Found, mut resource: Resource) -> Resource {
+        let (sign, family) = (self.clusters.sign(found.name()), balancers::family(found));
+        if let Some(other) = self.other_cluster_served(found) {
+            return resource.foreign_because(format!("it serves the cluster {other}"));
+        }
+        let by_controller = family.is_some() || found.name().starts_with("k8s-");
+        if found.is(kinds::FIREWALL) && self.cloud.target.has_user_made_firewalls() && !by_controller {
+            return resource;
+        }
+        resource = self.clusters.by_name(resource, found.place(self.cloud), found.name());
+        if found.is(kinds::DISK) {
+            return self.disk(found, resource);
+        }
+        let prefixed = matches!(sign, Sign::Prefix(..)) && !self.is_on_anothers_network(found);
+        if NEED_A_LABEL.contains(&found.key.kind()) || !(prefixed || by_controller) {
+            return resource;
+        }
+        if let Sign::Digest(id) = sign {
+            return self.witnessed(resource, id, &format!("its name has the cloud controller's digest of {id}"));
+        }
+        if prefixed {
+            for other in self.neighbours.get(&found.key).into_iter().flatten() {
+                resource =
+                    resource.derived_from([other.clone()], format!("it has our prefix and is linked to {other}"));
+            }
+        }
+        for &proof in family.and_then(|name| self.proofs.get(name)).into_iter().flatten() {
+            resource = resource.derived_from([proof.clone()], format!("it is part of the same balancer as {proof}"));
+        }
+        if family.is_some() {
+            for target in found.keys(self.cloud, &["target", "backendService"]) {
+                resource = resource.derived_from([target.clone()], format!("it forwards to {target}"));
+            }
+        }
+        self.by_target_tags(found, self.by_members(found, resource))
+    }
+
+    fn other_cluster_served<'f>(&'f self, found: &'f Found) -> Option<&'f str> {
+        let names = texts(&found.body, "targetTags").into_iter().chain(found.members.iter().map(Key::id));
+        names.map(|name| self.clusters.sign(name)).find_map(|sign| match sign {
+            Sign::Other(id) => Some(id),
+            _ => None,
+        })
+    }
+
+    fn is_on_anothers_network(&self, found: &Found) -> bool {
+        found.networks(self.cloud).iter().any(|network| matches!(self.clusters.sign(network.id()), Sign::Other(_)))
+    }
+
+    fn witnessed(&self, resource: Resource, id: &str, reason: &str) -> Resource {
+        let witnesses = self.witnesses.get(id).into_iter().flatten();
+        witnesses.fold(resource.resembles_ours(reason), |resource, key| resource.derived_from([key.clone()], reason))
+    }
+
+    fn disk(&self, found: &Found, mut resource: Resource) -> Resource {
+        if let Some(&instance) = self.doomed.get(&found.key) {
+            resource = resource.derived_from([instance.clone()], format!("it is set to be deleted with {instance}"));
+        }
+        let Some(id) = self.clusters.of_volume(found.name()) else { return resource };
+        match found.name().strip_prefix(id) {
+            Some(suffix) => resource.named_after(id, suffix),
+            None => resource
+                .derived_from(found.keys(self.cloud, &["users"]), "it is a volume attached to our machine")
+                .resembles_ours("its name has only the start of our id"),
+        }
+    }
+
+    /// A pool goes on naming machines that are gone. Those are judged by their names.
+    fn by_members(&self, found: &Found, resource: Resource) -> Resource {
+        let ours = |member: &Key| {
+            let place = self.cloud.target.locate(member.scope()).1;
+            self.clusters.installers(member.kind(), place, member.id()).map(|(id, _)| id.to_owned())
+        };
+        let is_to_be_judged = |member: &&Key| self.listing.get(member).is_some() || ours(member).is_none();
+        let judged: Vec<_> = found.members.iter().filter(is_to_be_judged).cloned().collect();
+        match found.members.iter().find_map(ours) {
+            Some(id) if judged.is_empty() => self.witnessed(resource, &id, &format!("its members were {id}'s nodes")),
+            Some(_) => {
+                resource.derived_from(judged, "all its members are ours").resembles_ours("only some members are ours")
+            }
+            None if judged.is_empty() => resource,
+            None => resource.derived_from(judged, "all its members are ours"),
+        }
+    }
+
+    fn by_target_tags(&self, found: &Found, resource: Resource) -> Resource {
+        let tags = texts(&found.body, "targetTags");
+        let Some(first) = tags.first() else { return resource };
+        let reason = format!("it targets only our nodes ({})", tags.join(", "));
+        let cluster_of = |tag| match self.clusters.sign(tag) {
+            Sign::Prefix(id, role) if ROLES.contains(&role) => Some(id),
+            _ => None,
+        };
+        if let Some(id) = cluster_of(first).filter(|&id| tags.iter().all(|tag| cluster_of(tag) == Some(id))) {
+            return self.witnessed(resource, id, &reason);
+        }
+        let (networks, mut targets) = (found.networks(self.cloud), Vec::new());
+        for tag in tags {
+            let carriers = self.tagged.get(tag).into_iter().flatten();
+            let mut reached =
+                carriers.filter(|it| it.networks(self.cloud).iter().any(|on| networks.contains(on))).peekable();
+            if reached.peek().is_none() && cluster_of(tag).is_none() {
+                return resource;
+            }
+            targets.extend(reached.map(|instance| instance.key.clone()));
+        }
+        resource.derived_from(targets, reason)
+    }
+}

@@ -1,0 +1,55 @@
+//! A network's half of a peering. Its id is `NETWORK/PEERING`.
+
+use teardown_core::{Context, Error, ErrorKind, Item, Key, Observation, Resource, Result, Step};
+
+use super::{Found, calls, changes, kinds, path::Path};
+use crate::{
+    cloud::{Cloud, items, text},
+    operations::Change,
+};
+
+pub(super) fn of<'a>(cloud: &'a Cloud, network: &'a Found) -> impl Iterator<Item = Resource> {
+    items(&network.body["peerings"]).iter().map(move |peering| {
+        let id = format!("{}/{}", network.name(), text(&peering["name"]));
+        let mut resource = cloud.resource(Key::new(kinds::PEERING, network.key.scope(), &id)).uses(network.key.clone());
+        let peer = text(&peering["network"]);
+        resource.incarnation = Some(peer.find("projects/").map_or(peer, |at| &peer[at..]).to_owned());
+        let agreed = peering["connectionStatus"]["consensusState"]["deleteStatus"] == "DELETE_ACKNOWLEDGED";
+        if peering["updateStrategy"] == "CONSENSUS" && peering["state"] == "ACTIVE" && !agreed {
+            let error = Error::new(ErrorKind::Protected, format!("removing it needs the consent of {peer}"));
+            resource.obstacle =
+                Some(error.with_hint("Request the peering's deletion on both networks, then run again."));
+        }
+        resource
+    })
+}
+
+fn split(key: &Key) -> (Key, &str) {
+    let (network, peering) = key.id().split_once('/').unwrap_or_default();
+    (Key::new(kinds::NETWORK, key.scope(), network), peering)
+}
+
+pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
+    let (network, peering) = split(&item.key);
+    let path = Path::of(cloud, &network)?;
+    let send = |id| calls::remove_peering(cloud, path, peering, id);
+    match changes::start(cloud, cx, &Change::new(item, "delete"), path, "removePeering", send).await {
+        // A peering that is gone gives a plain 400.
+        Err(error) if error.kind() == ErrorKind::Invalid && get(cloud, cx, &item.key).await?.is_none() => {
+            Ok(Step::Gone)
+        }
+        started => Ok(Step::Accepted(Some(started?))),
+    }
+}
+
+pub(crate) async fn observe(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Observation> {
+    match changes::outcome(cloud, cx, &split(&item.key).0, item.token()).await? {
+        Some(seen) => Ok(seen),
+        None => Ok(get(cloud, cx, &item.key).await?.into()),
+    }
+}
+
+async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
+    let network = changes::read(cloud, cx, &split(key).0).await?;
+    Ok(network.and_then(|network| of(cloud, &network).find(|peering| peering.key == *key)))
+}

@@ -1,0 +1,114 @@
+//! Lists all services side by side, then adds the evidence that spans them.
+
+use std::collections::{BTreeSet, HashSet};
+
+use futures::future::join_all;
+use teardown_core::{Context, Gap, Key, Resource, Result, Sink};
+
+use crate::{
+    cloud::Cloud,
+    clusters::Clusters,
+    compute::{Listing, Witnesses, kinds},
+    dns::{self, records::RECORD},
+    filestore,
+    iam::{self, bindings},
+    storage,
+};
+
+/// A record left behind must not point at an address that anyone could then reserve.
+const HELD_FOR_DNS: &[&str] = &[dns::ZONE, RECORD, kinds::ADDRESS, kinds::RULE];
+
+/// A running cluster puts back its buckets, accounts and records, so these wait for its machines.
+pub(crate) fn machines_gone() -> Key {
+    Key::barrier("machines")
+}
+
+pub(crate) async fn discover(cloud: &Cloud, cx: &Context, sink: &Sink) {
+    let (target, services) = (&cloud.target, Services { cx, sink });
+    let zones = BTreeSet::from([target.project(), target.dns_project()])
+        .into_iter()
+        .map(|project| services.list(dns::ZONE, HELD_FOR_DNS, dns::list(cloud, cx, project)));
+    let roles = [target.project()]
+        .into_iter()
+        .chain(target.host_project())
+        .map(|project| services.list(bindings::BINDINGS, &[iam::ACCOUNT], bindings::list(cloud, cx, project)));
+    let (mut compute, zones, roles, accounts, buckets, shares) = futures::join!(
+        Listing::read(cloud, cx, sink),
+        join_all(zones.collect::<Vec<_>>()),
+        join_all(roles.collect::<Vec<_>>()),
+        services.list(iam::ACCOUNT, &[bindings::BINDINGS], iam::list(cloud, cx)),
+        services.list(storage::BUCKET, &[], storage::list(cloud, cx)),
+        services.list(filestore::INSTANCE, &[kinds::NETWORK], filestore::list(cloud, cx, sink)),
+    );
+    let zones = zones.concat();
+
+    let mut clusters = Clusters::selected(cx.selector());
+    let labelled = zones.iter().chain(&buckets).chain(&shares).map(|resource| &resource.tags);
+    compute.labels().chain(labelled).for_each(|labels| clusters.learn(labels));
+    compute.read_members(cloud, cx, sink, &clusters).await;
+    let by_ip = compute.by_ip();
+    let records = services.list(RECORD, HELD_FOR_DNS, dns::twins::find(cloud, cx, &clusters, &zones, &by_ip)).await;
+
+    let witnesses = witnesses(cloud, cx, &clusters, &compute, &zones, &accounts);
+    compute.report(cloud, cx, sink, &clusters, &witnesses);
+    // With accounts skipped, every one would look deleted, and lose its roles.
+    if !cx.skips(iam::ACCOUNT) {
+        let existing: HashSet<_> = accounts.iter().map(|account| account.key.clone()).collect();
+        for roles in roles.concat() {
+            sink.found(bindings::add_evidence(cloud, &clusters, &existing, roles));
+        }
+    }
+    accounts.into_iter().for_each(|account| sink.found(iam::add_evidence(&clusters, account)));
+    records.into_iter().for_each(|record| sink.found(record));
+    for resource in zones.into_iter().chain(buckets).chain(shares) {
+        let (key, place) = (resource.key.clone(), storage::location(&resource).to_owned());
+        sink.found(if cx.selects(&resource.tags) { resource } else { clusters.by_name(resource, &place, key.id()) });
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Services<'a> {
+    cx: &'a Context,
+    sink: &'a Sink,
+}
+
+impl Services<'_> {
+    /// A failure becomes a gap that holds only the kinds in `holds`.
+    async fn list(
+        self,
+        kind: &str,
+        holds: &[&str],
+        listing: impl Future<Output = Result<Vec<Resource>>>,
+    ) -> Vec<Resource> {
+        if self.cx.skips(kind) {
+            return Vec::new();
+        }
+        listing.await.unwrap_or_else(|error| {
+            self.sink.gap(Gap::new(kind, error).holding_only(holds.iter().copied()));
+            Vec::new()
+        })
+    }
+}
+
+fn witnesses(
+    cloud: &Cloud,
+    cx: &Context,
+    clusters: &Clusters,
+    compute: &Listing,
+    zones: &[Resource],
+    accounts: &[Resource],
+) -> Witnesses {
+    let of = |id: &str| {
+        // These two are cited even when they are not listed, since the engine remembers what it has deleted.
+        let network = Key::new(kinds::NETWORK, "", &format!("{id}-network"));
+        let zone = cloud.key(dns::ZONE, cloud.target.dns_project(), "", &format!("{id}-private-zone"));
+        let account = accounts.iter().find(|account| iam::cluster_of(clusters, account) == Some(id));
+        let last = match account {
+            Some(account) => Some(account.key.clone()),
+            None if zones.iter().any(|listed| listed.key == zone) => None,
+            None => compute.witness(cloud, cx, clusters, id),
+        };
+        (id.to_owned(), [network, zone].into_iter().chain(last).collect())
+    };
+    clusters.ours().map(of).collect()
+}

@@ -1,0 +1,105 @@
+//! Cloud DNS zones. An owned private zone goes with its records; a public zone never goes.
+
+pub(crate) mod records;
+pub(crate) mod twins;
+
+use google_cloud_dns_v1::{
+    client::ManagedZones,
+    model::{ManagedZone, managed_zone::Visibility},
+};
+use serde_json::json;
+use teardown_core::{Context, Item, Key, Resource, Result, Step, Tags};
+
+use crate::{
+    cloud::{Cloud, client, pages, text},
+    discover::machines_gone,
+    error::{self, from_sdk},
+};
+
+pub(crate) const ZONE: &str = "dns:zone";
+/// Half of the default quota for one change.
+const RECORDS_AT_ONCE: usize = 500;
+
+async fn sdk(cloud: &Cloud) -> Result<ManagedZones> {
+    Ok(client!(cloud, "dns", ManagedZones))
+}
+
+fn describe(cloud: &Cloud, cx: &Context, project: &str, zone: ManagedZone) -> Resource {
+    let private = zone.visibility == Some(Visibility::Private);
+    let mut resource = cloud
+        .resource(cloud.key(ZONE, project, "", &zone.name.unwrap_or_default()))
+        .tagged(Tags::from_iter(zone.labels))
+        .with_data(json!({"domain": zone.dns_name, "private": private}))
+        .goes_after(machines_gone());
+    resource.incarnation = zone.id.map(|id| id.to_string());
+    resource.created = zone.creation_time.and_then(|time| time.parse().ok());
+    match private || !cx.shared_marks(&resource.tags).is_empty() {
+        true => resource,
+        false => resource.kept_because("it is a public zone, which others delegate to"),
+    }
+}
+
+fn domain(zone: &Resource) -> &str {
+    text(&zone.data["domain"])
+}
+
+pub(crate) fn is_private(zone: &Resource) -> bool {
+    zone.data["private"] == true
+}
+
+pub(crate) async fn list(cloud: &Cloud, cx: &Context, project: &str) -> Result<Vec<Resource>> {
+    pages(|token| async move {
+        let request = || async {
+            let request = sdk(cloud).await?.list().set_project(project).set_or_clear_page_token(token.clone());
+            request.send().await.map_err(from_sdk)
+        };
+        let page = cx.call("dns.managedZones.list", request).await?;
+        let zones = page.managed_zones.into_iter().map(|zone| describe(cloud, cx, project, zone));
+        Ok((zones.collect(), page.next_page_token.unwrap_or_default()))
+    })
+    .await
+}
+
+async fn read(cloud: &Cloud, cx: &Context, key: &Key) -> Result<ManagedZone> {
+    let request = || async {
+        let request = sdk(cloud).await?.get().set_project(cloud.project_of(key)).set_managed_zone(key.id());
+        request.send().await.map_err(from_sdk)
+    };
+    cx.call("dns.managedZones.get", request).await
+}
+
+pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
+    Ok(error::optional(read(cloud, cx, key).await)?.map(|zone| describe(cloud, cx, cloud.project_of(key), zone)))
+}
+
+pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
+    // The numeric id cannot hit a later zone with the same name.
+    let zone = Key::new(ZONE, item.key.scope(), item.incarnation.as_deref().unwrap_or(item.key.id()));
+    let mut contents = records::list(cloud, cx, &zone, None).await?;
+    contents.retain(|record| !records::is_apex(record, domain(item)));
+    if !contents.is_empty() {
+        for some in contents.chunks(RECORDS_AT_ONCE) {
+            records::remove(cloud, cx, &zone, some).await?;
+        }
+        return Ok(Step::Progress);
+    }
+    let request = || async {
+        let request = sdk(cloud).await?.delete().set_project(cloud.project_of(&zone)).set_managed_zone(zone.id());
+        request.send().await.map_err(from_sdk)
+    };
+    cx.call("dns.managedZones.delete", request).await?;
+    Ok(Step::Gone)
+}
+
+/// A patch only merges labels, so dropping one takes an update of the whole zone.
+pub(crate) async fn release(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
+    let mut zone = read(cloud, cx, &item.key).await?;
+    for mark in cx.shared_marks(&Tags::from_iter(zone.labels.clone())) {
+        zone.labels.remove(mark);
+    }
+    let request = || async {
+        let request = sdk(cloud).await?.update().set_project(cloud.project_of(&item.key));
+        request.set_managed_zone(item.key.id()).set_body(zone.clone()).send().await.map_err(from_sdk)
+    };
+    cx.call("dns.managedZones.update", request).await.map(drop)
+}

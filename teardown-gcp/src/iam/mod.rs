@@ -1,0 +1,92 @@
+//! Service accounts, which have no labels. An account's id is its email.
+
+pub(crate) mod bindings;
+pub(crate) mod caller;
+
+use google_cloud_iam_admin_v1::{client::Iam, model::ServiceAccount};
+use teardown_core::{Context, Item, Key, Resource, Result, Step};
+
+use crate::{
+    cloud::{Cloud, client, pages},
+    clusters::{Clusters, Sign},
+    discover::machines_gone,
+    error::{self, from_sdk},
+};
+
+pub(crate) const ACCOUNT: &str = "iam:service-account";
+const PAGE_SIZE: i32 = 100;
+
+async fn sdk(cloud: &Cloud) -> Result<Iam> {
+    Ok(client!(cloud, "iam", Iam))
+}
+
+pub(crate) fn account_key(email: &str) -> Key {
+    Key::new(ACCOUNT, "", email)
+}
+
+fn name_of(cloud: &Cloud, account: &str) -> String {
+    format!("projects/{}/serviceAccounts/{account}", cloud.target.project())
+}
+
+fn describe(account: ServiceAccount) -> Resource {
+    let mut resource = Resource::new(account_key(&account.email)).goes_after(machines_gone());
+    resource.name = Some(account.display_name).filter(|name| !name.is_empty());
+    resource.incarnation = Some(account.unique_id).filter(|id| !id.is_empty());
+    resource
+}
+
+fn local_part(email: &str) -> &str {
+    email.split('@').next().unwrap_or(email)
+}
+
+/// The infra id, if the email is one that the installer gives to a cluster's nodes.
+fn by_email<'a>(clusters: &'a Clusters, email: &'a str) -> Option<&'a str> {
+    clusters.installers(ACCOUNT, "", local_part(email)).map(|(id, _)| id)
+}
+
+/// The infra id, if the account is named after one of ours.
+pub(crate) fn cluster_of<'a>(clusters: &'a Clusters, account: &'a Resource) -> Option<&'a str> {
+    let by_display_name = || Some(clusters.installers(ACCOUNT, "", account.name.as_deref()?)?.0);
+    by_email(clusters, account.key.id()).or_else(by_display_name)
+}
+
+/// An email has room for 30 characters, so an operator's account has the whole id only in its display name.
+pub(crate) fn add_evidence(clusters: &Clusters, account: Resource) -> Resource {
+    let (key, display_name) = (account.key.clone(), account.name.clone().unwrap_or_default());
+    let account = match (by_email(clusters, key.id()), clusters.sign(local_part(key.id()))) {
+        (Some(id), _) => account.named_after(id, &key.id()[id.len()..]),
+        (None, Sign::Prefix(..)) => clusters.by_name(account, "", local_part(key.id())),
+        // Our id, cut short, may well be the whole of another's.
+        _ => account,
+    };
+    clusters.by_name(account, "", &display_name)
+}
+
+pub(crate) async fn list(cloud: &Cloud, cx: &Context) -> Result<Vec<Resource>> {
+    let project = &format!("projects/{}", cloud.target.project());
+    pages(|token| async move {
+        let request = || async {
+            let request = sdk(cloud).await?.list_service_accounts().set_name(project).set_page_size(PAGE_SIZE);
+            request.set_page_token(token.clone().unwrap_or_default()).send().await.map_err(from_sdk)
+        };
+        let page = cx.call("iam.serviceAccounts.list", request).await?;
+        Ok((page.accounts.into_iter().map(describe).collect(), page.next_page_token))
+    })
+    .await
+}
+
+/// By email or by unique id.
+pub(crate) async fn get(cloud: &Cloud, cx: &Context, account: &str) -> Result<Option<Resource>> {
+    let name = name_of(cloud, account);
+    let request = || async { sdk(cloud).await?.get_service_account().set_name(&name).send().await.map_err(from_sdk) };
+    Ok(error::optional(cx.call("iam.serviceAccounts.get", request).await)?.map(describe))
+}
+
+pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
+    // The unique id cannot hit a later account with the same email.
+    let name = name_of(cloud, item.incarnation.as_deref().unwrap_or(item.key.id()));
+    let request =
+        || async { sdk(cloud).await?.delete_service_account().set_name(&name).send().await.map_err(from_sdk) };
+    cx.call("iam.serviceAccounts.delete", request).await?;
+    Ok(Step::Gone)
+}

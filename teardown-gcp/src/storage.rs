@@ -1,0 +1,95 @@
+//! Buckets, with every version of every object. The SDK has these calls only over gRPC, so they use the JSON API.
+
+use futures::{StreamExt, stream};
+use http::Method;
+use serde_json::{Value, json};
+use teardown_core::{Context, Item, Key, Resource, Result, Step};
+
+use crate::{
+    cloud::{Cloud, items, labels, pages, segment, text},
+    discover::machines_gone,
+    error,
+};
+
+pub(crate) const BUCKET: &str = "storage:bucket";
+const DELETES_AT_ONCE: usize = 32;
+
+fn path(bucket: &Key) -> String {
+    format!("storage/v1/b/{}", segment(bucket.id()))
+}
+
+fn describe(bucket: &Value) -> Resource {
+    let data =
+        json!({"metageneration": bucket["metageneration"], "location": text(&bucket["location"]).to_lowercase()});
+    let mut resource = Resource::new(Key::new(BUCKET, "", text(&bucket["name"])))
+        .tagged(labels(&bucket["labels"]))
+        .with_data(data)
+        .goes_after(machines_gone());
+    resource.incarnation = bucket["timeCreated"].as_str().map(str::to_owned);
+    resource.created = text(&bucket["timeCreated"]).parse().ok();
+    resource
+}
+
+pub(crate) fn location(bucket: &Resource) -> &str {
+    text(&bucket.data["location"])
+}
+
+pub(crate) async fn list(cloud: &Cloud, cx: &Context) -> Result<Vec<Resource>> {
+    pages(|token| async move {
+        let query = [("project", cloud.target.project()), ("pageToken", token.as_deref().unwrap_or_default())];
+        let request = || cloud.json(Method::GET, "storage", "storage/v1/b", &query, None);
+        let page = cx.call("storage.buckets.list", request).await?;
+        Ok((items(&page["items"]).iter().map(describe).collect(), text(&page["nextPageToken"]).to_owned()))
+    })
+    .await
+}
+
+pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
+    let path = path(key);
+    let bucket = cx.call("storage.buckets.get", || cloud.json(Method::GET, "storage", &path, &[], None)).await;
+    Ok(error::optional(bucket)?.as_ref().map(describe))
+}
+
+/// Deletes one page of object versions, or the bucket once there are none.
+pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
+    let (path, unchanged) = (path(&item.key), [("ifMetagenerationMatch", text(&item.data["metageneration"]))]);
+    let versions = first_versions(cloud, cx, &path).await?;
+    if versions.is_empty() {
+        cx.call("storage.buckets.delete", || cloud.json(Method::DELETE, "storage", &path, &unchanged, None)).await?;
+        return Ok(Step::Gone);
+    }
+    // Deleting an object takes no condition on its bucket, whose labels may have changed since they were judged.
+    cx.call("storage.buckets.get", || cloud.json(Method::GET, "storage", &path, &unchanged, None)).await?;
+    let deletes: Vec<_> = versions.iter().map(|version| delete_version(cloud, cx, &path, version)).collect();
+    let results: Vec<_> = stream::iter(deletes).buffer_unordered(DELETES_AT_ONCE).collect().await;
+    if !results.iter().any(Result::is_ok) {
+        results.into_iter().collect::<Result<()>>()?;
+    }
+    Ok(Step::Progress)
+}
+
+/// A page may be empty though more follow.
+async fn first_versions(cloud: &Cloud, cx: &Context, bucket: &str) -> Result<Vec<Value>> {
+    let path = &format!("{bucket}/o");
+    pages(|token| async move {
+        let query = [("versions", "true"), ("pageToken", token.as_deref().unwrap_or_default())];
+        let page = cx.call("storage.objects.list", || cloud.json(Method::GET, "storage", path, &query, None)).await?;
+        let versions = items(&page["items"]).to_vec();
+        let next = if versions.is_empty() { text(&page["nextPageToken"]) } else { "" };
+        Ok((versions, next.to_owned()))
+    })
+    .await
+}
+
+async fn delete_version(cloud: &Cloud, cx: &Context, bucket: &str, version: &Value) -> Result<()> {
+    let path = format!("{bucket}/o/{}", segment(text(&version["name"])));
+    let query = [("generation", text(&version["generation"]))];
+    let request = || cloud.json(Method::DELETE, "storage", &path, &query, None);
+    error::optional(cx.call("storage.objects.delete", request).await).map(drop)
+}
+
+pub(crate) async fn release(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
+    let labels: Value = cx.shared_marks(&item.tags).into_iter().map(|key| (key, Value::Null)).collect();
+    let (path, body) = (path(&item.key), json!({"labels": labels}));
+    cx.call("storage.buckets.patch", || cloud.json(Method::PATCH, "storage", &path, &[], Some(&body))).await.map(drop)
+}
