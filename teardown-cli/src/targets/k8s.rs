@@ -1,0 +1,71 @@
+//! Kubernetes targets.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use teardown_core::Builder;
+use teardown_k8s::{Kubernetes, Target};
+
+use super::Run;
+use crate::failure::Failure;
+
+#[derive(Debug, Args)]
+#[group(id = "k8s")]
+pub(super) struct Flags {
+    /// A Kubernetes namespace to delete, with all its content; repeatable
+    #[arg(long, value_name = "NS")]
+    namespace: Vec<String>,
+    /// Labels that owned Kubernetes objects have; repeatable, and all must match
+    #[arg(long, value_name = "K=V")]
+    selector: Vec<String>,
+    /// One Kubernetes object, with its dependents; repeatable
+    #[arg(long, value_name = "KIND/NAME")]
+    resource: Vec<String>,
+    /// Where --selector and --resource apply [default: everywhere, and the context's namespace]
+    #[arg(long, value_name = "NS")]
+    in_namespace: Option<String>,
+    /// Finish Kubernetes deletions that have begun, and start no others
+    #[arg(long)]
+    only_terminating: bool,
+    /// The kubeconfig [default: $KUBECONFIG, ~/.kube/config, or the pod's service account]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context [default: its current one]
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+}
+
+impl Flags {
+    /// The first of these flags that was given.
+    pub(super) fn given(&self) -> Option<&'static str> {
+        let flags = [
+            ("--namespace", !self.namespace.is_empty()),
+            ("--selector", !self.selector.is_empty()),
+            ("--resource", !self.resource.is_empty()),
+            ("--in-namespace", self.in_namespace.is_some()),
+            ("--only-terminating", self.only_terminating),
+            ("--kubeconfig", self.kubeconfig.is_some()),
+            ("--context", self.context.is_some()),
+        ];
+        flags.into_iter().find_map(|(flag, given)| given.then_some(flag))
+    }
+
+    pub(super) fn add_to(&self, run: Run<'_>) -> Result<Builder, Failure> {
+        // With kubectl, `--namespace` only says where to look. Here it would delete the whole namespace.
+        if !self.namespace.is_empty() && !self.selector.is_empty() && self.in_namespace.is_none() {
+            return Err(Failure::usage(
+                "--namespace deletes a whole namespace; to apply --selector inside one, use --in-namespace",
+            ));
+        }
+        let mut target = Target::default().only_terminating(self.only_terminating);
+        target.namespaces.clone_from(&self.namespace);
+        target.selector = (!self.selector.is_empty()).then(|| self.selector.join(","));
+        target.resources.clone_from(&self.resource);
+        target.in_namespace.clone_from(&self.in_namespace);
+        target.kubeconfig.clone_from(&self.kubeconfig);
+        target.context.clone_from(&self.context);
+        let cluster = Kubernetes::new(&target)?;
+        let owner = cluster.owner();
+        Ok(run.with(cluster, owner))
+    }
+}

@@ -1,0 +1,87 @@
+//! Deletes one object, and explains a refusal.
+
+use serde_json::json;
+use teardown_core::{Error, ErrorKind, Item, Resource, Result, Step};
+
+use super::exemption::{self, Exempt, Exemption};
+use crate::{
+    api::{errors::failed_webhook, kind},
+    blockers::{Causes, conversion::definition_key, webhook::Gate},
+    memory::Handling,
+    object::Object,
+    provider::Job,
+};
+
+/// Enough to make the engine list again, and to show in a report.
+const MOST_HOLDERS: usize = 20;
+
+impl Job<'_> {
+    pub(crate) async fn delete(self, item: &Item) -> Result<Step> {
+        match item.key.kind() {
+            exemption::KIND => return Exemption::of(item)?.undo(self).await.map(|()| Step::Accepted(None)),
+            kind::NAMESPACE => return self.delete_namespace(item).await,
+            kind::VOLUME if Handling::of(item).awaited => return Ok(Step::Accepted(None)),
+            kind::DEFINITION => insist_on_none(&self.instances(item).await?)?,
+            _ => {}
+        }
+        self.send_delete(item).await.map(|()| Step::Accepted(None))
+    }
+
+    /// A precondition that fails is [`ErrorKind::NotFound`], upon which the engine looks at the object again.
+    pub(super) async fn send_delete(self, item: &Item) -> Result<()> {
+        let uid = item.incarnation.as_ref().filter(|uid| !uid.is_empty());
+        let preconditions = json!({ "uid": uid, "resourceVersion": Handling::of(item).version });
+        self.server.delete(&*self.memory.kind(&item.key)?, &item.key, json!({ "preconditions": preconditions })).await
+    }
+
+    pub(crate) async fn holders(self, item: &Item) -> Result<Vec<Resource>> {
+        let content = match item.key.kind() {
+            kind::NAMESPACE => self.content(item).await?,
+            kind::DEFINITION => self.instances(item).await?,
+            _ => Vec::new(),
+        };
+        // Without labels, so that only a whole listing can make any of them ours.
+        Ok(content
+            .iter()
+            .take(MOST_HOLDERS)
+            .map(|object| object.resource().tagged(crate::object::Labels::new()))
+            .collect())
+    }
+
+    /// In every namespace.
+    async fn instances(self, definition: &Resource) -> Result<Vec<Object>> {
+        let catalog = self.catalog().await?;
+        match catalog.kinds.iter().find(|kind| definition_key(kind) == definition.key) {
+            Some(kind) => self.list_strictly(kind, "").await,
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Turns a failed call to an admission webhook into its cause and remedy. Anything else passes through.
+    pub(crate) async fn explained<T>(self, about: &Resource, result: Result<T>) -> Result<T> {
+        let error = match result {
+            Ok(value) => return Ok(value),
+            Err(error) => error,
+        };
+        let Some(name) = failed_webhook(&error) else { return Err(error) };
+        let exempt = Exempt::covering(&about.key);
+        let gates = Gate::fetch(self.server).await?;
+        let overdue = self.server.overdue(self.memory.failing_since(name, self.server.connection.now())).is_some();
+        // One that has exempted us already refuses only until the server has noticed.
+        let refusing = gates.iter().filter(|gate| gate.webhook.name == name && !exempt.is_in(&gate.webhook));
+        let causes: Causes = refusing
+            .filter_map(|gate| {
+                Some(gate.cause("changing it", gate.fault.as_deref().or(overdue.then(|| error.message()))?))
+            })
+            .collect();
+        let unseen = overdue && gates.iter().all(|gate| gate.webhook.name != name);
+        Err(causes.into_error().unwrap_or_else(|| if unseen { error } else { error.with_kind(ErrorKind::Transient) }))
+    }
+}
+
+pub(super) fn insist_on_none(content: &[Object]) -> Result<()> {
+    match content.first() {
+        Some(first) => Err(Error::new(ErrorKind::InUse, format!("it still holds {}", first.key))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,98 @@
+//! Deletes a namespace. Its `kubernetes` finalizer is never removed: only its controller may call it empty.
+
+use std::{sync::Arc, time::Duration};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::Namespace;
+use serde_json::json;
+use teardown_core::{Error, ErrorKind, Item, Observation, Resource, Result, Step};
+
+use super::delete::insist_on_none;
+use crate::{
+    api::{ApiKind, Catalog, LISTS_AT_ONCE, kind::namespace_key},
+    blockers::{
+        Causes,
+        apiservice::{self, Outage},
+        conversion,
+    },
+    memory::Handling,
+    object::Object,
+    provider::Job,
+};
+
+/// The controller begins 5 seconds after a change. When this much has passed, we look at the content ourselves.
+const CONTROLLER_TURN: Duration = Duration::from_secs(20);
+
+impl Job<'_> {
+    pub(super) async fn delete_namespace(self, item: &Item) -> Result<Step> {
+        let Some(namespace) = self.reread(item).await? else { return Ok(Step::Gone) };
+        let outages = Outage::all(self.server, &apiservice::list(self.server).await?, &[]);
+        if let Some(error) = outages.into_iter().map(|outage| outage.causes).collect::<Causes>().into_error() {
+            return Err(error);
+        }
+        if namespace.is_terminating() {
+            self.nudge(&namespace).await?;
+        } else {
+            if Handling::of(item).must_be_empty {
+                insist_on_none(&self.content(item).await?)?;
+            }
+            self.send_delete(item).await?;
+        }
+        Ok(Step::Accepted(Some(self.server.connection.now().to_string())))
+    }
+
+    /// Any change ends the controller's backoff, which grows to a minute. If that is refused, it only takes longer.
+    pub(super) async fn nudge(self, namespace: &Object) -> Result<()> {
+        let annotations = json!({ "teardown-nudged": self.server.connection.now() });
+        let patch = json!({ "metadata": { "uid": namespace.uid, "annotations": annotations } });
+        match self.server.patch(&namespace.kind, &namespace.key, patch).await {
+            Err(error) if matches!(error.kind(), ErrorKind::Transient | ErrorKind::Cancelled) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) async fn namespace(self, name: &str) -> Result<Option<Object>> {
+        self.server.get(&Arc::new(ApiKind::of::<Namespace>()), &namespace_key(name)).await
+    }
+
+    /// How a terminating namespace is doing, `since` it was deleted or nudged.
+    pub(super) fn namespace_progress(self, since: Timestamp) -> Observation {
+        if self.server.age(since) < CONTROLLER_TURN {
+            return Observation::Deleting(Some("waiting for the namespace controller".into()));
+        }
+        let error = Error::new(ErrorKind::InUse, "the namespace controller has not finished it");
+        Observation::Failed(error.with_hint("If it is empty, check that kube-controller-manager is running."))
+    }
+
+    /// All that a namespace holds, but for what a live one always has. It is an error if anything cannot be listed.
+    pub(super) async fn content(self, namespace: &Resource) -> Result<Vec<Object>> {
+        let live = self.reread(namespace).await?.is_some_and(|namespace| !namespace.is_terminating());
+        let catalog = self.catalog().await?;
+        if let Some(name) = catalog.silent.first() {
+            return Err(Error::new(ErrorKind::Transient, format!("APIService {name} does not answer")));
+        }
+        let kinds = catalog.kinds.iter().filter(|kind| kind.namespaced);
+        let lists: Vec<_> = kinds.map(|kind| self.list_strictly(kind, namespace.key.id())).collect();
+        let mut content: Vec<_> = stream::iter(lists).buffered(LISTS_AT_ONCE).try_concat().await?;
+        content.retain(|object| !(live && object.is_furniture()));
+        Ok(content)
+    }
+
+    pub(crate) async fn catalog(self) -> Result<Catalog> {
+        Catalog::fetch(self.server).await.inspect(|catalog| self.memory.learn(catalog))
+    }
+
+    /// Names a dead conversion webhook, with its remedy.
+    pub(super) async fn list_strictly(self, kind: &Arc<ApiKind>, namespace: &str) -> Result<Vec<Object>> {
+        let error = match self.server.list(kind, namespace).await {
+            Ok(objects) => return Ok(objects),
+            Err(error) => error,
+        };
+        // The server takes a moment to notice the remedy.
+        if error.kind() == ErrorKind::Stuck && self.memory.is_conversion_disabled(&kind.resource()) {
+            return Err(error.with_kind(ErrorKind::Transient));
+        }
+        Err(conversion::diagnose(self.server, kind, &error).await?.and_then(Causes::into_error).unwrap_or(error))
+    }
+}

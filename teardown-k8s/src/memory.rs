@@ -1,0 +1,102 @@
+//! What one run has to carry from call to call.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use teardown_core::{Error, ErrorKind, Key, Resource, Result};
+
+use crate::{
+    api::{ApiKind, Catalog},
+    object::Object,
+};
+
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// The service account that this run uses, if it uses one.
+    pub(crate) caller: OnceLock<Key>,
+    kinds: Mutex<HashMap<String, Arc<ApiKind>>>,
+    /// By UID: what an object went with, where nothing else made it ours.
+    carriers: Mutex<HashMap<String, Vec<String>>>,
+    failing_webhooks: Mutex<HashMap<String, Timestamp>>,
+    unconverted: Mutex<HashSet<String>>,
+}
+
+impl Memory {
+    /// Kinds are never forgotten, since objects are still observed after their CRD has gone.
+    pub(crate) fn learn(&self, catalog: &Catalog) {
+        lock(&self.kinds).extend(catalog.kinds.iter().map(|kind| (kind.name.clone(), kind.clone())));
+    }
+
+    pub(crate) fn kind(&self, key: &Key) -> Result<Arc<ApiKind>> {
+        let unknown = || Error::new(ErrorKind::Unsupported, format!("the server offers no kind {}", key.kind()));
+        lock(&self.kinds).get(key.kind()).cloned().ok_or_else(unknown)
+    }
+
+    pub(crate) fn has_known(&self, spelling: &str) -> bool {
+        lock(&self.kinds).values().any(|kind| kind.answers_to(spelling))
+    }
+
+    pub(crate) fn note_carriers(&self, object: &Object) {
+        lock(&self.carriers).entry(object.uid.clone()).or_insert_with(|| carriers(object));
+    }
+
+    /// Whether it was ours only through owners that have since given it up, as an operator does to spare a Secret.
+    pub(crate) fn was_let_go(&self, object: &Object) -> bool {
+        lock(&self.carriers).get(&object.uid).is_some_and(|before| {
+            let now = carriers(object);
+            now.is_empty() || now.iter().any(|carrier| !before.contains(carrier))
+        })
+    }
+
+    pub(crate) fn note_conversion_disabled(&self, definition: &str) {
+        lock(&self.unconverted).insert(definition.into());
+    }
+
+    pub(crate) fn is_conversion_disabled(&self, definition: &str) -> bool {
+        lock(&self.unconverted).contains(definition)
+    }
+
+    pub(crate) fn has_failed(&self, webhook: &str) -> bool {
+        lock(&self.failing_webhooks).contains_key(webhook)
+    }
+
+    /// When this webhook first failed.
+    pub(crate) fn failing_since(&self, webhook: &str, now: Timestamp) -> Timestamp {
+        *lock(&self.failing_webhooks).entry(webhook.into()).or_insert(now)
+    }
+}
+
+fn carriers(object: &Object) -> Vec<String> {
+    let claim = object.details.volume.as_ref().filter(|_| object.is_reclaimed()).map(|volume| &volume.claim_uid);
+    object.owners.iter().map(|owner| &owner.uid).chain(claim).cloned().collect()
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// What a listing tells a later delete, in [`Resource::data`].
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Handling {
+    /// The version on which it was judged, so that a keep label added since then stops the delete.
+    pub(crate) version: Option<String>,
+    /// A namespace or CRD whose content is deleted first, so that whatever it still holds has not been judged.
+    pub(crate) must_be_empty: bool,
+    /// A volume that is left to its provisioner. Deleting it would leak the disk.
+    pub(crate) awaited: bool,
+}
+
+impl Handling {
+    pub(crate) fn of(resource: &Resource) -> Self {
+        Self::deserialize(&resource.data).unwrap_or_default()
+    }
+
+    pub(crate) fn attach(&self, resource: Resource) -> Resource {
+        resource.with_data(serde_json::to_value(self).unwrap_or_default())
+    }
+}

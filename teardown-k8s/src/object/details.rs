@@ -1,0 +1,178 @@
+//! What order and diagnosis need from the spec and status of a few built-in kinds.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use teardown_core::Key;
+
+use super::{Labels, RawObject};
+use crate::{
+    api::{ApiKind, kind},
+    blockers::webhook::Webhook,
+};
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+/// Each field belongs to one family of kinds, and is empty for the others.
+#[derive(Default)]
+pub(crate) struct Details {
+    /// What a pod, a pod template or a role binding refers to.
+    pub(crate) needs: Vec<Key>,
+    pub(crate) node: Option<String>,
+    pub(crate) pod_labels: Labels,
+    /// A workload with the sidecars of a CSI driver.
+    pub(crate) drives_storage: bool,
+    pub(crate) load_balancer: bool,
+    pub(crate) pod_selector: Labels,
+    /// The service accounts in a role binding.
+    pub(crate) grantees: Vec<Key>,
+    pub(crate) volume: Option<Volume>,
+    /// A namespace's second list of finalizers.
+    pub(crate) spec_finalizers: Vec<String>,
+    /// The Service behind an APIService.
+    pub(crate) backend: Option<Key>,
+    pub(crate) unavailable: Option<Condition>,
+    pub(crate) webhooks: Vec<Webhook>,
+}
+
+/// A persistent volume that has, or had, a claim.
+pub(crate) struct Volume {
+    pub(crate) claim: Key,
+    pub(crate) claim_uid: String,
+    pub(crate) policy: String,
+    pub(crate) released: bool,
+    pub(crate) since: Option<Timestamp>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Condition {
+    pub(crate) status: String,
+    pub(crate) reason: String,
+    pub(crate) last_transition_time: Option<Timestamp>,
+}
+
+type Reader = fn(&RawObject) -> Details;
+
+fn reader(kind: &ApiKind) -> Option<Reader> {
+    Some(match kind.name.as_str() {
+        kind::POD => |raw| Details { node: text(&raw.spec["nodeName"]), ..pod_spec(raw, &raw.spec) },
+        "deployment.apps" | "statefulset.apps" | "daemonset.apps" => |raw| pod_template(raw, &raw.spec["template"]),
+        "cronjob.batch" => |raw| pod_template(raw, &raw.spec["jobTemplate"]["spec"]["template"]),
+        kind::SERVICE => |raw| Details {
+            load_balancer: raw.spec["type"] == "LoadBalancer",
+            pod_selector: parse(&raw.spec["selector"]),
+            ..Details::default()
+        },
+        kind::VOLUME => |raw| Details { volume: volume(raw), ..Details::default() },
+        kind::NAMESPACE => |raw| Details { spec_finalizers: parse(&raw.spec["finalizers"]), ..Details::default() },
+        kind::API_SERVICE => |raw| Details {
+            backend: service_of(&raw.spec),
+            unavailable: condition(&raw.status, "Available").filter(|available| available.status == "False"),
+            ..Details::default()
+        },
+        kind::MUTATING_WEBHOOKS | kind::VALIDATING_WEBHOOKS => {
+            |raw| Details { webhooks: parse(&raw.webhooks), ..Details::default() }
+        }
+        _ if kind.group == RBAC && kind.plural.ends_with("bindings") => binding,
+        _ => return None,
+    })
+}
+
+/// Of every other kind, and so of Secrets, only the metadata is fetched.
+pub(crate) fn has_details(kind: &ApiKind) -> bool {
+    reader(kind).is_some()
+}
+
+impl Details {
+    pub(super) fn of(kind: &ApiKind, raw: &RawObject) -> Self {
+        reader(kind).map(|read| read(raw)).unwrap_or_default()
+    }
+}
+
+pub(crate) fn condition(status: &Value, name: &str) -> Option<Condition> {
+    each(&status["conditions"]).find(|condition| condition["type"] == name).map(parse)
+}
+
+/// The Service in a webhook's client config, or in an APIService's spec.
+pub(crate) fn service_of(config: &Value) -> Option<Key> {
+    let service = &config["service"];
+    Some(Key::new(kind::SERVICE, service["namespace"].as_str()?, service["name"].as_str()?))
+}
+
+fn pod_template(raw: &RawObject, template: &Value) -> Details {
+    let mut args = each(&template["spec"]["containers"]).flat_map(|container| each(&container["args"]));
+    Details {
+        pod_labels: parse(&template["metadata"]["labels"]),
+        drives_storage: args.any(|arg| arg.as_str().is_some_and(|arg| arg.contains("-csi-address"))),
+        ..pod_spec(raw, &template["spec"])
+    }
+}
+
+fn pod_spec(raw: &RawObject, spec: &Value) -> Details {
+    let mut needs = Vec::new();
+    let mut add =
+        |kind, name: &Value| needs.extend(name.as_str().map(|it| Key::new(kind, &raw.metadata.namespace, it)));
+    add(kind::SERVICE_ACCOUNT, &spec["serviceAccountName"]);
+    each(&spec["imagePullSecrets"]).for_each(|secret| add(kind::SECRET, &secret["name"]));
+    for volume in each(&spec["volumes"]) {
+        add(kind::CLAIM, &volume["persistentVolumeClaim"]["claimName"]);
+        add(kind::SECRET, &volume["secret"]["secretName"]);
+        add("configmap", &volume["configMap"]["name"]);
+        for source in each(&volume["projected"]["sources"]) {
+            add(kind::SECRET, &source["secret"]["name"]);
+            add("configmap", &source["configMap"]["name"]);
+        }
+    }
+    for container in each(&spec["containers"]).chain(each(&spec["initContainers"])) {
+        for source in each(&container["envFrom"]) {
+            add(kind::SECRET, &source["secretRef"]["name"]);
+            add("configmap", &source["configMapRef"]["name"]);
+        }
+        for variable in each(&container["env"]) {
+            add(kind::SECRET, &variable["valueFrom"]["secretKeyRef"]["name"]);
+            add("configmap", &variable["valueFrom"]["configMapKeyRef"]["name"]);
+        }
+    }
+    needs.sort();
+    needs.dedup();
+    Details { needs, ..Details::default() }
+}
+
+fn binding(raw: &RawObject) -> Details {
+    let (namespace, role) = (raw.metadata.namespace.as_str(), &raw.role_ref);
+    let role = role["kind"].as_str().zip(role["name"].as_str()).map(|(role_kind, name)| {
+        Key::new(&kind::kind_name(role_kind, RBAC), if role_kind == "Role" { namespace } else { "" }, name)
+    });
+    let accounts = each(&raw.subjects).filter(|subject| subject["kind"] == "ServiceAccount").filter_map(|subject| {
+        Some(Key::new(
+            kind::SERVICE_ACCOUNT,
+            subject["namespace"].as_str().unwrap_or(namespace),
+            subject["name"].as_str()?,
+        ))
+    });
+    Details { needs: role.into_iter().collect(), grantees: accounts.collect(), ..Details::default() }
+}
+
+fn volume(raw: &RawObject) -> Option<Volume> {
+    let claim = &raw.spec["claimRef"];
+    Some(Volume {
+        claim: Key::new(kind::CLAIM, claim["namespace"].as_str()?, claim["name"].as_str()?),
+        claim_uid: text(&claim["uid"])?,
+        policy: text(&raw.spec["persistentVolumeReclaimPolicy"])?,
+        released: raw.status["phase"] == "Released" || raw.status["phase"] == "Failed",
+        since: parse(&raw.status["lastPhaseTransitionTime"]),
+    })
+}
+
+fn each(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn text(value: &Value) -> Option<String> {
+    value.as_str().filter(|text| !text.is_empty()).map(Into::into)
+}
+
+fn parse<T: Default + for<'a> Deserialize<'a>>(value: &Value) -> T {
+    T::deserialize(value).unwrap_or_default()
+}

@@ -1,0 +1,162 @@
+//! The little that is read from an object.
+//!
+//! Only named annotations are parsed, since `last-applied-configuration` holds a Secret's values.
+
+mod details;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use serde::Deserialize;
+use serde_json::Value;
+use teardown_core::{Key, Resource};
+
+pub(crate) use details::{Details, condition, has_details, service_of};
+
+use crate::{
+    api::{ApiKind, kind},
+    target::is_system_namespace,
+};
+
+pub(crate) type Labels = BTreeMap<String, String>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct RawObject {
+    metadata: Metadata,
+    #[serde(default)]
+    spec: Value,
+    #[serde(default)]
+    status: Value,
+    #[serde(default)]
+    webhooks: Value,
+    #[serde(default)]
+    subjects: Value,
+    #[serde(default)]
+    role_ref: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    name: String,
+    namespace: String,
+    uid: String,
+    resource_version: String,
+    creation_timestamp: Option<Timestamp>,
+    deletion_timestamp: Option<Timestamp>,
+    deletion_grace_period_seconds: Option<i64>,
+    labels: Labels,
+    annotations: Annotations,
+    finalizers: Vec<String>,
+    owner_references: Vec<OwnerReference>,
+}
+
+#[derive(Default, Deserialize)]
+pub(crate) struct Annotations {
+    #[serde(rename = "helm.sh/resource-policy")]
+    helm_policy: Option<String>,
+    #[serde(rename = "kapp.k14s.io/delete-strategy")]
+    kapp_strategy: Option<String>,
+    #[serde(rename = "pv.kubernetes.io/provisioned-by")]
+    provisioner: Option<String>,
+    #[serde(rename = "teardown-exemptions")]
+    pub(crate) exemptions: Option<String>,
+}
+
+pub(crate) struct Object {
+    pub(crate) kind: Arc<ApiKind>,
+    pub(crate) key: Key,
+    pub(crate) uid: String,
+    pub(crate) version: String,
+    pub(crate) labels: Labels,
+    pub(crate) annotations: Annotations,
+    pub(crate) finalizers: Vec<String>,
+    pub(crate) owners: Vec<OwnerReference>,
+    /// For a pod, this is the end of its grace period.
+    pub(crate) deleted: Option<Timestamp>,
+    pub(crate) details: Box<Details>,
+    created: Option<Timestamp>,
+    grace_period: i64,
+}
+
+impl Object {
+    pub(crate) fn new(kind: &Arc<ApiKind>, raw: RawObject) -> Self {
+        let details = Box::new(Details::of(kind, &raw));
+        let metadata = raw.metadata;
+        Self {
+            kind: kind.clone(),
+            key: Key::new(&kind.name, &metadata.namespace, &metadata.name),
+            uid: metadata.uid,
+            version: metadata.resource_version,
+            labels: metadata.labels,
+            annotations: metadata.annotations,
+            finalizers: metadata.finalizers,
+            owners: metadata.owner_references,
+            deleted: metadata.deletion_timestamp,
+            details,
+            created: metadata.creation_timestamp,
+            grace_period: metadata.deletion_grace_period_seconds.unwrap_or_default(),
+        }
+    }
+
+    pub(crate) fn is(&self, kind: &str) -> bool {
+        self.kind.name == kind
+    }
+
+    pub(crate) fn is_terminating(&self) -> bool {
+        self.deleted.is_some()
+    }
+
+    pub(crate) fn has_finalizer(&self, name: &str) -> bool {
+        self.finalizers.iter().any(|own| own == name)
+    }
+
+    /// The node whose kubelet has yet to confirm that this pod has stopped.
+    pub(crate) fn awaited_node(&self) -> Option<&str> {
+        self.details.node.as_deref().filter(|_| self.grace_period > 0)
+    }
+
+    /// What the cluster puts in every namespace, and puts back for as long as the namespace lives.
+    pub(crate) fn is_furniture(&self) -> bool {
+        matches!(
+            (self.key.kind(), self.key.id()),
+            ("event", _)
+                | ("configmap", "kube-root-ca.crt" | "openshift-service-ca.crt")
+                | (kind::SERVICE_ACCOUNT, "default")
+        )
+    }
+
+    /// A volume that its provisioner will delete, with its data, once the claim is gone.
+    pub(crate) fn is_reclaimed(&self) -> bool {
+        self.annotations.provisioner.is_some() && self.details.volume.as_ref().is_some_and(|it| it.policy == "Delete")
+    }
+
+    /// Its own facts, without links to other objects.
+    pub(crate) fn resource(&self) -> Resource {
+        let mut resource = Resource::new(self.key.clone()).tagged(self.labels.clone());
+        resource.incarnation = Some(self.uid.clone());
+        resource.created = self.created;
+        // A namespace gets a delete step even then, which wakes its controller.
+        resource.draining = self.is_terminating() && !self.is(kind::NAMESPACE);
+        match self.reason_to_keep() {
+            Some(reason) => resource.kept_because(reason),
+            None => resource,
+        }
+    }
+
+    fn reason_to_keep(&self) -> Option<&'static str> {
+        let says = |value: &Option<String>, word| value.as_ref().is_some_and(|it| it.trim().eq_ignore_ascii_case(word));
+        if self.is(kind::NAMESPACE) && is_system_namespace(self.key.id()) {
+            Some("a system namespace")
+        } else if self.is_terminating() {
+            // A deletion cannot be taken back, so the annotations could only keep it stuck.
+            None
+        } else if says(&self.annotations.helm_policy, "keep") {
+            Some("annotated helm.sh/resource-policy=keep")
+        } else {
+            says(&self.annotations.kapp_strategy, "orphan").then_some("annotated kapp.k14s.io/delete-strategy=orphan")
+        }
+    }
+}

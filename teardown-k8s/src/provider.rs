@@ -1,0 +1,180 @@
+use std::{fmt, time::Duration};
+
+use http::Method;
+use kube::{Client, Config};
+use serde_json::{Value, json};
+use teardown_core::{
+    Context, Error, ErrorKind, Identity, Item, Key, Kind, Observation, Owner, Provider, Remedy, Resource, Result, Sink,
+    StartError, Step, async_trait,
+};
+
+use crate::{
+    Target,
+    api::{Call, Connection, Server, config, kind, unless_denied, unless_missing},
+    blockers,
+    changes::exemption,
+    memory::Memory,
+    object::Object,
+    target::Scope,
+};
+
+/// One list answers for this many objects.
+const OBSERVED_AT_ONCE: usize = 100_000;
+const DELETES_AT_ONCE: usize = 16;
+
+/// Deletes one [`Target`] from one cluster. Give it to the engine together with its [`owner`](Self::owner).
+pub struct Kubernetes {
+    connection: Connection,
+    scope: Scope,
+    memory: Memory,
+}
+
+impl Kubernetes {
+    /// Finds the cluster as kubectl does: by the target's kubeconfig, `KUBECONFIG`, `~/.kube/config`, or the pod's
+    /// service account. It makes no remote call. A kubeconfig may have up to 16 MiB.
+    pub fn new(target: &Target) -> Result<Self, StartError> {
+        target.validate()?;
+        Self::with_config(config::load(target)?, target)
+    }
+
+    /// Uses `config` and not the target's kubeconfig and context. Its retries are turned off, since the engine retries.
+    pub fn with_config(config: Config, target: &Target) -> Result<Self, StartError> {
+        Self::on(Connection::from_config(config), target)
+    }
+
+    /// Uses `client` and not the target's kubeconfig and context. Make it with [`Config::default_retry`] off.
+    ///
+    /// A client does not tell its server's address, so the run has no [account](Identity::account).
+    pub fn with_client(client: Client, target: &Target) -> Result<Self, StartError> {
+        Self::on(Connection::from_client(client), target)
+    }
+
+    fn on(connection: Connection, target: &Target) -> Result<Self, StartError> {
+        Ok(Self { connection, scope: Scope::of(target)?, memory: Memory::default() })
+    }
+
+    /// The target, in the engine's terms.
+    pub fn owner(&self) -> Owner {
+        self.scope.owner()
+    }
+
+    fn job<'a>(&'a self, cx: &'a Context) -> Job<'a> {
+        Job { server: Server { connection: &self.connection, cx }, scope: &self.scope, memory: &self.memory }
+    }
+}
+
+impl fmt::Debug for Kubernetes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Kubernetes");
+        fields.field("server", &self.connection.url()).field("scope", &self.scope).finish_non_exhaustive()
+    }
+}
+
+/// One call from the engine.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub(crate) server: Server<'a>,
+    pub(crate) scope: &'a Scope,
+    pub(crate) memory: &'a Memory,
+}
+
+impl Job<'_> {
+    /// An object's own facts, with what this run has learnt about it.
+    pub(crate) fn facts(self, object: &Object) -> Resource {
+        match self.memory.was_let_go(object) && !object.is_terminating() {
+            true => object.resource().kept_because("what it went with has let go of it"),
+            false => object.resource(),
+        }
+    }
+
+    /// This very object as it is now; `None` if it is gone or a namesake has its place.
+    pub(crate) async fn reread(self, resource: &Resource) -> Result<Option<Object>> {
+        let found = self.server.get(&self.memory.kind(&resource.key)?, &resource.key).await?;
+        Ok(found.filter(|object| resource.incarnation.as_ref() == Some(&object.uid)))
+    }
+
+    /// `None` on a server before 1.28, which cannot say.
+    async fn user(self) -> Result<Option<String>> {
+        let review = json!({ "apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview" });
+        let call = Call::get("create selfsubjectreviews", "/apis/authentication.k8s.io/v1/selfsubjectreviews".into());
+        let answer =
+            unless_denied(unless_missing(self.server.json::<Value>(call.sending(Method::POST, review)).await))?;
+        Ok(answer.flatten().and_then(|review| Some(review["status"]["userInfo"]["username"].as_str()?.into())))
+    }
+}
+
+#[async_trait]
+impl Provider for Kubernetes {
+    fn name(&self) -> &str {
+        "k8s"
+    }
+
+    async fn identify(&self, cx: &Context) -> Result<Identity> {
+        let (user, mut identity) = (self.job(cx).user().await?, Identity::default());
+        identity.account = self.connection.url();
+        let place = identity.account.as_ref().map(|url| format!(" at {url}")).unwrap_or_default();
+        let as_user = user.as_ref().map(|user| format!(" as {user}")).unwrap_or_default();
+        identity.description = format!("Kubernetes{place}{as_user}");
+        let account = user.as_ref().and_then(|user| user.strip_prefix("system:serviceaccount:")?.split_once(':'));
+        if let Some((namespace, name)) = account {
+            let caller = self.memory.caller.get_or_init(|| Key::new(kind::SERVICE_ACCOUNT, namespace, name));
+            identity.caller.push(caller.clone());
+        }
+        Ok(identity)
+    }
+
+    fn kind(&self, name: &str) -> Kind {
+        let mut kind = Kind::default();
+        kind.concurrency = DELETES_AT_ONCE;
+        kind.observe_batch = if name == exemption::KIND { 1 } else { OBSERVED_AT_ONCE };
+        kind.estimate = Duration::from_secs(match name {
+            kind::NAMESPACE => 6,
+            kind::POD | kind::VOLUME => 5,
+            _ => 1,
+        });
+        kind
+    }
+
+    async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
+        self.job(cx).discover(sink).await
+    }
+
+    async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
+        let job = self.job(cx);
+        job.explained(item, job.delete(item).await).await
+    }
+
+    async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
+        let seen = self.job(cx).observe(std::slice::from_ref(item)).await?.pop();
+        seen.ok_or_else(|| Error::new(ErrorKind::Invalid, "no observation was made"))
+    }
+
+    async fn observe_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Observation>>> {
+        // The answers share their requests, so splitting a failed batch would only repeat them.
+        Ok(match self.job(cx).observe(items).await {
+            Ok(seen) => seen.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error); items.len()],
+        })
+    }
+
+    async fn holders(&self, cx: &Context, item: &Item, _: &Error) -> Result<Vec<Resource>> {
+        self.job(cx).holders(item).await
+    }
+
+    async fn detach(&self, cx: &Context, from: &Item, to: &Resource) -> Result<()> {
+        self.job(cx).detach(from, to).await
+    }
+
+    fn remedies(&self) -> Vec<Remedy> {
+        blockers::remedies()
+    }
+
+    async fn apply_remedy(&self, cx: &Context, item: &Item, remedy: &str) -> Result<String> {
+        let job = self.job(cx);
+        job.explained(item, job.apply_remedy(item, remedy).await).await
+    }
+
+    async fn refresh_credentials(&self) {
+        self.connection.forget_credentials().await;
+    }
+}

@@ -1,0 +1,120 @@
+//! Turns an object into a resource with its evidence and links.
+
+use teardown_core::{Key, Resource};
+
+use super::{Survey, obstacles::Obstacles, order::Order, selection::Ground};
+use crate::{
+    api::kind,
+    blockers::{Causes, conversion::definition_key},
+    memory::Handling,
+    object::Labels,
+    target::namespace_alias,
+};
+
+impl Survey<'_> {
+    /// What is not ours is described too: it may hold something, and a keep rule may name it.
+    pub(super) fn describe(&self, at: usize, obstacles: &Obstacles, order: &Order) -> Option<Resource> {
+        if self.is_hidden(at) {
+            return None;
+        }
+        let object = &self.snapshot.objects[at];
+        let mut resource = self.job.facts(object);
+        if !self.selection.is_in_reach(at) && self.job.server.cx.selects(&resource.tags) {
+            let terms: Vec<_> = self.job.server.cx.selector().owners().flat_map(|owner| owner.terms()).collect();
+            let others = object.labels.iter().filter(|(key, _)| terms.iter().all(|term| term.get(key).is_none()));
+            resource = resource.tagged(others.map(|(key, value)| (key.clone(), value.clone())).collect::<Labels>());
+        }
+        resource.obstacle = obstacles.causes.get(&at).cloned().and_then(Causes::into_error);
+        resource = self.with_carriers(at, resource);
+        resource = self.with_ground(at, resource);
+        resource = self.with_containers(at, resource);
+        resource = self.with_needs(at, resource);
+        // A webhook or APIService that outlived its backend would break the cluster for everyone.
+        for &backend in order.backends.get(&at).into_iter().flatten() {
+            resource = resource.uses(self.key(backend));
+        }
+        let handling = Handling {
+            version: Some(object.version.clone()).filter(|version| !version.is_empty()),
+            must_be_empty: object.is(kind::NAMESPACE) && !order.unchecked.contains(&at),
+            awaited: self.is_awaited(at),
+        };
+        Some(order.place(self, at, handling.attach(resource)))
+    }
+
+    fn key(&self, at: usize) -> Key {
+        self.snapshot.objects[at].key.clone()
+    }
+
+    fn with_ground(&self, at: usize, resource: Resource) -> Resource {
+        let object = &self.snapshot.objects[at];
+        let namespace = object.key.scope();
+        match (self.selection.ground(at), &object.details.volume) {
+            (Some(Ground::Named), _) => {
+                self.snapshot.named.get(&object.key).cloned().into_iter().fold(resource, Resource::named_as)
+            }
+            (Some(Ground::Content), Some(volume)) => resource
+                .derived_from([kind::namespace_key(volume.claim.scope())], format!("was bound to {}", volume.claim)),
+            (Some(Ground::Content), None) => {
+                resource.derived_from([kind::namespace_key(namespace)], format!("in namespace {namespace}"))
+            }
+            (Some(Ground::Loose), _) => {
+                let state = if self.snapshot.lacks_namespace(namespace) { "left behind by" } else { "terminating in" };
+                resource.part_of_named(namespace_alias(namespace), format!("{state} namespace {namespace}"))
+            }
+            _ => resource,
+        }
+    }
+
+    fn with_carriers(&self, at: usize, mut resource: Resource) -> Resource {
+        let objects = &self.snapshot.objects;
+        // What a kept object has made stays with it; deleted, it would only be made again.
+        for &carrier in self.selection.carriers(at) {
+            if self.selection.is_kept(carrier) || self.selection.ground(carrier).is_some() {
+                resource = resource.needed_by(self.key(carrier));
+            }
+        }
+        let carriers = self.selection.carried_by(at);
+        let Some(&first) = carriers.first() else { return resource };
+        let is_endpoints = self.snapshot.service_of(&objects[at]).is_some();
+        for &carrier in carriers {
+            resource = resource.goes_with(self.key(carrier));
+            resource = if is_endpoints { resource } else { resource.detachable() };
+            if objects[carrier].is_terminating() && objects[carrier].has_finalizer("foregroundDeletion") {
+                resource = resource.goes_before(self.key(carrier));
+            }
+        }
+        let relation = if objects[at].is_reclaimed() { "deleted, data and all, with" } else { "owned by" };
+        let reason = format!("{relation} {} {}", objects[first].key.kind(), objects[first].key.id());
+        resource.derived_from(carriers.iter().map(|&carrier| self.key(carrier)), reason)
+    }
+
+    /// A namespace or a CRD takes its content along, whoever that belongs to.
+    fn with_containers(&self, at: usize, mut resource: Resource) -> Resource {
+        let object = &self.snapshot.objects[at];
+        if let Some(namespace) = self.snapshot.namespace_of(object).filter(|&it| self.selection.is_going(it)) {
+            resource = resource.goes_with(self.key(namespace));
+        }
+        match object.kind.is_custom().then(|| definition_key(&object.kind)) {
+            Some(key) if self.find_going(&key).is_some() => resource.goes_with(key.clone()).goes_before(key),
+            _ => resource,
+        }
+    }
+
+    fn with_needs(&self, at: usize, mut resource: Resource) -> Resource {
+        let object = &self.snapshot.objects[at];
+        for needed in object.details.needs.iter().filter(|needed| self.find_going(needed).is_some()).cloned() {
+            let holds = object.is(kind::POD) && needed.kind() == kind::CLAIM;
+            resource = if holds { resource.uses(needed) } else { resource.needs(needed) };
+        }
+        if let Some(claim) = self.snapshot.claim_of(object) {
+            resource = resource.used_by(self.key(claim));
+        }
+        for account in &object.details.grantees {
+            let selected = self.snapshot.find(account).is_some_and(|at| self.selection.ground(at).is_some());
+            if selected || self.job.memory.caller.get() == Some(account) {
+                resource = resource.needed_by(account.clone());
+            }
+        }
+        resource
+    }
+}

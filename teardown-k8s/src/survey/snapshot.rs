@@ -1,0 +1,179 @@
+//! Lists every kind, in the places that the target can reach.
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::Arc,
+};
+
+use futures::{StreamExt, future::join_all, stream};
+use k8s_openapi::api::core::v1::Namespace;
+use teardown_core::{Error, ErrorKind, Key, Result};
+
+use crate::{
+    api::{ApiKind, Catalog, LISTS_AT_ONCE, kind},
+    blockers::apiservice::{self, Outage},
+    object::{Labels, Object},
+    provider::Job,
+    target::namespace_alias,
+};
+
+pub(super) struct Snapshot {
+    pub(super) catalog: Catalog,
+    pub(super) objects: Vec<Object>,
+    pub(super) failures: Vec<Failure>,
+    pub(super) outages: Vec<Outage>,
+    /// Each object that the user named, and its alias in the owner.
+    pub(super) named: HashMap<Key, Key>,
+    /// Kinds that the user named, and the server does not have.
+    pub(super) unknown_kinds: Vec<String>,
+    pub(super) is_cluster_wide: bool,
+    listed_kinds: HashSet<String>,
+    by_key: HashMap<Key, usize>,
+    by_uid: HashMap<String, usize>,
+}
+
+pub(super) struct Failure {
+    pub(super) kind: Arc<ApiKind>,
+    /// Empty for the whole cluster.
+    pub(super) namespace: String,
+    pub(super) error: Error,
+    /// A denial outside the target's namespaces, which their admin has no right to list.
+    pub(super) excusable: bool,
+}
+
+impl Snapshot {
+    pub(super) async fn take(job: Job<'_>, cluster_wide: bool) -> Result<Self> {
+        let (catalog, api_services) = futures::try_join!(job.catalog(), apiservice::list(job.server))?;
+        let mut snapshot = Self {
+            outages: Outage::all(job.server, &api_services, &catalog.silent),
+            catalog,
+            objects: Vec::new(),
+            failures: Vec::new(),
+            named: job.scope.namespaces.iter().map(|name| (kind::namespace_key(name), namespace_alias(name))).collect(),
+            unknown_kinds: Vec::new(),
+            is_cluster_wide: cluster_wide,
+            listed_kinds: HashSet::new(),
+            by_key: HashMap::new(),
+            by_uid: HashMap::new(),
+        };
+        let namespaces = snapshot.resolve_target(job)?;
+        snapshot.list(job, &namespaces).await;
+        snapshot.objects.sort_unstable_by(|a, b| a.key.cmp(&b.key));
+        for (at, object) in snapshot.objects.iter().enumerate() {
+            snapshot.by_key.insert(object.key.clone(), at);
+            snapshot.by_uid.insert(object.uid.clone(), at);
+        }
+        Ok(snapshot)
+    }
+
+    /// Returns the namespaces to search. An empty name stands for all of them.
+    fn resolve_target(&mut self, job: Job<'_>) -> Result<BTreeSet<String>> {
+        let scope = job.scope;
+        let mut namespaces: BTreeSet<_> = scope.namespaces.iter().chain(&scope.in_namespace).cloned().collect();
+        self.is_cluster_wide |= has_selector(job) && scope.in_namespace.is_none();
+        let home = scope.in_namespace.as_ref().unwrap_or(&job.server.connection.default_namespace);
+        for named in &scope.resources {
+            match self.catalog.resolve(&named.kind)? {
+                // Whoever writes this, as for kubectl, does not mean the whole namespace.
+                Some(kind) if kind.namespaced && scope.in_namespace.is_none() && !scope.namespaces.is_empty() => {
+                    let cause = format!("{}/{} is given beside a namespace to delete whole", named.kind, named.name);
+                    return Err(Error::new(ErrorKind::Invalid, cause).with_hint("Say where it is with --in-namespace."));
+                }
+                Some(kind) => {
+                    let namespace = if kind.namespaced { home } else { "" };
+                    self.named.insert(Key::new(&kind.name, namespace, &named.name), named.alias());
+                    self.is_cluster_wide |= !kind.namespaced;
+                    namespaces.insert(namespace.into());
+                }
+                None if job.memory.has_known(&named.kind) => {}
+                None => self.unknown_kinds.push(named.kind.clone()),
+            }
+        }
+        Ok(if self.is_cluster_wide { [String::new()].into() } else { namespaces })
+    }
+
+    async fn list(&mut self, job: Job<'_>, namespaces: &BTreeSet<String>) {
+        let wide = self.is_cluster_wide;
+        let mut lists = Vec::new();
+        for kind in self.catalog.kinds.iter().filter(|kind| !self.outages.iter().any(|outage| outage.covers(kind))) {
+            let places = match kind.namespaced {
+                true => namespaces.iter().map(String::as_str).collect(),
+                false if kind.name == kind::NAMESPACE && !wide => Vec::new(),
+                false => vec![""],
+            };
+            lists.extend(
+                places
+                    .into_iter()
+                    .map(|place| async move { (kind.clone(), place.to_owned(), job.server.list(kind, place).await) }),
+            );
+        }
+        // Read singly, since a namespace's admin may read it but not list the others.
+        let reads = namespaces.iter().filter(|_| !wide).map(|name| async move {
+            let found = job.namespace(name).await.map(|found| found.into_iter().collect());
+            (Arc::new(ApiKind::of::<Namespace>()), name.clone(), found)
+        });
+        let (read, listed) =
+            futures::join!(join_all(reads), stream::iter(lists).buffer_unordered(LISTS_AT_ONCE).collect::<Vec<_>>());
+        for (kind, namespace, result) in read.into_iter().chain(listed) {
+            match result {
+                Ok(objects) => {
+                    self.objects.extend(objects);
+                    self.listed_kinds.insert(kind.name.clone());
+                }
+                Err(error) => {
+                    let outside = !wide && !kind.namespaced && !job.scope.has_namespace(&namespace);
+                    let excusable = outside && error.kind() == ErrorKind::Denied;
+                    self.failures.push(Failure { kind, namespace, error, excusable });
+                }
+            }
+        }
+        self.failures.sort_by(|a, b| (&a.kind.name, &a.namespace).cmp(&(&b.kind.name, &b.namespace)));
+        self.listed_kinds.retain(|kind| self.failures.iter().all(|failure| failure.kind.name != *kind));
+    }
+
+    pub(super) fn find(&self, key: &Key) -> Option<usize> {
+        self.by_key.get(key).copied()
+    }
+
+    pub(super) fn namespace_of(&self, object: &Object) -> Option<usize> {
+        self.find(&kind::namespace_key(object.key.scope()))
+    }
+
+    pub(super) fn namespace_labels(&self, object: &Object) -> Option<&Labels> {
+        self.namespace_of(object).map(|at| &self.objects[at].labels)
+    }
+
+    /// Whether the namespace is known not to exist.
+    pub(super) fn lacks_namespace(&self, name: &str) -> bool {
+        self.listed_kinds.contains(kind::NAMESPACE) && self.find(&kind::namespace_key(name)).is_none()
+    }
+
+    /// The living owners, with all of which the garbage collector deletes `object`. Empty if one cannot be seen.
+    pub(super) fn owners_of(&self, object: &Object) -> Vec<usize> {
+        let mut living = Vec::new();
+        for owner in &object.owners {
+            let group = owner.api_version.rsplit_once('/').map_or("", |(group, _)| group);
+            match self.by_uid.get(&owner.uid) {
+                Some(&at) if ["", object.key.scope()].contains(&self.objects[at].key.scope()) => living.push(at),
+                None if self.listed_kinds.contains(&kind::kind_name(&owner.kind, group)) => {}
+                _ => return Vec::new(),
+            }
+        }
+        living
+    }
+
+    /// The claim that is bound to a volume.
+    pub(super) fn claim_of(&self, volume: &Object) -> Option<usize> {
+        self.by_uid.get(&volume.details.volume.as_ref()?.claim_uid).copied()
+    }
+
+    /// The Service whose controller makes and deletes these Endpoints, which have no owner reference.
+    pub(super) fn service_of(&self, endpoints: &Object) -> Option<usize> {
+        let key = endpoints.is("endpoints").then(|| Key::new(kind::SERVICE, endpoints.key.scope(), endpoints.key.id()));
+        self.find(&key?)
+    }
+}
+
+pub(super) fn has_selector(job: Job<'_>) -> bool {
+    job.server.cx.selector().owners().any(|owner| !owner.terms().is_empty())
+}
