@@ -16,7 +16,7 @@ use super::{
     rate::{Limiter, Rate},
 };
 use crate::{
-    Error, ErrorKind, EventKind, Level, Limits, Provider, Result, Selector, Tags,
+    Error, ErrorKind, EventKind, Level, Limits, Provider, Resource, Result, Selector, Tags,
     output::{Emitter, brief},
     ownership::Rules,
     run::Settings,
@@ -167,6 +167,11 @@ impl Context {
     /// The keys of those tags that mark a resource as shared with a selected owner.
     pub fn shared_marks<'t>(&self, tags: &'t Tags) -> Vec<&'t str> {
         self.door.rules.shared_marks(tags).map(|(key, _)| key).collect()
+    }
+
+    /// Whether a keep rule, tag or claim covers `resource`.
+    pub fn keeps(&self, resource: &Resource) -> bool {
+        self.door.rules.keep_reason(resource).is_some()
     }
 
     /// Whether the user asked to skip this kind. What is listed all the same is kept.

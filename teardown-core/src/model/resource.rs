@@ -83,6 +83,8 @@ pub(crate) enum Claim {
     DerivedFrom { evidence: Vec<Key>, reason: String },
     EntryInShared { container: Key, reason: String },
     NamedAfter { owner: String, suffix: String },
+    NamedAs { target: Key },
+    PartOfNamed { target: Key, reason: String },
     Resembles { reason: String },
     Kept { reason: String },
     Foreign { reason: String },
@@ -206,6 +208,18 @@ impl Resource {
     #[must_use]
     pub fn named_after(self, owner: impl Into<String>, suffix: impl Into<String>) -> Self {
         self.claim(Claim::NamedAfter { owner: owner.into(), suffix: suffix.into() })
+    }
+
+    /// This is what the user meant by `target`, a [named](crate::Owner::resource) key that only the provider can resolve.
+    #[must_use]
+    pub fn named_as(self, target: Key) -> Self {
+        self.claim(Claim::NamedAs { target })
+    }
+
+    /// This is ours if `target` was [named](crate::Owner::resource), even if that is gone, as what a namespace left behind.
+    #[must_use]
+    pub fn part_of_named(self, target: Key, reason: impl Into<String>) -> Self {
+        self.claim(Claim::PartOfNamed { target, reason: reason.into() })
     }
 
     /// This looks like ours, without proof. Unless something else proves it, it is left and reported.

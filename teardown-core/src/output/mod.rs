@@ -1,5 +1,6 @@
 //! What a run tells its caller: events while it works, and a plan or report to read.
 
+mod chains;
 mod event;
 mod finding;
 mod render;

@@ -1,17 +1,13 @@
 //! Plans and reports as plain text.
 
-use std::{
-    collections::{HashMap, HashSet},
-    fmt::{self, Formatter},
-};
+use std::fmt::{self, Formatter};
 
-use super::{brief, printable, text::count};
-use crate::{Action, Fate, Finding, Gap, Key, Outcome, Planned, Preview, Report, Searched, Verdict};
+use super::{brief, chains::chains, printable, text::count};
+use crate::{Action, Fate, Finding, Gap, Key, Outcome, Planned, Preview, Report, Searched};
 
 /// Text stays readable on any graph; JSON has everything.
-const MOST_LINES: usize = 200;
-const MOST_PER_GROUP: usize = 8;
-const DEEPEST: usize = 12;
+pub(super) const MOST_LINES: usize = 200;
+pub(super) const MOST_PER_GROUP: usize = 8;
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -154,83 +150,4 @@ fn footer(f: &mut Formatter<'_>, gaps: &[Gap], skipped: &[String], warnings: &[S
     list(f, "Could not list:", gaps)?;
     list(f, "Skipped kinds:", skipped.iter().map(|kind| printable(kind).into_owned()))?;
     list(f, "Warnings:", warnings.iter().map(|warning| printable(warning).into_owned()))
-}
-
-/// Draws a tree from each resource that is left down to its causes. Each resource is expanded once.
-fn chains<'a>(f: &mut Formatter<'_>, left: &[&'a Finding], all: impl Iterator<Item = &'a Finding>) -> fmt::Result {
-    let by_key = all.map(|finding| (identity(finding), finding)).collect();
-    let mut trees = Trees { by_key, drawn: HashSet::new(), lines: 0 };
-    let holders: HashSet<_> =
-        left.iter().flat_map(|held| held.blocked_by.iter().map(|blocker| (&*held.provider, &blocker.key))).collect();
-    let (tops, inner): (Vec<&Finding>, Vec<_>) = left.iter().partition(|finding| !holders.contains(&identity(finding)));
-    for finding in tops.into_iter().chain(inner) {
-        if trees.lines < MOST_LINES && trees.drawn.insert(identity(finding)) {
-            write!(f, "\n  {finding}")?;
-            trees.expand(f, finding, "  ", 0)?;
-        }
-    }
-    match left.iter().filter(|finding| !trees.drawn.contains(&identity(finding))).count() {
-        0 => Ok(()),
-        more => writeln!(f, "\n  and {more} more, which the JSON output lists"),
-    }
-}
-
-fn identity(finding: &Finding) -> (&str, &Key) {
-    (&finding.provider, &finding.key)
-}
-
-struct Trees<'a> {
-    by_key: HashMap<(&'a str, &'a Key), &'a Finding>,
-    drawn: HashSet<(&'a str, &'a Key)>,
-    lines: usize,
-}
-
-impl<'a> Trees<'a> {
-    /// Ends the line that names `finding`, then gives its own cause and its blockers.
-    fn expand(&mut self, f: &mut Formatter<'_>, finding: &'a Finding, indent: &str, depth: usize) -> fmt::Result {
-        self.lines += 1;
-        writeln!(f, "{}", finding.whose())?;
-        // Advice about a stray is premature while something else holds the stray.
-        let stray = finding.verdict == Verdict::Stray;
-        if let Some(error) = finding.error.as_ref().filter(|_| !stray || finding.blocked_by.is_empty()) {
-            let bar = if finding.blocked_by.is_empty() { "" } else { "│  " };
-            let indent = format!("{indent}{}", if depth == 0 && bar.is_empty() { "   " } else { bar });
-            if !stray || error.operation().is_some() || error.hint().is_none() {
-                writeln!(f, "{indent}{error}")?;
-            }
-            error.hint().map_or(Ok(()), |hint| writeln!(f, "{indent}{}", printable(hint)))?;
-            for remedy in error.remedies() {
-                writeln!(f, "{indent}Remedy: --allow {}", printable(remedy))?;
-            }
-        } else if finding.verdict == Verdict::Foreign && finding.blocked_by.is_empty() {
-            writeln!(f, "{indent}It is never deleted from here. Have its owner remove it, then run again.")?;
-        }
-        let shown = if depth < DEEPEST && self.lines < MOST_LINES { &finding.blocked_by[..] } else { &[] };
-        for (at, blocker) in shown.iter().enumerate() {
-            let (branch, below) = if at + 1 == shown.len() { ("└─", "   ") } else { ("├─", "│  ") };
-            write!(f, "{indent}{branch} {} ", blocker.relation)?;
-            match self.by_key.get(&(&*finding.provider, &blocker.key)).copied() {
-                Some(holder) if self.drawn.insert(identity(holder)) => {
-                    write!(f, "{holder}")?;
-                    self.expand(f, holder, &format!("{indent}{below}"), depth + 1)?;
-                }
-                Some(holder) => writeln!(f, "{holder}, as above")?,
-                None => writeln!(f, "{}", blocker.key)?,
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Finding {
-    /// A clause to follow the name of a resource that is not ours.
-    pub(crate) fn whose(&self) -> String {
-        match self.verdict {
-            Verdict::Stray => format!(", which is not part of {}", printable(&self.owner)),
-            Verdict::Foreign => format!(", which is someone else's ({})", printable(&self.evidence)),
-            Verdict::Kept => format!(", which is kept ({})", printable(&self.evidence)),
-            Verdict::Shared => ", which is shared".into(),
-            Verdict::Owned | Verdict::Derived => String::new(),
-        }
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::{Circumstances, Intent, Judged, Links, Tie, Verdict};
+use super::{Circumstances, Intent, Judged, Links, NO_PROOF, Tie, Verdict};
 use crate::{Error, ErrorKind, Key, Relation};
 
 /// Why a resource has to go on working.
@@ -37,13 +37,15 @@ pub(super) fn settle(items: &mut [Judged], index: &HashMap<Key, u32>, links: &Li
             holds.items[item].reason = Some(error.with_hint("Run again with other credentials."));
         }
     }
+    // A cascade would override a protection, whereas what is merely stuck may well go with its parent.
+    holds.hold_for_obstacles(around, |error| error.kind() == ErrorKind::Protected);
     holds.hold_what_would_take_too_much();
     holds.reveal_blockers(around);
     holds.reveal_chains_to_kept();
-    holds.hold_for_obstacles(around);
+    holds.hold_for_obstacles(around, |_| true);
     if around.door.settings.remove_blockers {
         holds.remove_plumbing(around);
-        holds.hold_for_obstacles(around);
+        holds.hold_for_obstacles(around, |_| true);
     }
 }
 
@@ -123,7 +125,10 @@ impl Holds<'_> {
         while let Some(held) = queue.pop_front() {
             let users = links.to(held).filter(|link| link.tie == Tie::Uses).map(|link| link.from);
             let ours = self.item(held).is_ours();
-            let taken = links.from(held).filter(|link| ours && link.tie == Tie::TakesAlong).map(|link| link.to);
+            let taken = links
+                .from(held)
+                .filter(|link| ours && link.tie == Tie::TakesAlong && !link.detachable)
+                .map(|link| link.to);
             let first_holder = self.item(held).held_by.map(|(holder, _)| holder);
             for blocker in users.chain(taken).chain(first_holder) {
                 if self.item(blocker).intent != Intent::Ignore {
@@ -135,7 +140,8 @@ impl Holds<'_> {
                     item.intent = Intent::Await;
                 } else if item.is(Verdict::Stray) {
                     let removable = around.door.provider.kind(item.resource.key.kind()).plumbing;
-                    item.reason = Some(stray_reason(removable && !around.door.settings.remove_blockers));
+                    let advice = || stray_reason(removable && !around.door.settings.remove_blockers);
+                    item.reason = item.resource.obstacle.clone().or_else(|| Some(advice()));
                 }
                 queue.push_back(blocker);
             }
@@ -164,13 +170,15 @@ impl Holds<'_> {
         }
     }
 
-    fn hold_for_obstacles(&mut self, around: &Circumstances<'_>) {
+    fn hold_for_obstacles(&mut self, around: &Circumstances<'_>, counts: fn(&Error) -> bool) {
         for item in self.items.iter_mut().filter(|item| item.intent.is_work()) {
             let liftable = |obstacle: &&Error| {
                 item.intent == Intent::Delete && obstacle.remedies().iter().any(|it| around.door.settings.allows(it))
             };
-            let obstacle = item.resource.obstacle.as_ref().filter(|obstacle| !liftable(obstacle));
-            if let Some(error) = around.memory.given_up(&item.resource).or(obstacle) {
+            // What guards against a delete is no reason to keep our mark on a shared resource.
+            let moot = |obstacle: &&Error| item.intent == Intent::Release && !obstacle.remedies().is_empty();
+            let obstacle = item.resource.obstacle.as_ref().filter(|obstacle| !liftable(obstacle) && !moot(obstacle));
+            if let Some(error) = around.memory.given_up(&item.resource).or(obstacle).filter(|error| counts(error)) {
                 item.reason = Some(error.clone());
                 item.intent = if item.is(Verdict::Stray) { Intent::Leave } else { Intent::Held };
             }
@@ -191,7 +199,9 @@ impl Holds<'_> {
                     && self.needed[stray as usize].is_none()
                     && around.door.provider.kind(key.kind()).plumbing
                     && !around.gaps.iter().any(|gap| gap.holds(key))
-                    && links.from(stray).all(|link| link.tie != Tie::TakesAlong);
+                    && links
+                        .from(stray)
+                        .all(|link| link.tie != Tie::TakesAlong || self.item(link.to).resource.draining);
                 if removable {
                     let item = &mut self.items[stray as usize];
                     (item.intent, item.reason) = (Intent::Delete, None);
@@ -207,5 +217,5 @@ fn stray_reason(removable: bool) -> Error {
         true => "Delete it, or run again with --remove-blockers.",
         false => "Delete it or move it elsewhere, then run again.",
     };
-    Error::new(ErrorKind::Protected, "nothing shows that it is ours").with_hint(hint)
+    Error::new(ErrorKind::Protected, NO_PROOF).with_hint(hint)
 }

@@ -26,6 +26,9 @@ use crate::{Error, Gap, Key, Relation, Resource, calls::Door, model::Claim};
 
 pub(crate) type OwnerIndex = u32;
 
+/// Why a stray is left, unless it has a better reason.
+pub(crate) const NO_PROOF: &str = "nothing shows that it is ours";
+
 /// Whose a resource is. It gets the first verdict that fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

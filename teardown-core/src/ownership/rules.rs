@@ -73,8 +73,13 @@ impl Rules {
         self.aliases.get(id).copied()
     }
 
-    pub(crate) fn is_named(&self, key: &Key) -> bool {
-        self.named.contains_key(key)
+    /// The owner that names this resource as a target.
+    pub(crate) fn naming_owner(&self, resource: &Resource) -> Option<OwnerIndex> {
+        let aliases = resource.claims.iter().filter_map(|claim| match claim {
+            Claim::NamedAs { target } => Some(target),
+            _ => None,
+        });
+        [&resource.key].into_iter().chain(aliases).find_map(|key| self.named.get(key).copied())
     }
 
     pub(crate) fn skips(&self, kind: &str) -> bool {
@@ -117,10 +122,13 @@ impl Rules {
         if let Some(term) = self.matching_term(&resource.tags) {
             return found(Verdict::Owned, term.owner, term.evidence.clone());
         }
-        if let Some(&owner) = self.named.get(&resource.key) {
+        if let Some(owner) = self.naming_owner(resource) {
             return found(Verdict::Owned, owner, "named as a target".into());
         }
         let by_name = resource.claims.iter().find_map(|claim| {
+            if let Claim::PartOfNamed { target, reason } = claim {
+                return Some(found(Verdict::Derived, *self.named.get(target)?, reason.as_str().into()));
+            }
             let Claim::NamedAfter { owner, suffix } = claim else { return None };
             let mut names = [Some(resource.key.id()), resource.name.as_deref()].into_iter().flatten();
             names.find(|name| name.strip_prefix(owner.as_str()) == Some(suffix))?;
@@ -135,7 +143,7 @@ impl Rules {
         candidates.flatten().find(|term| term.tags.iter().all(|(key, value)| tags.get(key) == Some(value)))
     }
 
-    fn keep_reason(&self, resource: &Resource) -> Option<String> {
+    pub(crate) fn keep_reason(&self, resource: &Resource) -> Option<String> {
         if resource.tags.get(KEEP_TAG).is_some_and(|value| value.trim().eq_ignore_ascii_case("true")) {
             return Some(format!("tagged {KEEP_TAG}=true"));
         }

@@ -45,7 +45,7 @@ impl Survey {
     pub(super) fn action(&self, door: &Door, at: u32) -> Action {
         let item = &self.decision.items[at as usize];
         match item.intent {
-            Intent::Keep if door.rules.is_named(&item.resource.key) => Action::Blocked,
+            Intent::Keep if door.rules.naming_owner(&item.resource).is_some() => Action::Blocked,
             Intent::Keep => Action::Keep,
             Intent::Leave | Intent::Ignore => Action::Leave,
             Intent::Await if !self.graph.is_reachable(at) => Action::Leave,

@@ -103,6 +103,10 @@ impl Ledger {
                 (State::Done, ..) => Fate::Deleted,
                 (State::Failed, ..) => Fate::Failed,
                 (State::TimedOut, ..) => Fate::TimedOut,
+                (_, Action::Keep, _) if item.resource.draining && earlier.is_some_and(Line::was_kept_whole) => {
+                    finding.error = Some(Error::new(ErrorKind::NotFound, "its deletion began during the run"));
+                    Fate::Lost
+                }
                 (_, Action::Keep, _) => Fate::Kept,
                 (_, Action::Leave, _) => given_up.unwrap_or(Fate::Left),
                 (_, Action::Blocked, _) => given_up.unwrap_or(Fate::Blocked),
@@ -193,6 +197,10 @@ impl Line {
             (Some(recorded), Some(seen)) => **recorded == **seen,
             _ => true,
         }
+    }
+
+    fn was_kept_whole(&self) -> bool {
+        self.reported.verdict == Verdict::Kept && self.resource.as_ref().is_some_and(|resource| !resource.draining)
     }
 
     fn is_unfinished(&self) -> bool {

@@ -95,7 +95,10 @@ impl Plan {
                     planned.step += earlier_steps;
                     steps = steps.max(planned.step);
                 }
-                let blocked = matches!(planned.action, Action::Blocked | Action::Leave);
+                // One allowed remedy is enough to start, but all that are offered are needed to finish.
+                let mut remedies = planned.error.iter().flat_map(Error::remedies);
+                let blocked = matches!(planned.action, Action::Blocked | Action::Leave)
+                    || (planned.action == Action::Delete && !remedies.all(|remedy| self.settings.allows(remedy)));
                 outcome = outcome.max(if blocked { Outcome::Blocked } else { Outcome::Clean });
             }
             preview.estimate += if held.is_none() { estimate } else { Duration::ZERO };

@@ -1,0 +1,217 @@
+//! The cloud's API, and the provider that speaks it.
+
+use async_trait::async_trait;
+use teardown_core::{
+    Api, Context, Error, ErrorKind, Identity, Item, Kind, Mark, Observation, Provider, Remedy, Resource, Result, Sink,
+    Step,
+};
+use tokio::time::{Instant, sleep};
+
+use crate::{Cloud, MARK, RateLimit, Trouble, UNPROTECT, cloud::State};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    Read,
+    Write,
+}
+
+/// Counts a call as open until it ends or is dropped.
+struct Open<'a>(&'a Cloud);
+
+impl Drop for Open<'_> {
+    fn drop(&mut self) {
+        self.0.state().calls_open -= 1;
+    }
+}
+
+impl Cloud {
+    async fn call<T>(
+        &self,
+        cx: &Context,
+        access: Access,
+        name: String,
+        effect: impl Fn(&mut State) -> Result<T> + Sync,
+    ) -> Result<T> {
+        let limit = if access == Access::Write { self.weather.delete_limit } else { self.weather.read_limit };
+        let mut api = Api::new(name.clone());
+        if let Some(limit) = limit.filter(|limit| limit.published) {
+            api = api.rate(limit.burst, limit.per_second);
+        }
+        cx.call(api, || self.serve(access, &name, limit, &effect)).await
+    }
+
+    async fn serve<T>(
+        &self,
+        access: Access,
+        name: &str,
+        limit: Option<RateLimit>,
+        effect: &(impl Fn(&mut State) -> Result<T> + Sync),
+    ) -> Result<T> {
+        let faults = self.weather.faults;
+        let (hangs, reply) = {
+            let mut state = self.state();
+            state.calls_open += 1;
+            state.stats.peak_calls = state.stats.peak_calls.max(state.calls_open);
+            state.stats.calls += 1;
+            state.stats.mutations += u64::from(access == Access::Write);
+            let [throttle, error, lost, hang] = [faults.throttle, faults.error, faults.lost_reply, faults.hang]
+                .map(|chance| chance > 0.0 && state.dice.f64() < chance);
+            let reply = if let Some(failure) = &state.failure {
+                Err(failure.clone())
+            } else if throttle || limit.is_some_and(|limit| !state.admit(name, limit)) {
+                Err(Error::new(ErrorKind::Throttled, "rate exceeded"))
+            } else if error {
+                Err(Error::new(ErrorKind::Transient, "internal error"))
+            } else {
+                effect(&mut state).and_then(|reply| match lost {
+                    true => Err(Error::new(ErrorKind::Transient, "connection reset")),
+                    false => Ok(reply),
+                })
+            };
+            (hang, reply)
+        };
+        let _open = Open(self);
+        if hangs {
+            std::future::pending::<()>().await;
+        }
+        if !self.weather.latency.is_zero() {
+            sleep(self.weather.latency).await;
+        }
+        reply
+    }
+
+    async fn change(&self, cx: &Context, verb: &str, item: &Item, effect: impl Fn(&mut State) + Sync) -> Result<()> {
+        let effect = |state: &mut State| {
+            effect(state);
+            Ok(())
+        };
+        self.call(cx, Access::Write, format!("{verb} {}", item.key.kind()), effect).await
+    }
+}
+
+impl State {
+    fn admit(&mut self, name: &str, limit: RateLimit) -> bool {
+        let (now, burst) = (Instant::now(), f64::from(limit.burst));
+        let (tokens, counted) = self.buckets.entry(name.into()).or_insert((burst, now));
+        *tokens = (*tokens + (now - *counted).as_secs_f64() * limit.per_second).min(burst);
+        *counted = now;
+        // Allows for rounding, so that a client that keeps exactly to the limit is not throttled.
+        let admitted = *tokens >= 1.0 - 1e-6;
+        *tokens -= f64::from(u8::from(admitted));
+        self.stats.throttles += u64::from(!admitted);
+        admitted
+    }
+}
+
+fn kind_of(items: &[Item]) -> &str {
+    items.first().map_or("", |item| item.key.kind())
+}
+
+fn only<T>(answers: Result<Vec<Result<T>>>) -> Result<T> {
+    answers?.pop().unwrap_or_else(|| Err(Error::new(ErrorKind::Invalid, "no answer")))
+}
+
+#[async_trait]
+impl Provider for Cloud {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    async fn identify(&self, _cx: &Context) -> Result<Identity> {
+        Ok(Identity::new("simulated", "the simulated cloud"))
+    }
+
+    fn kind(&self, kind: &str) -> Kind {
+        self.state().kinds.get(kind).cloned().unwrap_or_default()
+    }
+
+    fn marks(&self) -> Vec<Mark> {
+        vec![Mark::key_prefix(MARK)]
+    }
+
+    /// Lists everything, whoever's it is: ownership is the engine's business.
+    async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
+        let (mut from, weather) = (0, &self.weather);
+        loop {
+            let list = |state: &mut State| match &state.listing_failure {
+                Some(failure) => Err(failure.clone()),
+                None => Ok(state.world.page(from, weather.page_size.max(1), weather.stale_for, Instant::now())),
+            };
+            let (page, next) = self.call(cx, Access::Read, "list".into(), list).await?;
+            page.into_iter().for_each(|resource| sink.found(resource));
+            if next >= self.state().world.len() {
+                return Ok(());
+            }
+            from = next;
+        }
+    }
+
+    async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
+        only(self.delete_batch(cx, std::slice::from_ref(item)).await)
+    }
+
+    async fn delete_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Step>>> {
+        for item in items {
+            let trouble = self.state().world.trouble_mut(&item.key).and_then(|trouble| trouble.clone());
+            match trouble.as_deref() {
+                Some(Trouble::Hangs) => std::future::pending().await,
+                Some(Trouble::Panics) => std::panic::resume_unwind(Box::new("planted bug")),
+                _ => {}
+            }
+        }
+        let delete = |state: &mut State| {
+            let steps: Vec<_> = items.iter().map(|item| state.world.delete(item, Instant::now())).collect();
+            let refused = steps.iter().filter(|step| step.as_ref().is_err_and(|it| it.kind() == ErrorKind::InUse));
+            state.stats.refusals += refused.count() as u64;
+            Ok(steps)
+        };
+        self.call(cx, Access::Write, format!("delete {}", kind_of(items)), delete).await
+    }
+
+    async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
+        only(self.observe_batch(cx, std::slice::from_ref(item)).await)
+    }
+
+    async fn observe_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Observation>>> {
+        let observe = |state: &mut State| Ok(items.iter().map(|item| Ok(state.world.observe(&item.key))).collect());
+        self.call(cx, Access::Read, format!("describe {}", kind_of(items)), observe).await
+    }
+
+    async fn holders(&self, cx: &Context, item: &Item, _refusal: &Error) -> Result<Vec<Resource>> {
+        self.call(cx, Access::Read, "list holders".into(), |state| Ok(state.world.holders(&item.key))).await
+    }
+
+    async fn release(&self, cx: &Context, item: &Item) -> Result<()> {
+        let ours = cx.shared_marks(&item.tags);
+        let untag = |state: &mut State| {
+            if let Some(tags) = state.world.tags_mut(&item.key) {
+                *tags = tags.iter().filter(|(key, _)| !ours.contains(key)).collect();
+            }
+        };
+        self.change(cx, "untag", item, untag).await
+    }
+
+    async fn detach(&self, cx: &Context, from: &Item, to: &Resource) -> Result<()> {
+        self.change(cx, "detach", from, |state| state.world.detach(&from.key, &to.key)).await
+    }
+
+    async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
+        let Some(term) = item.owner().and_then(|owner| owner.terms().first()) else { return Ok(()) };
+        let tag = |state: &mut State| {
+            if let Some(tags) = state.world.tags_mut(&item.key) {
+                *tags = tags.iter().chain(term.iter()).collect();
+            }
+        };
+        self.change(cx, "tag", item, tag).await
+    }
+
+    fn remedies(&self) -> Vec<Remedy> {
+        vec![Remedy::new(UNPROTECT, "Someone protected it on purpose.")]
+    }
+
+    async fn apply_remedy(&self, cx: &Context, item: &Item, _remedy: &str) -> Result<String> {
+        let unprotect = |state: &mut State| drop(state.world.trouble_mut(&item.key).map(Option::take));
+        self.change(cx, "unprotect", item, unprotect).await?;
+        Ok("Turned deletion protection off.".into())
+    }
+}

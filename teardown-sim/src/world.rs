@@ -1,0 +1,243 @@
+//! What exists, and the rules by which it may be deleted.
+
+use std::{
+    cmp::Reverse,
+    collections::{BinaryHeap, HashMap},
+    time::Duration,
+};
+
+use teardown_core::{Error, ErrorKind, Key, Observation, Resource, Step, Tags};
+use tokio::time::Instant;
+
+use crate::{Thing, Trouble, UNPROTECT, thing::Tie};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Life {
+    /// Only referred to so far.
+    Unborn,
+    Alive,
+    Dying,
+    Gone(Instant),
+}
+
+#[derive(Debug)]
+struct Slot {
+    key: Key,
+    tags: Tags,
+    takes: Duration,
+    ties: Box<[(Tie, u32)]>,
+    trouble: Option<Box<Trouble>>,
+    life: Life,
+    generation: u32,
+    /// How many existing things hold it.
+    holds: u32,
+    /// Those that ever did.
+    holders: Vec<u32>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct World {
+    slots: Vec<Slot>,
+    index: HashMap<Key, u32>,
+    dying: BinaryHeap<Reverse<(Instant, u32)>>,
+}
+
+impl World {
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(crate) fn create(&mut self, thing: Thing, now: Instant) {
+        let at = self.slot_for(&thing.key);
+        if self.exists(at) {
+            self.let_go(at);
+        }
+        let ties = thing.ties.iter().map(|(tie, other)| (*tie, self.slot_for(other))).collect();
+        let slot = &mut self.slots[at as usize];
+        slot.generation += u32::from(slot.life != Life::Unborn);
+        (slot.tags, slot.takes, slot.ties, slot.trouble) = (thing.tags, thing.takes, ties, thing.trouble);
+        self.bring_to_life(at);
+        if matches!(self.slots[at as usize].trouble.as_deref(), Some(Trouble::Draining)) {
+            self.begin_to_go(at, now);
+        }
+    }
+
+    fn slot_for(&mut self, key: &Key) -> u32 {
+        *self.index.entry(key.clone()).or_insert_with(|| {
+            self.slots.push(Slot {
+                key: key.clone(),
+                tags: Tags::default(),
+                takes: Duration::ZERO,
+                ties: Box::default(),
+                trouble: None,
+                life: Life::Unborn,
+                generation: 0,
+                holds: 0,
+                holders: Vec::new(),
+            });
+            self.slots.len() as u32 - 1
+        })
+    }
+
+    fn exists(&self, at: u32) -> bool {
+        matches!(self.slots[at as usize].life, Life::Alive | Life::Dying)
+    }
+
+    fn find(&self, key: &Key) -> Option<u32> {
+        self.index.get(key).copied().filter(|&at| self.exists(at))
+    }
+
+    fn tied(&self, at: u32, test: impl Fn(Tie) -> bool) -> Vec<u32> {
+        self.slots[at as usize].ties.iter().filter(|(tie, _)| test(*tie)).map(|&(_, other)| other).collect()
+    }
+
+    fn bring_to_life(&mut self, at: u32) {
+        self.slots[at as usize].life = Life::Alive;
+        for held in self.tied(at, Tie::holds) {
+            self.slots[held as usize].holds += 1;
+            self.slots[held as usize].holders.push(at);
+        }
+    }
+
+    fn let_go(&mut self, at: u32) {
+        self.tied(at, Tie::holds).into_iter().for_each(|held| self.slots[held as usize].holds -= 1);
+    }
+
+    fn begin_to_go(&mut self, at: u32, now: Instant) {
+        let slot = &mut self.slots[at as usize];
+        if slot.life == Life::Alive {
+            slot.life = Life::Dying;
+            self.dying.push(Reverse((now + slot.takes, at)));
+        }
+    }
+
+    /// Finishes the deletions that are due.
+    pub(crate) fn advance(&mut self, now: Instant) {
+        while let Some(&Reverse((when, at))) = self.dying.peek().filter(|next| next.0.0 <= now) {
+            self.dying.pop();
+            if self.slots[at as usize].life != Life::Dying {
+                continue;
+            }
+            let comes_back = match self.slots[at as usize].trouble.as_deref_mut() {
+                Some(Trouble::FailsLater) => {
+                    self.slots[at as usize].life = Life::Alive;
+                    continue;
+                }
+                Some(Trouble::Recreated(times @ 1..)) => {
+                    *times -= 1;
+                    true
+                }
+                Some(Trouble::RecreatedBy(creator)) => {
+                    let creator = creator.clone();
+                    self.find(&creator).is_some()
+                }
+                _ => false,
+            };
+            self.let_go(at);
+            self.slots[at as usize].life = Life::Gone(when);
+            self.tied(at, Tie::cascades).into_iter().for_each(|taken| self.begin_to_go(taken, when));
+            if comes_back {
+                self.slots[at as usize].generation += 1;
+                self.bring_to_life(at);
+            }
+        }
+    }
+
+    pub(crate) fn remove(&mut self, key: &Key, now: Instant) {
+        if let Some(at) = self.find(key) {
+            self.let_go(at);
+            self.slots[at as usize].life = Life::Gone(now);
+        }
+    }
+
+    pub(crate) fn delete(&mut self, wanted: &Resource, now: Instant) -> Result<Step, Error> {
+        let same = |&at: &u32| wanted.incarnation.as_deref() == Some(&self.slots[at as usize].generation.to_string());
+        let at = self.find(&wanted.key).filter(same).ok_or_else(|| Error::new(ErrorKind::NotFound, "no such thing"))?;
+        let slot = &self.slots[at as usize];
+        match slot.trouble.as_deref() {
+            Some(Trouble::Refuses(error)) => return Err(error.clone()),
+            Some(Trouble::Protected) => return Err(protected()),
+            _ if slot.holds > 0 && slot.life == Life::Alive => {
+                return Err(Error::new(ErrorKind::InUse, "something still uses it").with_code("DependencyViolation"));
+            }
+            _ => {}
+        }
+        let at_once = slot.takes.is_zero() && !matches!(slot.trouble.as_deref(), Some(Trouble::FailsLater));
+        self.begin_to_go(at, now);
+        self.advance(now);
+        Ok(if at_once { Step::Gone } else { Step::Accepted(None) })
+    }
+
+    pub(crate) fn observe(&self, key: &Key) -> Observation {
+        self.find(key).map(|at| self.describe(at)).into()
+    }
+
+    pub(crate) fn holders(&self, key: &Key) -> Vec<Resource> {
+        let Some(held) = self.find(key) else { return Vec::new() };
+        let holding = |&&at: &&u32| self.exists(at) && self.tied(at, Tie::holds).contains(&held);
+        self.slots[held as usize].holders.iter().filter(holding).map(|&at| self.describe(at)).collect()
+    }
+
+    pub(crate) fn detach(&mut self, from: &Key, to: &Key) {
+        let (Some(from), Some(&to)) = (self.find(from), self.index.get(to)) else { return };
+        let cut = |&(tie, other): &(Tie, u32)| other == to && matches!(tie, Tie::Names | Tie::TakesAlongUnlessDetached);
+        let (gone, stay): (Vec<_>, Vec<_>) = self.slots[from as usize].ties.iter().copied().partition(cut);
+        self.slots[from as usize].ties = stay.into();
+        self.slots[to as usize].holds -= gone.iter().filter(|(tie, _)| tie.holds()).count() as u32;
+    }
+
+    pub(crate) fn tags_mut(&mut self, key: &Key) -> Option<&mut Tags> {
+        self.find(key).map(|at| &mut self.slots[at as usize].tags)
+    }
+
+    pub(crate) fn trouble_mut(&mut self, key: &Key) -> Option<&mut Option<Box<Trouble>>> {
+        self.find(key).map(|at| &mut self.slots[at as usize].trouble)
+    }
+
+    pub(crate) fn inventory(&self) -> impl Iterator<Item = &Key> {
+        (0..self.slots.len() as u32).filter(|&at| self.exists(at)).map(|at| &self.slots[at as usize].key)
+    }
+
+    /// Up to `size` things from position `from`, and the position of the next page.
+    pub(crate) fn page(&self, from: usize, size: usize, stale_for: Duration, now: Instant) -> (Vec<Resource>, usize) {
+        let shown =
+            (from..self.slots.len()).filter(|&at| match (&self.slots[at].life, self.slots[at].trouble.as_deref()) {
+                (Life::Unborn, _) | (_, Some(Trouble::Unlisted)) => false,
+                (Life::Gone(when), _) => now - *when < stale_for,
+                (Life::Alive | Life::Dying, _) => true,
+            });
+        let shown: Vec<usize> = shown.take(size).collect();
+        let next =
+            if shown.len() < size { self.slots.len() } else { shown.last().map_or(self.slots.len(), |at| at + 1) };
+        (shown.into_iter().map(|at| self.describe(at as u32)).collect(), next)
+    }
+
+    fn describe(&self, at: u32) -> Resource {
+        let slot = &self.slots[at as usize];
+        let mut resource = Resource::new(slot.key.clone()).tagged(slot.tags.clone());
+        resource.incarnation = Some(slot.generation.to_string());
+        resource.draining = slot.life == Life::Dying;
+        resource.obstacle = matches!(slot.trouble.as_deref(), Some(Trouble::Protected)).then(protected);
+        slot.ties.iter().fold(resource, |resource, &(tie, at)| {
+            let other = self.slots[at as usize].key.clone();
+            match tie {
+                Tie::Uses => resource.uses(other),
+                Tie::Names => resource.uses(other).detachable(),
+                Tie::Needs => resource.needs(other),
+                Tie::TakesAlong => resource.takes_along(other),
+                Tie::TakesAlongUnlessDetached => resource.takes_along(other).detachable(),
+                Tie::DerivedFrom if self.exists(at) => {
+                    let reason = format!("belongs to {other}");
+                    resource.derived_from([other], reason)
+                }
+                Tie::GoesBefore => resource.goes_before(other),
+                Tie::GoesAfter => resource.goes_after(other),
+                Tie::UsesUnseen | Tie::DerivedFrom => resource,
+            }
+        })
+    }
+}
+
+fn protected() -> Error {
+    Error::new(ErrorKind::Protected, "deletion protection is on").with_remedy(UNPROTECT)
+}
