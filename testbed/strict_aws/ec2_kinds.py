@@ -62,7 +62,7 @@ KINDS = {kind.name: kind for kind in (
         "instance-id": "id", "instance-state-name": "state", "placement-group-name": "placement.group_name",
         # These go through the interfaces because a terminated instance has none, and is in no network.
         "vpc-id": "network_interfaces.vpc_id", "subnet-id": "network_interfaces.subnet.id",
-        "instance.group-id": "network_interfaces.group_set.id",
+        "iam-instance-profile.arn": "iam_instance_profile.Arn", "instance.group-id": "network_interfaces.group_set.id",
         "network-interface.network-interface-id": "network_interfaces.id"}),
     Kind("volume", "vol", "Volumes", "VolumeIds", "InvalidVolume.NotFound", "volumes", {
         "volume-id": "id", "attachment.instance-id": "attachment.instance.id"}),

@@ -1,0 +1,74 @@
+//! Credentials that can be fetched afresh when AWS refuses them.
+
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use aws_config::{BehaviorVersion, Region, SdkConfig, default_provider::credentials::DefaultCredentialsChain};
+use aws_credential_types::{
+    Credentials,
+    provider::{ProvideCredentials, SharedCredentialsProvider, error::CredentialsError, future},
+};
+use tokio::sync::Mutex;
+
+const RENEW_BEFORE_EXPIRY: Duration = Duration::from_secs(60);
+
+/// Loads the SDK's usual configuration: environment, profiles, SSO and instance roles. It makes no remote call.
+///
+/// When credentials are refused, the files are read again, so that keys renewed during a run are picked up.
+pub async fn load_config(region: &str) -> SdkConfig {
+    let region = Region::new(region.to_owned());
+    let loader = aws_config::defaults(BehaviorVersion::latest()).region(region.clone());
+    loader.credentials_provider(FreshChain(region)).load().await
+}
+
+/// The SDK's chain reads the profile files only once, so a new one is built for each fetch.
+#[derive(Debug)]
+struct FreshChain(Region);
+
+impl ProvideCredentials for FreshChain {
+    fn provide_credentials<'a>(&'a self) -> future::ProvideCredentials<'a>
+    where
+        Self: 'a,
+    {
+        future::ProvideCredentials::new(async {
+            DefaultCredentialsChain::builder().region(self.0.clone()).build().await.provide_credentials().await
+        })
+    }
+}
+
+/// Stands in for the SDK's cache, which cannot be emptied.
+#[derive(Clone, Debug)]
+pub(crate) struct Cached {
+    source: Option<SharedCredentialsProvider>,
+    current: Arc<Mutex<Option<Credentials>>>,
+}
+
+impl Cached {
+    pub(crate) fn new(source: Option<SharedCredentialsProvider>) -> Self {
+        Self { source, current: Arc::default() }
+    }
+
+    pub(crate) async fn forget(&self) {
+        self.current.lock().await.take();
+    }
+}
+
+impl ProvideCredentials for Cached {
+    fn provide_credentials<'a>(&'a self) -> future::ProvideCredentials<'a>
+    where
+        Self: 'a,
+    {
+        future::ProvideCredentials::new(async {
+            let mut current = self.current.lock().await;
+            let lasts = |it: &&Credentials| it.expiry().is_none_or(|end| end > SystemTime::now() + RENEW_BEFORE_EXPIRY);
+            if let Some(credentials) = current.as_ref().filter(lasts) {
+                return Ok(credentials.clone());
+            }
+            let missing = || CredentialsError::not_loaded("the SDK configuration has no credentials");
+            let fresh = self.source.as_ref().ok_or_else(missing)?.provide_credentials().await?;
+            Ok(current.insert(fresh).clone())
+        })
+    }
+}

@@ -1,0 +1,159 @@
+//! Finds what is ours and what holds it.
+//!
+//! Each kind is first listed by tag, from its own service. The tag index only suggests where to
+//! look, and reveals kinds that have no handler. Then leads are followed until none is new, so
+//! the number of calls grows with the cluster, not with the account.
+
+mod elsewhere;
+mod index;
+mod leads;
+mod weave;
+
+use std::collections::{BTreeMap, btree_map::Entry};
+
+use futures::future::join_all;
+use teardown_core::{Context, Error, ErrorKind, Gap, Key, Resource, Result, Sink};
+
+pub(crate) use leads::holders;
+
+use crate::{
+    Aws,
+    kinds::{self, AUTO_SCALING_GROUP, Found, Query, dns},
+    session::Session,
+};
+use index::Index;
+
+/// Everything listed so far.
+struct Inventory<'a> {
+    aws: &'a Aws,
+    cx: &'a Context,
+    sink: &'a Sink,
+    found: BTreeMap<Key, Found>,
+    unlisted: Vec<(&'static str, String)>,
+}
+
+/// The answer to one listing of one kind in one region.
+struct Listed {
+    kind: &'static str,
+    region: String,
+    result: Result<Vec<Found>>,
+}
+
+pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
+    let mut inventory = Inventory { aws, cx, sink, found: BTreeMap::new(), unlisted: Vec::new() };
+    inventory.list_by_tag().await;
+    leads::follow(&mut inventory).await;
+    inventory.list_records().await;
+    elsewhere::hold_global_resources(&mut inventory).await;
+    weave::link(&mut inventory);
+    inventory.found.into_values().for_each(|found| sink.found(found.resource));
+}
+
+async fn list(aws: &Session<'_>, kind: &'static str, query: Query<'_>) -> Listed {
+    let handler = kinds::handler(kind);
+    let region = if handler.spec().global { String::new() } else { aws.region.clone() };
+    let result = match handler.list(aws, query).await {
+        // Services that imitate EC2 lack some of its filters.
+        Err(error) if error.kind() == ErrorKind::Unsupported && kind.starts_with("ec2:") => {
+            handler.list(aws, Query::All).await
+        }
+        result => result,
+    };
+    Listed { kind, region, result }
+}
+
+impl Inventory<'_> {
+    async fn list_by_tag(&mut self) {
+        let (aws, cx) = (self.aws, self.cx);
+        let index = Index::read(aws, cx, self.sink).await;
+        self.add_all(index.unsupported());
+
+        let mut listings = Vec::new();
+        for spec in kinds::ALL.iter().map(|handler| handler.spec()).filter(|spec| !spec.untagged) {
+            let regions = if spec.global { &aws.regions[..1] } else { &aws.regions[..] };
+            for region in regions {
+                let arns = index.arns(&spec, region);
+                if !spec.kops_only || aws.cluster.is_none() || !arns.is_empty() {
+                    listings.push(async move { list(&aws.session(cx, region), spec.name, Query::Ours(&arns)).await });
+                }
+            }
+        }
+        for listed in join_all(listings).await {
+            self.add(listed);
+        }
+        self.list_auto_scaling_groups_if_any_sign().await;
+        self.list_zones_through_role().await;
+    }
+
+    /// They are not in the tag index, so for a `metadata.json` their instances or templates give them away.
+    async fn list_auto_scaling_groups_if_any_sign(&mut self) {
+        let is_sign = |it: &Resource| {
+            it.tags.get("aws:autoscaling:groupName").is_some() || it.key.kind() == kinds::ec2::LAUNCH_TEMPLATE
+        };
+        if self.aws.cluster.is_some() && self.selected().any(|found| is_sign(&found.resource)) {
+            let listed = list(&self.aws.session(self.cx, ""), AUTO_SCALING_GROUP, Query::Ours(&[])).await;
+            self.add(listed);
+        }
+    }
+
+    async fn list_zones_through_role(&mut self) {
+        let Some((session, account)) = self.aws.zone_role_session(self.cx).await else { return };
+        let mut listed = list(&session, dns::ZONE, Query::Ours(&[])).await;
+        listed.result.iter_mut().flatten().for_each(|zone| zone.resource.account = Some(account.into()));
+        self.add(listed);
+    }
+
+    async fn list_records(&mut self) {
+        let listed: Vec<&Resource> = self.found.values().map(|found| &found.resource).collect();
+        let result = dns::our_records(&self.aws.session(self.cx, ""), &listed).await;
+        self.add(Listed { kind: dns::RECORD, region: String::new(), result });
+    }
+
+    fn selected(&self) -> impl Iterator<Item = &Found> {
+        self.found.values().filter(|found| self.cx.selects(&found.resource.tags))
+    }
+
+    /// Returns the keys that were listed, whether new or not.
+    fn add(&mut self, listed: Listed) -> Vec<Key> {
+        match listed.result {
+            Ok(found) => self.add_all(found),
+            Err(error) => {
+                self.gap(listed.kind, listed.region, error);
+                Vec::new()
+            }
+        }
+    }
+
+    fn add_all(&mut self, all: impl IntoIterator<Item = Found>) -> Vec<Key> {
+        let add = |found: Found| {
+            let key = found.resource.key.clone();
+            match self.found.entry(key.clone()) {
+                Entry::Vacant(place) => drop(place.insert(found)),
+                // An IAM group is listed once for each policy that it holds.
+                Entry::Occupied(mut known) if key.kind() == "iam:group" => {
+                    let merged = known.get().clone().uses(found.resource.used().cloned());
+                    known.insert(merged);
+                }
+                Entry::Occupied(_) => {}
+            }
+            key
+        };
+        all.into_iter().map(add).collect()
+    }
+
+    fn gap(&mut self, kind: &'static str, region: String, error: Error) {
+        if self.has_failed(kind, &region) {
+            return;
+        }
+        let mut gap = Gap::new(kind, error);
+        if let Some(kinds) = kinds::handler(kind).spec().vetoes {
+            gap = gap.holding_only(kinds.iter().copied().chain([kind]));
+        }
+        self.sink.gap(if region.is_empty() { gap } else { gap.within(&region) });
+        self.unlisted.push((kind, region));
+    }
+
+    fn has_failed(&self, kind: &str, region: &str) -> bool {
+        self.unlisted.iter().any(|(failed, at)| *failed == kind && (at == region || at.is_empty()))
+    }
+}

@@ -1,0 +1,43 @@
+//! Links and evidence that need two listings to see.
+
+use std::collections::HashMap;
+
+use teardown_core::Key;
+
+use super::Inventory;
+use crate::kinds::{AUTO_SCALING_GROUP, Found, ec2::*};
+
+pub(super) fn link(inventory: &mut Inventory<'_>) {
+    let mut gateways = HashMap::new();
+    let mut default_groups = HashMap::new();
+    let mut proofs: HashMap<Key, Vec<(Key, &str)>> = HashMap::new();
+    for found in inventory.found.values() {
+        let key = &found.resource.key;
+        let reason = match (key.kind(), &found.vpc) {
+            (INTERNET_GATEWAY, Some(vpc)) => {
+                gateways.insert(vpc.clone(), key.clone());
+                continue;
+            }
+            (SECURITY_GROUP, Some(vpc)) if found.resource.data["default"] == true => {
+                default_groups.insert(key.id().to_owned(), Key::new(VPC, key.scope(), vpc));
+                continue;
+            }
+            (IMAGE, _) => "is the snapshot behind our image",
+            (AUTO_SCALING_GROUP, _) => "belongs to our Auto Scaling group",
+            _ => continue,
+        };
+        found.parts.iter().for_each(|part| proofs.entry(part.clone()).or_default().push((key.clone(), reason)));
+    }
+    let weave = |(key, found): (Key, Found)| {
+        // A gateway cannot be detached while any public address in its VPC is mapped.
+        let gateway =
+            found.vpc.as_ref().and_then(|vpc| gateways.get(vpc)).filter(|_| found.resource.data["public"] == true);
+        let vpc = found.resource.data["group"].as_str().and_then(|group| default_groups.get(group));
+        let mut proofs = proofs.remove(&key).unwrap_or_default();
+        proofs.extend(vpc.map(|vpc| (vpc.clone(), "is a rule of our VPC's default group")));
+        let proven =
+            |it| proofs.into_iter().fold(it, |it: teardown_core::Resource, (by, reason)| it.derived_from([by], reason));
+        (key, found.uses(gateway.cloned()).with(proven))
+    };
+    inventory.found = std::mem::take(&mut inventory.found).into_iter().map(weave).collect();
+}

@@ -1,0 +1,152 @@
+//! Classifies AWS's errors, by code. EC2's are untyped in the SDK, and several have two spellings.
+
+use std::error::Error as StdError;
+
+use aws_credential_types::provider::error::CredentialsError;
+use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use teardown_core::{Error, ErrorKind, Result};
+
+pub(crate) const DISABLE_PROTECTION: &str = "aws.disable-protection";
+
+pub(crate) type SdkResult<T, E> = std::result::Result<T, SdkError<E, HttpResponse>>;
+
+pub(crate) fn from_sdk<E>(action: &str, error: &SdkError<E, HttpResponse>) -> Error
+where
+    E: ProvideErrorMetadata + StdError + 'static,
+{
+    let response = error.raw_response();
+    let status = response.map(|response| response.status().as_u16());
+    let Some(code) = error.code() else { return without_code(action, error, status) };
+    let failure = from_code(action, code, error.message().unwrap_or("no message"), status);
+    let header = |name| response?.headers().get(name);
+    match error
+        .meta()
+        .extra("aws_request_id")
+        .or_else(|| header("x-amzn-requestid"))
+        .or_else(|| header("x-amz-request-id"))
+    {
+        Some(id) => failure.with_request_id(id),
+        None => failure,
+    }
+}
+
+/// Also for failures that arrive inside a successful reply, which have no status of their own.
+pub(crate) fn from_code(action: &str, code: &str, message: &str, status: Option<u16>) -> Error {
+    // Later lines can echo the signed request, session token included. The encoded blob is only noise.
+    let message = message.lines().next().unwrap_or_default();
+    let message = message.split(" Encoded authorization failure message").next().unwrap_or_default();
+    let kind = classify(action, code, message, status);
+    advise(action, Error::new(kind, message).with_code(code).with_operation(action))
+}
+
+fn advise(action: &str, error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::Denied => error.with_hint(format!("Allow the IAM action {action}, then run again.")),
+        ErrorKind::Credentials => error.with_hint("Renew the credentials, and check this machine's clock."),
+        ErrorKind::Protected if DELETES_WITH_PROTECTION.contains(&action) => error.with_remedy(DISABLE_PROTECTION),
+        _ => error,
+    }
+}
+
+const DELETES_WITH_PROTECTION: [&str; 2] = ["ec2:TerminateInstances", "elasticloadbalancing:DeleteLoadBalancer"];
+
+fn without_code<E: StdError + 'static>(action: &str, error: &SdkError<E, HttpResponse>, status: Option<u16>) -> Error {
+    let causes: Vec<&dyn StdError> = std::iter::successors(error.source(), |&cause| cause.source()).collect();
+    let kind = match (error, status) {
+        _ if causes.iter().any(|cause| cause.is::<CredentialsError>()) => ErrorKind::Credentials,
+        (SdkError::ConstructionFailure(_), _) => ErrorKind::Invalid,
+        (_, Some(401 | 403)) => ErrorKind::Denied,
+        (_, Some(429)) => ErrorKind::Throttled,
+        // Even a 404: without a code it may be a proxy's, and must not be read as "gone".
+        (_, Some(300..500)) => ErrorKind::Invalid,
+        _ => ErrorKind::Transient,
+    };
+    // Only the outer causes: deeper ones can quote a credential process's output.
+    let depth = if kind == ErrorKind::Credentials { 3 } else { causes.len() };
+    let mut words: Vec<String> = status.map(|status| format!("HTTP {status}")).into_iter().collect();
+    words.extend(causes.iter().take(depth).map(ToString::to_string).filter(|text| text != "other"));
+    words.dedup();
+    let message = if words.is_empty() { error.to_string() } else { words.join(": ") };
+    advise(action, Error::new(kind, message.lines().next().unwrap_or_default()).with_operation(action))
+}
+
+fn classify(action: &str, code: &str, message: &str, status: Option<u16>) -> ErrorKind {
+    let says = |text: &str| message.to_lowercase().contains(text);
+    match (code, action) {
+        ("AuthFailure", "ec2:ReleaseAddress") if !says("credentials") => ErrorKind::InUse,
+        ("AuthFailure", "ec2:DeregisterImage") if !says("credentials") => ErrorKind::Protected,
+        ("InvalidParameterValue", "ec2:DeleteNetworkInterface" | "ec2:DeleteNetworkAcl") => ErrorKind::InUse,
+        ("InvalidParameterValue", "ec2:DeleteSnapshot") => ErrorKind::Protected,
+        ("ValidationError", "autoscaling:DeleteAutoScalingGroup") if says("not found") => ErrorKind::NotFound,
+        ("ValidationException", "events:DeleteRule") => ErrorKind::InUse,
+        // The record has gone or changed since it was read. Observing it tells which.
+        ("InvalidChangeBatch", _) if says("not found") || says("do not match") => ErrorKind::NotFound,
+        ("InvalidAMIID.Unavailable" | "InvalidPlacementGroup.Unknown" | "Gateway.NotAttached", _)
+        | ("QueueDoesNotExist" | "AWS.SimpleQueueService.NonExistentQueue" | "ResourceNotFoundException", _) => {
+            ErrorKind::NotFound
+        }
+        _ if code.ends_with("NotFound") || code.starts_with("NoSuch") => ErrorKind::NotFound,
+        ("DependencyViolation" | "DeleteConflict" | "HostedZoneNotEmpty" | "BucketNotEmpty", _)
+        | ("ExistingVpcEndpointConnections" | "ScalingActivityInProgress" | "DependencyTimeout", _) => ErrorKind::InUse,
+        _ if code.ends_with("InUse") => ErrorKind::InUse,
+        ("RequestLimitExceeded" | "SlowDown" | "TooManyRequestsException" | "TooManyRequests", _)
+        | ("PriorRequestNotComplete" | "RequestThrottled" | "RequestThrottledException", _) => ErrorKind::Throttled,
+        _ if code.starts_with("Throttl") => ErrorKind::Throttled,
+        (
+            "UnauthorizedOperation"
+            | "OptInRequired"
+            | "Blocked"
+            | "AllAccessDisabled"
+            | "SubscriptionRequiredException",
+            _,
+        ) => ErrorKind::Denied,
+        _ if code.starts_with("AccessDenied") => ErrorKind::Denied,
+        ("AuthFailure" | "InvalidClientTokenId" | "UnrecognizedClientException" | "InvalidAccessKeyId", _)
+        | ("SignatureDoesNotMatch" | "InvalidSignatureException" | "IncompleteSignature" | "InvalidToken", _)
+        | ("ExpiredToken" | "ExpiredTokenException" | "RequestExpired" | "TokenRefreshRequired", _)
+        | ("RequestTimeTooSkewed" | "MissingAuthenticationToken", _) => ErrorKind::Credentials,
+        ("OperationNotPermitted" | "ManagedRuleException", _) => ErrorKind::Protected,
+        ("CannotDelete" | "UnmodifiableEntity" | "UnsupportedOperation" | "InvalidAction" | "NotImplemented", _) => {
+            ErrorKind::Unsupported
+        }
+        ("ConcurrentModification" | "ConcurrentModificationException" | "OperationAborted" | "RequestTimeout", _)
+        | ("EntityTemporarilyUnmodifiable" | "ResourceContention" | "InvalidState" | "InvalidStateTransition", _)
+        | ("ServiceUnavailable" | "Unavailable" | "PaginationTokenExpiredException", _) => ErrorKind::Transient,
+        _ if code.starts_with("Internal") || code.starts_with("Incorrect") => ErrorKind::Transient,
+        _ => match status {
+            Some(429) => ErrorKind::Throttled,
+            Some(500 | 502..) => ErrorKind::Transient,
+            Some(403) => ErrorKind::Denied,
+            _ => ErrorKind::Invalid,
+        },
+    }
+}
+
+pub(crate) fn protected(what: &str) -> Error {
+    Error::new(ErrorKind::Protected, format!("{what} is on")).with_remedy(DISABLE_PROTECTION)
+}
+
+/// Turns one kind of error into `None`.
+pub(crate) trait Tolerate<T> {
+    fn unless(self, kind: ErrorKind) -> Result<Option<T>>;
+
+    fn if_found(self) -> Result<Option<T>>
+    where
+        Self: Sized,
+    {
+        self.unless(ErrorKind::NotFound)
+    }
+}
+
+impl<T> Tolerate<T> for Result<T> {
+    fn unless(self, kind: ErrorKind) -> Result<Option<T>> {
+        match self {
+            Err(error) if error.kind() == kind => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

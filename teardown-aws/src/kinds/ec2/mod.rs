@@ -1,0 +1,142 @@
+//! EC2's kinds, and what they share. Lookups use filters, since one missing id fails a list of ids.
+
+mod address;
+mod endpoint;
+mod endpoint_service;
+mod gateways;
+mod group_rule;
+mod image;
+mod instance;
+mod interface;
+mod launch;
+mod nat_gateway;
+mod peering;
+mod route_table;
+mod security_group;
+mod subnet;
+mod volume;
+mod vpc;
+
+use aws_sdk_ec2::types::{Filter, Tag, UnsuccessfulItem};
+use teardown_core::{Item, Key, Result};
+
+pub(super) use address::Addresses;
+pub(super) use endpoint::Endpoints;
+pub(super) use endpoint_service::EndpointServices;
+pub(super) use gateways::{CarrierGateways, EgressOnlyGateways, InternetGateways};
+pub(super) use group_rule::GroupRules;
+pub(super) use image::{Images, Snapshots};
+pub(super) use instance::Instances;
+pub(super) use interface::Interfaces;
+pub(super) use launch::{KeyPairs, LaunchTemplates, PlacementGroups};
+pub(super) use nat_gateway::NatGateways;
+pub(super) use peering::Peerings;
+pub(super) use route_table::RouteTables;
+pub(super) use security_group::SecurityGroups;
+pub(super) use subnet::{NetworkAcls, Subnets};
+pub(super) use volume::Volumes;
+pub(super) use vpc::{DhcpOptions, Vpcs};
+
+use super::{Found, Query};
+use crate::{errors::from_code, marks, session::Session};
+
+pub(crate) const ADDRESS: &str = "ec2:elastic-ip";
+pub(crate) const CARRIER_GATEWAY: &str = "ec2:carrier-gateway";
+pub(crate) const DHCP_OPTIONS: &str = "ec2:dhcp-options";
+pub(crate) const EGRESS_ONLY_GATEWAY: &str = "ec2:egress-only-internet-gateway";
+pub(crate) const ENDPOINT: &str = "ec2:vpc-endpoint";
+pub(crate) const ENDPOINT_SERVICE: &str = "ec2:vpc-endpoint-service";
+pub(crate) const GROUP_RULE: &str = "ec2:security-group-rule";
+pub(crate) const IMAGE: &str = "ec2:image";
+pub(crate) const INSTANCE: &str = "ec2:instance";
+pub(crate) const INTERFACE: &str = "ec2:network-interface";
+pub(crate) const INTERNET_GATEWAY: &str = "ec2:internet-gateway";
+pub(crate) const KEY_PAIR: &str = "ec2:key-pair";
+pub(crate) const LAUNCH_TEMPLATE: &str = "ec2:launch-template";
+pub(crate) const NAT_GATEWAY: &str = "ec2:natgateway";
+pub(crate) const NETWORK_ACL: &str = "ec2:network-acl";
+pub(crate) const PEERING: &str = "ec2:vpc-peering-connection";
+pub(crate) const PLACEMENT_GROUP: &str = "ec2:placement-group";
+pub(crate) const ROUTE_TABLE: &str = "ec2:route-table";
+pub(crate) const SECURITY_GROUP: &str = "ec2:security-group";
+pub(crate) const SNAPSHOT: &str = "ec2:snapshot";
+pub(crate) const SUBNET: &str = "ec2:subnet";
+pub(crate) const VOLUME: &str = "ec2:volume";
+pub(crate) const VPC: &str = "ec2:vpc";
+
+/// The most values that one call's filters may have, less a few for the kind's own.
+pub(crate) const FILTER_VALUES: usize = 190;
+
+/// Gets every page of a Describe call: `describe!(aws, action, method, filters, page size, field)`.
+macro_rules! describe {
+    ($aws:expr, $action:literal, $method:ident, $filters:expr, $size:literal, $field:ident) => {{
+        let filters: Option<Vec<aws_sdk_ec2::types::Filter>> = $filters;
+        let page =
+            |token| $aws.ec2().$method().set_filters(filters.clone()).max_results($size).set_next_token(token).send();
+        $aws.pages($action, page, |page| (page.$field, page.next_token)).await
+    }};
+}
+use describe;
+
+fn filter<V: AsRef<str>>(name: &str, values: impl IntoIterator<Item = V>) -> Filter {
+    // Each wildcard or escape in a value becomes "any one character", so the value still matches itself.
+    let values = values.into_iter().map(|value| value.as_ref().replace(['*', '\\'], "?"));
+    Filter::builder().name(name).set_values(Some(values.collect())).build()
+}
+
+/// The filters for `query`. `None` lists everything.
+pub(crate) fn filters(aws: &Session<'_>, query: Query<'_>, id_filter: &str) -> Option<Vec<Filter>> {
+    let chosen = match query {
+        Query::All => return None,
+        Query::Ids(ids) => filter(id_filter, ids),
+        Query::Filter(name, values) => filter(name, values),
+        Query::Ours(_) => match &marks::search_terms(aws.cx.selector()).into_iter().collect::<Vec<_>>()[..] {
+            [(key, values)] if values.len() <= FILTER_VALUES => filter(&format!("tag:{key}"), values),
+            terms if (1..=FILTER_VALUES).contains(&terms.len()) => filter("tag-key", terms.iter().map(|(key, _)| key)),
+            _ => return None,
+        },
+    };
+    Some(vec![chosen])
+}
+
+/// A resource with an id and tags, unless the reply lacks the id.
+fn found(aws: &Session<'_>, kind: &str, id: Option<&str>, tags: &[Tag]) -> Option<Found> {
+    Some(Found::new(aws.key(kind, id?), super::tags!(tags)))
+}
+
+/// The keys for a list of ids, or for an optional one.
+pub(super) fn keys<I: AsRef<str>>(aws: &Session<'_>, kind: &str, ids: impl IntoIterator<Item = I>) -> Vec<Key> {
+    ids.into_iter().filter(|id| !id.as_ref().is_empty()).map(|id| aws.key(kind, id.as_ref())).collect()
+}
+
+/// What a VPC is born with cannot be deleted by itself.
+fn part_of_vpc(aws: &Session<'_>, found: Found, vpc: Option<&str>) -> Found {
+    let goes_with = |it: teardown_core::Resource, vpc: Key| {
+        it.goes_with(vpc.clone()).derived_from([vpc], "is a default of our VPC")
+    };
+    found.in_vpc(vpc).data("default", true).each(keys(aws, VPC, vpc), goes_with)
+}
+
+/// The failure for `id`, if any, inside a successful reply.
+fn refusal(action: &str, unsuccessful: &[UnsuccessfulItem], id: Option<&str>) -> Result<()> {
+    let about = |item: &&UnsuccessfulItem| id.is_none() || item.resource_id().is_none_or(|own| Some(own) == id);
+    let Some(item) = unsuccessful.iter().find(about) else { return Ok(()) };
+    let (code, message) = item.error().map(|error| (error.code(), error.message())).unwrap_or_default();
+    Err(from_code(action, code.unwrap_or("Unknown"), message.unwrap_or("no message"), None))
+}
+
+pub(crate) async fn adopt(aws: &Session<'_>, item: &Item) -> Result<()> {
+    let Some(term) = item.owner().and_then(|owner| owner.terms().first()) else { return Ok(()) };
+    let tags: Vec<_> = term.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect();
+    let request = || aws.ec2().create_tags().resources(item.key.id()).set_tags(Some(tags.clone())).send();
+    aws.send("ec2:CreateTags", request).await.map(drop)
+}
+
+/// Giving the value makes EC2 remove a tag only if it still says "shared".
+pub(super) async fn untag(aws: &Session<'_>, item: &Item, keys: &[String]) -> Result<()> {
+    let tags: Vec<_> = keys.iter().map(|key| Tag::builder().key(key).value("shared").build()).collect();
+    let id = item.data["id"].as_str().unwrap_or(item.key.id());
+    aws.send("ec2:DeleteTags", || aws.ec2().delete_tags().resources(id).set_tags(Some(tags.clone())).send())
+        .await
+        .map(drop)
+}

@@ -1,0 +1,46 @@
+//! EBS volumes.
+
+use async_trait::async_trait;
+use aws_sdk_ec2::types::VolumeState;
+use teardown_core::{Item, Result, Step};
+
+use super::{INSTANCE, VOLUME, describe, filters, found, keys};
+use crate::{
+    kinds::{Found, Handler, Query, Spec},
+    session::Session,
+};
+
+pub(crate) struct Volumes;
+
+#[async_trait]
+impl Handler for Volumes {
+    fn spec(&self) -> Spec {
+        Spec::new(VOLUME).takes(3).vetoes(&[INSTANCE, crate::kinds::AUTO_SCALING_GROUP])
+    }
+
+    async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
+        let all =
+            describe!(aws, "ec2:DescribeVolumes", describe_volumes, filters(aws, query, "volume-id"), 500, volumes)?;
+        let volumes = all.iter().filter(|it| it.state() != Some(&VolumeState::Deleted)).filter_map(|it| {
+            let ends_with = it.attachments().iter().find(|attachment| attachment.delete_on_termination() == Some(true));
+            let volume = found(aws, VOLUME, it.volume_id(), it.tags())?
+                .used_by(keys(aws, INSTANCE, it.attachments().iter().filter_map(|attachment| attachment.instance_id())))
+                .data("device", ends_with.and_then(|attachment| attachment.device()))
+                .each(
+                    keys(aws, INSTANCE, ends_with.and_then(|attachment| attachment.instance_id())),
+                    |it, instance| {
+                        it.goes_with(instance.clone())
+                            .detachable()
+                            .derived_from([instance], "is deleted when our instance ends")
+                    },
+                );
+            Some(volume.created(it.create_time()).draining(it.state() == Some(&VolumeState::Deleting)))
+        });
+        Ok(volumes.collect())
+    }
+
+    async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
+        let request = || aws.ec2().delete_volume().volume_id(item.key.id()).send();
+        aws.send("ec2:DeleteVolume", request).await.map(|_| Step::Accepted(None))
+    }
+}

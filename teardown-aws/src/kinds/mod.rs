@@ -1,0 +1,147 @@
+//! One short file for each kind, or close family of kinds. A new kind implements [`Handler`] and joins [`ALL`].
+
+mod auto_scaling_group;
+mod bucket;
+pub(crate) mod dns;
+pub(crate) mod ec2;
+pub(crate) mod efs;
+pub(crate) mod elb;
+mod event_rule;
+mod found;
+pub(crate) mod iam;
+mod queue;
+mod spec;
+pub(crate) mod unsupported;
+
+use async_trait::async_trait;
+use futures::{StreamExt, TryStreamExt, future::BoxFuture, stream};
+use teardown_core::{Error, ErrorKind, Item, Key, Resource, Result, Step};
+
+pub(crate) use auto_scaling_group::AUTO_SCALING_GROUP;
+pub(crate) use found::{Found, tags};
+pub(crate) use spec::Spec;
+
+use crate::session::Session;
+
+pub(crate) static ALL: &[&dyn Handler] = &[
+    &auto_scaling_group::AutoScalingGroups,
+    &bucket::Buckets,
+    &dns::Records,
+    &dns::Zones,
+    &ec2::Addresses,
+    &ec2::CarrierGateways,
+    &ec2::DhcpOptions,
+    &ec2::EgressOnlyGateways,
+    &ec2::EndpointServices,
+    &ec2::Endpoints,
+    &ec2::GroupRules,
+    &ec2::Images,
+    &ec2::Instances,
+    &ec2::Interfaces,
+    &ec2::InternetGateways,
+    &ec2::KeyPairs,
+    &ec2::LaunchTemplates,
+    &ec2::NatGateways,
+    &ec2::NetworkAcls,
+    &ec2::Peerings,
+    &ec2::PlacementGroups,
+    &ec2::RouteTables,
+    &ec2::SecurityGroups,
+    &ec2::Snapshots,
+    &ec2::Subnets,
+    &ec2::Volumes,
+    &ec2::Vpcs,
+    &efs::AccessPoints,
+    &efs::FileSystems,
+    &efs::MountTargets,
+    &elb::Balancers,
+    &elb::ClassicBalancers,
+    &elb::TargetGroups,
+    &event_rule::EventRules,
+    &iam::OidcProviders,
+    &iam::Policies,
+    &iam::Profiles,
+    &iam::Roles,
+    &iam::Users,
+    &queue::Queues,
+];
+
+/// Where tags cost a call for each resource, this many are read even if the tag index does not list them.
+const FEW: usize = 20;
+
+pub(crate) fn handler(kind: &str) -> &'static dyn Handler {
+    ALL.iter().copied().find(|handler| handler.spec().name == kind).unwrap_or(&unsupported::Unsupported)
+}
+
+/// What a live controller could recreate, or still needs, waits here until the instances are gone.
+pub(crate) fn compute() -> Key {
+    Key::barrier("compute")
+}
+
+/// What to list. Answering with more than was asked for is harmless.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Query<'a> {
+    /// Whatever may be ours, given the ARNs of this kind in the tag index, which lags both ways.
+    Ours(&'a [String]),
+    Ids(&'a [String]),
+    /// What refers to any of these values, by the name of an EC2 filter.
+    Filter(&'static str, &'a [String]),
+    /// All of an EC2 kind, where a filter is not supported.
+    All,
+}
+
+impl<'a> Query<'a> {
+    /// The ARNs, ids or values that it names.
+    fn values(self) -> &'a [String] {
+        match self {
+            Self::Ours(values) | Self::Ids(values) | Self::Filter(_, values) => values,
+            Self::All => &[],
+        }
+    }
+}
+
+#[async_trait]
+pub(crate) trait Handler: Sync {
+    fn spec(&self) -> Spec;
+
+    /// Reads from the owning service, leaving out what is already deleted. It serves to discover and to observe.
+    async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>>;
+
+    async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step>;
+
+    async fn delete_batch(&self, aws: &Session<'_>, items: &[Item]) -> Result<Vec<Result<Step>>> {
+        Ok(futures::future::join_all(items.iter().map(|item| self.delete(aws, item))).await)
+    }
+
+    async fn untag(&self, aws: &Session<'_>, item: &Item, keys: &[String]) -> Result<()> {
+        match item.key.kind().starts_with("ec2:") && !item.key.id().starts_with("arn:") {
+            true => ec2::untag(aws, item, keys).await,
+            false => unsupported::untag_by_arn(aws, item, keys).await,
+        }
+    }
+
+    async fn detach(&self, _aws: &Session<'_>, _from: &Item, to: &Resource) -> Result<()> {
+        Err(Error::new(ErrorKind::Unsupported, format!("{} cannot be detached from it", to.key)))
+    }
+
+    async fn unprotect(&self, _aws: &Session<'_>, _item: &Item) -> Result<()> {
+        Err(Error::new(ErrorKind::Unsupported, "its protection cannot be turned off from here"))
+    }
+}
+
+/// Runs calls a few at a time, and gathers what they find.
+pub(crate) async fn gather<T, I: IntoIterator<Item = T>>(calls: Vec<BoxFuture<'_, Result<I>>>) -> Result<Vec<T>> {
+    let results: Vec<I> = stream::iter(calls).buffered(16).try_collect().await?;
+    Ok(results.into_iter().flatten().collect())
+}
+
+/// The index's candidates, and also all that exist if they are few.
+fn candidates(indexed: impl IntoIterator<Item = String>, existing: Vec<String>) -> Vec<String> {
+    let mut all: Vec<_> = indexed.into_iter().collect();
+    if existing.len() <= FEW {
+        all.extend(existing);
+    }
+    all.sort();
+    all.dedup();
+    all
+}

@@ -1,0 +1,238 @@
+//! The provider, which hands each request to the right kind in the right region.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+};
+
+use async_trait::async_trait;
+use aws_config::{SdkConfig, sts::AssumeRoleProvider};
+use aws_credential_types::provider::SharedCredentialsProvider;
+use teardown_core::{
+    Context, Error, ErrorKind, Identity, Item, Key, Kind, Mark, Observation, Provider, Remedy, Resource, Result, Sink,
+    StartError, Step,
+};
+use tokio::sync::OnceCell;
+
+use crate::{
+    Metadata,
+    arn::{Arn, is_region, last_segment},
+    clients::{Clients, Endpoints},
+    credentials::Cached,
+    discovery,
+    errors::DISABLE_PROTECTION,
+    kinds::{self, Query, ec2, iam},
+    marks,
+    metadata::Platform,
+    session::{Caller, Session},
+};
+
+/// Finds and deletes resources in one AWS account.
+#[derive(Debug)]
+pub struct Aws {
+    config: SdkConfig,
+    credentials: Cached,
+    endpoints: Endpoints,
+    pub(crate) regions: Vec<String>,
+    /// Present if the target is a `metadata.json`.
+    pub(crate) cluster: Option<Platform>,
+    clients: Mutex<HashMap<String, Arc<Clients>>>,
+    zone_role: OnceCell<(Cached, Arc<Clients>)>,
+    caller: OnceLock<Caller>,
+    /// Set once the other regions are known to hold nothing of the owners'.
+    pub(crate) nothing_elsewhere: OnceLock<()>,
+}
+
+impl Aws {
+    /// Looks where `metadata` says, with its `serviceEndpoints` and `hostedZoneRole`.
+    pub fn for_cluster(config: &SdkConfig, metadata: &Metadata) -> Self {
+        let mut aws = Self::new(config, vec![metadata.region().into()]);
+        aws.endpoints = Endpoints { urls: metadata.platform.endpoints().into(), home_region: metadata.region().into() };
+        aws.cluster = Some(metadata.platform.clone());
+        aws
+    }
+
+    /// Looks in these regions. IAM and DNS are held while the owner has instances or networks in any other.
+    pub fn in_regions<R: AsRef<str>>(
+        config: &SdkConfig,
+        regions: impl IntoIterator<Item = R>,
+    ) -> Result<Self, StartError> {
+        let mut regions: Vec<String> = regions.into_iter().map(|region| region.as_ref().into()).collect();
+        regions.sort();
+        regions.dedup();
+        match regions.iter().find(|region| !is_region(region)) {
+            Some(region) => Err(StartError::Input(format!("{region:?} is not the name of an AWS region"))),
+            None if regions.is_empty() => Err(StartError::Input("no AWS region was given".into())),
+            None => Ok(Self::new(config, regions)),
+        }
+    }
+
+    fn new(config: &SdkConfig, regions: Vec<String>) -> Self {
+        Self {
+            config: config.clone(),
+            credentials: Cached::new(config.credentials_provider()),
+            endpoints: Endpoints::default(),
+            regions,
+            cluster: None,
+            clients: Mutex::default(),
+            zone_role: OnceCell::new(),
+            caller: OnceLock::new(),
+            nothing_elsewhere: OnceLock::new(),
+        }
+    }
+
+    /// An empty region stands for the global services.
+    pub(crate) fn session<'a>(&'a self, cx: &'a Context, region: &str) -> Session<'a> {
+        static UNKNOWN: Caller = Caller { partition: String::new(), account: String::new() };
+        let region = if region.is_empty() { self.regions.first().map_or("", String::as_str) } else { region };
+        let mut known = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = || Arc::new(Clients::new(&self.config, &self.credentials, region, self.endpoints.clone()));
+        let clients = known.entry(region.into()).or_insert_with(new).clone();
+        Session { provider: self, cx, caller: self.caller.get().unwrap_or(&UNKNOWN), clients }
+    }
+
+    /// A session as `hostedZoneRole`, and the role's account.
+    pub(crate) async fn zone_role_session<'a>(&'a self, cx: &'a Context) -> Option<(Session<'a>, &'a str)> {
+        let role = self.cluster.as_ref()?.zone_role()?;
+        let base = self.session(cx, "");
+        let assume = || async {
+            let mut sts = base.config.to_builder();
+            if let Some(url) = self.endpoints.get(&["sts"], &base.region) {
+                sts = sts.endpoint_url(url);
+            }
+            let assumed =
+                AssumeRoleProvider::builder(role).session_name("teardown").configure(&sts.build()).build().await;
+            let credentials = Cached::new(Some(SharedCredentialsProvider::new(assumed)));
+            let clients = Clients::new(&self.config, &credentials, &base.region, self.endpoints.clone());
+            (credentials, Arc::new(clients))
+        };
+        let clients = self.zone_role.get_or_init(assume).await.1.clone();
+        Some((Session { clients, ..base }, Arn::parse(role)?.account))
+    }
+
+    /// Only what was found through `hostedZoneRole` names an account.
+    async fn session_for<'a>(&'a self, cx: &'a Context, resource: &Resource) -> Session<'a> {
+        if resource.account.is_some()
+            && let Some((session, _)) = self.zone_role_session(cx).await
+        {
+            return session;
+        }
+        self.session(cx, resource.key.scope())
+    }
+
+    fn own_identity(&self, arn: Arn<'_>) -> Vec<Key> {
+        match arn.resource.split('/').collect::<Vec<_>>()[..] {
+            ["user", ..] => vec![iam::key(iam::USER, last_segment(arn.resource))],
+            // A role that an instance assumes has the instance's id as its session name.
+            ["assumed-role", role, session] => {
+                let instances = self.regions.iter().map(|region| Key::new(ec2::INSTANCE, region, session));
+                instances.chain([iam::key(iam::ROLE, role)]).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+#[async_trait]
+impl Provider for Aws {
+    fn name(&self) -> &str {
+        "aws"
+    }
+
+    async fn identify(&self, cx: &Context) -> Result<Identity> {
+        let aws = self.session(cx, "");
+        let reply = aws.send("sts:GetCallerIdentity", || aws.sts().get_caller_identity().send()).await?;
+        let unreadable = || Error::new(ErrorKind::Invalid, "the caller's identity has no readable ARN");
+        let arn = reply.arn().and_then(Arn::parse).ok_or_else(unreadable)?;
+        let account = reply.account().unwrap_or(arn.account);
+        self.caller.get_or_init(|| Caller { partition: arn.partition.into(), account: account.into() });
+        let mut identity = Identity::new(account, format!("AWS account {account} ({})", self.regions.join(", ")));
+        identity.caller = self.own_identity(arn);
+        Ok(identity)
+    }
+
+    fn kind(&self, kind: &str) -> Kind {
+        kinds::handler(kind).spec().into()
+    }
+
+    fn marks(&self) -> Vec<Mark> {
+        marks::all()
+    }
+
+    async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
+        discovery::run(self, cx, sink).await;
+        Ok(())
+    }
+
+    async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
+        kinds::handler(item.key.kind()).delete(&self.session_for(cx, item).await, item).await
+    }
+
+    async fn delete_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Step>>> {
+        let Some(first) = items.first() else { return Ok(Vec::new()) };
+        kinds::handler(first.key.kind()).delete_batch(&self.session_for(cx, first).await, items).await
+    }
+
+    async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
+        let mut seen = self.observe_batch(cx, std::slice::from_ref(item)).await?;
+        seen.pop().unwrap_or_else(|| Err(Error::new(ErrorKind::Invalid, "nothing was observed")))
+    }
+
+    async fn observe_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Observation>>> {
+        let Some(first) = items.first() else { return Ok(Vec::new()) };
+        let ids: Vec<String> = items.iter().map(|item| item.key.id().into()).collect();
+        let found = kinds::handler(first.key.kind()).list(&self.session_for(cx, first).await, Query::Ids(&ids)).await?;
+        let mut found: HashMap<_, _> = found.into_iter().map(|it| (it.resource.key.clone(), it.resource)).collect();
+        let observe = |item: &Item| match found.remove(&item.key) {
+            // A token says that this kind goes on looking whole while it is being deleted.
+            Some(_) if item.token().is_some() => Observation::Deleting(None),
+            Some(fresh) if fresh.draining => Observation::Deleting(fresh.data["waiting"].as_str().map(Into::into)),
+            Some(mut fresh) => {
+                fresh.account.clone_from(&item.account);
+                Some(fresh).into()
+            }
+            None => Observation::Gone,
+        };
+        Ok(items.iter().map(observe).map(Ok).collect())
+    }
+
+    async fn holders(&self, cx: &Context, item: &Item, _refusal: &Error) -> Result<Vec<Resource>> {
+        discovery::holders(&self.session_for(cx, item).await, item).await
+    }
+
+    async fn release(&self, cx: &Context, item: &Item) -> Result<()> {
+        let keys: Vec<String> = cx.shared_marks(&item.tags).into_iter().map(Into::into).collect();
+        // EC2 reads an empty list as "every tag".
+        if keys.is_empty() {
+            return Ok(());
+        }
+        kinds::handler(item.key.kind()).untag(&self.session_for(cx, item).await, item, &keys).await
+    }
+
+    async fn detach(&self, cx: &Context, from: &Item, to: &Resource) -> Result<()> {
+        kinds::handler(from.key.kind()).detach(&self.session_for(cx, from).await, from, to).await
+    }
+
+    async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
+        match item.key.kind().starts_with("ec2:") {
+            true => ec2::adopt(&self.session_for(cx, item).await, item).await,
+            false => Ok(()),
+        }
+    }
+
+    fn remedies(&self) -> Vec<Remedy> {
+        vec![Remedy::new(DISABLE_PROTECTION, "Someone may have protected it on purpose.")]
+    }
+
+    async fn apply_remedy(&self, cx: &Context, item: &Item, _remedy: &str) -> Result<String> {
+        kinds::handler(item.key.kind()).unprotect(&self.session_for(cx, item).await, item).await?;
+        Ok("Its protection was turned off.".into())
+    }
+
+    async fn refresh_credentials(&self) {
+        self.credentials.forget().await;
+        if let Some((assumed, _)) = self.zone_role.get() {
+            assumed.forget().await;
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! What a kind needs in order to make calls: the clients of one region, behind the engine's door.
+
+use std::{collections::HashSet, error::Error as StdError, ops::Deref, sync::Arc};
+
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use futures::FutureExt;
+use teardown_core::{Api, Context, Error, ErrorKind, Key, Result, Step};
+
+use crate::{
+    Aws,
+    clients::Clients,
+    errors::{SdkResult, Tolerate, from_sdk},
+};
+
+/// Who the credentials belong to.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Caller {
+    pub(crate) partition: String,
+    pub(crate) account: String,
+}
+
+#[derive(Clone)]
+pub(crate) struct Session<'a> {
+    pub(crate) provider: &'a Aws,
+    pub(crate) cx: &'a Context,
+    pub(crate) caller: &'a Caller,
+    pub(crate) clients: Arc<Clients>,
+}
+
+impl Deref for Session<'_> {
+    type Target = Clients;
+
+    fn deref(&self) -> &Clients {
+        &self.clients
+    }
+}
+
+impl Session<'_> {
+    /// The key of a resource in this region.
+    pub(crate) fn key(&self, kind: &str, id: &str) -> Key {
+        Key::new(kind, &self.region, id)
+    }
+
+    /// Makes one call. `action` is the IAM action that it needs, so that a denial can name it.
+    pub(crate) async fn send<T, E, F>(&self, action: &'static str, request: impl Fn() -> F + Sync) -> Result<T>
+    where
+        F: Future<Output = SdkResult<T, E>> + Send,
+        E: ProvideErrorMetadata + StdError + 'static,
+    {
+        // The SDK's futures are large; boxed, they do not pile up on the stack.
+        let attempt = || request().map(|result| result.map_err(|error| from_sdk(action, &error))).boxed();
+        self.cx.call(self.api(action), attempt).await
+    }
+
+    /// Makes the last call of a delete, whose success or "not found" means that the resource is gone.
+    pub(crate) async fn remove<T, E, F>(&self, action: &'static str, request: impl Fn() -> F + Sync) -> Result<Step>
+    where
+        F: Future<Output = SdkResult<T, E>> + Send,
+        E: ProvideErrorMetadata + StdError + 'static,
+    {
+        self.send(action, request).await.if_found().map(|_| Step::Gone)
+    }
+
+    /// Gets every page of a listing. `split` takes a page apart into its items and the next token.
+    pub(crate) async fn pages<T, I, E, F>(
+        &self,
+        action: &'static str,
+        request: impl Fn(Option<String>) -> F + Sync,
+        split: impl Fn(T) -> (Option<Vec<I>>, Option<String>),
+    ) -> Result<Vec<I>>
+    where
+        F: Future<Output = SdkResult<T, E>> + Send,
+        E: ProvideErrorMetadata + StdError + 'static,
+    {
+        let (mut all, mut token, mut seen) = (Vec::new(), None, HashSet::new());
+        loop {
+            let (items, next) = split(self.send(action, || request(token.clone())).await?);
+            all.extend(items.unwrap_or_default());
+            token = match next.filter(|next| !next.is_empty()) {
+                None => return Ok(all),
+                Some(next) if seen.insert(next.clone()) => Some(next),
+                Some(_) => return Err(Error::new(ErrorKind::Invalid, "a page came twice").with_operation(action)),
+            };
+        }
+    }
+
+    /// The published limits. The engine learns the rest, and lower ones, from throttles.
+    fn api(&self, action: &'static str) -> Api {
+        let (service, verb) = action.split_once(':').unwrap_or_default();
+        let api = Api::new(action).bucket(format!("{} {action}", self.region));
+        match (service, verb) {
+            ("iam", _) => api.bucket(service),
+            ("route53", _) => api.bucket(service).rate(5, 5.0),
+            ("ec2", "DeleteVpcEndpoints") => api.rate(4, 0.3),
+            ("ec2", "DeleteNatGateway" | "DeleteVpcEndpointServiceConfigurations" | "RejectVpcEndpointConnections") => {
+                api.rate(10, 1.0)
+            }
+            ("ec2", "DeleteVolume" | "DeleteSnapshot" | "DeleteNetworkInterface" | "DeregisterImage") => {
+                api.rate(100, 5.0)
+            }
+            ("ec2", _) if verb.starts_with("Describe") => api.rate(100, 20.0),
+            ("ec2", _) => api.rate(50, 5.0),
+            _ => api,
+        }
+    }
+}
