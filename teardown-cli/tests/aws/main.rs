@@ -1,0 +1,12 @@
+//! The binary against moto behind the strict layer, judged by the test bed's own inventory.
+
+mod account;
+mod big_accounts;
+mod blockers;
+mod cluster;
+mod faults;
+mod ownership;
+mod permissions;
+mod sharing;
+#[path = "../support/mod.rs"]
+mod support;

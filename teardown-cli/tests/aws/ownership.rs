@@ -1,0 +1,145 @@
+//! Only what is provably ours goes.
+
+use serde_json::json;
+
+use crate::account::{Account, ID, id_of, text};
+
+#[test]
+fn a_public_record_that_points_at_a_live_cluster_stays() {
+    let account = Account::with_cluster();
+    account.scenario(&["live-twin"]);
+    let is_public_twin = |name: &String| name.starts_with("route53:record") && name.contains(".demo.example.test.");
+    let before = account.inventory();
+    account.destroy(&[]).exits(0).says("points elsewhere");
+    let twins: Vec<_> = account.inventory().into_iter().filter(|(name, _)| is_public_twin(name)).collect();
+    assert!(twins.len() >= 2 && twins.iter().all(|(name, record)| before[name] == *record), "{twins:?}");
+}
+
+#[test]
+fn public_twins_go_even_if_their_balancers_were_deleted_by_hand() {
+    let account = Account::with_cluster();
+    account.boto(
+        "for it in aws.elbv2.describe_load_balancers()['LoadBalancers']: aws.elbv2.delete_load_balancer(LoadBalancerArn=it['LoadBalancerArn'])\n\
+         for it in aws.elb.describe_load_balancers()['LoadBalancerDescriptions']: aws.elb.delete_load_balancer(LoadBalancerName=it['LoadBalancerName'])",
+    );
+    account.destroy(&[]).exits(0);
+    account.assert_at_baseline();
+}
+
+#[test]
+fn a_kept_instance_keeps_its_network_and_role_and_the_run_is_clean() {
+    let account = Account::with_cluster();
+    let before = account.inventory();
+    account.destroy(&["--keep", "instance/no-such-name"]).exits(1).logs("matches nothing");
+    assert_eq!(account.mutations(), [""; 0]);
+
+    account.destroy(&["--keep", "instance/*-worker-1"]).exits(0).says("Kept:");
+    let left = account.leftovers();
+    for (kind, name) in [
+        ("ec2:instance", "worker-1"),
+        ("ec2:volume", "worker-1"),
+        ("ec2:subnet", "private-1"),
+        ("ec2:route-table", "private-1"),
+        ("ec2:natgateway", "nat-1"),
+        ("ec2:elastic-ip", "eip-1"),
+        ("ec2:subnet", "public-1"),
+        ("ec2:internet-gateway", "igw"),
+        ("ec2:security-group", "worker-sg"),
+        ("iam:role", "worker"),
+    ] {
+        let name = format!("{kind} {}", id_of(&before, kind, name));
+        assert_eq!(left.get(&name), before.get(&name));
+    }
+    let count = |kind: &str| left.values().filter(|item| item["kind"] == kind).count();
+    assert_eq!([count("ec2:instance"), count("ec2:natgateway"), count("iam:role"), count("s3:bucket")], [1, 1, 1, 0]);
+    account.assert_no_refusals();
+}
+
+#[test]
+fn a_kept_root_volume_outlives_its_instance() {
+    let account = Account::with_cluster();
+    let volume = id_of(&account.inventory(), "ec2:volume", "master-0");
+    account.boto(&format!(
+        "aws.ec2.create_tags(Resources=['{volume}'], Tags=[{{'Key': 'teardown-keep', 'Value': 'true'}}])"
+    ));
+    account.read_only("plan", &[]).exits(0).says(&format!("first detaches ec2:volume {volume}"));
+    account.destroy(&[]).exits(0);
+    assert_eq!(account.leftovers().into_keys().collect::<Vec<_>>(), [format!("ec2:volume {volume}")]);
+}
+
+#[test]
+fn a_skipped_kind_stays_and_needs_no_permission() {
+    let account = Account::with_cluster();
+    account.server.faults(&json!([{ "action": "s3:*", "error": "AccessDenied", "status": 403 }]));
+    account.destroy(&["--skip-kind", "s3:*"]).exits(0);
+    assert_eq!(account.kinds_left(), ["s3:bucket", "s3:delete-marker", "s3:object-version"]);
+}
+
+#[test]
+fn the_callers_own_user_is_never_deleted() {
+    let account = Account::with_cluster();
+    let me = account.scenario(&["caller-is-owned"]);
+    let (key, secret) = (text(&me["access_key_id"]), text(&me["secret_access_key"]));
+    let run = account
+        .destroy_command(&["--log-level", "debug"])
+        .env("AWS_ACCESS_KEY_ID", key)
+        .env("AWS_SECRET_ACCESS_KEY", secret);
+    let run = run.run().exits(3).says("this run's own credentials depend on it");
+    assert!(!format!("{run}{}", run.report).contains(secret));
+    assert!(account.leftovers().keys().all(|name| name.starts_with("iam:") && name.contains(text(&me["user"]))));
+    assert!(account.kinds_left().contains(&"iam:access-key".into()));
+}
+
+#[test]
+fn credentials_of_another_account_change_nothing() {
+    let account = Account::with_cluster();
+    account.destroy(&["--account", "111122223333"]).exits(5).says("the credentials are for 123456789012");
+    assert_eq!(account.server.total("calls"), 1);
+
+    let keys = account.boto(
+        "it = aws.sts.assume_role(RoleArn='arn:aws:iam::111122223333:role/other', RoleSessionName='test')['Credentials']\n\
+         print(it['AccessKeyId'], it['SecretAccessKey'])",
+    );
+    let (key, secret) = keys.split_once(' ').unwrap();
+    let run = account.destroy_command(&[]).env("AWS_ACCESS_KEY_ID", key).env("AWS_SECRET_ACCESS_KEY", secret).run();
+    let run = run.exits(0).says("nothing was found in AWS account 111122223333");
+    assert_eq!(run.report["outcome"], "nothing_found");
+    assert_eq!(account.mutations(), [""; 0]);
+}
+
+#[test]
+fn a_bucket_is_settled_only_after_the_instances_that_would_recreate_it() {
+    let account = Account::with_cluster();
+    account.time_scale(0.1);
+    let _operator = account.controller(&["recreate-bucket"]);
+    account.destroy(&[]).exits(0);
+    account.assert_at_baseline();
+}
+
+#[test]
+fn an_auto_scaling_group_goes_before_its_instances() {
+    let account = Account::with_cluster();
+    let instance = account.scenario(&["auto-scaling"])["group_instances"][0].clone();
+    account.destroy(&[]).exits(0);
+    account.assert_at_baseline();
+    account.assert_no_refusals();
+    assert!(!account.server.stats()["mutations"].to_string().contains(text(&instance)));
+}
+
+#[test]
+fn replacements_are_caught_by_listing_again() {
+    let account = Account::with_cluster();
+    account.time_scale(0.05);
+    let _controller = account.controller(&["recreate-instances", "--times", "2"]);
+    let run = account.destroy(&[]).exits(0).logs("Pass 2");
+    assert_eq!(run.resources().iter().filter(|entry| entry["kind"] == "ec2:instance").count(), 8);
+    account.assert_at_baseline();
+}
+
+#[test]
+fn endless_recreation_is_reported_as_such() {
+    let account = Account::with_cluster();
+    account.time_scale(0.05);
+    let _controller = account.controller(&["recreate-instances"]);
+    account.destroy(&[]).exits(3).says("still being recreated").says(ID);
+}
