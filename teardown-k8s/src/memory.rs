@@ -85,10 +85,21 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(crate) struct Handling {
     /// The version on which it was judged, so that a keep label added since then stops the delete.
     pub(crate) version: Option<String>,
-    /// A namespace or CRD whose content is deleted first, so that whatever it still holds has not been judged.
-    pub(crate) must_be_empty: bool,
+    pub(crate) last_look: LastLook,
     /// A volume that is left to its provisioner. Deleting it would leak the disk.
     pub(crate) awaited: bool,
+}
+
+/// What is checked just before a live namespace is deleted, since its content may have changed since the listing.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum LastLook {
+    /// Its content goes first, so whatever it still holds has not been judged.
+    #[default]
+    ForAnything,
+    /// Its plain content goes with it, unless any has come to be kept or to need a controller.
+    ForExceptions,
+    /// Nothing goes before it, so the listing is fresh.
+    Needless,
 }
 
 impl Handling {

@@ -87,6 +87,10 @@ impl Job<'_> {
         }
     }
 
+    pub(crate) fn keeps(self, object: &Object) -> bool {
+        self.server.cx.keeps(&self.facts(object))
+    }
+
     /// This very object as it is now; `None` if it is gone or a namesake has its place.
     pub(crate) async fn reread(self, resource: &Resource) -> Result<Option<Object>> {
         let found = self.server.get(&self.memory.kind(&resource.key)?, &resource.key).await?;

@@ -24,6 +24,7 @@ pub(crate) use kind::ApiKind;
 use crate::object::{Object, RawObject, has_details};
 
 const JSON: &str = "application/json";
+const MERGE_PATCH: &str = "application/merge-patch+json";
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const PAGE: usize = 500;
@@ -157,7 +158,7 @@ impl Server<'_> {
     /// A list is a JSON Patch and an object is a merge patch. If its guard fails, the error is transient.
     pub(crate) async fn patch(self, kind: &ApiKind, key: &Key, patch: Value) -> Result<()> {
         let guarded_by_test = patch.is_array();
-        let media_type = if guarded_by_test { "application/json-patch+json" } else { "application/merge-patch+json" };
+        let media_type = if guarded_by_test { "application/json-patch+json" } else { MERGE_PATCH };
         let call = Call::on("patch", kind, kind.path(key)).accepting(METADATA);
         let sent = self.send(Call { method: Method::PATCH, body: Some((media_type, patch)), ..call }).await;
         sent.map_err(|error| match (error.kind(), error.code()) {
@@ -165,6 +166,16 @@ impl Server<'_> {
             (ErrorKind::Invalid, Some(errors::INVALID)) if guarded_by_test => error.with_kind(ErrorKind::Transient),
             _ => error,
         })
+    }
+
+    /// Puts a delete, or else an empty patch, through admission as a dry run, which stores nothing.
+    pub(crate) async fn rehearse(self, object: &Object, delete: bool) -> Result<()> {
+        let path = format!("{}?dryRun=All", object.kind.path(&object.key));
+        let (verb, method, body) = match delete {
+            true => ("delete", Method::DELETE, Some((JSON, json!({ "dryRun": ["All"] })))),
+            false => ("patch", Method::PATCH, Some((MERGE_PATCH, json!({})))),
+        };
+        self.send(Call { method, body, ..Call::on(verb, &object.kind, path).accepting(METADATA) }).await
     }
 
     /// Removes one entry from a list in `object`'s metadata, if the entry at `index` is still the one that was seen.

@@ -44,8 +44,8 @@ impl Webhook {
         service_of(&self.client_config)
     }
 
-    /// CEL conditions are not evaluated here, so a webhook that has any is found only when it refuses a request.
-    fn catches(&self, operation: Operation, object: &Object, namespace: Option<&Labels>) -> bool {
+    /// Leaves out its CEL conditions, which only the server can evaluate.
+    pub(crate) fn may_catch(&self, operation: Operation, object: &Object, namespace: Option<&Labels>) -> bool {
         let selects = |selector: &LabelSelector, labels| {
             Selector::try_from(selector.clone()).is_ok_and(|selector| selector.matches(labels))
         };
@@ -57,7 +57,6 @@ impl Webhook {
         self.rules.iter().any(|rule| self.rule_covers(rule, operation, &object.kind))
             && in_namespace
             && selects(&self.object_selector, &object.labels)
-            && self.match_conditions.is_empty()
     }
 
     fn rule_covers(&self, rule: &RuleWithOperations, operation: Operation, kind: &ApiKind) -> bool {
@@ -131,7 +130,9 @@ pub(crate) fn refusals(
     namespace: Option<&Labels>,
 ) -> Causes {
     let dead = gates.iter().filter_map(|gate| Some((gate, gate.fault.as_ref()?)));
-    let catching = dead.filter(|(gate, _)| gate.webhook.catches(operation, object, namespace));
+    let catching = dead.filter(|(gate, _)| {
+        gate.webhook.match_conditions.is_empty() && gate.webhook.may_catch(operation, object, namespace)
+    });
     catching.map(|(gate, fault)| gate.cause(refused, fault)).collect()
 }
 

@@ -16,7 +16,7 @@ use crate::{
         apiservice::{self, Outage},
         conversion,
     },
-    memory::Handling,
+    memory::{Handling, LastLook},
     object::Object,
     provider::Job,
 };
@@ -34,9 +34,11 @@ impl Job<'_> {
         if namespace.is_terminating() {
             self.nudge(&namespace).await?;
         } else {
-            if Handling::of(item).must_be_empty {
-                insist_on_none(&self.content(item).await?)?;
-            }
+            let look = Handling::of(item).last_look;
+            let mut content = if look == LastLook::Needless { Vec::new() } else { self.content(item).await? };
+            content
+                .retain(|object| look == LastLook::ForAnything || !object.finalizers.is_empty() || self.keeps(object));
+            insist_on_none(&content)?;
             self.send_delete(item).await?;
         }
         Ok(Step::Accepted(Some(self.server.connection.now().to_string())))
@@ -75,7 +77,7 @@ impl Job<'_> {
         let kinds = catalog.kinds.iter().filter(|kind| kind.namespaced);
         let lists: Vec<_> = kinds.map(|kind| self.list_strictly(kind, namespace.key.id())).collect();
         let mut content: Vec<_> = stream::iter(lists).buffered(LISTS_AT_ONCE).try_concat().await?;
-        content.retain(|object| !(live && object.is_furniture()));
+        content.retain(|object| !(live && object.is_furniture()) || self.keeps(object));
         Ok(content)
     }
 

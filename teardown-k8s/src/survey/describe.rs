@@ -35,7 +35,7 @@ impl Survey<'_> {
         }
         let handling = Handling {
             version: Some(object.version.clone()).filter(|version| !version.is_empty()),
-            must_be_empty: object.is(kind::NAMESPACE) && !order.unchecked.contains(&at),
+            last_look: order.last_look(at),
             awaited: self.is_awaited(at),
         };
         Some(order.place(self, at, handling.attach(resource)))

@@ -8,6 +8,7 @@ mod describe;
 mod notes;
 mod obstacles;
 mod order;
+mod rehearsal;
 mod selection;
 mod snapshot;
 
@@ -34,10 +35,11 @@ impl Job<'_> {
             snapshot = Snapshot::take(self, true).await?;
             selection = Selection::new(self, &snapshot);
         }
-        let gates = match selection.going().next() {
+        let mut gates = match selection.going().next() {
             Some(_) => Gate::among(self.server, &snapshot.objects).await?,
             None => Vec::new(),
         };
+        rehearsal::confirm_faults(self, &snapshot, &selection, &mut gates).await;
         let survey = Survey { job: self, snapshot: &snapshot, selection: &selection, gates: &gates };
         let obstacles = Obstacles::find(&survey, sink).await?;
         let order = Order::new(&survey, &obstacles);

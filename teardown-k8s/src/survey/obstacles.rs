@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use teardown_core::{Gap, Result, Sink};
+use teardown_core::{Gap, Key, Result, Sink};
 
 use super::{
     Survey,
@@ -84,12 +84,15 @@ impl Obstacles {
     fn in_outages(&mut self, survey: &Survey<'_>, sink: &Sink) {
         let namespaces = survey.going_of(kind::NAMESPACE);
         for outage in &survey.snapshot.outages {
-            if let Some(at) = survey.find_going(&teardown_core::Key::new(kind::API_SERVICE, "", &outage.name)) {
+            if let Some(at) = survey.find_going(&Key::new(kind::API_SERVICE, "", &outage.name)) {
                 self.cleared_first.insert(at);
                 continue;
             }
             namespaces.iter().for_each(|&at| self.add(at, outage.causes.clone()));
-            let may_hide_target = has_selector(survey.job) || !survey.snapshot.unknown_kinds.is_empty();
+            let in_group = |key: &Key| key.kind().split_once('.').is_some_and(|(_, group)| group == outage.group());
+            let may_hide_target = has_selector(survey.job)
+                || !survey.snapshot.unknown_kinds.is_empty()
+                || survey.snapshot.named.keys().any(in_group);
             if namespaces.is_empty()
                 && may_hide_target
                 && let Some(error) = outage.causes.clone().without_remedies().into_error()
@@ -142,7 +145,7 @@ fn unserved(survey: &Survey<'_>, object: &Object) -> Causes {
 }
 
 impl Survey<'_> {
-    pub(super) fn find_going(&self, key: &teardown_core::Key) -> Option<usize> {
+    pub(super) fn find_going(&self, key: &Key) -> Option<usize> {
         self.snapshot.find(key).filter(|&at| self.selection.is_going(at))
     }
 

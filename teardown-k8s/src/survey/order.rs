@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use teardown_core::{Key, Resource};
 
 use super::{Survey, obstacles::Obstacles, selection::Ground, snapshot::has_selector};
-use crate::{api::kind, blockers::overdue::removable_finalizers, object::Object};
+use crate::{api::kind, blockers::overdue::removable_finalizers, memory::LastLook, object::Object};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Phase {
@@ -74,8 +74,10 @@ pub(super) struct Order {
     phases: HashMap<usize, Phase>,
     /// Content that is left to the namespace controller, which deletes whole collections at once.
     riders: HashSet<usize>,
-    /// Namespaces that get no second look at their content before they are deleted.
-    pub(super) unchecked: HashSet<usize>,
+    /// Namespaces in whose way nothing is known to stand.
+    healthy: HashSet<usize>,
+    /// Whether nothing at all goes before the namespaces.
+    immediate: bool,
     /// For each webhook configuration or APIService, the Services and workloads behind it.
     pub(super) backends: HashMap<usize, Vec<usize>>,
 }
@@ -94,7 +96,7 @@ impl Order {
             phase => phase,
         };
         let phases = selection.going().map(|at| (at, phase(at))).collect();
-        let mut order = Self { phases, riders: HashSet::new(), unchecked: HashSet::new(), backends };
+        let mut order = Self { phases, riders: HashSet::new(), healthy: HashSet::new(), immediate: false, backends };
         order.follow_parents(survey);
         order.find_riders(survey, obstacles);
         order
@@ -133,28 +135,43 @@ impl Order {
             && !has_selector(survey.job)
             && self.backends.iter().all(|(&at, backends)| selection.is_going(at) || backends.is_empty());
         let live = |&at: &usize| !objects[at].is_terminating() && selection.ground(at) == Some(Ground::Named);
-        self.unchecked = survey.going_of(kind::NAMESPACE).into_iter().filter(|at| smooth && live(at)).collect();
+        self.healthy = survey.going_of(kind::NAMESPACE).into_iter().filter(|at| smooth && live(at)).collect();
         for (&at, &phase) in &self.phases {
             let object = &objects[at];
             let Some(namespace) = survey.snapshot.namespace_of(object).filter(live) else { continue };
             let plain = phase == Phase::Rest && Phase::by_kind(object) == phase && object.finalizers.is_empty();
             // In a blind namespace, what cannot be seen may still need any of the rest.
-            if obstacles.blind.contains(&namespace) || (plain && self.unchecked.contains(&namespace)) {
+            if obstacles.blind.contains(&namespace) || (plain && self.healthy.contains(&namespace)) {
                 self.riders.insert(at);
             }
+        }
+        self.immediate = self.phases.iter().all(|(at, &phase)| phase == Phase::Namespaces || self.riders.contains(at));
+    }
+
+    pub(super) fn last_look(&self, at: usize) -> LastLook {
+        match self.healthy.contains(&at) {
+            true if self.immediate => LastLook::Needless,
+            true => LastLook::ForExceptions,
+            false => LastLook::ForAnything,
         }
     }
 
     pub(super) fn place(&self, survey: &Survey<'_>, at: usize, mut resource: Resource) -> Resource {
         let object = &survey.snapshot.objects[at];
         let Some(&phase) = self.phases.get(&at).filter(|_| !self.riders.contains(&at)) else { return resource };
-        let home = if object.is(kind::NAMESPACE) { object.key.id() } else { object.key.scope() };
+        let home = match &object.details.volume {
+            Some(volume) => volume.claim.scope(),
+            None if object.is(kind::NAMESPACE) => object.key.id(),
+            None => object.key.scope(),
+        };
         let home = Some(home).filter(|home| !home.is_empty());
-        if !resource.draining {
-            resource = phase.after_earlier(resource, home.filter(|_| phase != Phase::Operators));
-        }
-        if let Some(namespace) = survey.snapshot.namespace_of(object) {
-            resource = resource.goes_before(survey.snapshot.objects[namespace].key.clone());
+        let namespace = survey.snapshot.namespace_of(object).map(|at| &survey.snapshot.objects[at]);
+        // It is too late to order what the cluster is deleting already.
+        let begun = resource.draining || (phase == Phase::Rest && namespace.is_some_and(Object::is_terminating));
+        let start = if begun { phase.min(Phase::CustomResources) } else { phase };
+        resource = start.after_earlier(resource, home.filter(|_| phase != Phase::Operators));
+        if let Some(namespace) = namespace {
+            resource = resource.goes_before(namespace.key.clone());
         }
         if phase.is_local() && home.is_some() {
             resource = resource.goes_before(phase.barrier(home));

@@ -37,7 +37,7 @@ impl Selection {
         });
         let mut selection = Self {
             grounds: vec![None; objects.len()],
-            kept: objects.iter().map(|object| cx.keeps(&job.facts(object))).collect(),
+            kept: objects.iter().map(|object| job.keeps(object)).collect(),
             in_reach: in_reach.collect(),
             carriers: objects.iter().map(|object| carriers(snapshot, object)).collect(),
         };

@@ -85,7 +85,8 @@ impl Snapshot {
                     self.is_cluster_wide |= !kind.namespaced;
                     namespaces.insert(namespace.into());
                 }
-                None if job.memory.has_known(&named.kind) => {}
+                // Its CRD went during the run.
+                None if job.memory.has_known(&named.kind) && self.outages.is_empty() => {}
                 None => self.unknown_kinds.push(named.kind.clone()),
             }
         }
