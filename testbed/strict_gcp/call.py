@@ -27,7 +27,7 @@ class Call:
         self.action = ".".join(self.method["id"].split(".")[-2:])
         self.name = f"{self.service}:{self.action}"
         self.verb: str = self.action.split(".")[1]
-        self.mutates = request.method != "GET" and not self.verb.startswith(("get", "list", "wait", "test"))
+        self.mutates = request.method != "GET" and not self.verb.startswith(("get", "list", "wait", "test", "tokeninfo"))
         # The relative resource name, with any trailing verb.
         self.path = unquote(raw_path).removeprefix(f"/{self.service}").split("/", 2)[2]
         self.query = {key.removeprefix("$"): value for key, value in request.args.items()}
@@ -81,7 +81,8 @@ class Call:
             if name not in known or known[name]["location"] != "query":
                 raise violation(f"Unknown parameter '{sent}' for {self.name}")
             check_parameter(name, known[name], value)
-            if name in UNSUPPORTED or (name == "alt" and value != "json"):
+            # An empty string is proto3's default, and the Rust SDK sends it for every field that is not set.
+            if (name in UNSUPPORTED and value) or (name == "alt" and value != "json"):
                 raise unimplemented(f"{name}={value}")
         for name, spec in own.items():
             if spec.get("required") and spec["location"] == "query" and name not in self.query:

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from .config import Json
 from .errors import violation
 
-DOCUMENTS = ("compute.v1", "dns.v1", "iam.v1", "cloudresourcemanager.v3", "storage.v1", "file.v1")
+DOCUMENTS = ("compute.v1", "dns.v1", "iam.v1", "cloudresourcemanager.v3", "storage.v1", "file.v1", "oauth2.v2")
 
 
 @cache

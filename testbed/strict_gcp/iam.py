@@ -158,3 +158,11 @@ def set_policy(call: Call) -> Json:
         policy["auditConfigs"] = wanted.get("auditConfigs", [])
     policy["etag"] = new_etag(call.world)
     return shown(policy, 3)
+
+
+@handles("oauth2:oauth2.tokeninfo")
+def token_info(call: Call) -> Json:
+    """A token that spells an account's email stands for that account. It has no email scope, so only an id shows."""
+    account = call.world.accounts.get(call.query.get("access_token", ""))
+    client = account["oauth2ClientId"] if account else "1234.apps.googleusercontent.com"
+    return {"issued_to": client, "audience": client, "scope": "https://www.googleapis.com/auth/cloud-platform"}

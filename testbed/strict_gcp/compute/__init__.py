@@ -1,3 +1,3 @@
 """Compute Engine. Importing it registers the handlers."""
 
-from . import create, delete, groups, instances, networks, operations, read  # noqa: F401
+from . import create, delete, groups, instances, labels, networks, operations, read  # noqa: F401

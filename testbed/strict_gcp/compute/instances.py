@@ -1,5 +1,7 @@
 """Virtual machines and the disks that come and go with them."""
 
+from functools import partial
+
 from ..call import Call
 from ..config import Json
 from ..errors import ApiError, invalid
@@ -92,3 +94,12 @@ def detach_disk(call: Call) -> Work:
     return Work(
         name, call.verb, finish=lambda: item.update(disks=[d for d in item["disks"] if d["deviceName"] != device])
     )
+
+
+@operation("compute:instances.setDiskAutoDelete")
+def set_disk_auto_delete(call: Call) -> Work:
+    name, device, wanted = Name.called(call), call.query["deviceName"], call.flag("autoDelete")
+    for disk in store.ready(call.world, name).get("disks", []):
+        if disk["deviceName"] == device:
+            return Work(name, call.verb, finish=partial(disk.update, autoDelete=wanted))
+    raise invalid(f"No attached disk found with device name '{device}'")

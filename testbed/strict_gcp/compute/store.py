@@ -1,9 +1,12 @@
 """Stored resources, who uses them, and the members that Compute works out on reading."""
 
+import base64
+import hashlib
 from typing import Any
 
 from ..clock import timestamp
 from ..config import Json
+from ..discovery import schemas
 from ..errors import ApiError, already_exists, not_found
 from ..filters import pluck
 from ..world import World
@@ -83,8 +86,15 @@ def users(world: World, name: Name) -> list[str]:
     return sorted(found)
 
 
+def label_fingerprint(item: Json) -> str:
+    digest = hashlib.sha256(repr(sorted(item.get("labels", {}).items())).encode()).digest()
+    return base64.urlsafe_b64encode(digest[:8]).decode()
+
+
 def view(world: World, path: str) -> Json:
     name, item = Name.of(path), dict(world.compute[path])
+    if "labelFingerprint" in schemas("compute")[KINDS[name.collection].schema]["properties"]:
+        item["labelFingerprint"] = label_fingerprint(item)
     if name.collection in ("disks", "addresses") and (using := users(world, name)):
         item["users"] = [BASE + user for user in using]
         if name.collection == "addresses":
