@@ -27,7 +27,9 @@ class Call:
         self.action = ".".join(self.method["id"].split(".")[-2:])
         self.name = f"{self.service}:{self.action}"
         self.verb: str = self.action.split(".")[1]
-        self.mutates = request.method != "GET" and not self.verb.startswith(("get", "list", "wait", "test", "tokeninfo"))
+        self.mutates = request.method != "GET" and not self.verb.startswith(
+            ("get", "list", "wait", "test", "tokeninfo")
+        )
         # The relative resource name, with any trailing verb.
         self.path = unquote(raw_path).removeprefix(f"/{self.service}").split("/", 2)[2]
         self.query = {key.removeprefix("$"): value for key, value in request.args.items()}
