@@ -6,6 +6,7 @@ use teardown_core::{
     Context, Error, ErrorKind, Identity, Item, Key, Kind, Mark, Observation, Provider, Remedy, Resource, Result, Sink,
     Step, async_trait,
 };
+use tokio::sync::OnceCell;
 
 use crate::{
     Access, Target,
@@ -16,22 +17,29 @@ use crate::{
     dns::{self, records, records::RECORD},
     error::DISABLE_PROTECTION,
     filestore,
-    iam::{self, bindings, bindings::BINDINGS},
+    iam::{
+        self, bindings,
+        bindings::BINDINGS,
+        caller::{self, Caller},
+    },
     storage,
 };
 
 /// The provider for one [`Target`]'s projects. It connects on first use.
-pub struct Gcp(Cloud);
+pub struct Gcp {
+    cloud: Cloud,
+    caller: OnceCell<Caller>,
+}
 
 impl Gcp {
     /// Looks in `target`'s projects. Whose resources go is up to the selector: usually [`Target::owner`].
     pub fn new(target: &Target, access: impl Into<Access>) -> Self {
-        Self(Cloud::new(target.clone(), access.into()))
+        Self { cloud: Cloud::new(target.clone(), access.into()), caller: OnceCell::new() }
     }
 
     /// Needs nothing but the key.
     async fn get(&self, cx: &Context, key: &Key) -> Result<Option<Resource>> {
-        let cloud = &self.0;
+        let cloud = &self.cloud;
         let found = match key.kind() {
             dns::ZONE => dns::get(cloud, cx, key).await,
             RECORD => records::get(cloud, cx, key).await,
@@ -56,7 +64,7 @@ impl Gcp {
 
 impl fmt::Debug for Gcp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Gcp").field("target", &self.0.target).field("access", &self.0.access).finish()
+        f.debug_struct("Gcp").field("target", &self.cloud.target).field("access", &self.cloud.access).finish()
     }
 }
 
@@ -67,17 +75,21 @@ impl Provider for Gcp {
     }
 
     async fn identify(&self, cx: &Context) -> Result<Identity> {
-        let (target, caller) = (&self.0.target, iam::caller::find(&self.0, cx).await?);
+        let target = &self.cloud.target;
+        let caller = match self.caller.get_or_try_init(|| caller::find(&self.cloud, cx)).await? {
+            Caller::Email(email) => Some(email.as_str()),
+            Caller::Outsider | Caller::Unknown => None,
+        };
         let mut description = format!("GCP project {}", target.project());
         let details = [
             ("network in", target.host_project()),
             ("DNS in", Some(target.dns_project()).filter(|project| *project != target.project())),
-            ("at", self.0.access.endpoint.as_deref()),
-            ("as", caller.as_deref()),
+            ("at", self.cloud.access.endpoint.as_deref()),
+            ("as", caller),
         ];
         description.extend(details.iter().filter_map(|(what, value)| Some(format!(", {what} {}", (*value)?))));
         let mut identity = Identity::new(target.project(), description);
-        identity.caller.extend(caller.as_deref().map(iam::account_key));
+        identity.caller.extend(caller.map(iam::account_key));
         Ok(identity)
     }
 
@@ -102,12 +114,15 @@ impl Provider for Gcp {
     }
 
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
-        discover(&self.0, cx, sink).await;
+        if matches!(self.caller.get(), Some(Caller::Unknown)) {
+            sink.note("Google did not say whose token this is; if it is a cluster account's, --keep that account");
+        }
+        discover(&self.cloud, cx, sink).await;
         Ok(())
     }
 
     async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
-        let cloud = &self.0;
+        let cloud = &self.cloud;
         match item.key.kind() {
             dns::ZONE => dns::delete(cloud, cx, item).await,
             RECORD => records::delete(cloud, cx, item).await,
@@ -123,16 +138,16 @@ impl Provider for Gcp {
     async fn delete_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Step>>> {
         if items.iter().all(|item| item.key.kind() == BINDINGS) {
             // No one member is to blame for a refusal, so the batch is not to be split.
-            return Ok(vec![bindings::remove(&self.0, cx, items).await.map(|()| Step::Gone); items.len()]);
+            return Ok(vec![bindings::remove(&self.cloud, cx, items).await.map(|()| Step::Gone); items.len()]);
         }
         Ok(futures::future::join_all(items.iter().map(|item| self.delete(cx, item))).await)
     }
 
     async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
         let by_operation = match item.key.kind() {
-            PEERING => return peerings::observe(&self.0, cx, item).await,
-            filestore::INSTANCE => filestore::outcome(&self.0, cx, item.token()).await?,
-            _ => changes::outcome(&self.0, cx, &item.key, item.token()).await?,
+            PEERING => return peerings::observe(&self.cloud, cx, item).await,
+            filestore::INSTANCE => filestore::outcome(&self.cloud, cx, item.token()).await?,
+            _ => changes::outcome(&self.cloud, cx, &item.key, item.token()).await?,
         };
         if let Some(seen) = by_operation {
             return Ok(seen);
@@ -142,11 +157,11 @@ impl Provider for Gcp {
     }
 
     async fn holders(&self, cx: &Context, _: &Item, refusal: &Error) -> Result<Vec<Resource>> {
-        let Some(key) = compute::holder_in(&self.0, refusal.message()) else { return Ok(Vec::new()) };
+        let Some(key) = compute::holder_in(&self.cloud, refusal.message()) else { return Ok(Vec::new()) };
         Ok(match self.get(cx, &key).await {
             Ok(holder) => holder.into_iter().collect(),
             Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Denied) => {
-                let mut unread = self.0.resource(key);
+                let mut unread = self.cloud.resource(key);
                 // Its labels are unknown, and might have forbidden its removal.
                 unread.obstacle.get_or_insert(error);
                 vec![unread]
@@ -157,16 +172,20 @@ impl Provider for Gcp {
 
     async fn release(&self, cx: &Context, item: &Item) -> Result<()> {
         match item.key.kind() {
-            dns::ZONE => dns::release(&self.0, cx, item).await,
-            storage::BUCKET => storage::release(&self.0, cx, item).await,
-            filestore::INSTANCE => filestore::release(&self.0, cx, item).await,
+            dns::ZONE => dns::release(&self.cloud, cx, item).await,
+            storage::BUCKET => storage::release(&self.cloud, cx, item).await,
+            filestore::INSTANCE => filestore::release(&self.cloud, cx, item).await,
             kinds::TEMPLATE => Err(Error::new(ErrorKind::Unsupported, "a template's labels cannot be changed")),
-            _ => changes::release(&self.0, cx, item).await,
+            _ => changes::release(&self.cloud, cx, item).await,
         }
     }
 
     async fn detach(&self, cx: &Context, instance: &Item, disk: &Resource) -> Result<()> {
-        changes::spare(&self.0, cx, instance, &disk.key).await
+        changes::spare(&self.cloud, cx, instance, &disk.key).await
+    }
+
+    async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
+        changes::adopt(&self.cloud, cx, item).await
     }
 
     fn remedies(&self) -> Vec<Remedy> {
@@ -175,8 +194,8 @@ impl Provider for Gcp {
 
     async fn apply_remedy(&self, cx: &Context, item: &Item, remedy: &str) -> Result<String> {
         match (remedy, item.key.kind()) {
-            (DISABLE_PROTECTION, kinds::INSTANCE) => changes::unprotect(&self.0, cx, item).await?,
-            (DISABLE_PROTECTION, filestore::INSTANCE) => filestore::unprotect(&self.0, cx, item).await?,
+            (DISABLE_PROTECTION, kinds::INSTANCE) => changes::unprotect(&self.cloud, cx, item).await?,
+            (DISABLE_PROTECTION, filestore::INSTANCE) => filestore::unprotect(&self.cloud, cx, item).await?,
             (_, kind) => return Err(Error::new(ErrorKind::Unsupported, format!("{remedy} does not apply to {kind}"))),
         }
         Ok("turned off deletion protection".into())

@@ -2,12 +2,12 @@
 
 use futures::FutureExt;
 use serde_json::{Value, json};
-use teardown_core::{Api, Context, ErrorKind, Item, Key, Observation, Resource, Result, Step};
+use teardown_core::{Api, Context, ErrorKind, Item, Key, Observation, Resource, Result, Step, Tags};
 
 use super::{
     Found,
     calls::{self, Reply},
-    key_of,
+    key_of, kinds,
     path::Path,
 };
 use crate::{
@@ -69,13 +69,33 @@ pub(crate) async fn spare(cloud: &Cloud, cx: &Context, instance: &Item, disk: &K
 }
 
 pub(crate) async fn release(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
-    let (path, change) = (Path::of(cloud, &item.key)?, Change::new(item, "release"));
-    let Some(fresh) = read(cloud, cx, &item.key).await? else { return Ok(()) };
-    let marks = cx.shared_marks(&fresh.labels);
-    if marks.is_empty() {
+    let without_marks = |labels: &Tags| {
+        let marks = cx.shared_marks(labels);
+        labels.iter().filter(|(key, _)| !marks.contains(key)).collect()
+    };
+    relabel(cloud, cx, item, without_marks).await
+}
+
+/// Labels what can be labelled. This only helps a later run, so a refusal does not hold up this one.
+pub(crate) async fn adopt(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
+    let can_be_labelled = [kinds::ADDRESS, kinds::RULE, kinds::DISK].contains(&item.key.kind());
+    let Some(ours) = item.owner().and_then(|owner| owner.terms().first()).filter(|_| can_be_labelled) else {
+        return Ok(());
+    };
+    match relabel(cloud, cx, item, |labels| labels.iter().chain(ours.iter()).collect()).await {
+        Err(error) if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Invalid) => Ok(()),
+        result => result,
+    }
+}
+
+async fn relabel(cloud: &Cloud, cx: &Context, item: &Item, edit: impl FnOnce(&Tags) -> Tags) -> Result<()> {
+    let (path, change) = (Path::of(cloud, &item.key)?, Change::new(item, "relabel"));
+    let is_same = |fresh: &Found| fresh.body["id"].as_str() == item.incarnation.as_deref();
+    let Some(fresh) = read(cloud, cx, &item.key).await?.filter(is_same) else { return Ok(()) };
+    let labels = edit(&fresh.labels);
+    if labels == fresh.labels {
         return Ok(());
     }
-    let labels: Value = fresh.labels.iter().filter(|(key, _)| !marks.contains(key)).collect();
     let body = json!({"labels": labels, "labelFingerprint": fresh.body["labelFingerprint"]});
     let start = start(cloud, cx, &change, path, "setLabels", |_| calls::set_labels(cloud, path, &body).boxed());
     cloud.pending.finish(&change, start, |operation| poll(cloud, cx, path, operation)).await

@@ -116,10 +116,12 @@ impl<'a> Evidence<'a> {
 
     fn other_cluster_served<'f>(&'f self, found: &'f Found) -> Option<&'f str> {
         let names = texts(&found.body, "targetTags").into_iter().chain(found.members.iter().map(Key::id));
-        names.map(|name| self.clusters.sign(name)).find_map(|sign| match sign {
+        let by_name = names.map(|name| self.clusters.sign(name)).find_map(|sign| match sign {
             Sign::Other(id) => Some(id),
             _ => None,
-        })
+        });
+        let members = found.members.iter().filter_map(|member| self.listing.get(member));
+        by_name.or_else(|| members.flat_map(|it| it.labels.iter()).find_map(|(key, _)| self.clusters.other_in(key)))
     }
 
     fn is_on_anothers_network(&self, found: &Found) -> bool {

@@ -51,8 +51,13 @@ impl Collection {
 
 const ON_NETWORK: &[&str] = &["network", "subnetwork"];
 const INTERFACES: &[&str] = &["properties.networkInterfaces.network", "properties.networkInterfaces.subnetwork"];
-const MANAGED: &[&str] =
-    &["instanceTemplate", "versions.instanceTemplate", "targetPools", "autoHealingPolicies.healthCheck"];
+const MANAGED: &[&str] = &[
+    "instanceGroup",
+    "instanceTemplate",
+    "versions.instanceTemplate",
+    "targetPools",
+    "autoHealingPolicies.healthCheck",
+];
 
 pub(super) static COLLECTIONS: &[Collection] = &[
     of(INSTANCE, "instances", 45, &["disks.source", "networkInterfaces.network", "networkInterfaces.subnetwork"]),

@@ -4,7 +4,7 @@ pub(crate) mod bindings;
 pub(crate) mod caller;
 
 use google_cloud_iam_admin_v1::{client::Iam, model::ServiceAccount};
-use teardown_core::{Context, Item, Key, Resource, Result, Step};
+use teardown_core::{Context, ErrorKind, Item, Key, Resource, Result, Step};
 
 use crate::{
     cloud::{Cloud, client, pages},
@@ -79,14 +79,28 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context) -> Result<Vec<Resource>> {
 pub(crate) async fn get(cloud: &Cloud, cx: &Context, account: &str) -> Result<Option<Resource>> {
     let name = name_of(cloud, account);
     let request = || async { sdk(cloud).await?.get_service_account().set_name(&name).send().await.map_err(from_sdk) };
-    Ok(error::optional(cx.call("iam.serviceAccounts.get", request).await)?.map(describe))
+    match error::optional(cx.call("iam.serviceAccounts.get", request).await) {
+        Err(error) if error.kind() == ErrorKind::Denied => in_listing(cloud, cx, account).await,
+        found => Ok(found?.map(describe)),
+    }
+}
+
+/// IAM may answer 403 for an account that does not exist. Only a listing tells that from a denial.
+async fn in_listing(cloud: &Cloud, cx: &Context, account: &str) -> Result<Option<Resource>> {
+    let is_wanted = |it: &Resource| it.key.id() == account || it.incarnation.as_deref() == Some(account);
+    Ok(list(cloud, cx).await?.into_iter().find(is_wanted))
 }
 
 pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
     // The unique id cannot hit a later account with the same email.
-    let name = name_of(cloud, item.incarnation.as_deref().unwrap_or(item.key.id()));
+    let account = item.incarnation.as_deref().unwrap_or(item.key.id());
+    let name = name_of(cloud, account);
     let request =
         || async { sdk(cloud).await?.delete_service_account().set_name(&name).send().await.map_err(from_sdk) };
-    cx.call("iam.serviceAccounts.delete", request).await?;
-    Ok(Step::Gone)
+    match cx.call("iam.serviceAccounts.delete", request).await {
+        Err(error) if error.kind() != ErrorKind::Denied || in_listing(cloud, cx, account).await?.is_some() => {
+            Err(error)
+        }
+        _ => Ok(Step::Gone),
+    }
 }

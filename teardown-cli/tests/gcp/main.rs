@@ -1,0 +1,15 @@
+//! The real binary against the strict Google Cloud server, judged by an inventory from Google's Python client.
+
+#![cfg(feature = "gcp")]
+#![allow(clippy::unwrap_used, clippy::expect_used, reason = "helpers of tests")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bed;
+mod blockers;
+mod clusters;
+mod faults;
+mod input;
+mod ownership;
+mod sparing;
