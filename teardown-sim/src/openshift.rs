@@ -41,7 +41,7 @@ pub fn install(cloud: &Cloud, infra_id: &str) -> Owner {
     install_with_workers(cloud, infra_id, 3)
 }
 
-/// Creates a cluster of 50 resources plus 3 for each worker, and returns its owner.
+/// Creates a cluster of 46 resources plus 3 for each worker, and returns its owner.
 pub fn install_with_workers(cloud: &Cloud, infra_id: &str, workers: usize) -> Owner {
     for (name, seconds, plumbing) in KINDS {
         let mut kind = Kind::default();

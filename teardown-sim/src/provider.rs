@@ -192,7 +192,7 @@ impl Provider for Cloud {
     }
 
     async fn detach(&self, cx: &Context, from: &Item, to: &Resource) -> Result<()> {
-        self.change(cx, "detach", from, |state| state.world.detach(&from.key, &to.key)).await
+        self.change(cx, "detach", from, |state| state.world.detach(&from.key, &to.key, Instant::now())).await
     }
 
     async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {

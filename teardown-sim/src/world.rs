@@ -17,6 +17,8 @@ enum Life {
     Unborn,
     Alive,
     Dying,
+    /// Taken along, but still held. It goes when the last holder does.
+    Doomed,
     Gone(Instant),
 }
 
@@ -50,7 +52,7 @@ impl World {
     pub(crate) fn create(&mut self, thing: Thing, now: Instant) {
         let at = self.slot_for(&thing.key);
         if self.exists(at) {
-            self.let_go(at);
+            self.let_go(at, now);
         }
         let ties = thing.ties.iter().map(|(tie, other)| (*tie, self.slot_for(other))).collect();
         let slot = &mut self.slots[at as usize];
@@ -80,7 +82,7 @@ impl World {
     }
 
     fn exists(&self, at: u32) -> bool {
-        matches!(self.slots[at as usize].life, Life::Alive | Life::Dying)
+        matches!(self.slots[at as usize].life, Life::Alive | Life::Dying | Life::Doomed)
     }
 
     fn find(&self, key: &Key) -> Option<u32> {
@@ -99,8 +101,17 @@ impl World {
         }
     }
 
-    fn let_go(&mut self, at: u32) {
-        self.tied(at, Tie::holds).into_iter().for_each(|held| self.slots[held as usize].holds -= 1);
+    fn let_go(&mut self, at: u32, now: Instant) {
+        self.tied(at, Tie::holds).into_iter().for_each(|held| self.release(held, now));
+    }
+
+    fn release(&mut self, held: u32, now: Instant) {
+        let slot = &mut self.slots[held as usize];
+        slot.holds -= 1;
+        if slot.holds == 0 && slot.life == Life::Doomed {
+            slot.life = Life::Dying;
+            self.dying.push(Reverse((now, held)));
+        }
     }
 
     fn begin_to_go(&mut self, at: u32, now: Instant) {
@@ -118,6 +129,10 @@ impl World {
             if self.slots[at as usize].life != Life::Dying {
                 continue;
             }
+            if self.slots[at as usize].holds > 0 {
+                self.slots[at as usize].life = Life::Doomed;
+                continue;
+            }
             let comes_back = match self.slots[at as usize].trouble.as_deref_mut() {
                 Some(Trouble::FailsLater) => {
                     self.slots[at as usize].life = Life::Alive;
@@ -133,7 +148,7 @@ impl World {
                 }
                 _ => false,
             };
-            self.let_go(at);
+            self.let_go(at, when);
             self.slots[at as usize].life = Life::Gone(when);
             self.tied(at, Tie::cascades).into_iter().for_each(|taken| self.begin_to_go(taken, when));
             if comes_back {
@@ -145,7 +160,7 @@ impl World {
 
     pub(crate) fn remove(&mut self, key: &Key, now: Instant) {
         if let Some(at) = self.find(key) {
-            self.let_go(at);
+            self.let_go(at, now);
             self.slots[at as usize].life = Life::Gone(now);
         }
     }
@@ -178,12 +193,12 @@ impl World {
         self.slots[held as usize].holders.iter().filter(holding).map(|&at| self.describe(at)).collect()
     }
 
-    pub(crate) fn detach(&mut self, from: &Key, to: &Key) {
+    pub(crate) fn detach(&mut self, from: &Key, to: &Key, now: Instant) {
         let (Some(from), Some(&to)) = (self.find(from), self.index.get(to)) else { return };
         let cut = |&(tie, other): &(Tie, u32)| other == to && matches!(tie, Tie::Names | Tie::TakesAlongUnlessDetached);
         let (gone, stay): (Vec<_>, Vec<_>) = self.slots[from as usize].ties.iter().copied().partition(cut);
         self.slots[from as usize].ties = stay.into();
-        self.slots[to as usize].holds -= gone.iter().filter(|(tie, _)| tie.holds()).count() as u32;
+        gone.iter().filter(|(tie, _)| tie.holds()).for_each(|_| self.release(to, now));
     }
 
     pub(crate) fn tags_mut(&mut self, key: &Key) -> Option<&mut Tags> {
@@ -204,7 +219,7 @@ impl World {
             (from..self.slots.len()).filter(|&at| match (&self.slots[at].life, self.slots[at].trouble.as_deref()) {
                 (Life::Unborn, _) | (_, Some(Trouble::Unlisted)) => false,
                 (Life::Gone(when), _) => now - *when < stale_for,
-                (Life::Alive | Life::Dying, _) => true,
+                (Life::Alive | Life::Dying | Life::Doomed, _) => true,
             });
         let shown: Vec<usize> = shown.take(size).collect();
         let next =
@@ -216,7 +231,7 @@ impl World {
         let slot = &self.slots[at as usize];
         let mut resource = Resource::new(slot.key.clone()).tagged(slot.tags.clone());
         resource.incarnation = Some(slot.generation.to_string());
-        resource.draining = slot.life == Life::Dying;
+        resource.draining = matches!(slot.life, Life::Dying | Life::Doomed);
         resource.obstacle = matches!(slot.trouble.as_deref(), Some(Trouble::Protected)).then(protected);
         slot.ties.iter().fold(resource, |resource, &(tie, at)| {
             let other = self.slots[at as usize].key.clone();

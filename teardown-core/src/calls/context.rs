@@ -251,11 +251,7 @@ impl Context {
         F: Future<Output = Result<T>>,
     {
         let queued = Instant::now();
-        let turn = async {
-            limiter.admit().await;
-            self.door.slots.acquire().await
-        };
-        let _slot = self.unless_stopped(turn).await?;
+        let _slot = self.unless_stopped(limiter.admit(self.door.slots.acquire())).await?;
         let sent = Instant::now();
         self.activity.was_throttled(sent - queued);
         self.door.count(api);

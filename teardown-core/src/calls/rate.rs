@@ -45,12 +45,18 @@ impl Limiter {
         Self { queue: tokio::sync::Mutex::new(()), bucket: Shared::new(bucket) }
     }
 
-    pub(super) async fn admit(&self) {
+    /// Waits for a token and then for `slot`. The token is spent last, or calls would bunch up behind the slots.
+    pub(super) async fn admit<T>(&self, slot: impl Future<Output = T>) -> T {
         let _turn = self.queue.lock().await;
         loop {
-            let Some(wait) = self.bucket.lock().take(Instant::now()) else { return };
+            let Some(wait) = self.bucket.lock().refill(Instant::now()) else { break };
             sleep(wait).await;
         }
+        let slot = slot.await;
+        let mut bucket = self.bucket.lock();
+        bucket.refill(Instant::now());
+        bucket.tokens -= 1.0;
+        slot
     }
 
     pub(super) fn served(&self) {
@@ -81,13 +87,12 @@ impl Limiter {
 }
 
 impl Bucket {
-    /// Takes a token, or says how long until there is one.
-    fn take(&mut self, now: Instant) -> Option<Duration> {
+    /// Says how long until there is a token, if there is none.
+    fn refill(&mut self, now: Instant) -> Option<Duration> {
         let rate = self.rate?;
         self.tokens = (self.tokens + (now - self.refilled).as_secs_f64() * rate.per_second).min(rate.burst);
         self.refilled = now;
         if self.tokens >= 1.0 {
-            self.tokens -= 1.0;
             return None;
         }
         Some(Duration::from_secs_f64((1.0 - self.tokens) / rate.per_second).max(Duration::from_millis(1)))

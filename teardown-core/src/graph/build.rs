@@ -13,10 +13,13 @@ use crate::{
 struct Builder<'a> {
     decision: &'a Decision,
     tasks: DiGraph<Task, Order>,
+    guards: HashMap<u32, NodeIndex>,
+    new_guards: Vec<(u32, NodeIndex)>,
 }
 
 pub(super) fn from_links(decision: &Decision) -> DiGraph<Task, Order> {
-    let mut builder = Builder { decision, tasks: DiGraph::with_capacity(decision.items.len(), decision.items.len()) };
+    let tasks = DiGraph::with_capacity(decision.items.len(), decision.items.len());
+    let mut builder = Builder { decision, tasks, guards: HashMap::new(), new_guards: Vec::new() };
     for item in &decision.items {
         builder.tasks.add_node(if item.intent.is_work() { Task::Resource } else { Task::None });
     }
@@ -24,6 +27,7 @@ pub(super) fn from_links(decision: &Decision) -> DiGraph<Task, Order> {
     builder.link_barriers();
     builder.link_evidence();
     builder.detach_what_stays();
+    builder.chain_guards();
     builder.tasks
 }
 
@@ -35,6 +39,10 @@ impl Builder<'_> {
     /// Meant to go, if not now then once a person has cleared the way.
     fn is_due(&self, item: u32) -> bool {
         self.intent(item).is_work() || self.intent(item) == Intent::Held
+    }
+
+    fn precedes(&self, first: u32, then: u32) -> bool {
+        self.decision.links.from(first).any(|link| link.to == then && matches!(link.tie, Tie::Uses | Tie::GoesBefore))
     }
 
     fn edge(&mut self, first: impl Into<NodeIndex>, then: impl Into<NodeIndex>, order: Order) {
@@ -51,6 +59,7 @@ impl Builder<'_> {
                 Tie::Uses if link.detachable && from == Intent::Delete => Order::DetachableUse,
                 Tie::Uses => Order::Use,
                 Tie::GoesBefore if self.is_due(link.from) && self.is_due(link.to) => Order::First,
+                Tie::TakesAlong if self.precedes(link.to, link.from) => continue,
                 Tie::TakesAlong if self.is_due(link.from) && to == Intent::Delete => Order::Along,
                 Tie::GoesBefore | Tie::TakesAlong | Tie::Needs => continue,
             };
@@ -77,42 +86,43 @@ impl Builder<'_> {
     }
 
     fn link_evidence(&mut self) {
+        let links = &self.decision.links;
         for &(derived, evidence) in &self.decision.citations {
-            if !self.is_due(derived) || !self.intent(evidence).is_work() {
+            let goes_with_it = || links.to(derived).any(|link| link.tie == Tie::TakesAlong && link.from == evidence);
+            if !self.is_due(derived) || !self.is_due(evidence) || goes_with_it() {
                 continue;
             }
-            let taken_along =
-                self.decision.links.to(derived).any(|link| link.tie == Tie::TakesAlong && link.from == evidence);
-            if !taken_along {
-                self.edge(derived, evidence, Order::Evidence);
+            let cascades = links.to(evidence).any(|link| link.tie == Tie::TakesAlong);
+            let then = if cascades { self.guard(evidence) } else { evidence.into() };
+            self.edge(derived, then, Order::Evidence);
+        }
+    }
+
+    fn detach_what_stays(&mut self) {
+        for link in self.decision.links.all().filter(|link| link.tie == Tie::TakesAlong && link.detachable) {
+            if self.intent(link.from) == Intent::Delete && self.intent(link.to) != Intent::Delete {
+                let detach = self.tasks.add_node(Task::Detach { from: link.from, to: link.to });
+                let guard = self.guard(link.from);
+                self.edge(detach, guard, Order::Use);
             }
         }
     }
 
-    /// A delete cascades, so a detach must also precede everything that takes its `from` along.
-    fn detach_what_stays(&mut self) {
-        let links = &self.decision.links;
-        let mut guards: HashMap<u32, NodeIndex> = HashMap::new();
-        let mut unexplored = Vec::new();
-        let mut guard = |tasks: &mut DiGraph<Task, Order>, unexplored: &mut Vec<_>, item: u32| {
-            *guards.entry(item).or_insert_with(|| {
-                let guard = tasks.add_node(Task::Barrier);
-                tasks.add_edge(guard, item.into(), Order::Use);
-                unexplored.push((item, guard));
-                guard
-            })
-        };
-        for link in links.all().filter(|link| link.tie == Tie::TakesAlong && link.detachable) {
-            if self.intent(link.from) == Intent::Delete && self.intent(link.to) != Intent::Delete {
-                let detach = self.tasks.add_node(Task::Detach { from: link.from, to: link.to });
-                let guard = guard(&mut self.tasks, &mut unexplored, link.from);
-                self.edge(detach, guard, Order::Use);
-            }
-        }
-        while let Some((item, below)) = unexplored.pop() {
-            for link in links.to(item).filter(|link| link.tie == Tie::TakesAlong) {
+    /// A barrier before `item` and, since a delete cascades, before all that takes it along.
+    fn guard(&mut self, item: u32) -> NodeIndex {
+        *self.guards.entry(item).or_insert_with(|| {
+            let guard = self.tasks.add_node(Task::Barrier);
+            self.tasks.add_edge(guard, item.into(), Order::Use);
+            self.new_guards.push((item, guard));
+            guard
+        })
+    }
+
+    fn chain_guards(&mut self) {
+        while let Some((item, below)) = self.new_guards.pop() {
+            for link in self.decision.links.to(item).filter(|link| link.tie == Tie::TakesAlong) {
                 if self.intent(link.from) == Intent::Delete {
-                    let above = guard(&mut self.tasks, &mut unexplored, link.from);
+                    let above = self.guard(link.from);
                     self.edge(below, above, Order::Use);
                 }
             }

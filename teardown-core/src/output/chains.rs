@@ -7,9 +7,9 @@ use std::{
 
 use super::{
     printable,
-    render::{MOST_LINES, MOST_PER_GROUP},
+    render::{MOST_LINES, MOST_PER_GROUP, Scopes},
 };
-use crate::{Error, Finding, Key, Verdict, ownership::NO_PROOF};
+use crate::{Blocker, Error, Finding, Key, Relation, Verdict, ownership::NO_PROOF};
 
 const DEEPEST: usize = 12;
 
@@ -22,12 +22,13 @@ pub(super) fn chains<'a>(
     let by_key = all.map(|finding| (identity(finding), finding)).collect();
     let mut trees = Trees { by_key, drawn: HashSet::new(), lines: 0 };
     trees.sum_up_common_causes(f, left)?;
+    let scopes = Scopes::of(left.iter().copied());
     let holders: HashSet<_> =
         left.iter().flat_map(|held| held.blocked_by.iter().map(|blocker| (&*held.provider, &blocker.key))).collect();
     let (tops, inner): (Vec<&Finding>, Vec<_>) = left.iter().partition(|finding| !holders.contains(&identity(finding)));
     for finding in tops.into_iter().chain(inner) {
         if trees.lines < MOST_LINES && trees.drawn.insert(identity(finding)) {
-            write!(f, "\n  {finding}")?;
+            write!(f, "\n  {}", scopes.label(finding))?;
             trees.expand(f, finding, "  ", 0)?;
         }
     }
@@ -83,9 +84,16 @@ impl<'a> Trees<'a> {
         } else if finding.verdict == Verdict::Foreign && finding.blocked_by.is_empty() {
             writeln!(f, "{indent}It is never deleted from here. Have its owner remove it, then run again.")?;
         }
-        let shown = if depth < DEEPEST && self.lines < MOST_LINES { &finding.blocked_by[..] } else { &[] };
-        let is_drawn =
-            |trees: &Self, blocker: &crate::Blocker| trees.drawn.contains(&(&*finding.provider, &blocker.key));
+        let mut shown: Vec<&Blocker> =
+            finding.blocked_by.iter().filter(|_| depth < DEEPEST && self.lines < MOST_LINES).collect();
+        // What merely waits in line comes last, and the longer chain through what is ours comes first.
+        shown.sort_by_key(|blocker| {
+            let holder = self.by_key.get(&(&*finding.provider, &blocker.key));
+            let in_line = matches!(blocker.relation, Relation::WaitsFor | Relation::GoesWith);
+            let blameless = holder.is_some_and(|holder| holder.error.is_none());
+            (in_line && blameless, holder.is_none_or(|holder| !holder.whose().is_empty()), !blameless && !in_line)
+        });
+        let is_drawn = |trees: &Self, blocker: &Blocker| trees.drawn.contains(&(&*finding.provider, &blocker.key));
         for (at, blocker) in shown.iter().enumerate() {
             if shown.len() - at > 2 && shown[at..].iter().all(|blocker| is_drawn(self, blocker)) {
                 let (relation, key, more) = (blocker.relation, &blocker.key, shown.len() - at - 1);
@@ -95,7 +103,10 @@ impl<'a> Trees<'a> {
             write!(f, "{indent}{branch} {} ", blocker.relation)?;
             match self.by_key.get(&(&*finding.provider, &blocker.key)).copied() {
                 Some(holder) if self.drawn.insert(identity(holder)) => {
-                    write!(f, "{holder}")?;
+                    match holder.key.scope() == finding.key.scope() {
+                        true => write!(f, "{holder}")?,
+                        false => write!(f, "{holder:#}")?,
+                    }
                     self.expand(f, holder, &format!("{indent}{below}"), depth + 1)?;
                 }
                 Some(holder) => writeln!(f, "{holder}, as above")?,

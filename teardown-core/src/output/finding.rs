@@ -36,9 +36,14 @@ pub struct Finding {
     pub blocked_by: Vec<Blocker>,
 }
 
+/// The kind, name and id. The alternate form, `{:#}`, adds the scope.
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&label(&self.key, self.name.as_deref()))
+        let label = label(&self.key, self.name.as_deref());
+        match self.key.scope() {
+            scope if f.alternate() && !scope.is_empty() => write!(f, "{label} in {}", super::printable(scope)),
+            _ => f.pad(&label),
+        }
     }
 }
 

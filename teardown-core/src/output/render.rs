@@ -1,6 +1,9 @@
 //! Plans and reports as plain text.
 
-use std::fmt::{self, Formatter};
+use std::{
+    collections::HashMap,
+    fmt::{self, Formatter},
+};
 
 use super::{brief, chains::chains, printable, text::count};
 use crate::{Action, Fate, Finding, Gap, Key, Outcome, Planned, Preview, Report, Searched};
@@ -55,9 +58,10 @@ impl fmt::Display for Preview {
         }
         let alike = |a: &&Planned, b: &&Planned| (a.step, a.action, a.key.kind()) == (b.step, b.action, b.key.kind());
         let shown = if moving.len() > MOST_LINES { MOST_PER_GROUP } else { usize::MAX };
+        let scopes = Scopes::of(moving.iter().map(|planned| &planned.finding));
         let groups: Vec<_> = moving.chunk_by(alike).collect();
         for group in groups.iter().take(MOST_LINES) {
-            group.iter().take(shown).try_for_each(|planned| step(f, planned))?;
+            group.iter().take(shown).try_for_each(|planned| step(f, planned, &scopes))?;
             if group.len() > shown {
                 writeln!(f, "{:17}and {} more of kind {}", "", group.len() - shown, printable(group[0].key.kind()))?;
             }
@@ -102,9 +106,27 @@ impl Preview {
     }
 }
 
-fn step(f: &mut Formatter<'_>, planned: &Planned) -> fmt::Result {
+/// The kinds that occur in several scopes, whose labels need the scope.
+pub(super) struct Scopes<'a>(HashMap<&'a str, Option<&'a str>>);
+
+impl<'a> Scopes<'a> {
+    pub(super) fn of(findings: impl Iterator<Item = &'a Finding>) -> Self {
+        let mut only = HashMap::new();
+        for key in findings.map(|finding| &finding.key) {
+            let scope = only.entry(key.kind()).or_insert(Some(key.scope()));
+            *scope = scope.filter(|&scope| scope == key.scope());
+        }
+        Self(only)
+    }
+
+    pub(super) fn label(&self, finding: &Finding) -> String {
+        if self.0.get(finding.key.kind()) == Some(&None) { format!("{finding:#}") } else { finding.to_string() }
+    }
+}
+
+fn step(f: &mut Formatter<'_>, planned: &Planned, scopes: &Scopes<'_>) -> fmt::Result {
     let action = format!("{:?}", planned.action).to_lowercase();
-    let (finding, evidence) = (&planned.finding, printable(&planned.evidence));
+    let (finding, evidence) = (scopes.label(planned), printable(&planned.evidence));
     writeln!(f, "  {:>4}  {action:<7}  {finding}  [{}: {evidence}]", planned.step, planned.verdict)?;
     if let Some(obstacle) = &planned.error {
         writeln!(f, "{:19}after an allowed remedy for: {obstacle}", "")?;

@@ -13,6 +13,9 @@ pub(crate) trait Memory: Sync {
     /// This very resource as it was when it was found to be derived, and its owner.
     fn derived(&self, resource: &Resource) -> Option<(&Resource, OwnerIndex)>;
 
+    /// Whether this very resource was shared with us until we removed our mark.
+    fn released(&self, resource: &Resource) -> bool;
+
     /// Why this very resource is not to be tried again.
     fn given_up(&self, resource: &Resource) -> Option<&Error>;
 }

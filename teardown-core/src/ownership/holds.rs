@@ -1,6 +1,6 @@
 //! Turns verdicts into intents: what stays for another's sake, and what is in our way.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::{Circumstances, Intent, Judged, Links, NO_PROOF, Tie, Verdict};
 use crate::{Error, ErrorKind, Key, Relation};
@@ -37,6 +37,7 @@ pub(super) fn settle(items: &mut [Judged], index: &HashMap<Key, u32>, links: &Li
             holds.items[item].reason = Some(error.with_hint("Run again with other credentials."));
         }
     }
+    holds.keep_marks_on_shared_holders();
     // A cascade would override a protection, whereas what is merely stuck may well go with its parent.
     holds.hold_for_obstacles(around, |error| error.kind() == ErrorKind::Protected);
     holds.hold_what_would_take_too_much();
@@ -88,7 +89,7 @@ impl Holds<'_> {
             item.intent = match (item.standing.verdict, needed) {
                 (Some(Verdict::Shared), _) => Intent::Release,
                 (Some(Verdict::Foreign), _) => {
-                    let cause = format!("it is also someone else's: {}", item.standing.evidence);
+                    let cause = "it matches the selector, but is not ours alone";
                     let hint = "Tear down the other owner first, or remove its mark.";
                     item.reason = Some(Error::new(ErrorKind::Protected, cause).with_hint(hint));
                     Intent::Held
@@ -101,6 +102,30 @@ impl Holds<'_> {
             if let Some(gap) = gap {
                 let cause = format!("held, because {} could not be listed", gap.subject());
                 (item.intent, item.reason) = (Intent::Held, Some(Error::new(gap.error.kind(), cause)));
+            }
+        }
+    }
+
+    /// Without our mark it would look like a stray, and no longer protect what it needs.
+    fn keep_marks_on_shared_holders(&mut self) {
+        let mut queue = self.those(|item| item.intent == Intent::Held && item.held_by.is_some());
+        let mut seen: HashSet<u32> = queue.iter().copied().collect();
+        while let Some(held) = queue.pop_front() {
+            let users =
+                self.links.to(held).filter(|link| matches!(link.tie, Tie::Uses | Tie::Needs)).map(|link| link.from);
+            let taken = self.links.from(held).filter(|link| link.tie == Tie::TakesAlong && !link.detachable);
+            for holder in users.chain(taken.map(|link| link.to)) {
+                if self.needed[holder as usize].is_none() || !seen.insert(holder) {
+                    continue;
+                }
+                let item = &mut self.items[holder as usize];
+                if item.intent == Intent::Release {
+                    let error =
+                        Error::new(ErrorKind::Protected, "it keeps our mark while it depends on something of ours");
+                    (item.intent, item.reason) =
+                        (Intent::Held, Some(error.with_hint("Remove that dependency, then run again.")));
+                }
+                queue.push_back(holder);
             }
         }
     }
@@ -201,7 +226,7 @@ impl Holds<'_> {
                     && !around.gaps.iter().any(|gap| gap.holds(key))
                     && links
                         .from(stray)
-                        .all(|link| link.tie != Tie::TakesAlong || self.item(link.to).resource.draining);
+                        .all(|link| link.tie != Tie::TakesAlong || goes_anyway(self.item(link.to)));
                 if removable {
                     let item = &mut self.items[stray as usize];
                     (item.intent, item.reason) = (Intent::Delete, None);
@@ -210,6 +235,10 @@ impl Holds<'_> {
             }
         }
     }
+}
+
+fn goes_anyway(item: &Judged) -> bool {
+    item.resource.draining || item.intent == Intent::Delete
 }
 
 fn stray_reason(removable: bool) -> Error {

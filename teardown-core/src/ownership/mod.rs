@@ -119,7 +119,10 @@ impl Decision {
     pub(crate) fn new(resources: Vec<Arc<Resource>>, index: HashMap<Key, u32>, around: &Circumstances<'_>) -> Self {
         let links = Links::resolve(&resources, &index);
         let judge = |resource: Arc<Resource>| {
-            let standing = around.door.rules.standing(&resource);
+            let mut standing = around.door.rules.standing(&resource);
+            if standing.verdict.is_none() && around.memory.released(&resource) {
+                (standing.verdict, standing.evidence) = (Some(Verdict::Foreign), "it was only shared with us".into());
+            }
             Judged { resource, standing, intent: Intent::Ignore, reason: None, held_by: None }
         };
         let mut items: Vec<_> = resources.into_iter().map(judge).collect();

@@ -2,7 +2,7 @@
 
 use super::survey::Survey;
 use crate::{
-    Action, Blocker, Error, EventKind, Finding, Level, Planned, Verdict,
+    Action, Blocker, EventKind, Finding, Level, Planned, Verdict,
     calls::Door,
     graph::Blockers,
     ownership::{Intent, Judged, Tie},
@@ -89,7 +89,11 @@ impl Survey {
                 let holder = self.finding(door, holder, &blockers);
                 format!("{relation} {holder}{}", holder.whose())
             });
-            if let Some(cause) = item.reason.as_ref().map(Error::to_string).or(by_outsider)
+            let own = item.reason.as_ref().map(|reason| match item.standing.verdict {
+                Some(Verdict::Foreign) => format!("{reason} ({})", item.standing.evidence),
+                _ => reason.to_string(),
+            });
+            if let Some(cause) = own.or(by_outsider)
                 && door.events.warning_is_due(&item.resource.key)
             {
                 door.events.emit(Level::Warn, Some(&item.resource), || EventKind::Blocked { cause });

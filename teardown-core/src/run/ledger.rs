@@ -1,6 +1,9 @@
 //! What one provider's passes have done and proved so far.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use super::survey::Survey;
 use crate::{
@@ -27,6 +30,7 @@ pub(super) struct Ledger {
     lines: Vec<Line>,
     index: HashMap<Key, u32>,
     holders: Vec<Arc<Resource>>,
+    released: HashSet<Key>,
     recordings: u32,
     pub(super) notes: Vec<String>,
 }
@@ -119,6 +123,9 @@ impl Ledger {
                 _ => Fate::Unfinished,
             };
             finding.error = progress.error.clone().or(finding.error);
+            if item.intent == Intent::Release && progress.attempts > 0 {
+                self.released.insert(finding.key.clone());
+            }
             let recheck = outcome != Fate::Deleted || finding.verdict == Verdict::Derived;
             let skipped = outcome == Fate::Kept && door.rules.skips(finding.key.kind());
             let given_up = matches!(outcome, Fate::Failed | Fate::TimedOut) && !door.settings.wait_for_blockers;
@@ -228,6 +235,10 @@ impl Memory for Ledger {
             _ => false,
         };
         proven.then_some((line.resource.as_deref()?, line.owner?))
+    }
+
+    fn released(&self, resource: &Resource) -> bool {
+        self.released.contains(&resource.key)
     }
 
     fn given_up(&self, resource: &Resource) -> Option<&Error> {
