@@ -1,5 +1,7 @@
 //! The binary against moto behind the strict layer, judged by the test bed's own inventory.
 
+#![allow(clippy::unwrap_used, reason = "helpers of tests")]
+
 mod account;
 mod big_accounts;
 mod blockers;

@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::Value;
 
-use super::{cache, testbed};
+use super::paths::{cache, testbed};
 
 /// The test bed's Python, in its directory, with nothing of the developer's own cloud set-up.
 pub(crate) fn python() -> Command {

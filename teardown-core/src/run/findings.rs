@@ -82,6 +82,10 @@ impl Survey {
     pub(super) fn warn_of_blockers(&self, door: &Door) {
         let blockers = self.blockers(|node| self.graph.is_reachable(node));
         for (at, item) in self.relevant().filter(|&(at, _)| self.action(door, at) == Action::Blocked) {
+            // The gap has had its own warning.
+            if self.gaps.iter().any(|gap| gap.holds(&item.resource.key)) {
+                continue;
+            }
             let outsider = blockers.of(at).into_iter().chain(item.held_by).find(|&(holder, _)| {
                 matches!(self.decision.items[holder as usize].intent, Intent::Leave | Intent::Keep)
             });
