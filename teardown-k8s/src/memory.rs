@@ -31,9 +31,9 @@ impl Memory {
         lock(&self.kinds).extend(catalog.kinds.iter().map(|kind| (kind.name.clone(), kind.clone())));
     }
 
-    pub(crate) fn kind(&self, key: &Key) -> Result<Arc<ApiKind>> {
-        let unknown = || Error::new(ErrorKind::Unsupported, format!("the server offers no kind {}", key.kind()));
-        lock(&self.kinds).get(key.kind()).cloned().ok_or_else(unknown)
+    pub(crate) fn kind(&self, name: &str) -> Result<Arc<ApiKind>> {
+        let unknown = || Error::new(ErrorKind::Unsupported, format!("the server offers no kind {name}"));
+        lock(&self.kinds).get(name).cloned().ok_or_else(unknown)
     }
 
     pub(crate) fn has_known(&self, spelling: &str) -> bool {
@@ -86,6 +86,8 @@ pub(crate) struct Handling {
     /// The version on which it was judged, so that a keep label added since then stops the delete.
     pub(crate) version: Option<String>,
     pub(crate) last_look: LastLook,
+    /// Kinds of which a namespace takes along many objects.
+    pub(crate) bulk: Vec<String>,
     /// A volume that is left to its provisioner. Deleting it would leak the disk.
     pub(crate) awaited: bool,
 }

@@ -10,7 +10,7 @@ use teardown_core::{
 
 use crate::{
     Target,
-    api::{Call, Connection, Server, config, kind, unless_denied, unless_missing},
+    api::{Call, Connection, DELETES_AT_ONCE, Server, config, kind, unless_denied, unless_missing},
     blockers,
     changes::exemption,
     memory::Memory,
@@ -20,7 +20,6 @@ use crate::{
 
 /// One list answers for this many objects.
 const OBSERVED_AT_ONCE: usize = 100_000;
-const DELETES_AT_ONCE: usize = 16;
 
 /// Deletes one [`Target`] from one cluster. Give it to the engine together with its [`owner`](Self::owner).
 pub struct Kubernetes {
@@ -93,7 +92,7 @@ impl Job<'_> {
 
     /// This very object as it is now; `None` if it is gone or a namesake has its place.
     pub(crate) async fn reread(self, resource: &Resource) -> Result<Option<Object>> {
-        let found = self.server.get(&self.memory.kind(&resource.key)?, &resource.key).await?;
+        let found = self.server.get(&self.memory.kind(resource.key.kind())?, &resource.key).await?;
         Ok(found.filter(|object| resource.incarnation.as_ref() == Some(&object.uid)))
     }
 

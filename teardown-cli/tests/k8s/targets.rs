@@ -46,7 +46,7 @@ fn a_selector_takes_every_kind_with_all_its_labels_and_only_where_it_applies() {
 }
 
 #[test]
-fn a_listing_of_several_pages_is_read_to_its_end() {
+fn content_of_several_pages_is_read_to_its_end_and_deleted() {
     let bed = Bed::shared();
     bed.apply(&[namespace("pages")]);
     let api = crate::proxy::Gateway::start(bed, &bed.kubeconfig());
@@ -58,6 +58,14 @@ fn a_listing_of_several_pages_is_read_to_its_end() {
     bed.destroy("--selector tens=9 --in-namespace pages").exits(0);
     assert_eq!(bed.names("secrets -n pages -l tens=9"), [""; 0]);
     assert_eq!(bed.names("secrets -n pages").len(), 468);
+
+    // So many are not all left to the namespace controller.
+    let proxy = Proxy::recording(bed);
+    proxy.teardown("destroy --yes --namespace pages").run().exits(0);
+    let changes = proxy.changes();
+    assert!(changes[0].is("DELETE", "/namespaces/pages") && changes[1].path.contains("/secrets/"));
+    assert!(changes.iter().all(|request| request.method != "DELETE" || request.body.contains("\"uid\":\"")));
+    bed.assert_erased("pages");
 }
 
 #[test]

@@ -31,6 +31,7 @@ const PAGE: usize = 500;
 
 /// Each request in flight needs a connection of its own.
 pub(crate) const LISTS_AT_ONCE: usize = 16;
+pub(crate) const DELETES_AT_ONCE: usize = 16;
 
 /// One request.
 pub(crate) struct Call {

@@ -31,7 +31,9 @@ impl Job<'_> {
     pub(super) async fn send_delete(self, item: &Item) -> Result<()> {
         let uid = item.incarnation.as_ref().filter(|uid| !uid.is_empty());
         let preconditions = json!({ "uid": uid, "resourceVersion": Handling::of(item).version });
-        self.server.delete(&*self.memory.kind(&item.key)?, &item.key, json!({ "preconditions": preconditions })).await
+        self.server
+            .delete(&*self.memory.kind(item.key.kind())?, &item.key, json!({ "preconditions": preconditions }))
+            .await
     }
 
     pub(crate) async fn holders(self, item: &Item) -> Result<Vec<Resource>> {

@@ -103,7 +103,7 @@ impl Exemption {
 
     pub(super) async fn observe(job: Job<'_>, item: &Item) -> Result<Observation> {
         let key = Self::of(item)?.configuration;
-        let configuration = job.server.get(&job.memory.kind(&key)?, &key).await?;
+        let configuration = job.server.get(&job.memory.kind(key.kind())?, &key).await?;
         Ok(configuration.iter().flat_map(|it| Self::on(job, it)).find(|found| found.key == item.key).into())
     }
 
@@ -116,7 +116,7 @@ impl Exemption {
     }
 
     async fn set(&self, job: Job<'_>, wanted: bool) -> Result<()> {
-        let (kind, Record { webhook: name, exempt, .. }) = (job.memory.kind(&self.configuration)?, &self.record);
+        let (kind, Record { webhook: name, exempt, .. }) = (job.memory.kind(self.configuration.kind())?, &self.record);
         let Some(mut whole) = job.server.get_whole::<Value>(&kind, &self.configuration).await? else { return Ok(()) };
         let mut records = records(whole["metadata"]["annotations"][ANNOTATION].as_str());
         records.retain(|record| (&record.webhook, &record.exempt) != (name, exempt));

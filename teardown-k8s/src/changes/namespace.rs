@@ -1,16 +1,17 @@
 //! Deletes a namespace. Its `kubernetes` finalizer is never removed: only its controller may call it empty.
 
-use std::{sync::Arc, time::Duration};
+use std::{future::ready, sync::Arc, time::Duration};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Namespace;
 use serde_json::json;
 use teardown_core::{Error, ErrorKind, Item, Observation, Resource, Result, Step};
+use tokio::time::Instant;
 
 use super::delete::insist_on_none;
 use crate::{
-    api::{ApiKind, Catalog, LISTS_AT_ONCE, kind::namespace_key},
+    api::{ApiKind, Catalog, DELETES_AT_ONCE, LISTS_AT_ONCE, kind::namespace_key, unless_missing},
     blockers::{
         Causes,
         apiservice::{self, Outage},
@@ -21,8 +22,10 @@ use crate::{
     provider::Job,
 };
 
-/// The controller begins 5 seconds after a change. When this much has passed, we look at the content ourselves.
-const CONTROLLER_TURN: Duration = Duration::from_secs(20);
+/// The controller begins this long after a namespace changes.
+const CONTROLLER_DELAY: Duration = Duration::from_secs(5);
+/// It gets `--stuck-after`, within these bounds, before we look at the content ourselves.
+const CONTROLLER_TURN: (Duration, Duration) = (Duration::from_secs(20), Duration::from_secs(60));
 
 impl Job<'_> {
     pub(super) async fn delete_namespace(self, item: &Item) -> Result<Step> {
@@ -34,14 +37,34 @@ impl Job<'_> {
         if namespace.is_terminating() {
             self.nudge(&namespace).await?;
         } else {
-            let look = Handling::of(item).last_look;
+            let Handling { last_look: look, bulk, .. } = Handling::of(item);
             let mut content = if look == LastLook::Needless { Vec::new() } else { self.content(item).await? };
             content
                 .retain(|object| look == LastLook::ForAnything || !object.finalizers.is_empty() || self.keeps(object));
             insist_on_none(&content)?;
             self.send_delete(item).await?;
+            // Whatever this fails to delete, the controller will.
+            self.head_start(item, &bulk).await.ok();
         }
         Ok(Step::Accepted(Some(self.server.connection.now().to_string())))
+    }
+
+    /// Deletes plain content side by side while the controller idles. It would delete those objects one at a time.
+    async fn head_start(self, namespace: &Item, kinds: &[String]) -> Result<()> {
+        let (started, mut content) = (Instant::now(), Vec::new());
+        for kind in kinds {
+            content.extend(self.server.list(&self.memory.kind(kind)?, namespace.key.id()).await?);
+        }
+        // Read after the lists, this shows that they are of our namespace and not of a namesake.
+        if content.is_empty() || !self.reread(namespace).await?.is_some_and(|it| it.is_terminating()) {
+            return Ok(());
+        }
+        let delete = |object: Object| async move {
+            let options = json!({ "preconditions": { "uid": object.uid } });
+            unless_missing(self.server.delete(&object.kind, &object.key, options).await).map(drop)
+        };
+        let in_time = stream::iter(content).take_while(|_| ready(started.elapsed() < CONTROLLER_DELAY));
+        in_time.map(Ok).try_for_each_concurrent(DELETES_AT_ONCE, delete).await
     }
 
     /// Any change ends the controller's backoff, which grows to a minute. If that is refused, it only takes longer.
@@ -60,7 +83,7 @@ impl Job<'_> {
 
     /// How a terminating namespace is doing, `since` it was deleted or nudged.
     pub(super) fn namespace_progress(self, since: Timestamp) -> Observation {
-        if self.server.age(since) < CONTROLLER_TURN {
+        if self.server.age(since) < self.server.cx.limits().stuck_after.clamp(CONTROLLER_TURN.0, CONTROLLER_TURN.1) {
             return Observation::Deleting(Some("waiting for the namespace controller".into()));
         }
         let error = Error::new(ErrorKind::InUse, "the namespace controller has not finished it");

@@ -46,7 +46,7 @@ impl Job<'_> {
     }
 
     async fn read(self, first: &Item, items: &[Item]) -> Result<HashMap<Key, Object>> {
-        let kind = self.memory.kind(&first.key)?;
+        let kind = self.memory.kind(first.key.kind())?;
         let listed = match items.len() > MOST_READ_SINGLY {
             true => unless_denied(self.server.list(&kind, first.key.scope()).await)?,
             false => None,

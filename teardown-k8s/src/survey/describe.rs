@@ -36,6 +36,7 @@ impl Survey<'_> {
         let handling = Handling {
             version: Some(object.version.clone()).filter(|version| !version.is_empty()),
             last_look: order.last_look(at),
+            bulk: order.bulk(self, at),
             awaited: self.is_awaited(at),
         };
         Some(order.place(self, at, handling.attach(resource)))

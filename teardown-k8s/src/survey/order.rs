@@ -1,11 +1,14 @@
 //! Puts each object in a phase, so that nothing outlives the controller that has to clean up after it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use teardown_core::{Key, Resource};
 
 use super::{Survey, obstacles::Obstacles, selection::Ground, snapshot::has_selector};
 use crate::{api::kind, blockers::overdue::removable_finalizers, memory::LastLook, object::Object};
+
+/// The namespace controller deletes fewer objects of one kind than this in no time.
+const BULK: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Phase {
@@ -72,7 +75,7 @@ impl Phase {
 
 pub(super) struct Order {
     phases: HashMap<usize, Phase>,
-    /// Content that is left to the namespace controller, which deletes whole collections at once.
+    /// Content that goes with its namespace, and not before it.
     riders: HashSet<usize>,
     /// Namespaces in whose way nothing is known to stand.
     healthy: HashSet<usize>,
@@ -146,6 +149,19 @@ impl Order {
             }
         }
         self.immediate = self.phases.iter().all(|(at, &phase)| phase == Phase::Namespaces || self.riders.contains(at));
+    }
+
+    pub(super) fn bulk(&self, survey: &Survey<'_>, at: usize) -> Vec<String> {
+        if !self.healthy.contains(&at) {
+            return Vec::new();
+        }
+        let objects = &survey.snapshot.objects;
+        let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+        for key in self.riders.iter().map(|&rider| &objects[rider].key).filter(|it| it.scope() == objects[at].key.id())
+        {
+            *counts.entry(key.kind()).or_default() += 1;
+        }
+        counts.into_iter().filter(|&(_, count)| count >= BULK).map(|(kind, _)| kind.into()).collect()
     }
 
     pub(super) fn last_look(&self, at: usize) -> LastLook {
