@@ -5,12 +5,17 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use aws_config::{BehaviorVersion, Region, SdkConfig, default_provider::credentials::DefaultCredentialsChain};
+use aws_config::{
+    BehaviorVersion, Region, SdkConfig, default_provider::credentials::DefaultCredentialsChain, sts::AssumeRoleProvider,
+};
 use aws_credential_types::{
     Credentials,
     provider::{ProvideCredentials, SharedCredentialsProvider, error::CredentialsError, future},
 };
+use teardown_core::StartError;
 use tokio::sync::Mutex;
+
+use crate::arn::Arn;
 
 const RENEW_BEFORE_EXPIRY: Duration = Duration::from_secs(60);
 
@@ -21,6 +26,20 @@ pub async fn load_config(region: &str) -> SdkConfig {
     let region = Region::new(region.to_owned());
     let loader = aws_config::defaults(BehaviorVersion::latest()).region(region.clone());
     loader.credentials_provider(FreshChain(region)).load().await
+}
+
+/// The same configuration, acting as `role`. It makes no remote call; the role is assumed when first needed.
+pub async fn assume_role(config: &SdkConfig, role: &str) -> Result<SdkConfig, StartError> {
+    if Arn::parse(role).is_none_or(|arn| arn.resource_type() != "role") {
+        return Err(StartError::Input(format!("{role:?} is not the ARN of a role")));
+    }
+    Ok(config.to_builder().credentials_provider(as_role(config, role).await).build())
+}
+
+pub(crate) async fn as_role(config: &SdkConfig, role: &str) -> SharedCredentialsProvider {
+    SharedCredentialsProvider::new(
+        AssumeRoleProvider::builder(role).session_name("teardown").configure(config).build().await,
+    )
 }
 
 /// The SDK's chain reads the profile files only once, so a new one is built for each fetch.

@@ -3,6 +3,7 @@
 use std::error::Error as StdError;
 
 use aws_credential_types::provider::error::CredentialsError;
+use aws_sdk_sts::operation::assume_role::AssumeRoleError;
 use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use teardown_core::{Error, ErrorKind, Result};
@@ -52,9 +53,16 @@ fn advise(action: &str, error: Error) -> Error {
 const DELETES_WITH_PROTECTION: [&str; 2] = ["ec2:TerminateInstances", "elasticloadbalancing:DeleteLoadBalancer"];
 
 fn without_code<E: StdError + 'static>(action: &str, error: &SdkError<E, HttpResponse>, status: Option<u16>) -> Error {
-    let causes: Vec<&dyn StdError> = std::iter::successors(error.source(), |&cause| cause.source()).collect();
+    let causes: Vec<&(dyn StdError + 'static)> =
+        std::iter::successors(error.source(), |&cause| cause.source()).collect();
+    let fetching = causes.iter().find_map(|cause| cause.downcast_ref::<CredentialsError>());
+    let assuming = causes.iter().find_map(|cause| cause.downcast_ref::<SdkError<AssumeRoleError, HttpResponse>>());
+    if let Some(refusal) = assuming {
+        return from_sdk("sts:AssumeRole", refusal);
+    }
     let kind = match (error, status) {
-        _ if causes.iter().any(|cause| cause.is::<CredentialsError>()) => ErrorKind::Credentials,
+        _ if matches!(fetching, Some(CredentialsError::ProviderTimedOut(_))) => ErrorKind::Transient,
+        _ if fetching.is_some() => ErrorKind::Credentials,
         (SdkError::ConstructionFailure(_), _) => ErrorKind::Invalid,
         (_, Some(401 | 403)) => ErrorKind::Denied,
         (_, Some(429)) => ErrorKind::Throttled,
@@ -63,7 +71,7 @@ fn without_code<E: StdError + 'static>(action: &str, error: &SdkError<E, HttpRes
         _ => ErrorKind::Transient,
     };
     // Only the outer causes: deeper ones can quote a credential process's output.
-    let depth = if kind == ErrorKind::Credentials { 3 } else { causes.len() };
+    let depth = if fetching.is_some() { 3 } else { causes.len() };
     let mut words: Vec<String> = status.map(|status| format!("HTTP {status}")).into_iter().collect();
     words.extend(causes.iter().take(depth).map(ToString::to_string).filter(|text| text != "other"));
     words.dedup();
@@ -76,6 +84,7 @@ fn classify(action: &str, code: &str, message: &str, status: Option<u16>) -> Err
     match (code, action) {
         ("AuthFailure", "ec2:ReleaseAddress") if !says("credentials") => ErrorKind::InUse,
         ("AuthFailure", "ec2:DeregisterImage") if !says("credentials") => ErrorKind::Protected,
+        ("AuthFailure", _) if says("not authorized") => ErrorKind::Denied,
         ("InvalidParameterValue", "ec2:DeleteNetworkInterface" | "ec2:DeleteNetworkAcl") => ErrorKind::InUse,
         ("InvalidParameterValue", "ec2:DeleteSnapshot") => ErrorKind::Protected,
         ("ValidationError", "autoscaling:DeleteAutoScalingGroup") if says("not found") => ErrorKind::NotFound,

@@ -34,7 +34,7 @@ mod session;
 pub use aws_config::{BehaviorVersion, Region, SdkConfig};
 pub use aws_credential_types::{Credentials, provider::SharedCredentialsProvider};
 
-pub use credentials::load_config;
+pub use credentials::{assume_role, load_config};
 pub use marks::owner_of;
 pub use metadata::Metadata;
 pub use provider::Aws;

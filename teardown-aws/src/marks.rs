@@ -11,9 +11,9 @@ pub(crate) fn all() -> Vec<Mark> {
     vec![Mark::key_prefix(CLUSTER), Mark::key_prefix(CLUSTER_API), Mark::value_of("KubernetesCluster")]
 }
 
-/// The owner of what has all of `tags`. If one is a cluster's mark, the owner's id is that cluster's.
+/// The owner of what has all of `tags`, with the id `KEY=VALUE,...`.
 ///
-/// A lone cluster mark stands for all of that cluster's marks, as it does for the installer and for kops.
+/// A lone cluster mark stands for that cluster, with its id and all of its marks, as for the installer and for kops.
 pub fn owner_of(tags: Tags) -> Owner {
     let marks = all();
     let marked =
@@ -23,8 +23,7 @@ pub fn owner_of(tags: Tags) -> Owner {
             .tags([(format!("{CLUSTER}{id}"), "owned")])
             .tags([(format!("{CLUSTER_API}{id}"), "owned")])
             .tags([("KubernetesCluster", id)]),
-        Some((id, _)) => Owner::new(id).tags(tags.clone()),
-        None => {
+        _ => {
             let pairs: Vec<_> = tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
             Owner::new(pairs.join(",")).tags(tags)
         }

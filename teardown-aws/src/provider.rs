@@ -6,8 +6,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use aws_config::{SdkConfig, sts::AssumeRoleProvider};
-use aws_credential_types::provider::SharedCredentialsProvider;
+use aws_config::SdkConfig;
 use teardown_core::{
     Context, Error, ErrorKind, Identity, Item, Key, Kind, Mark, Observation, Provider, Remedy, Resource, Result, Sink,
     StartError, Step,
@@ -18,7 +17,7 @@ use crate::{
     Metadata,
     arn::{Arn, is_region, last_segment},
     clients::{Clients, Endpoints},
-    credentials::Cached,
+    credentials::{Cached, as_role},
     discovery,
     errors::DISABLE_PROTECTION,
     kinds::{self, Query, ec2, iam},
@@ -100,9 +99,7 @@ impl Aws {
             if let Some(url) = self.endpoints.get(&["sts"], &base.region) {
                 sts = sts.endpoint_url(url);
             }
-            let assumed =
-                AssumeRoleProvider::builder(role).session_name("teardown").configure(&sts.build()).build().await;
-            let credentials = Cached::new(Some(SharedCredentialsProvider::new(assumed)));
+            let credentials = Cached::new(Some(as_role(&sts.build(), role).await));
             let clients = Clients::new(&self.config, &credentials, &base.region, self.endpoints.clone());
             (credentials, Arc::new(clients))
         };

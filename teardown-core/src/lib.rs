@@ -53,6 +53,7 @@ mod provider;
 mod run;
 mod scheduler;
 mod sink;
+mod state;
 
 pub use async_trait::async_trait;
 pub use jiff::Timestamp;
@@ -62,10 +63,11 @@ pub use calls::{Api, Context};
 pub use limits::Limits;
 pub use model::{Error, ErrorKind, Key, Resource, Result, Tags};
 pub use output::{
-    Action, AppliedRemedy, Blocker, Event, EventKind, Events, Fate, Finding, Level, Listener, Outcome, Planned,
-    Preview, Relation, Report, Reported, Searched, brief, events, printable,
+    Action, AppliedRemedy, Blocker, Drawing, Event, EventKind, Events, Fate, Finding, Level, Listener, Outcome,
+    Planned, Preview, Relation, Report, Reported, Searched, SweepReport, Swept, brief, events, printable,
 };
 pub use ownership::{Keep, Mark, Owner, Selector, Verdict};
 pub use provider::{Identity, Item, Kind, Observation, Provider, Remedy, Step};
-pub use run::{Builder, Plan, StartError, Teardown};
+pub use run::{Builder, Plan, StartError, Sweep, Teardown};
 pub use sink::{Gap, Sink};
+pub use state::{Journal, Leftover, RunState, RunStatus, StateDir, Tenure};

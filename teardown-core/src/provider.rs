@@ -172,6 +172,8 @@ pub struct Kind {
     pub estimate: Duration,
     /// Network plumbing that holds no data, so that a stray may be removed on request. Default: false.
     pub plumbing: bool,
+    /// It lasts as long as its owner, as a network does, so its expiry tag speaks for the whole owner. Default: false.
+    pub foundation: bool,
     /// The most items for one [`Provider::delete_batch`]. Default: 1.
     pub delete_batch: usize,
     /// The most items for one [`Provider::observe_batch`]. Default: 1.
@@ -182,7 +184,14 @@ pub struct Kind {
 
 impl Default for Kind {
     fn default() -> Self {
-        Self { estimate: Duration::from_secs(1), plumbing: false, delete_batch: 1, observe_batch: 1, concurrency: 32 }
+        Self {
+            estimate: Duration::from_secs(1),
+            plumbing: false,
+            foundation: false,
+            delete_batch: 1,
+            observe_batch: 1,
+            concurrency: 32,
+        }
     }
 }
 

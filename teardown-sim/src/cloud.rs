@@ -1,12 +1,13 @@
 use std::{
     collections::{BTreeSet, HashMap},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use teardown_core::{Error, Key, Kind, Tags};
 use tokio::time::Instant;
 
-use crate::{Thing, Weather, world::World};
+use crate::{RateLimit, Thing, Weather, world::World};
 
 /// A simulated cloud, and its provider. Clones share one cloud, so a test can keep one to look at.
 #[derive(Clone, Debug)]
@@ -32,8 +33,23 @@ pub struct Stats {
     pub peak_calls: usize,
 }
 
+/// One thing as the cloud itself knows it, for working out how fast any tool could be.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Part {
+    /// Which thing.
+    pub key: Key,
+    /// How long it takes to go.
+    pub takes: Duration,
+    /// The positions of the parts that cannot go until it has. Links that can be detached are left out.
+    pub holds: Vec<u32>,
+    /// Whether something else takes it along, so that it needs no call.
+    pub taken_along: bool,
+}
+
 #[derive(Debug)]
 pub(crate) struct State {
+    pub(crate) delete_limits: HashMap<String, RateLimit>,
     pub(crate) world: World,
     pub(crate) kinds: HashMap<String, Kind>,
     pub(crate) failure: Option<Error>,
@@ -51,6 +67,7 @@ impl Cloud {
         let state = State {
             world: World::default(),
             kinds: HashMap::new(),
+            delete_limits: HashMap::new(),
             failure: None,
             listing_failure: None,
             buckets: HashMap::new(),
@@ -74,6 +91,21 @@ impl Cloud {
         self.state().kinds.insert(name.into(), kind);
     }
 
+    /// Gives one kind its own limit on deletes, in place of [`Weather::delete_limit`].
+    pub fn limit_deletes(&self, kind: &str, limit: RateLimit) {
+        self.state().delete_limits.insert(kind.into(), limit);
+    }
+
+    /// The limit on deletes of a kind.
+    pub fn delete_limit(&self, kind: &str) -> Option<RateLimit> {
+        self.state().delete_limits.get(kind).copied().or(self.weather.delete_limit)
+    }
+
+    /// All that exists, with its true times and holds.
+    pub fn blueprint(&self) -> Vec<Part> {
+        self.state().world.blueprint()
+    }
+
     /// Adds a thing. If its key is or was in use, it is a namesake of the earlier one.
     pub fn create(&self, mut thing: Thing) {
         let mut state = self.state();
@@ -92,6 +124,11 @@ impl Cloud {
         if let Some(old) = self.state().world.tags_mut(key) {
             *old = tags.into();
         }
+    }
+
+    /// Makes listings stop citing evidence for a thing, as when a person takes a disk out of an instance.
+    pub fn withdraw_evidence(&self, key: &Key) {
+        self.state().world.withdraw_evidence(key);
     }
 
     /// A thing's tags, if it exists.

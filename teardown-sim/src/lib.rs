@@ -1,4 +1,4 @@
-//! A simulated cloud for testing and benchmarking teardown.
+//! A simulated cloud for testing and benchmarking teardown, and the [`conformance`] suite for providers.
 //!
 //! A [`Cloud`] runs on Tokio's clock, so an hour's teardown replays in an instant when the clock is
 //! paused. It refuses a wrong order, and has deletion times, rate limits, stale listings,
@@ -20,13 +20,14 @@
 //! ```
 
 mod cloud;
+pub mod conformance;
 pub mod openshift;
 mod provider;
 mod thing;
 mod weather;
 mod world;
 
-pub use cloud::{Cloud, Stats};
+pub use cloud::{Cloud, Part, Stats};
 pub use thing::{Thing, Trouble};
 pub use weather::{Faults, RateLimit, Weather};
 

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use teardown_core::{Key, Kind, Owner, Tags};
+use teardown_core::{Key, Kind, Owner, Tags, Timestamp};
 
-use crate::{Cloud, Thing, owned_by, owner};
+use crate::{Cloud, RateLimit, Thing, owned_by, owner};
 
 const ZONES: usize = 3;
 
@@ -36,7 +36,7 @@ pub fn part(infra_id: &str, kind: &str, name: &str) -> Key {
     Key::new(kind, "", &format!("{infra_id}-{name}"))
 }
 
-/// Creates a cluster with three masters and three workers, and returns its owner.
+/// Creates a cluster with three masters and three workers, and returns its owner. Its only date is in 1970.
 pub fn install(cloud: &Cloud, infra_id: &str) -> Owner {
     install_with_workers(cloud, infra_id, 3)
 }
@@ -47,6 +47,7 @@ pub fn install_with_workers(cloud: &Cloud, infra_id: &str, workers: usize) -> Ow
         let mut kind = Kind::default();
         kind.estimate = Duration::from_secs(seconds).max(Duration::from_millis(200));
         (kind.plumbing, kind.observe_batch) = (plumbing, 100);
+        kind.foundation = name == "network";
         kind.delete_batch = if name == "instance" { 100 } else { 1 };
         cloud.define_kind(name, kind);
     }
@@ -55,6 +56,19 @@ pub fn install_with_workers(cloud: &Cloud, infra_id: &str, workers: usize) -> Ow
     cluster.machines(workers);
     cluster.ingress();
     owner(infra_id)
+}
+
+/// Limits deletes as AWS does. IAM, S3 and balancers publish no figure, and get EC2's usual one.
+pub fn limit_as_aws(cloud: &Cloud) {
+    for (kind, ..) in KINDS {
+        let (burst, per_second) = match kind {
+            "nat-gateway" => (10, 1.0),
+            "volume" | "snapshot" | "interface" | "image" => (100, 5.0),
+            "dns-zone" | "dns-record" => (5, 5.0),
+            _ => (50, 5.0),
+        };
+        cloud.limit_deletes(kind, RateLimit::published(burst, per_second));
+    }
 }
 
 struct Cluster<'a> {
@@ -98,7 +112,8 @@ impl Cluster<'_> {
 
     fn machines(&self, workers: usize) {
         let compute = Key::barrier("compute");
-        let image = self.owned("image", "image", |it| it.uses(&self.key("snapshot", "image")));
+        let image =
+            self.owned("image", "image", |it| it.uses(&self.key("snapshot", "image")).created(Timestamp::UNIX_EPOCH));
         self.untagged("snapshot", "image", |it| it.derived_from(&image));
         for (role, count) in [("master", ZONES), ("worker", workers)] {
             let (identity, firewall) = (self.owned("role", role, |it| it), self.key("firewall", role));

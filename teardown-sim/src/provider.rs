@@ -29,10 +29,11 @@ impl Cloud {
         &self,
         cx: &Context,
         access: Access,
-        name: String,
+        (verb, kind): (&str, &str),
         effect: impl Fn(&mut State) -> Result<T> + Sync,
     ) -> Result<T> {
-        let limit = if access == Access::Write { self.weather.delete_limit } else { self.weather.read_limit };
+        let limit = if access == Access::Write { self.delete_limit(kind) } else { self.weather.read_limit };
+        let name = if kind.is_empty() { verb.into() } else { [verb, kind].join(" ") };
         let mut api = Api::new(name.clone());
         if let Some(limit) = limit.filter(|limit| limit.published) {
             api = api.rate(limit.burst, limit.per_second);
@@ -85,7 +86,7 @@ impl Cloud {
             effect(state);
             Ok(())
         };
-        self.call(cx, Access::Write, format!("{verb} {}", item.key.kind()), effect).await
+        self.call(cx, Access::Write, (verb, item.key.kind()), effect).await
     }
 }
 
@@ -137,7 +138,7 @@ impl Provider for Cloud {
                 Some(failure) => Err(failure.clone()),
                 None => Ok(state.world.page(from, weather.page_size.max(1), weather.stale_for, Instant::now())),
             };
-            let (page, next) = self.call(cx, Access::Read, "list".into(), list).await?;
+            let (page, next) = self.call(cx, Access::Read, ("list", ""), list).await?;
             page.into_iter().for_each(|resource| sink.found(resource));
             if next >= self.state().world.len() {
                 return Ok(());
@@ -165,7 +166,7 @@ impl Provider for Cloud {
             state.stats.refusals += refused.count() as u64;
             Ok(steps)
         };
-        self.call(cx, Access::Write, format!("delete {}", kind_of(items)), delete).await
+        self.call(cx, Access::Write, ("delete", kind_of(items)), delete).await
     }
 
     async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
@@ -174,11 +175,11 @@ impl Provider for Cloud {
 
     async fn observe_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Observation>>> {
         let observe = |state: &mut State| Ok(items.iter().map(|item| Ok(state.world.observe(&item.key))).collect());
-        self.call(cx, Access::Read, format!("describe {}", kind_of(items)), observe).await
+        self.call(cx, Access::Read, ("describe", kind_of(items)), observe).await
     }
 
     async fn holders(&self, cx: &Context, item: &Item, _refusal: &Error) -> Result<Vec<Resource>> {
-        self.call(cx, Access::Read, "list holders".into(), |state| Ok(state.world.holders(&item.key))).await
+        self.call(cx, Access::Read, ("list", "holders"), |state| Ok(state.world.holders(&item.key))).await
     }
 
     async fn release(&self, cx: &Context, item: &Item) -> Result<()> {

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use teardown_core::{Error, Key, Tags};
+use teardown_core::{Error, Key, Tags, Timestamp};
 
 /// A resource to [create](crate::Cloud::create) in the simulated cloud. It may refer to things not yet created.
 #[derive(Clone, Debug)]
@@ -8,6 +8,7 @@ pub struct Thing {
     pub(crate) key: Key,
     pub(crate) tags: Tags,
     pub(crate) takes: Duration,
+    pub(crate) created: Option<Timestamp>,
     pub(crate) ties: Vec<(Tie, Key)>,
     pub(crate) trouble: Option<Box<Trouble>>,
 }
@@ -63,7 +64,7 @@ pub enum Trouble {
 impl Thing {
     /// An untagged thing that goes at once.
     pub fn new(key: Key) -> Self {
-        Self { key, tags: Tags::default(), takes: Duration::ZERO, ties: Vec::new(), trouble: None }
+        Self { key, tags: Tags::default(), takes: Duration::ZERO, created: None, ties: Vec::new(), trouble: None }
     }
 
     /// Replaces its tags.
@@ -77,6 +78,13 @@ impl Thing {
     #[must_use]
     pub fn takes(mut self, time: Duration) -> Self {
         self.takes = time;
+        self
+    }
+
+    /// Gives it a date, which listings show.
+    #[must_use]
+    pub fn created(mut self, time: Timestamp) -> Self {
+        self.created = Some(time);
         self
     }
 

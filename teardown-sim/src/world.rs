@@ -6,10 +6,10 @@ use std::{
     time::Duration,
 };
 
-use teardown_core::{Error, ErrorKind, Key, Observation, Resource, Step, Tags};
+use teardown_core::{Error, ErrorKind, Key, Observation, Resource, Step, Tags, Timestamp};
 use tokio::time::Instant;
 
-use crate::{Thing, Trouble, UNPROTECT, thing::Tie};
+use crate::{Part, Thing, Trouble, UNPROTECT, thing::Tie};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Life {
@@ -41,6 +41,8 @@ struct Slot {
 pub(crate) struct World {
     slots: Vec<Slot>,
     index: HashMap<Key, u32>,
+    /// Apart from the slots, since few things have one.
+    dates: HashMap<u32, Timestamp>,
     dying: BinaryHeap<Reverse<(Instant, u32)>>,
 }
 
@@ -54,6 +56,10 @@ impl World {
         if self.exists(at) {
             self.let_go(at, now);
         }
+        match thing.created {
+            Some(date) => self.dates.insert(at, date),
+            None => self.dates.remove(&at),
+        };
         let ties = thing.ties.iter().map(|(tie, other)| (*tie, self.slot_for(other))).collect();
         let slot = &mut self.slots[at as usize];
         slot.generation += u32::from(slot.life != Life::Unborn);
@@ -201,6 +207,12 @@ impl World {
         gone.iter().filter(|(tie, _)| tie.holds()).for_each(|_| self.release(to, now));
     }
 
+    pub(crate) fn withdraw_evidence(&mut self, key: &Key) {
+        if let Some(slot) = self.find(key).map(|at| &mut self.slots[at as usize]) {
+            slot.ties = slot.ties.iter().copied().filter(|&(tie, _)| tie != Tie::DerivedFrom).collect();
+        }
+    }
+
     pub(crate) fn tags_mut(&mut self, key: &Key) -> Option<&mut Tags> {
         self.find(key).map(|at| &mut self.slots[at as usize].tags)
     }
@@ -211,6 +223,21 @@ impl World {
 
     pub(crate) fn inventory(&self) -> impl Iterator<Item = &Key> {
         (0..self.slots.len() as u32).filter(|&at| self.exists(at)).map(|at| &self.slots[at as usize].key)
+    }
+
+    pub(crate) fn blueprint(&self) -> Vec<Part> {
+        let existing: Vec<u32> = (0..self.slots.len() as u32).filter(|&at| self.exists(at)).collect();
+        let positions = |slots: Vec<u32>| slots.into_iter().filter_map(|at| existing.binary_search(&at).ok());
+        let part = |&at: &u32| {
+            let holds = positions(self.tied(at, |tie| tie.holds() && tie != Tie::Names)).map(|at| at as u32).collect();
+            let slot = &self.slots[at as usize];
+            Part { key: slot.key.clone(), takes: slot.takes, holds, taken_along: false }
+        };
+        let mut parts: Vec<Part> = existing.iter().map(part).collect();
+        for taken in existing.iter().flat_map(|&at| positions(self.tied(at, Tie::cascades))) {
+            parts[taken].taken_along = true;
+        }
+        parts
     }
 
     /// Up to `size` things from position `from`, and the position of the next page.
@@ -231,6 +258,7 @@ impl World {
         let slot = &self.slots[at as usize];
         let mut resource = Resource::new(slot.key.clone()).tagged(slot.tags.clone());
         resource.incarnation = Some(slot.generation.to_string());
+        resource.created = self.dates.get(&at).copied();
         resource.draining = matches!(slot.life, Life::Dying | Life::Doomed);
         resource.obstacle = matches!(slot.trouble.as_deref(), Some(Trouble::Protected)).then(protected);
         slot.ties.iter().fold(resource, |resource, &(tie, at)| {

@@ -53,13 +53,22 @@ impl<'a> Index<'a> {
         for (region, listed) in &self.regions {
             let targeted = self.aws.regions.iter().any(|target| target == region);
             let session = self.aws.session(self.cx, region);
-            let is_global = |arn: &str| arn.split(':').nth(3) == Some("") && !arn_type(arn).starts_with("s3:");
             let unknown =
                 listed.iter().filter(|(arn, _)| !known.contains(&&*arn_type(arn)) && (targeted || is_global(arn)));
             found.extend(unknown.filter_map(|(arn, tags)| unsupported::from_index(&session, arn, tags.clone())));
         }
         found
     }
+}
+
+/// What the index has in one region, by ARN, without the global resources that it lists too.
+pub(super) async fn regional(aws: &Session<'_>) -> Result<Vec<Found>> {
+    let listed = search(aws).await?.into_iter().filter(|(arn, _)| !is_global(arn));
+    Ok(listed.filter_map(|(arn, tags)| unsupported::from_index(aws, &arn, tags)).collect())
+}
+
+fn is_global(arn: &str) -> bool {
+    arn.split(':').nth(3) == Some("") && !arn_type(arn).starts_with("s3:")
 }
 
 fn arn_type(arn: &str) -> String {
@@ -72,7 +81,8 @@ async fn search(aws: &Session<'_>) -> Result<BTreeMap<String, Tags>> {
         let values = (values.len() <= MOST_VALUES).then(|| values.into_iter().collect());
         Some(vec![TagFilter::builder().key(key).set_values(values).build()])
     };
-    let filters = if terms.len() <= MOST_SEARCHES { terms.into_iter().map(filter).collect() } else { vec![None] };
+    let narrows = terms.len() <= MOST_SEARCHES && !aws.cx.is_census();
+    let filters = if narrows { terms.into_iter().map(filter).collect() } else { vec![None] };
     let searches = filters.into_iter().map(|filters| async move {
         let page = |token| {
             aws.tagging()

@@ -158,7 +158,16 @@ pub(crate) async fn holders(aws: &Session<'_>, item: &Item) -> Result<Vec<Resour
         VPC => it.data["default"] != true,
         _ => true,
     };
-    Ok(try_join_all(calls).await?.into_iter().flatten().map(|found| found.resource).filter(holds).collect())
+    let found = try_join_all(calls).await?.into_iter().flatten().map(|found| found.resource).filter(holds);
+    // Someone else's group holds ours only through a rule, and must not be taken for the blocker.
+    let (groups, mut holders): (Vec<_>, Vec<_>) =
+        found.partition(|it| kind == SECURITY_GROUP && it.key.kind() == kind && !aws.cx.selects(&it.tags));
+    let groups: Vec<String> = groups.iter().map(|group| group.key.id().into()).collect();
+    for groups in groups.chunks(FILTER_VALUES) {
+        let rules = kinds::handler(GROUP_RULE).list(aws, Query::Filter("group-id", groups)).await?.into_iter();
+        holders.extend(rules.map(|rule| rule.resource).filter(|rule| rule.used().any(|used| *used == item.key)));
+    }
+    Ok(holders)
 }
 
 async fn holders_that_it_names(aws: &Session<'_>, item: &Item) -> Result<Vec<Resource>> {

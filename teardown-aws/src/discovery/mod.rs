@@ -4,6 +4,7 @@
 //! look, and reveals kinds that have no handler. Then leads are followed until none is new, so
 //! the number of calls grows with the cluster, not with the account.
 
+mod census;
 mod elsewhere;
 mod index;
 mod leads;
@@ -18,7 +19,8 @@ pub(crate) use leads::holders;
 
 use crate::{
     Aws,
-    kinds::{self, AUTO_SCALING_GROUP, Found, Query, dns},
+    arn::last_segment,
+    kinds::{self, AUTO_SCALING_GROUP, Found, Query, dns, ec2},
     session::Session,
 };
 use index::Index;
@@ -41,11 +43,15 @@ struct Listed {
 
 pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
     let mut inventory = Inventory { aws, cx, sink, found: BTreeMap::new(), unlisted: Vec::new() };
-    inventory.list_by_tag().await;
-    leads::follow(&mut inventory).await;
-    inventory.list_records().await;
-    elsewhere::hold_global_resources(&mut inventory).await;
-    weave::link(&mut inventory);
+    if cx.is_census() {
+        census::take(&mut inventory).await;
+    } else {
+        inventory.list_by_tag().await;
+        leads::follow(&mut inventory).await;
+        inventory.list_records().await;
+        elsewhere::hold_global_resources(&mut inventory).await;
+        weave::link(&mut inventory);
+    }
     inventory.found.into_values().for_each(|found| sink.found(found.resource));
 }
 
@@ -81,15 +87,34 @@ impl Inventory<'_> {
         for listed in join_all(listings).await {
             self.add(listed);
         }
+        self.list_tagged_rules(&index).await;
         self.list_auto_scaling_groups_if_any_sign().await;
         self.list_zones_through_role().await;
     }
 
+    /// Our rules in someone else's group. Those in our own groups go with them.
+    async fn list_tagged_rules(&mut self, index: &Index<'_>) {
+        for region in &self.aws.regions {
+            let arns = index.arns(&kinds::handler(ec2::GROUP_RULE).spec(), region);
+            for arns in arns.chunks(ec2::FILTER_VALUES) {
+                let ids: Vec<String> = arns.iter().map(|arn| last_segment(arn).into()).collect();
+                let mut listed = list(&self.aws.session(self.cx, region), ec2::GROUP_RULE, Query::Ids(&ids)).await;
+                let in_our_group = |rule: &Found| {
+                    let group =
+                        Key::new(ec2::SECURITY_GROUP, region, rule.resource.data["group"].as_str().unwrap_or_default());
+                    let tags = self.found.get(&group).map(|group| &group.resource.tags);
+                    tags.is_some_and(|tags| self.cx.selects(tags) && self.cx.shared_marks(tags).is_empty())
+                };
+                listed.result.iter_mut().for_each(|rules| rules.retain(|rule| !in_our_group(rule)));
+                self.add(listed);
+            }
+        }
+    }
+
     /// They are not in the tag index, so for a `metadata.json` their instances or templates give them away.
     async fn list_auto_scaling_groups_if_any_sign(&mut self) {
-        let is_sign = |it: &Resource| {
-            it.tags.get("aws:autoscaling:groupName").is_some() || it.key.kind() == kinds::ec2::LAUNCH_TEMPLATE
-        };
+        let is_sign =
+            |it: &Resource| it.tags.get("aws:autoscaling:groupName").is_some() || it.key.kind() == ec2::LAUNCH_TEMPLATE;
         if self.aws.cluster.is_some() && self.selected().any(|found| is_sign(&found.resource)) {
             let listed = list(&self.aws.session(self.cx, ""), AUTO_SCALING_GROUP, Query::Ours(&[])).await;
             self.add(listed);
@@ -144,6 +169,11 @@ impl Inventory<'_> {
     fn gap(&mut self, kind: &'static str, region: String, error: Error) {
         if self.has_failed(kind, &region) {
             return;
+        }
+        // Skipping these must not let them go unseen with their instances.
+        if self.cx.skips(kind) && [ec2::VOLUME, ec2::INTERFACE].contains(&kind) {
+            let gap = Gap::new("what instances take along", error.clone());
+            self.sink.gap(gap.holding_only([ec2::INSTANCE, AUTO_SCALING_GROUP]).within(&region));
         }
         let mut gap = Gap::new(kind, error);
         if let Some(kinds) = kinds::handler(kind).spec().vetoes {

@@ -22,11 +22,18 @@ pub(super) fn link(inventory: &mut Inventory<'_>) {
                 default_groups.insert(key.id().to_owned(), Key::new(VPC, key.scope(), vpc));
                 continue;
             }
+            (INSTANCE, _) => "is deleted when our instance ends",
             (IMAGE, _) => "is the snapshot behind our image",
             (AUTO_SCALING_GROUP, _) => "belongs to our Auto Scaling group",
             _ => continue,
         };
-        found.parts.iter().for_each(|part| proofs.entry(part.clone()).or_default().push((key.clone(), reason)));
+        let is_proven =
+            |part: &&Key| key.kind() != INSTANCE || found.resource.data["ephemeral"].get(part.id()).is_some();
+        found
+            .parts
+            .iter()
+            .filter(is_proven)
+            .for_each(|part| proofs.entry(part.clone()).or_default().push((key.clone(), reason)));
     }
     let weave = |(key, found): (Key, Found)| {
         // A gateway cannot be detached while any public address in its VPC is mapped.

@@ -17,6 +17,7 @@ pub(crate) struct Spec {
     pub(crate) vetoes: Option<&'static [&'static str]>,
     seconds: u64,
     plumbing: bool,
+    foundation: bool,
     delete_batch: usize,
     observe_batch: usize,
 }
@@ -32,6 +33,7 @@ impl Spec {
             vetoes: None,
             seconds: 0,
             plumbing: false,
+            foundation: false,
             delete_batch: 1,
             observe_batch: 100,
         }
@@ -66,6 +68,10 @@ impl Spec {
         Self { plumbing: true, ..self }
     }
 
+    pub(super) fn foundation(self) -> Self {
+        Self { foundation: true, ..self }
+    }
+
     pub(super) fn deleted_in_batches(self, delete_batch: usize) -> Self {
         Self { delete_batch, ..self }
     }
@@ -81,6 +87,7 @@ impl From<Spec> for Kind {
         let mut kind = Self::default();
         kind.estimate = Duration::from_secs(spec.seconds).max(Duration::from_millis(300));
         (kind.plumbing, kind.delete_batch, kind.observe_batch) = (spec.plumbing, spec.delete_batch, spec.observe_batch);
+        kind.foundation = spec.foundation;
         kind
     }
 }

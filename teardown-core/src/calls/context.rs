@@ -95,6 +95,14 @@ impl Door {
         }
     }
 
+    /// A door for other owners, which goes on with this one's rate limits and counts.
+    pub(crate) fn reopen(&self, selector: Selector) -> Self {
+        let door = Self::new(self.provider.clone(), selector, self.settings.clone());
+        door.limiters.lock().clone_from(&self.limiters.lock());
+        door.counts.lock().clone_from(&self.counts.lock());
+        door
+    }
+
     pub(crate) fn listing_context(self: &Arc<Self>) -> Context {
         Context { door: self.clone(), activity: Arc::new(Activity::new()), listing: true }
     }
@@ -152,6 +160,14 @@ impl Context {
     /// Whose resources are wanted.
     pub fn selector(&self) -> &Selector {
         self.door.rules.selector()
+    }
+
+    /// Whether a [sweep](crate::Builder::sweep) is looking for owners, so that the selector has none yet.
+    ///
+    /// Send all that [`selects`](Self::selects) accepts, wherever it is, with its tags and creation
+    /// time. Links and holders are not needed, and nothing will be deleted on this listing's word.
+    pub fn is_census(&self) -> bool {
+        self.selector().census.is_some()
     }
 
     /// The run's limits.

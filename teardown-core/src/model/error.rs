@@ -27,6 +27,8 @@ pub enum ErrorKind {
     Protected,
     /// Waiting has been tried and will not help, as with a dead finalizer. Fails the resource at once.
     Stuck,
+    /// A deadline of the provider's own passed, as for a command. The resource has timed out, and is not tried again.
+    TimedOut,
     /// The provider cannot delete this. Fails the resource at once.
     Unsupported,
     /// The request is wrong, or the provider broke. Fails the resource at once.
@@ -43,7 +45,7 @@ pub enum ErrorKind {
 pub struct Error(Box<Details>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "Error")]
+#[schemars(inline)]
 struct Details {
     kind: ErrorKind,
     message: String,

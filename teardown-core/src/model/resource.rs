@@ -259,6 +259,14 @@ impl Resource {
         self.claims.extend(claims);
     }
 
+    /// For what a listing no longer shows: whether old evidence still counts is for the engine's memory to say.
+    pub(crate) fn inherit_all_but_proof(&mut self, other: &Self) {
+        let own = self.claims.len();
+        self.inherit(other);
+        let inherited = self.claims.split_off(own);
+        self.claims.extend(inherited.into_iter().filter(|claim| !matches!(claim, Claim::DerivedFrom { .. })));
+    }
+
     fn link(mut self, kind: LinkKind, other: Key) -> Self {
         self.links.push(Link { kind, other, detachable: false });
         self

@@ -164,7 +164,7 @@ fn list(f: &mut Formatter<'_>, title: &str, mut lines: impl Iterator<Item = Stri
     }
 }
 
-fn footer(f: &mut Formatter<'_>, gaps: &[Gap], skipped: &[String], warnings: &[String]) -> fmt::Result {
+pub(super) fn footer(f: &mut Formatter<'_>, gaps: &[Gap], skipped: &[String], warnings: &[String]) -> fmt::Result {
     let gaps = gaps.iter().map(|gap| {
         let hint = gap.error.hint().map(|hint| format!("\n    {}", printable(hint))).unwrap_or_default();
         format!("{} {}: {}{hint}", printable(&gap.provider), printable(gap.subject()), gap.error)

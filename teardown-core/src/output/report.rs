@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{printable, seconds};
-use crate::{Finding, Gap, Identity, Key};
+use crate::{Finding, Gap, Identity, Key, Timestamp};
 
 const VERSION: u32 = 1;
 
@@ -201,6 +201,17 @@ pub struct Planned {
     pub action: Action,
     /// Its depth in the order, from 1; 0 if it stays. Steps are no rounds: each resource waits only for its own blockers.
     pub step: u32,
+    /// When it was created, if known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub created: Option<Timestamp>,
+    /// The usual time for its kind to go. Seconds in JSON.
+    #[serde(default, with = "seconds")]
+    #[schemars(with = "f64")]
+    pub estimate: Duration,
+    /// The planned resources that cannot go until it has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<Key>,
     /// What deleting it deletes too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub takes_along: Vec<Key>,

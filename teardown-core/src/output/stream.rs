@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     hash::{BuildHasher, Hash, RandomState},
-    sync::Arc,
+    sync::{Arc, OnceLock},
     time::Duration,
 };
 
@@ -12,7 +12,7 @@ use tokio::{
     time::Instant,
 };
 
-use crate::{Event, EventKind, Level, Resource, calls::Shared};
+use crate::{Event, EventKind, Level, Resource, calls::Shared, state::Recorder};
 
 const BACKLOG: usize = 16_384;
 
@@ -50,6 +50,7 @@ impl Events {
 pub(crate) struct Emitter {
     pub(crate) provider: Arc<str>,
     listener: Option<Listener>,
+    recorder: OnceLock<Recorder>,
     warn_every: Duration,
     warned: Shared<HashMap<u64, Instant>>,
     hasher: RandomState,
@@ -57,7 +58,16 @@ pub(crate) struct Emitter {
 
 impl Emitter {
     pub(crate) fn new(provider: &str, listener: Option<Listener>, warn_every: Duration) -> Self {
-        Self { provider: provider.into(), listener, warn_every, warned: Shared::default(), hasher: RandomState::new() }
+        let (recorder, warned, hasher) = Default::default();
+        Self { provider: provider.into(), listener, recorder, warn_every, warned, hasher }
+    }
+
+    pub(crate) fn record_in(&self, recorder: Recorder) {
+        let _ = self.recorder.set(recorder);
+    }
+
+    pub(crate) fn recorder(&self) -> Option<&Recorder> {
+        self.recorder.get()
     }
 
     /// True at most once per warning interval for each topic.
@@ -72,7 +82,8 @@ impl Emitter {
     }
 
     pub(crate) fn emit(&self, level: Level, resource: Option<&Resource>, kind: impl FnOnce() -> EventKind) {
-        if self.listener.is_none() && !tracing::enabled!(target: "teardown", tracing::Level::ERROR) {
+        let is_heard = self.listener.is_some() || self.recorder().is_some();
+        if !is_heard && !tracing::enabled!(target: "teardown", tracing::Level::ERROR) {
             return;
         }
         let event = Event {
@@ -82,6 +93,9 @@ impl Emitter {
             name: resource.and_then(|resource| resource.name.clone()),
             kind: kind(),
         };
+        if let Some(recorder) = self.recorder() {
+            recorder.note(resource, &event.kind);
+        }
         match level {
             Level::Debug => tracing::debug!(target: "teardown", "{event}"),
             Level::Info => tracing::info!(target: "teardown", "{event}"),

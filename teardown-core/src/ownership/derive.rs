@@ -39,6 +39,9 @@ pub(super) fn follow_evidence(items: &mut [Judged], index: &HashMap<Key, u32>, m
         let fresh = item.resource.claims.iter().map(|claim| (claim, None));
         let earlier = memory.derived(&item.resource).into_iter();
         let remembered = earlier.flat_map(|(was, owner)| was.claims.iter().map(move |claim| (claim, Some(owner))));
+        // While all its evidence stands, a claim that the provider no longer makes has been withdrawn.
+        let remembered =
+            remembered.filter(|(claim, _)| item.is(Verdict::Kept) || !evidence_stands(claim, items, index));
         claims
             .extend(fresh.chain(remembered).filter_map(|(claim, owner)| open(at, claim, owner, items, index, memory)));
     }
@@ -81,6 +84,11 @@ pub(super) fn follow_evidence(items: &mut [Judged], index: &HashMap<Key, u32>, m
             }
         }
     }
+}
+
+fn evidence_stands(claim: &Claim, items: &[Judged], index: &HashMap<Key, u32>) -> bool {
+    let stands = |key| index.get(key).is_some_and(|&at| !items[at as usize].resource.draining);
+    matches!(claim, Claim::DerivedFrom { evidence, .. } if evidence.iter().all(stands))
 }
 
 /// `None` if the claim cannot hold. A claim that held before, for `remembered`, survives the loss of its evidence.

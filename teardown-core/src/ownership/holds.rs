@@ -87,7 +87,14 @@ impl Holds<'_> {
         for (item, needed) in self.items.iter_mut().zip(&self.needed).filter(|(item, _)| item.standing.owner.is_some())
         {
             item.intent = match (item.standing.verdict, needed) {
-                (Some(Verdict::Shared), _) => Intent::Release,
+                (Some(Verdict::Shared), _) => {
+                    item.reason = around.door.rules.claim_beneath_mark(&item.resource).map(|claim| {
+                        let cause =
+                            format!("it is marked as shared, but without that mark it would be deleted: {claim}");
+                        Error::new(ErrorKind::Protected, cause).with_hint("Remove whichever is wrong, or --keep it.")
+                    });
+                    if item.reason.is_some() { Intent::Held } else { Intent::Release }
+                }
                 (Some(Verdict::Foreign), _) => {
                     let cause = "it matches the selector, but is not ours alone";
                     let hint = "Tear down the other owner first, or remove its mark.";
@@ -188,7 +195,7 @@ impl Holds<'_> {
     fn reveal(&mut self, blocker: u32, held: u32, intent: Intent) {
         let (owner, key) = (self.item(held).standing.owner, self.item(held).resource.key.clone());
         let item = &mut self.items[blocker as usize];
-        (item.intent, item.standing.owner) = (intent, owner);
+        (item.intent, item.standing.owner, item.outsider) = (intent, owner, true);
         if item.standing.verdict.is_none() {
             item.standing.verdict = Some(Verdict::Stray);
             item.standing.evidence = format!("holds {key}").into();
@@ -213,27 +220,55 @@ impl Holds<'_> {
     /// Lets stray plumbing go, but only where that frees something that is to be deleted.
     fn remove_plumbing(&mut self, around: &Circumstances<'_>) {
         let links = self.links;
+        let removable: Vec<bool> = (0..self.items.len() as u32).map(|at| self.is_removable(at, around)).collect();
+        let staying = self.staying(&removable);
         let mut queue = self.those(|item| item.intent == Intent::Delete);
+        queue.retain(|&ours| !staying[ours as usize]);
         while let Some(held) = queue.pop_front() {
-            for stray in links.to(held).filter(|link| link.tie == Tie::Uses).map(|link| link.from) {
-                let item = self.item(stray);
-                let key = &item.resource.key;
-                let removable = item.is(Verdict::Stray)
-                    && item.intent == Intent::Leave
-                    && !item.resource.draining
-                    && self.needed[stray as usize].is_none()
-                    && around.door.provider.kind(key.kind()).plumbing
-                    && !around.gaps.iter().any(|gap| gap.holds(key))
-                    && links
-                        .from(stray)
-                        .all(|link| link.tie != Tie::TakesAlong || goes_anyway(self.item(link.to)));
-                if removable {
-                    let item = &mut self.items[stray as usize];
+            for stray in links.to(held).filter(|link| link.tie == Tie::Uses).map(|link| link.from as usize) {
+                let item = &mut self.items[stray];
+                if item.intent == Intent::Leave && removable[stray] && !staying[stray] {
                     (item.intent, item.reason) = (Intent::Delete, None);
-                    queue.push_back(stray);
+                    queue.push_back(stray as u32);
                 }
             }
         }
+        for (item, _) in self.items.iter_mut().zip(removable).filter(|(item, can)| *can && item.intent == Intent::Leave)
+        {
+            let hint = "It is left while something else blocks the way. Clear that, then run again.";
+            item.reason = Some(Error::new(ErrorKind::Protected, NO_PROOF).with_hint(hint));
+        }
+    }
+
+    fn is_removable(&self, stray: u32, around: &Circumstances<'_>) -> bool {
+        let item = self.item(stray);
+        let (key, allows) = (&item.resource.key, |remedy: &String| around.door.settings.allows(remedy));
+        item.is(Verdict::Stray)
+            && item.intent == Intent::Leave
+            && !item.resource.draining
+            && self.needed[stray as usize].is_none()
+            && around.door.provider.kind(key.kind()).plumbing
+            && !around.gaps.iter().any(|gap| gap.holds(key))
+            && item.resource.obstacle.as_ref().is_none_or(|obstacle| obstacle.remedies().iter().any(allows))
+            && around.memory.given_up(&item.resource).is_none()
+            && self.links.from(stray).all(|link| link.tie != Tie::TakesAlong || goes_anyway(self.item(link.to)))
+    }
+
+    /// What will stay even if all that is removable goes, with the strays that it needs in order to work.
+    fn staying(&self, removable: &[bool]) -> Vec<bool> {
+        let stays =
+            |(item, removable): (&Judged, &bool)| matches!(item.intent, Intent::Leave | Intent::Held) && !removable;
+        let mut staying: Vec<bool> = self.items.iter().zip(removable).map(stays).collect();
+        let mut queue: Vec<u32> = (0..).zip(&staying).filter(|(_, stays)| **stays).map(|(at, _)| at).collect();
+        while let Some(holder) = queue.pop() {
+            for link in self.links.from(holder) {
+                let held = link.tie == Tie::Uses || (link.tie == Tie::Needs && removable[link.to as usize]);
+                if held && !std::mem::replace(&mut staying[link.to as usize], true) {
+                    queue.push(link.to);
+                }
+            }
+        }
+        staying
     }
 }
 

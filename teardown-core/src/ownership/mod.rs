@@ -85,6 +85,8 @@ pub(crate) struct Judged {
     /// Why it is held, where no other resource explains it.
     pub(crate) reason: Option<Error>,
     pub(crate) held_by: Option<(u32, Relation)>,
+    /// It is in view only because it holds something, whose owner it is listed under.
+    pub(crate) outsider: bool,
 }
 
 impl Judged {
@@ -123,7 +125,7 @@ impl Decision {
             if standing.verdict.is_none() && around.memory.released(&resource) {
                 (standing.verdict, standing.evidence) = (Some(Verdict::Foreign), "it was only shared with us".into());
             }
-            Judged { resource, standing, intent: Intent::Ignore, reason: None, held_by: None }
+            Judged { resource, standing, intent: Intent::Ignore, reason: None, held_by: None, outsider: false }
         };
         let mut items: Vec<_> = resources.into_iter().map(judge).collect();
         let citations = derive::follow_evidence(&mut items, &index, around.memory);

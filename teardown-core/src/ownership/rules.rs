@@ -31,8 +31,10 @@ pub(crate) struct Rules {
     skipped: Vec<KindPattern>,
     /// Every selector key and value. A term is filed under its rarest pair, so many owners cost no more than one.
     terms: HashMap<String, HashMap<String, Vec<Term>>>,
-    /// Each owner's id, and the ids in the marks that its terms use.
+    /// Each owner's id, and the id in each mark that is a whole term.
     aliases: HashMap<String, OwnerIndex>,
+    /// Ids in marks that other tags narrow. They are not foreign, but their names and shared marks are not ours.
+    partly_selected: HashSet<String>,
     named: HashMap<Key, OwnerIndex>,
 }
 
@@ -40,14 +42,19 @@ impl Rules {
     pub(crate) fn new(selector: Selector, marks: Vec<Mark>, settings: &Settings) -> Self {
         let mut terms: HashMap<String, HashMap<String, Vec<Term>>> = HashMap::new();
         let (mut aliases, mut named, mut uses) = (HashMap::new(), HashMap::new(), HashMap::new());
+        let mut partly_selected = HashSet::new();
         for (index, owner) in (0..).zip(selector.owners()) {
             aliases.insert(owner.id().to_owned(), index);
             named.extend(owner.resources().iter().map(|key| (key.clone(), index)));
-            for (key, value) in owner.terms().iter().flat_map(Tags::iter) {
+            for (term, (key, value)) in owner.terms().iter().flat_map(|term| term.iter().map(move |tag| (term, tag))) {
                 *uses.entry((key, value)).or_insert(0_usize) += 1;
                 terms.entry(key.into()).or_default().entry(value.into()).or_default();
                 for alias in marks.iter().filter_map(|mark| mark.owner(key, value)) {
-                    aliases.entry(alias.to_owned()).or_insert(index);
+                    if term.iter().count() == 1 {
+                        aliases.entry(alias.to_owned()).or_insert(index);
+                    } else {
+                        partly_selected.insert(alias.to_owned());
+                    }
                 }
             }
         }
@@ -58,7 +65,7 @@ impl Rules {
             terms.entry(key.into()).or_default().entry(value.into()).or_default().push(term);
         }
         let skipped = settings.skipped_kinds.iter().map(|glob| KindPattern::new(glob)).collect();
-        Self { selector, marks, keeps: settings.keeps.clone(), skipped, terms, aliases, named }
+        Self { selector, marks, keeps: settings.keeps.clone(), skipped, terms, aliases, partly_selected, named }
     }
 
     pub(crate) fn selector(&self) -> &Selector {
@@ -87,13 +94,18 @@ impl Rules {
     }
 
     pub(crate) fn selects(&self, tags: &Tags) -> bool {
-        self.matching_term(tags).is_some() || self.shared_marks(tags).next().is_some()
+        match &self.selector.census {
+            Some(marks) => tags.iter().any(|(key, value)| marks.iter().any(|it| it.sole_owner(key, value).is_some())),
+            None => self.matching_term(tags).is_some() || self.shared_marks(tags).next().is_some(),
+        }
     }
 
+    /// What one selected owner lends to another is simply the first's, and goes after the second's users.
     pub(crate) fn shared_marks<'t>(&self, tags: &'t Tags) -> impl Iterator<Item = (&'t str, OwnerIndex)> {
         tags.iter().filter_map(|(key, value)| {
             let mut shared = self.marks.iter().filter(|mark| mark.is_shared(value));
-            Some((key, shared.find_map(|mark| self.owner_called(mark.owner(key, value)?))?))
+            let guest = shared.find_map(|mark| self.owner_called(mark.owner(key, value)?))?;
+            self.matching_term(tags).is_none_or(|host| host.owner == guest).then_some((key, guest))
         })
     }
 
@@ -115,10 +127,20 @@ impl Rules {
     }
 
     fn selection(&self, resource: &Resource) -> Standing {
+        let Some((key, owner)) = self.shared_marks(&resource.tags).next() else { return self.unshared(resource) };
+        Standing { verdict: Some(Verdict::Shared), owner: Some(owner), evidence: format!("tagged {key}=shared").into() }
+    }
+
+    /// Why a shared resource would be deleted, were our shared mark taken off it.
+    pub(crate) fn claim_beneath_mark(&self, resource: &Resource) -> Option<Arc<str>> {
+        let ours: Vec<&str> = self.shared_marks(&resource.tags).map(|(key, _)| key).collect();
+        let tags: Tags = resource.tags.iter().filter(|(key, _)| !ours.contains(key)).collect();
+        let beneath = self.standing(&resource.clone().tagged(tags));
+        matches!(beneath.verdict, Some(Verdict::Owned | Verdict::Derived)).then_some(beneath.evidence)
+    }
+
+    fn unshared(&self, resource: &Resource) -> Standing {
         let found = |verdict, owner, evidence| Standing { verdict: Some(verdict), owner: Some(owner), evidence };
-        if let Some((key, owner)) = self.shared_marks(&resource.tags).next() {
-            return found(Verdict::Shared, owner, format!("tagged {key}=shared").into());
-        }
         if let Some(term) = self.matching_term(&resource.tags) {
             return found(Verdict::Owned, term.owner, term.evidence.clone());
         }
@@ -144,23 +166,32 @@ impl Rules {
     }
 
     pub(crate) fn keep_reason(&self, resource: &Resource) -> Option<String> {
+        self.keep_mark(resource).or_else(|| self.skips(resource.key.kind()).then(|| "its kind is skipped".into()))
+    }
+
+    /// Why this very resource is kept, whatever its kind.
+    pub(crate) fn keep_mark(&self, resource: &Resource) -> Option<String> {
         if resource.tags.get(KEEP_TAG).is_some_and(|value| value.trim().eq_ignore_ascii_case("true")) {
             return Some(format!("tagged {KEEP_TAG}=true"));
         }
         if let Some(rule) = self.keeps.iter().find(|rule| rule.matches(resource)) {
             return Some(format!("matches the keep rule {rule}"));
         }
-        let by_platform = resource.claims.iter().find_map(|claim| match claim {
+        resource.claims.iter().find_map(|claim| match claim {
             Claim::Kept { reason } => Some(reason.clone()),
             _ => None,
-        });
-        by_platform.or_else(|| self.skips(resource.key.kind()).then(|| "its kind is skipped".into()))
+        })
     }
 
     fn foreign_reason(&self, resource: &Resource) -> Option<String> {
+        let is_another = |id: &str| !self.aliases.contains_key(id) && !self.partly_selected.contains(id);
         let by_tag = resource.tags.iter().find(|&(key, value)| {
-            self.terms.get(key).is_some_and(|values| !values.contains_key(value))
-                || self.marks.iter().filter_map(|mark| mark.owner(key, value)).any(|id| !self.aliases.contains_key(id))
+            let is_ours_shared = |mark: &Mark| {
+                mark.is_shared(value) && mark.owner(key, value).is_some_and(|id| self.aliases.contains_key(id))
+            };
+            (self.terms.get(key).is_some_and(|values| !values.contains_key(value))
+                && !self.marks.iter().any(is_ours_shared))
+                || self.marks.iter().filter_map(|mark| mark.owner(key, value)).any(is_another)
         });
         by_tag.map(|(key, value)| format!("tagged {key}={value}")).or_else(|| {
             resource.claims.iter().find_map(|claim| match claim {

@@ -77,12 +77,14 @@ impl Owner {
 pub struct Selector {
     pub(crate) owners: Vec<Arc<Owner>>,
     pub(crate) account: Option<String>,
+    /// In place of owners, the marks by which a sweep looks for them.
+    pub(crate) census: Option<Vec<Mark>>,
 }
 
 impl Selector {
     /// Several owners share one scan, one graph and one set of rate limits.
     pub fn new(owners: impl IntoIterator<Item = Owner>) -> Self {
-        Self { owners: owners.into_iter().map(Arc::new).collect(), account: None }
+        Self { owners: owners.into_iter().map(Arc::new).collect(), account: None, census: None }
     }
 
     /// Changes nothing unless the provider's [account](crate::Identity::account) is this one.
@@ -140,6 +142,19 @@ impl Mark {
         let owner =
             if self.owner_in_key { key.strip_prefix(&self.key)? } else { (key == self.key).then_some(value)? };
         (!owner.is_empty()).then_some(owner)
+    }
+
+    /// Like [`owner`](Self::owner), but only for a tag that says that the resource is that owner's own.
+    pub(crate) fn sole_owner<'t>(&self, key: &'t str, value: &'t str) -> Option<&'t str> {
+        self.owner(key, value).filter(|id| !id.trim().is_empty() && (!self.owner_in_key || value == "owned"))
+    }
+
+    /// The tag that `owner` puts on what is its own.
+    pub(crate) fn tag(&self, owner: &str) -> Tags {
+        match self.owner_in_key {
+            true => [(format!("{}{owner}", self.key), "owned")].into(),
+            false => [(self.key.as_str(), owner)].into(),
+        }
     }
 
     pub(crate) fn is_shared(&self, value: &str) -> bool {

@@ -1,7 +1,10 @@
 use std::{collections::HashSet, fmt, sync::Arc};
 
-use super::{Settings, plan::Stage, target::Target};
-use crate::{Keep, Limits, Listener, Plan, Provider, Selector, calls::Door};
+use super::{Settings, approved::Approved, plan::Stage, target::Target};
+use crate::{
+    CancellationToken, Journal, Keep, Limits, Listener, Plan, Preview, Provider, Selector, StateDir, Sweep,
+    SweepReport, calls::Door,
+};
 
 /// Why a run did not start. Nothing was changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -13,6 +16,18 @@ pub enum StartError {
     /// A `KIND/NAME` keep rule matches nothing, which is taken for a typo.
     #[error("the keep rule {0:?} matches nothing; correct or remove it")]
     UnmatchedKeep(String),
+    /// Another run on this machine has the [lock](Builder::journal). The text says which.
+    #[error("{}", crate::printable(.0))]
+    Held(String),
+    /// A sweep would delete more than [its limit](Sweep::max_owners).
+    #[error("{due} owners are due, but max-owners is {most}; narrow the sweep or raise the limit")]
+    #[non_exhaustive]
+    TooManyOwners {
+        /// How many it would delete.
+        due: usize,
+        /// The limit.
+        most: usize,
+    },
 }
 
 /// Where a run begins.
@@ -24,7 +39,7 @@ impl Teardown {
     /// Starts describing a run. Add at least one [provider](Builder::provider), then [plan](Builder::plan).
     pub fn builder() -> Builder {
         let settings = Settings { seed: fastrand::u64(..).into(), ..Settings::default() };
-        Builder { settings, providers: Vec::new(), ended_stages: Vec::new() }
+        Builder { settings, providers: Vec::new(), ended_stages: Vec::new(), approved: None }
     }
 }
 
@@ -36,6 +51,7 @@ pub struct Builder {
     providers: Vec<(usize, Arc<dyn Provider>, Selector)>,
     /// Whether each is optional.
     ended_stages: Vec<bool>,
+    approved: Option<Preview>,
 }
 
 impl fmt::Debug for Builder {
@@ -105,6 +121,32 @@ impl Builder {
         self
     }
 
+    /// Locks each owner at each provider before listing, journals the run, and [recalls](Self::recall) earlier ones.
+    pub fn journal(mut self, journal: Journal) -> Self {
+        (self.settings.state, self.settings.journal) = (Some(journal.dir().clone()), Some(journal));
+        self
+    }
+
+    /// Counts as derived what earlier runs proved to be, though its evidence has since gone. This writes nothing.
+    pub fn recall(mut self, state: StateDir) -> Self {
+        self.settings.state = Some(state);
+        self
+    }
+
+    /// Deletes nothing beyond what `plan` would, and only in its accounts.
+    ///
+    /// Ownership and keep rules are still judged afresh. Whatever else is ours, or is a namesake of
+    /// something planned, is reported as blocked, and holds all that would take it along.
+    pub fn within(mut self, plan: Preview) -> Self {
+        self.approved = Some(plan);
+        self
+    }
+
+    /// The name of each provider so far, with the id of each of its owners.
+    pub fn owners(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.providers.iter().flat_map(|(_, provider, selector)| selector.owners().map(|it| (provider.name(), it.id())))
+    }
+
     /// Seeds the jitter, so that a run on a paused clock can be replayed.
     pub fn seed(mut self, seed: u64) -> Self {
         self.settings.seed = seed.into();
@@ -112,21 +154,64 @@ impl Builder {
     }
 
     /// Lists, judges and orders, changing nothing. A listing that fails is a [`Gap`](crate::Gap) in the plan.
-    pub async fn plan(self) -> Result<Plan, StartError> {
+    pub async fn plan(mut self) -> Result<Plan, StartError> {
         self.validate()?;
+        self.insist_on_planned_accounts()?;
         let settings = Arc::new(self.settings);
         let optional = self.ended_stages.into_iter().chain([false]);
         let mut stages: Vec<_> = optional.map(|optional| Stage { targets: Vec::new(), optional }).collect();
         for (stage, provider, selector) in self.providers {
-            stages[stage].targets.push(Target::new(Arc::new(Door::new(provider, selector, settings.clone()))));
+            let mut target = Target::new(Arc::new(Door::new(provider, selector, settings.clone())));
+            target.ledger.approved = self.approved.as_ref().map(|plan| Approved::new(target.door.clone(), plan));
+            stages[stage].targets.push(target);
         }
+        drop(self.approved);
         stages.retain(|stage| !stage.targets.is_empty());
-        Plan::new(stages, settings).await
+        let mut plan = Plan::new(stages, settings, tokio::time::Instant::now()).await?;
+        plan.warnings = plan.check_keep_rules(&HashSet::new())?;
+        Ok(plan)
+    }
+
+    /// Finds the owners at `provider`, in place of a [selector](Self::provider), and tears down those that are due.
+    ///
+    /// One listing, one graph and one set of rate limits serve them all. With a
+    /// [journal](Self::journal), an owner that another run holds is skipped.
+    pub async fn sweep(
+        self,
+        provider: impl Provider,
+        rules: Sweep,
+        cancel: CancellationToken,
+    ) -> Result<SweepReport, StartError> {
+        if !self.providers.is_empty() || self.approved.is_some() || self.settings.wait_for_blockers {
+            return Err(StartError::Input(
+                "a sweep takes no other provider or saved plan, and waits for no blockers".into(),
+            ));
+        }
+        self.validate_settings(&provider.remedies())?;
+        super::sweep::run(Arc::new(provider), self.settings, rules, cancel).await
+    }
+
+    fn insist_on_planned_accounts(&mut self) -> Result<(), StartError> {
+        let Some(plan) = &self.approved else { return Ok(()) };
+        let refuse = |cause: String| Err(StartError::Input(format!("the saved plan {cause}")));
+        if plan.version != Preview::new(Vec::new()).version {
+            return refuse(format!("has the unknown version {}", plan.version));
+        }
+        for (_, provider, selector) in &mut self.providers {
+            let Some(searched) = plan.searched.iter().find(|searched| searched.provider == provider.name()) else {
+                return refuse(format!("says nothing of the provider {}", provider.name()));
+            };
+            let Some(planned) = &searched.identity.account else { continue };
+            let wanted = selector.account.get_or_insert_with(|| planned.clone());
+            if wanted != planned {
+                return refuse(format!("was made in {planned}, not in {wanted}"));
+            }
+        }
+        Ok(())
     }
 
     fn validate(&self) -> Result<(), StartError> {
         let refuse = |cause: String| Err(StartError::Input(cause));
-        self.settings.limits.validate()?;
         if self.providers.is_empty() {
             return refuse("no provider was given".into());
         }
@@ -137,10 +222,17 @@ impl Builder {
                 return refuse(format!("two providers are called {:?}", provider.name()));
             }
         }
+        self.validate_settings(
+            &self.providers.iter().flat_map(|(_, provider, _)| provider.remedies()).collect::<Vec<_>>(),
+        )
+    }
+
+    fn validate_settings(&self, remedies: &[crate::Remedy]) -> Result<(), StartError> {
+        let refuse = |cause: String| Err(StartError::Input(cause));
+        self.settings.limits.validate()?;
         if self.settings.skipped_kinds.iter().any(|glob| glob.trim().is_empty()) {
             return refuse("a kind to skip is empty".into());
         }
-        let remedies: Vec<_> = self.providers.iter().flat_map(|(_, provider, _)| provider.remedies()).collect();
         let unknown =
             self.settings.allowed.iter().find(|allowed| !remedies.iter().any(|remedy| remedy.covers(allowed)));
         let Some(unknown) = unknown else { return Ok(()) };

@@ -14,6 +14,11 @@ impl Survey {
         (0..).zip(&self.decision.items).filter(|(_, item)| item.intent != Intent::Ignore)
     }
 
+    /// Those of them that can be deleted, released or awaited.
+    pub(super) fn work(&self) -> impl Iterator<Item = &Judged> {
+        self.relevant().filter(|&(at, _)| self.graph.is_reachable(at)).map(|(_, item)| item)
+    }
+
     pub(super) fn blockers<F: Fn(u32) -> bool>(&self, is_finished: F) -> Blockers<'_, F> {
         Blockers::new(&self.graph, self.decision.items.len(), is_finished)
     }
@@ -71,7 +76,14 @@ impl Survey {
                     (if stays { &mut detaches } else { &mut takes_along }).push(taken.resource.key.clone());
                 }
             }
-            Planned { finding, action, step: self.graph.forecast[at as usize].step, takes_along, detaches }
+            let (step, created) = (self.graph.forecast[at as usize].step, item.resource.created);
+            let used = self.decision.links.from(at).filter(|link| link.tie == Tie::Uses);
+            let used = used.map(|link| &self.decision.items[link.to as usize]).filter(|it| it.intent != Intent::Ignore);
+            let mut uses: Vec<_> = used.map(|it| it.resource.key.clone()).collect();
+            uses.sort_unstable();
+            uses.dedup();
+            let estimate = door.provider.kind(item.resource.key.kind()).estimate;
+            Planned { finding, action, step, created, estimate, uses, takes_along, detaches }
         };
         let mut planned: Vec<_> = self.relevant().map(plan).collect();
         planned.sort_unstable_by(|a, b| (a.step == 0, a.step, &a.key).cmp(&(b.step == 0, b.step, &b.key)));

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use super::survey::Survey;
+use super::{approved::Approved, recalled::Recalled, survey::Survey};
 use crate::{
     Action, Error, ErrorKind, Fate, Key, Reported, Resource, Verdict,
     calls::Door,
@@ -33,6 +33,8 @@ pub(super) struct Ledger {
     released: HashSet<Key>,
     recordings: u32,
     pub(super) notes: Vec<String>,
+    pub(super) recalled: Recalled,
+    pub(super) approved: Option<Approved>,
 }
 
 /// What became of a survey.
@@ -67,6 +69,10 @@ impl Ledger {
     /// Holders learnt from refusals. With `once`, they are then forgotten, so that the delete is tried again.
     pub(super) fn holders(&mut self, once: bool) -> Vec<Arc<Resource>> {
         if once { std::mem::take(&mut self.holders) } else { self.holders.clone() }
+    }
+
+    pub(super) fn has_done(&self, key: &Key) -> bool {
+        self.line(key).is_some_and(|line| matches!(line.reported.outcome, Fate::Deleted | Fate::Released))
     }
 
     pub(super) fn is_gone(&mut self, key: &Key) {
@@ -163,12 +169,18 @@ impl Ledger {
         }
     }
 
-    fn current(&self) -> impl Iterator<Item = &Line> {
+    fn current(&self) -> impl Iterator<Item = &Line> + Clone {
         self.lines.iter().filter(|line| line.is_current(self.recordings))
     }
 
-    pub(super) fn entries(&self) -> impl Iterator<Item = &Reported> {
+    pub(super) fn entries(&self) -> impl Iterator<Item = &Reported> + Clone {
         self.current().map(|line| &line.reported)
+    }
+
+    /// A warning about what a saved plan has, and this run did not find to be ours.
+    pub(super) fn dropped_from_plan(&self) -> Option<String> {
+        let is_reported = |key: &Key| self.line(key).is_some_and(|line| line.is_current(self.recordings));
+        self.approved.as_ref().filter(|_| self.recordings > 0)?.dropped(is_reported)
     }
 
     pub(super) fn into_entries(self) -> impl Iterator<Item = Reported> {
@@ -227,7 +239,13 @@ impl Memory for Ledger {
     }
 
     fn derived(&self, resource: &Resource) -> Option<(&Resource, OwnerIndex)> {
-        let line = self.line_for(resource).filter(|line| line.is_current(self.recordings))?;
+        let line = self.line_for(resource).filter(|line| line.is_current(self.recordings));
+        if let Some(proof) = self.recalled.proof(resource)
+            && line.is_none_or(|line| line.reported.outcome != Fate::Deleted)
+        {
+            return Some(proof);
+        }
+        let line = line?;
         let proven = match (line.reported.verdict, line.reported.outcome) {
             // Without an incarnation, what has the name of something deleted is a stranger.
             (Verdict::Derived, Fate::Deleted) => resource.incarnation.is_some(),
@@ -242,6 +260,7 @@ impl Memory for Ledger {
     }
 
     fn given_up(&self, resource: &Resource) -> Option<&Error> {
-        self.line_for(resource).filter(|line| line.given_up)?.reported.error.as_ref()
+        let beyond_plan = self.approved.as_ref().and_then(|approved| approved.objection(resource));
+        beyond_plan.or_else(|| self.line_for(resource).filter(|line| line.given_up)?.reported.error.as_ref())
     }
 }

@@ -1,10 +1,17 @@
 //! A whole run: build, plan, then for each stage delete and list again until nothing is left to do.
 
+mod approved;
 mod builder;
 mod findings;
 mod ledger;
+mod milestones;
+mod outcome;
 mod plan;
+mod recalled;
+mod seat;
+mod sketch;
 mod survey;
+mod sweep;
 mod target;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -13,19 +20,25 @@ use tokio_util::sync::CancellationToken;
 
 pub use builder::{Builder, StartError, Teardown};
 pub use plan::Plan;
+pub use sweep::Sweep;
 
-use crate::{Keep, Limits, Listener};
+use crate::{Journal, Keep, Limits, Listener, StateDir};
 
 /// The user's choices, which all providers of a run share.
 #[derive(Debug, Default)]
 pub(crate) struct Settings {
     pub(crate) limits: Limits,
+    /// In a sweep, each owner's budget.
+    pub(crate) owner_deadline: Option<std::time::Duration>,
     pub(crate) keeps: Vec<Keep>,
     pub(crate) skipped_kinds: Vec<String>,
     pub(crate) allowed: Vec<String>,
     pub(crate) remove_blockers: bool,
     pub(crate) wait_for_blockers: bool,
     pub(crate) listener: Option<Listener>,
+    pub(crate) journal: Option<Journal>,
+    /// Where earlier runs left their proofs.
+    pub(crate) state: Option<StateDir>,
     /// Ends the run: on cancellation, at the deadline, or when credentials are refused.
     pub(crate) stop: CancellationToken,
     seed: AtomicU64,

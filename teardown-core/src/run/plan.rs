@@ -1,11 +1,16 @@
-use std::{collections::HashSet, fmt, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeSet, HashSet},
+    fmt,
+    sync::Arc,
+    time::Duration,
+};
 
 use futures::future::join_all;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use super::{Settings, target::Target};
-use crate::{Action, Error, ErrorKind, Fate, Outcome, Preview, Report, Searched, StartError, brief};
+use super::{Settings, approved::Approved, milestones::Milestones, target::Target};
+use crate::{Action, Drawing, Error, ErrorKind, Fate, Outcome, Preview, Report, Searched, StartError, brief};
 
 /// A plan that has waited longer than this, for a person say, is listed again before anything is deleted.
 const ACT_WITHIN: Duration = Duration::from_millis(500);
@@ -22,7 +27,8 @@ pub struct Plan {
     settings: Arc<Settings>,
     took: Duration,
     made: Instant,
-    warnings: Vec<String>,
+    milestones: Milestones,
+    pub(super) warnings: Vec<String>,
 }
 
 impl fmt::Debug for Plan {
@@ -32,10 +38,25 @@ impl fmt::Debug for Plan {
 }
 
 impl Plan {
-    pub(super) async fn new(mut stages: Vec<Stage>, settings: Arc<Settings>) -> Result<Self, StartError> {
-        let (started, deadline) = (Instant::now(), settings.limits.deadline);
-        let targets = stages.iter_mut().flat_map(|stage| &mut stage.targets);
-        let late = timeout(deadline, join_all(targets.map(Target::look))).await.is_err();
+    pub(super) async fn new(
+        mut stages: Vec<Stage>,
+        settings: Arc<Settings>,
+        started: Instant,
+    ) -> Result<Self, StartError> {
+        let deadline = settings.limits.deadline;
+        let first_look = async {
+            let mut targets: Vec<_> = stages.iter_mut().flat_map(|stage| &mut stage.targets).collect();
+            if let Some(journal) = &settings.journal {
+                join_all(targets.iter_mut().map(|target| target.seat.identify(&target.door))).await;
+                // All runs lock in one order, so that one of those that start together gets every lock.
+                let tenures: BTreeSet<_> =
+                    targets.iter().flat_map(|target| target.seat.tenures(&target.door)).collect();
+                tenures.iter().try_for_each(|tenure| journal.lock(tenure))?;
+            }
+            join_all(targets.into_iter().map(Target::look)).await;
+            Ok::<_, StartError>(())
+        };
+        let late = timeout_at(started + deadline, first_look).await.ok().transpose()?.is_none();
         for target in stages.iter_mut().flat_map(|stage| &mut stage.targets) {
             if target.survey.is_none() && target.door.refused_credentials().is_none() {
                 let cause = match late {
@@ -45,18 +66,17 @@ impl Plan {
                 target.gaps.push(target.gap(Error::new(ErrorKind::Transient, cause)));
             }
         }
-        let mut plan = Self { stages, settings, took: started.elapsed(), made: started, warnings: Vec::new() };
-        plan.check_keep_rules()?;
-        plan.made = Instant::now();
-        Ok(plan)
+        let milestones = Milestones::resume(&mut stages, &settings);
+        Ok(Self { stages, settings, took: started.elapsed(), made: Instant::now(), milestones, warnings: vec![] })
     }
 
-    fn targets(&self) -> impl Iterator<Item = &Target> {
+    pub(super) fn targets(&self) -> impl Iterator<Item = &Target> {
         self.stages.iter().flat_map(|stage| &stage.targets)
     }
 
-    fn check_keep_rules(&mut self) -> Result<(), StartError> {
-        let (mut matched, mut at_stake) = (HashSet::new(), false);
+    /// Returns warnings about rules that match nothing, here or among those `seen` to match elsewhere.
+    pub(super) fn check_keep_rules(&self, seen: &HashSet<usize>) -> Result<Vec<String>, StartError> {
+        let (mut matched, mut at_stake, mut warnings) = (seen.clone(), false, Vec::new());
         for (target, survey) in self.targets().filter_map(|target| Some((target, target.survey.as_ref()?))) {
             matched.extend(target.door.rules.matched_keeps(survey.decision.items.iter().map(|item| &*item.resource)));
             at_stake |= survey.graph.has_work();
@@ -65,9 +85,9 @@ impl Plan {
             if rule.must_match() && at_stake {
                 return Err(StartError::UnmatchedKeep(rule.to_string()));
             }
-            self.warnings.push(format!("the keep rule {rule} matches nothing"));
+            warnings.push(format!("the keep rule {rule} matches nothing"));
         }
-        Ok(())
+        Ok(warnings)
     }
 
     /// What would go, why, in what order, and what will block.
@@ -109,12 +129,38 @@ impl Plan {
         preview
     }
 
+    /// The graph, with its blockers and its critical path marked.
+    pub fn drawing(&self) -> Drawing {
+        let preview = self.preview();
+        let draw = |target: &Target| {
+            let Searched { provider, identity, .. } = target.searched(0);
+            let held = preview.resources.iter().all(|planned| *planned.provider != provider || planned.step == 0);
+            let title = if identity.description.is_empty() { provider } else { identity.description };
+            Some(target.survey.as_ref()?.sketch(&target.door, title, held))
+        };
+        Drawing { stages: self.stages.iter().map(|stage| stage.targets.iter().filter_map(draw).collect()).collect() }
+    }
+
+    /// Deletes nothing beyond the [preview](Self::preview), as if it had been given to [`Builder::within`](crate::Builder::within).
+    pub fn confined(mut self) -> Self {
+        let preview = self.preview();
+        for target in self.stages.iter_mut().flat_map(|stage| &mut stage.targets) {
+            target.ledger.approved = Some(Approved::new(target.door.clone(), &preview));
+        }
+        self
+    }
+
     /// Deletes along the graph, then lists again until nothing is found. It always ends, and always reports.
     ///
     /// Ownership is judged on fresh listings, so what has become ours since the plan goes too, and
     /// what has stopped being ours stays. Cancelling starts no more calls, and waits up to two
     /// seconds for those already sent. Dropping the future stops at once, with no report.
-    pub async fn destroy(mut self, cancel: CancellationToken) -> Report {
+    pub async fn destroy(self, cancel: CancellationToken) -> Report {
+        self.carry_out(cancel).await.0
+    }
+
+    /// Also returns the owners that the last listing did not find at rest.
+    pub(super) async fn carry_out(mut self, cancel: CancellationToken) -> (Report, HashSet<Arc<str>>) {
         let (started, settings) = (Instant::now(), self.settings.clone());
         let mut cut_short = None;
         let watch = async {
@@ -129,10 +175,15 @@ impl Plan {
         tokio::select! {
             biased;
             () = watch => {}
-            () = run_stages(&mut self.stages, &settings, self.made) => {}
+            () = run_stages(&mut self.stages, &settings, &self.milestones, self.made) => {}
         }
         let elapsed = self.took + started.elapsed();
-        self.report(cut_short, elapsed)
+        let unverified = self.targets().flat_map(Target::unverified_owners).collect();
+        let mut report = self.report(cut_short, elapsed);
+        if let Some(journal) = &settings.journal {
+            journal.close(&mut report).await;
+        }
+        (report, unverified)
     }
 
     fn report(mut self, cut_short: Option<Outcome>, elapsed: Duration) -> Report {
@@ -144,6 +195,8 @@ impl Plan {
                 if cut_short == Some(Outcome::TimedOut) {
                     target.ledger.time_out();
                 }
+                target.retire_proofs();
+                report.warnings.extend(target.ledger.dropped_from_plan());
                 report.outcome = report.outcome.max(target.outcome());
                 report.searched.push(target.searched(number));
                 report.gaps.extend(target.all_gaps());
@@ -153,6 +206,9 @@ impl Plan {
         }
         if cut_short == Some(Outcome::Interrupted) && !report.outcome.is_clean() {
             report.outcome = Outcome::Interrupted;
+        }
+        if report.outcome.is_clean() {
+            self.milestones.retire(&self.settings);
         }
         report.warnings.extend(self.closing_warnings(report.outcome, &report.searched));
         report
@@ -166,7 +222,7 @@ impl Plan {
     }
 }
 
-async fn run_stages(stages: &mut [Stage], settings: &Settings, planned: Instant) {
+async fn run_stages(stages: &mut [Stage], settings: &Settings, milestones: &Milestones, planned: Instant) {
     let (mut held, mut untouched) = (None, planned.elapsed() <= ACT_WITHIN);
     for stage in stages {
         if settings.stop.is_cancelled() {
@@ -183,6 +239,7 @@ async fn run_stages(stages: &mut [Stage], settings: &Settings, planned: Instant)
             target.destroy().await;
         });
         join_all(runs).await;
+        milestones.pass(stage, settings).await;
         untouched = false;
         held = stage.holds_the_rest(stage.targets.iter().map(Target::outcome).max().unwrap_or(Outcome::Clean));
     }

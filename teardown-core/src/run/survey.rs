@@ -8,9 +8,9 @@ use std::{
 use futures::{StreamExt, stream};
 use tokio::time::Instant;
 
-use super::ledger::Ledger;
+use super::{ledger::Ledger, recalled::cited, seat::Seat};
 use crate::{
-    Error, ErrorKind, EventKind, Gap, Identity, Item, Key, Level, Observation, Resource, Result, Sink,
+    Error, ErrorKind, EventKind, Gap, Item, Key, Level, Observation, Resource, Result, Sink, Verdict,
     calls::{Door, guarded},
     graph::Graph,
     ownership::{Circumstances, Decision},
@@ -31,52 +31,71 @@ pub(super) struct Survey {
 
 /// The resources of one listing, each once.
 #[derive(Default)]
-struct View {
+pub(super) struct View {
     resources: Vec<Arc<Resource>>,
     index: HashMap<Key, u32>,
 }
 
 impl Survey {
     /// `None` if the run was stopped first.
-    pub(super) async fn take(door: &Arc<Door>, identity: &mut Option<Identity>, ledger: &mut Ledger) -> Option<Self> {
+    pub(super) async fn take(door: &Arc<Door>, seat: &mut Seat, ledger: &mut Ledger) -> Option<Self> {
         door.events.emit(Level::Info, None, || EventKind::Listing);
+        let listed = Instant::now();
         let look = async {
-            let Listing { resources, mut gaps, notes } = list(door, identity).await;
+            let Listing { resources, mut gaps, notes } = list(door, seat, ledger).await;
             let mut view = View::default();
             view.index.reserve(resources.len());
             resources.into_iter().for_each(|resource| view.add(resource));
             confirm(door, &mut view, ledger, &mut gaps).await;
+            // After a listing that failed as a whole, everything would seem omitted.
+            if gaps.iter().all(|gap| !gap.kind.is_empty()) {
+                ledger.recalled.complete(door, &mut view, &mut gaps).await;
+            }
             (view, gaps, notes)
         };
         let (view, mut gaps, mut notes) = door.settings.stop.run_until_cancelled(look).await?;
         if door.settings.stop.is_cancelled() {
             return None;
         }
-        gaps.retain(|gap| gap.kind.is_empty() || !door.rules.skips(&gap.kind));
-        for gap in &mut gaps {
-            gap.provider = door.events.provider.to_string();
-            if door.events.warning_is_due(&(&gap.kind, gap.error.message())) {
-                door.events.emit(Level::Warn, None, || EventKind::GapFound { gap: gap.clone() });
-            }
-        }
-        let caller = identity.as_ref().map_or(&[][..], |identity| &identity.caller);
+        settle_gaps(door, &mut gaps);
+        let caller = seat.identity.as_ref().map_or(&[][..], |identity| &identity.caller);
         let around = Circumstances { door, gaps: &gaps, caller, memory: ledger };
         let mut decision = Decision::new(view.resources, view.index, &around);
-        notes.extend(decision.lookalikes());
+        notes.extend(decision.lookalikes().chain(ledger.recalled.notes()));
         let graph = Graph::new(&mut decision, door);
-        Some(Self { decision, graph, gaps, notes, listed: Instant::now() })
+        Some(Self { decision, graph, gaps, notes, listed })
+    }
+
+    /// Journals what is ours only by evidence that the pass may delete.
+    pub(super) async fn journal_proofs(&self, door: &Door) {
+        let Some(recorder) = door.events.recorder() else { return };
+        let Decision { items, index, .. } = &self.decision;
+        let derived = items.iter().filter(|item| item.standing.verdict == Some(Verdict::Derived));
+        let citations =
+            derived.filter_map(|item| Some((item.standing.owner?, &item.resource))).flat_map(|(owner, it)| {
+                cited(it).filter_map(move |key| Some((owner, it, &items[*index.get(key)? as usize].resource)))
+            });
+        let citations = citations.collect();
+        recorder.prove(citations).await;
     }
 }
 
-async fn list(door: &Arc<Door>, identity: &mut Option<Identity>) -> Listing {
+/// Drops the gaps in skipped kinds, and warns of the rest.
+pub(super) fn settle_gaps(door: &Door, gaps: &mut Vec<Gap>) {
+    gaps.retain(|gap| gap.kind.is_empty() || !door.rules.skips(&gap.kind));
+    for gap in gaps {
+        gap.provider = door.events.provider.to_string();
+        if door.events.warning_is_due(&(&gap.kind, gap.error.message())) {
+            door.events.emit(Level::Warn, None, || EventKind::GapFound { gap: gap.clone() });
+        }
+    }
+}
+
+pub(super) async fn list(door: &Arc<Door>, seat: &mut Seat, ledger: &mut Ledger) -> Listing {
     let cx = door.listing_context();
     let sink = Sink::new(cx.activity.clone());
     let listed = async {
-        let identity = match identity {
-            Some(identity) => identity,
-            None => identity.insert(guarded(&cx, door.provider.identify(&cx)).await?),
-        };
-        check_account(door, identity)?;
+        seat.take(door, &mut ledger.recalled).await?;
         guarded(&cx, door.provider.discover(&cx, &sink)).await
     };
     if let Err(error) = listed.await {
@@ -86,17 +105,6 @@ async fn list(door: &Arc<Door>, identity: &mut Option<Identity>) -> Listing {
         sink.gap(Gap::new("", error));
     }
     sink.take()
-}
-
-fn check_account(door: &Door, identity: &Identity) -> Result<()> {
-    match &door.rules.selector().account {
-        Some(wanted) if identity.account.as_ref() != Some(wanted) => {
-            let actual = identity.account.as_deref().unwrap_or("no known account");
-            let cause = format!("the credentials are for {actual}, not for {wanted}");
-            Err(Error::new(ErrorKind::Credentials, cause).with_hint("Use that account's credentials."))
-        }
-        _ => Ok(()),
-    }
 }
 
 /// Listings lag both ways, so the owning service is asked about whatever contradicts the last pass.
@@ -118,7 +126,7 @@ async fn confirm(door: &Arc<Door>, view: &mut View, ledger: &mut Ledger, gaps: &
             }
             Ok(Observation::Present(mut fresh)) => {
                 if fresh.is_same_as(&resource) {
-                    fresh.inherit(&resource);
+                    fresh.inherit_all_but_proof(&resource);
                 } else {
                     ledger.is_gone(&resource.key);
                 }
@@ -143,7 +151,10 @@ async fn confirm(door: &Arc<Door>, view: &mut View, ledger: &mut Ledger, gaps: &
     }
 }
 
-async fn observe_all(door: &Arc<Door>, resources: Vec<Arc<Resource>>) -> Vec<(Arc<Resource>, Result<Observation>)> {
+pub(super) async fn observe_all(
+    door: &Arc<Door>,
+    resources: Vec<Arc<Resource>>,
+) -> Vec<(Arc<Resource>, Result<Observation>)> {
     let mut lanes: BTreeMap<(String, String), Vec<Item>> = BTreeMap::new();
     for resource in resources {
         let lane = (resource.key.kind().to_owned(), resource.key.scope().to_owned());
@@ -165,7 +176,7 @@ async fn observe_all(door: &Arc<Door>, resources: Vec<Arc<Resource>>) -> Vec<(Ar
 }
 
 impl View {
-    fn get(&self, key: &Key) -> Option<&Arc<Resource>> {
+    pub(super) fn get(&self, key: &Key) -> Option<&Arc<Resource>> {
         self.index.get(key).map(|&at| &self.resources[at as usize])
     }
 
@@ -179,7 +190,7 @@ impl View {
         }
     }
 
-    fn add_if_absent(&mut self, resource: Arc<Resource>) {
+    pub(super) fn add_if_absent(&mut self, resource: Arc<Resource>) {
         if !self.index.contains_key(&resource.key) {
             self.add(resource);
         }

@@ -1,22 +1,28 @@
 //! One provider and selector, from its first listing to its verified end.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use tokio::time::sleep;
 
 use super::{
     ledger::{Ledger, Pass},
+    outcome,
+    seat::Seat,
     survey::Survey,
 };
 use crate::{
-    Blocker, Error, ErrorKind, EventKind, Fate, Gap, Identity, Level, Outcome, Relation, Reported, Searched,
+    Error, ErrorKind, EventKind, Fate, Gap, Level, Outcome, Searched,
     calls::{Door, backoff},
     scheduler::{Scheduler, drive},
 };
 
 pub(super) struct Target {
     pub(super) door: Arc<Door>,
-    identity: Option<Identity>,
+    pub(super) seat: Seat,
     /// The latest survey, until it is run or recorded.
     pub(super) survey: Option<Survey>,
     pub(super) ledger: Ledger,
@@ -24,19 +30,24 @@ pub(super) struct Target {
     pub(super) notes: Vec<String>,
     /// Whether the ledger rests on a listing that nothing has been deleted since.
     pub(super) verified: bool,
+    /// The owners for which the last listing found something to do.
+    busy: HashSet<u32>,
 }
 
 impl Target {
     pub(super) fn new(door: Arc<Door>) -> Self {
-        let (ledger, gaps, notes) = Default::default();
-        Self { door, identity: None, survey: None, ledger, gaps, notes, verified: false }
+        let (seat, ledger, gaps, notes, busy) = Default::default();
+        Self { door, seat, survey: None, ledger, gaps, notes, verified: false, busy }
     }
 
     /// Replaces the survey with a new one, unless the run is stopped first.
     pub(super) async fn look(&mut self) {
-        if let Some(mut survey) = Survey::take(&self.door, &mut self.identity, &mut self.ledger).await {
+        if !self.seat.excused
+            && let Some(mut survey) = Survey::take(&self.door, &mut self.seat, &mut self.ledger).await
+        {
             self.gaps.clone_from(&survey.gaps);
             self.notes = std::mem::take(&mut survey.notes);
+            self.busy = survey.work().filter_map(|item| item.standing.owner).collect();
             self.survey = Some(survey);
         }
     }
@@ -46,7 +57,7 @@ impl Target {
         let door = self.door.clone();
         let (settings, stop) = (&door.settings, &door.settings.stop);
         let mut pauses = backoff(Duration::from_secs(1), Duration::from_secs(8), settings.next_seed());
-        let (mut passes, mut passes_allowed) = (0, settings.limits.passes);
+        let (mut passes, mut passes_allowed, mut spent) = (0, settings.limits.passes, HashMap::new());
         while !stop.is_cancelled()
             && let Some(mut survey) = self.survey.take()
         {
@@ -62,17 +73,35 @@ impl Target {
                 stop.run_until_cancelled(sleep(pauses.next().unwrap_or_default())).await;
             } else {
                 passes += 1;
-                let resources = survey.relevant().filter(|&(at, _)| survey.graph.is_reachable(at)).count();
+                stop.run_until_cancelled(survey.journal_proofs(&door)).await;
+                let (resources, repeats) =
+                    (survey.work().count(), survey.work().all(|it| self.ledger.has_done(&it.resource.key)));
                 door.events.emit(Level::Info, None, || EventKind::PassStarted { pass: passes, resources });
-                let mut scheduler = Scheduler::new(&door, &mut survey.decision, &mut survey.graph, survey.listed);
+                let mut scheduler =
+                    Scheduler::new(&door, &mut survey.decision, &mut survey.graph, survey.listed, &spent);
                 drive(&mut scheduler, &door).await;
-                let results = scheduler.into_results();
+                let mut results = scheduler.into_results();
+                spent.extend(results.spent.drain());
                 self.ledger.record(&door, &survey, Pass::Ran(results));
                 drop(survey);
+                // A service that lags needs time, and the passes are few.
+                if repeats {
+                    stop.run_until_cancelled(sleep(pauses.next().unwrap_or_default())).await;
+                }
             }
             if !stop.is_cancelled() {
                 self.look().await;
             }
+        }
+    }
+
+    /// Once all is verified gone, no later run needs this one's proofs.
+    pub(super) fn retire_proofs(&self) {
+        if let Some(recorder) = self.door.events.recorder()
+            && self.outcome().is_clean()
+            && self.ledger.recalled.is_settled()
+        {
+            recorder.forget_all();
         }
     }
 
@@ -85,24 +114,15 @@ impl Target {
 
     /// The outcome by what is known; never clean without a verifying listing.
     pub(super) fn outcome(&self) -> Outcome {
-        let kept: HashSet<_> = self.ledger.entries().filter(|it| it.outcome == Fate::Kept).map(|it| &it.key).collect();
-        let is_only_waiting = |entry: &Reported| {
-            let in_line =
-                |blocker: &Blocker| blocker.relation != Relation::WouldTakeAlong && !kept.contains(&blocker.key);
-            !entry.blocked_by.is_empty()
-                && entry.blocked_by.iter().all(in_line)
-                && entry.error.as_ref().is_none_or(|error| error.kind() == ErrorKind::InUse)
-        };
-        let by_resource = self.ledger.entries().map(|entry| match entry.outcome {
-            Fate::Deleted | Fate::Released | Fate::Kept => Outcome::Clean,
-            Fate::TimedOut | Fate::Unfinished => Outcome::TimedOut,
-            // It is only waiting, so its blockers decide.
-            Fate::Blocked if is_only_waiting(entry) => Outcome::TimedOut,
-            Fate::Blocked | Fate::Failed | Fate::Lost | Fate::Left => Outcome::Blocked,
-        });
+        let by_resource = outcome::of_each(self.ledger.entries()).map(|(_, outcome)| outcome);
         let unseen = !self.gaps.is_empty() || self.door.refused_credentials().is_some();
         let by_view = [unseen.then_some(Outcome::Incomplete), (!self.verified).then_some(Outcome::TimedOut)];
         by_resource.chain(by_view.into_iter().flatten()).max().unwrap_or(Outcome::NothingFound)
+    }
+
+    pub(super) fn unverified_owners(&self) -> impl Iterator<Item = Arc<str>> {
+        let busy = self.busy.iter().filter(|_| !self.verified);
+        busy.filter_map(|&owner| Some(self.door.rules.owner(Some(owner))?.shared_id()))
     }
 
     /// The gaps of the last listing, and a refusal of the credentials since.
@@ -118,7 +138,8 @@ impl Target {
     }
 
     pub(super) fn searched(&self, stage: u32) -> Searched {
-        let (provider, identity) = (self.door.events.provider.to_string(), self.identity.clone().unwrap_or_default());
+        let (provider, identity) =
+            (self.door.events.provider.to_string(), self.seat.identity.clone().unwrap_or_default());
         Searched { provider, stage, identity, calls: self.door.counts() }
     }
 }

@@ -15,7 +15,7 @@ impl Scheduler<'_> {
         *(if observed { &mut lane.observing } else { &mut lane.changing }) -= 1;
         for (node, answer) in job.nodes.into_iter().zip(answers) {
             let Some(active) = &mut self.active[node as usize] else { continue };
-            active.since = active.since.map(|since| (since + throttled).min(now));
+            active.excuse(throttled, now);
             if !observed {
                 self.results.nodes[node as usize].attempts += retries;
             }

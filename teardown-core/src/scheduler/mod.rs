@@ -7,6 +7,7 @@
 //! unlisted holder, or whose tags change, is deferred until the rest of the graph has ended.
 
 mod answers;
+mod budget;
 mod driver;
 mod job;
 mod pace;
@@ -58,6 +59,8 @@ pub(crate) struct Results {
     pub(crate) remedies: HashMap<u32, Vec<AppliedRemedy>>,
     /// Holders that refusals revealed, each linked to what it holds.
     pub(crate) learnt: Vec<Resource>,
+    /// How much of each owner's budget is used up, where owners have one.
+    pub(crate) spent: HashMap<u32, Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,6 +83,10 @@ struct Active {
     /// The start of its budget and of its escalation clock: its first attempt or last progress, plus throttled time.
     since: Option<Instant>,
     started: Option<Instant>,
+    /// Its first attempt, plus throttled time.
+    charged: Option<Instant>,
+    /// When it began to wait for a slot, which costs no budget either.
+    queued: Option<Instant>,
     accepted: Option<Instant>,
     announced: Option<Instant>,
     warned: Option<Instant>,
@@ -97,16 +104,38 @@ pub(crate) struct Scheduler<'a> {
     active: Vec<Option<Box<Active>>>,
     ready: Vec<u32>,
     queues: Queues,
+    /// The owner's budget used up before each node; empty where owners have none.
+    chains: Vec<Duration>,
+    earlier: &'a HashMap<u32, Duration>,
     results: Results,
 }
 
 impl<'a> Scheduler<'a> {
-    pub(crate) fn new(door: &'a Door, decision: &'a mut Decision, graph: &'a mut Graph, listed: Instant) -> Self {
+    pub(crate) fn new(
+        door: &'a Door,
+        decision: &'a mut Decision,
+        graph: &'a mut Graph,
+        listed: Instant,
+        earlier: &'a HashMap<u32, Duration>,
+    ) -> Self {
         let waiting_for = graph.in_degrees();
         let ready = (0..graph.len() as u32).filter(|&node| waiting_for[node as usize] == 0).collect();
         let results = Results { nodes: vec![Progress::default(); graph.len()], ..Results::default() };
         let active = std::iter::repeat_with(|| None).take(graph.len()).collect();
-        Self { door, decision, graph, listed, waiting_for, active, ready, queues: Queues::default(), results }
+        let chains = vec![Duration::ZERO; door.settings.owner_deadline.map_or(0, |_| graph.len())];
+        Self {
+            door,
+            decision,
+            graph,
+            listed,
+            waiting_for,
+            active,
+            ready,
+            queues: Queues::default(),
+            chains,
+            earlier,
+            results,
+        }
     }
 
     pub(crate) fn into_results(self) -> Results {
@@ -163,6 +192,8 @@ impl<'a> Scheduler<'a> {
             seen: self.listed,
             since: None,
             started: None,
+            charged: None,
+            queued: None,
             announced: None,
             warned: None,
             wake: None,
@@ -174,7 +205,8 @@ impl<'a> Scheduler<'a> {
 
     fn enqueue(&mut self, node: u32, now: Instant) {
         let remaining = self.remaining(node);
-        let Some(active) = &self.active[node as usize] else { return };
+        let Some(active) = &mut self.active[node as usize] else { return };
+        active.queued.get_or_insert(now);
         let lane = self.queues.wake(active.lane);
         match active.next {
             Next::Check | Next::Poll => lane.to_observe.push_back(node),
@@ -284,9 +316,12 @@ impl<'a> Scheduler<'a> {
         let mut items = Vec::with_capacity(nodes.len());
         for &node in &nodes {
             let Some(active) = &mut self.active[node as usize] else { continue };
+            let waited = active.queued.take().map_or(Duration::ZERO, |queued| now - queued);
+            active.excuse(waited, now);
             active.since.get_or_insert(now);
             let (first, token) = (active.started.is_none(), active.token.clone());
             active.started.get_or_insert(now);
+            active.charged.get_or_insert(now);
             if matches!(operation, Operation::Delete | Operation::Release) {
                 self.results.nodes[node as usize].attempts += 1;
             }
@@ -303,6 +338,7 @@ impl<'a> Scheduler<'a> {
     /// Takes a node out of play, and returns how long it was worked on.
     fn end(&mut self, node: u32, state: State, now: Instant) -> Duration {
         self.set_next(node, Next::Change);
+        self.charge(node, now);
         self.results.nodes[node as usize].state = state;
         self.active[node as usize].take().and_then(|active| active.started).map_or(Duration::ZERO, |start| now - start)
     }

@@ -64,6 +64,7 @@ impl Scheduler<'_> {
             ErrorKind::Transient | ErrorKind::Throttled | ErrorKind::InUse | ErrorKind::NotFound => {
                 self.retry(node, error, again, now);
             }
+            ErrorKind::TimedOut => self.give_up(node, State::TimedOut, error, now),
             _ => self.give_up(node, State::Failed, error, now),
         }
     }
@@ -107,15 +108,6 @@ impl Scheduler<'_> {
 
     fn can_wait_for(&self, node: u32, holder: u32) -> bool {
         self.item(holder).intent.is_work() && !self.graph.leads(node, holder, Order::Dropped, usize::MAX)
-    }
-
-    pub(super) fn budget_left(&self, node: u32, now: Instant) -> Duration {
-        let settings = &self.door.settings;
-        let since = self.active[node as usize].as_ref().and_then(|active| active.since).unwrap_or(now);
-        if settings.wait_for_blockers {
-            return Duration::MAX;
-        }
-        settings.limits.resource_deadline.saturating_sub(now - since)
     }
 
     /// Backs off, at DEBUG until the resource has been failing for a while, and then at WARN once per interval.

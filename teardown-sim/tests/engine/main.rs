@@ -2,12 +2,14 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
+mod conformance;
 mod graphs;
 mod ownership;
 mod properties;
 mod retries;
 mod runs;
 mod scheduling;
+mod sweeps;
 
 use std::time::Duration;
 

@@ -187,3 +187,57 @@ async fn names_stay_text() {
     }
     assert!(report.to_string().contains(r"x\u{1b}[2J\nDeleted"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_shared_mark_stays_on_what_would_be_deleted_without_it() {
+    let cloud = cloud([untagged("subnet").tagged([("cluster/us", "shared"), ("legacy", "us")])]);
+    let owner = owner("us").tags([("legacy", "us")]);
+    let report = destroy(Teardown::builder().provider(cloud.clone(), owner)).await;
+    assert_eq!((report.outcome, cloud.stats().mutations), (Outcome::Blocked, 0));
+    assert!(report.to_string().contains("without that mark it would be deleted: tagged legacy=us"), "{report}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_part_of_a_cluster_leaves_the_clusters_shared_marks() {
+    let part = [("cluster/us", "owned"), ("role", "worker")];
+    let cloud =
+        cloud([untagged("worker").tagged(part), ours("master"), untagged("vpc").tagged([("cluster/us", "shared")])]);
+    destroy(Teardown::builder().provider(cloud.clone(), Owner::new("workers").tags(part))).await;
+    assert_eq!((left(&cloud), cloud.stats().mutations), (vec!["master".into(), "vpc".into()], 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn stray_plumbing_stays_while_removing_it_would_free_nothing() {
+    let nat = Key::new("plumbing", "", "nat");
+    let cloud = cloud([
+        ours("network"),
+        ours("subnet"),
+        Thing::new(nat.clone()).uses(&key("network")).uses(&key("subnet")),
+        untagged("vm").uses(&key("network")).needs(&nat),
+    ]);
+    let mut kind = Kind::default();
+    kind.plumbing = true;
+    cloud.define_kind("plumbing", kind);
+    let report = destroy(run(&cloud).remove_blockers(true)).await;
+    assert_eq!((report.outcome, cloud.stats().mutations), (Outcome::Blocked, 0));
+    cloud.remove(&key("vm"));
+    assert_eq!(destroy(run(&cloud).remove_blockers(true)).await.outcome, Outcome::Clean);
+}
+
+#[tokio::test(start_paused = true)]
+async fn proof_ends_when_a_resource_stops_citing_evidence_that_still_stands() {
+    let cloud = cloud([
+        ours("vm").with(Trouble::Protected),
+        untagged("disk").derived_from(&key("vm")),
+        untagged("holder").uses(&key("disk")),
+    ]);
+    let person = async {
+        tokio::time::sleep(secs(10)).await;
+        cloud.withdraw_evidence(&key("disk"));
+        cloud.remove(&key("holder"));
+    };
+    let mut limits = teardown_core::Limits::default();
+    limits.deadline = secs(60);
+    tokio::join!(destroy(run(&cloud).wait_for_blockers(true).limits(limits)), person);
+    assert_eq!(left(&cloud), ["disk", "vm"]);
+}

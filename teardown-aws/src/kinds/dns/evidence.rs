@@ -15,6 +15,7 @@ use super::{
 use crate::{
     errors::Tolerate,
     kinds::{Found, compute},
+    marks,
     session::Session,
 };
 
@@ -56,6 +57,11 @@ pub(crate) async fn our_records(aws: &Session<'_>, listed: &[&Resource]) -> Resu
         }
     }
     Ok(found)
+}
+
+/// A balancer that has to stay keeps its records.
+fn points_at(record: Found, balancers: BTreeSet<Key>) -> Found {
+    record.each(balancers.clone(), Resource::needed_by).with(|it| it.derived_from(balancers, "points at our balancer"))
 }
 
 fn name(zone: &Resource) -> &str {
@@ -101,12 +107,30 @@ impl<'a> Search<'a> {
         self.cluster_domain.as_ref().is_some_and(|domain| is_below(&plain(&record.name), domain))
     }
 
+    /// A balancer that is not listed is gone, unless it is in another region, or in the account of another of the zone's users.
+    fn may_serve_another(&self, inside: &Inside<'_>) -> bool {
+        let Inside { zone, record, .. } = inside;
+        let (marks, ours) = (marks::all(), self.aws.cx.shared_marks(&zone.tags));
+        let has_other_users = zone
+            .tags
+            .iter()
+            .any(|(key, value)| !ours.contains(&key) && marks.iter().any(|it| it.owner(key, value).is_some()));
+        targets(record).into_iter().any(|target| {
+            let is_here = target.split('.').any(|label| self.aws.provider.regions.iter().any(|region| region == label));
+            let is_unlisted = target.contains(".elb.") && !self.balancers.contains_key(&target);
+            is_unlisted && (has_other_users || !is_here) && !self.is_lost_balancer(&[target])
+        })
+    }
+
     fn in_shared_zone(&self, inside: &Inside<'_>) -> Option<Found> {
         let Inside { zone, record, .. } = inside;
         let mut found = translate(zone.key.id(), record);
         found.resource.account.clone_from(&zone.account);
         match self.aimed_at(record) {
-            Some(balancers) => Some(found.with(|it| it.derived_from(balancers, "points at our balancer"))),
+            Some(balancers) => Some(points_at(found, balancers)),
+            None if self.is_below_cluster_domain(record) && self.may_serve_another(inside) => {
+                Some(found.with(|it| it.resembles_ours("it points at a balancer that may be a live cluster's")))
+            }
             None if self.is_below_cluster_domain(record) => Some(found.with(|it| {
                 it.entry_in_shared(zone.key.clone(), "lies below the cluster's domain in a shared zone")
                     .goes_after(compute())
@@ -117,15 +141,17 @@ impl<'a> Search<'a> {
 
     fn in_public_zone(&self, zone: &Resource, record: &ResourceRecordSet, inside: &[Inside<'_>]) -> Option<Found> {
         let twin = inside.iter().find(|it| {
-            let ours = !it.shared || self.is_below_cluster_domain(&it.record);
+            let ours = !it.shared || (self.is_below_cluster_domain(&it.record) && !self.may_serve_another(it));
             ours && (plain(&it.record.name), &it.record.r#type) == (plain(&record.name), &record.r#type)
         });
-        let mut found = translate(zone.key.id(), record);
+        // Our zones are the only way to the domain, for a target that is just a tag.
+        let zones: BTreeSet<Key> = inside.iter().map(|it| it.zone.key.clone()).collect();
+        let mut found = translate(zone.key.id(), record).each(zones, Resource::goes_before);
         if twin.is_some() {
             found = found.with(|it| it.resembles_ours("it has the name of one of our records, but points elsewhere"));
         }
         if let Some(balancers) = self.aimed_at(record) {
-            return Some(found.with(|it| it.derived_from(balancers, "points at our balancer")));
+            return Some(points_at(found, balancers));
         }
         let twin = twin?;
         let reason = match targets(record) {
@@ -139,10 +165,11 @@ impl<'a> Search<'a> {
         }))
     }
 
-    /// The installer's external balancer, by its DNS name: `<id>-ext-<number>.….amazonaws.com`.
+    /// One of the installer's balancers, by its DNS name: `<id>-ext-<number>.….amazonaws.com`, or `-int-`.
     fn is_lost_balancer(&self, targets: &[String]) -> bool {
         let [target] = targets else { return false };
-        let label = target.split('.').next().and_then(|label| label.rsplit_once("-ext-"));
+        let label =
+            target.split('.').next().and_then(|label| label.rsplit_once("-ext-").or(label.rsplit_once("-int-")));
         let is_ours = |(id, number): (&str, &str)| {
             !number.contains('-') && self.aws.cx.selector().owners().any(|it| it.id() == id)
         };

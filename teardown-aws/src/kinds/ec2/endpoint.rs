@@ -30,7 +30,9 @@ impl Handler for Endpoints {
                 .uses(keys(aws, ec2::SUBNET, it.subnet_ids()))
                 .uses(keys(aws, ec2::SECURITY_GROUP, it.groups().iter().filter_map(|group| group.group_id())))
                 .each(keys(aws, ec2::ROUTE_TABLE, it.route_table_ids()), Resource::needed_by)
-                .each(keys(aws, ec2::ENDPOINT_SERVICE, service), Resource::goes_before);
+                .each(keys(aws, ec2::ENDPOINT_SERVICE, service), |it, service| {
+                    it.needs(service.clone()).goes_before(service)
+                });
             (!is("deleted")).then(|| endpoint.created(it.creation_timestamp()).draining(is("deleting")))
         });
         Ok(endpoints.collect())

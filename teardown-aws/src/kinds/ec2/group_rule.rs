@@ -1,4 +1,4 @@
-//! Security group rules that name another group, and so hold it.
+//! Security group rules that have our tag, or that name another group and so hold it.
 
 use async_trait::async_trait;
 use aws_sdk_ec2::types::SecurityGroupRule;
@@ -7,7 +7,7 @@ use teardown_core::{Item, Resource, Result, Step};
 use super::{GROUP_RULE, SECURITY_GROUP, describe, filters, found, keys};
 use crate::{
     errors::Tolerate,
-    kinds::{Found, Handler, Query, Spec},
+    kinds::{Found, Handler, Query, Spec, tags},
     session::Session,
 };
 
@@ -22,14 +22,15 @@ impl Handler for GroupRules {
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         let rules = describe_rules(aws, query).await?;
         let rules = rules.iter().filter_map(|it| {
-            let (group, named) = (it.group_id()?, named_group(it)?);
+            let (group, is_ours) = (it.group_id()?, aws.cx.selects(&tags!(it.tags())));
+            let named = named_group(it).filter(|&named| named != group);
             let rule = found(aws, GROUP_RULE, it.security_group_rule_id(), it.tags())?
                 .with(|rule| rule.named(format!("rule of {group}")))
                 .data("group", group)
                 .data("egress", it.is_egress())
-                .uses(keys(aws, SECURITY_GROUP, [named]))
-                .each(keys(aws, SECURITY_GROUP, [group]), Resource::needed_by);
-            (named != group).then_some(rule)
+                .uses(keys(aws, SECURITY_GROUP, named))
+                .each(keys(aws, SECURITY_GROUP, (!is_ours).then_some(group)), Resource::needed_by);
+            (is_ours || named.is_some()).then_some(rule)
         });
         Ok(rules.collect())
     }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use aws_sdk_ec2::types::{Filter, ImageState};
 use teardown_core::{Item, Result, Step};
 
-use super::{IMAGE, SNAPSHOT, describe, filter, filters, found, keys};
+use super::{IMAGE, SNAPSHOT, filter, filters, found, keys};
 use crate::{
     errors::protected,
     kinds::{Found, Handler, Query, Spec},
@@ -57,14 +57,12 @@ impl Handler for Snapshots {
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
-        let all = describe!(
-            aws,
-            "ec2:DescribeSnapshots",
-            describe_snapshots,
-            own(aws, query, "snapshot-id"),
-            1000,
-            snapshots
-        )?;
+        let filters = own(aws, query, "snapshot-id");
+        let page = |token| {
+            let request = aws.ec2().describe_snapshots().owner_ids("self");
+            request.set_filters(filters.clone()).max_results(1000).set_next_token(token).send()
+        };
+        let all = aws.pages("ec2:DescribeSnapshots", page, |page| (page.snapshots, page.next_token)).await?;
         let snapshots = all
             .iter()
             .filter_map(|it| Some(found(aws, SNAPSHOT, it.snapshot_id(), it.tags())?.created(it.start_time())));

@@ -29,8 +29,12 @@ impl Handler for Instances {
         let all = describe!(aws, "ec2:DescribeInstances", describe_instances, filters, 1000, reservations)?;
         let instances = all.iter().flat_map(|it| it.instances()).filter_map(|it| translate(aws, it));
         // What a filter finds is either listed already or someone else's.
-        let checked = !matches!(query, Query::Filter(..) | Query::All);
-        gather(instances.map(|it| with_protection(aws, it, checked).boxed()).collect()).await
+        let checked = |it: &Found| match query {
+            Query::Ours(_) => aws.cx.selects(&it.resource.tags) && !aws.cx.is_census(),
+            Query::Ids(_) => true,
+            Query::Filter(..) | Query::All => false,
+        };
+        gather(instances.map(|it| with_protection(aws, checked(&it), it).boxed()).collect()).await
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
@@ -54,7 +58,7 @@ impl Handler for Instances {
             return aws.send("ec2:ModifyNetworkInterfaceAttribute", || request.clone().send()).await.map(drop);
         }
         let spare = EbsInstanceBlockDeviceSpecification::builder().volume_id(to.key.id()).delete_on_termination(false);
-        let device = to.data["device"].as_str().unwrap_or_default();
+        let device = from.data["ephemeral"][to.key.id()].as_str().unwrap_or_default();
         let mapping = InstanceBlockDeviceMappingSpecification::builder().device_name(device).ebs(spare.build());
         let request =
             aws.ec2().modify_instance_attribute().instance_id(from.key.id()).block_device_mappings(mapping.build());
@@ -78,6 +82,11 @@ fn translate(aws: &Session<'_>, it: &Instance) -> Option<Found> {
     let state = it.state().and_then(|state| state.name());
     let volumes =
         keys(aws, ec2::VOLUME, it.block_device_mappings().iter().filter_map(|device| device.ebs()?.volume_id()));
+    let ephemeral = it.block_device_mappings().iter().filter_map(|device| {
+        let disk = device.ebs().filter(|disk| disk.delete_on_termination() == Some(true))?;
+        Some((disk.volume_id()?.to_owned(), device.device_name().into()))
+    });
+    let ephemeral: serde_json::Map<String, serde_json::Value> = ephemeral.collect();
     let profile = it.iam_instance_profile().and_then(|profile| profile.arn());
     let instance = found(aws, INSTANCE, it.instance_id(), it.tags())?
         .holds_vpc(it.vpc_id())
@@ -88,6 +97,8 @@ fn translate(aws: &Session<'_>, it: &Instance) -> Option<Found> {
         .uses(profile.map(|arn| iam::key(iam::PROFILE, last_segment(arn))))
         .uses(volumes.clone())
         .with_parts(volumes)
+        .each(keys(aws, ec2::VOLUME, ephemeral.keys()), |it, volume| it.takes_along(volume).detachable())
+        .data("ephemeral", ephemeral)
         .with(|instance| instance.goes_before(compute()))
         .created(it.launch_time())
         .draining(state == Some(&InstanceStateName::ShuttingDown));
@@ -95,7 +106,7 @@ fn translate(aws: &Session<'_>, it: &Instance) -> Option<Found> {
 }
 
 /// Without permission to read the attributes, protection shows when the instance is terminated.
-async fn with_protection(aws: &Session<'_>, instance: Found, checked: bool) -> Result<Option<Found>> {
+async fn with_protection(aws: &Session<'_>, checked: bool, instance: Found) -> Result<Option<Found>> {
     if !checked || instance.resource.draining {
         return Ok(Some(instance));
     }

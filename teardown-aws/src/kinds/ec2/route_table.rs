@@ -24,7 +24,7 @@ impl Handler for RouteTables {
         let all = describe!(aws, "ec2:DescribeRouteTables", describe_route_tables, filters, 100, route_tables)?;
         let tables = all.iter().filter_map(|it| {
             let hops: Vec<Key> = it.routes().iter().flat_map(|route| next_hops(aws, route)).collect();
-            let plain = it.tags().is_empty() && hops.is_empty();
+            let plain = it.tags().is_empty() && hops.is_empty() && !matches!(query, Query::Ids(_));
             let subnets = keys(aws, ec2::SUBNET, it.associations().iter().filter_map(|link| link.subnet_id()));
             let table = found(aws, ROUTE_TABLE, it.route_table_id(), it.tags())?
                 .each(hops, Resource::needs)

@@ -29,7 +29,7 @@ impl Handler for SecurityGroups {
             named.dedup();
             let mut group = found(aws, SECURITY_GROUP, it.group_id(), it.tags())?;
             group.resource.name = group.resource.name.or(it.group_name.clone());
-            let plain = it.tags().is_empty() && named.is_empty();
+            let plain = it.tags().is_empty() && named.is_empty() && !matches!(query, Query::Ids(_));
             let group = match aws.cx.selects(&group.resource.tags) {
                 true => group.each(keys(aws, SECURITY_GROUP, named), |it, other| it.uses(other).detachable()),
                 false => group.data("names", named),

@@ -45,7 +45,8 @@ impl Handler for NetworkAcls {
         let acls = all.iter().filter_map(|it| {
             let acl = found(aws, NETWORK_ACL, it.network_acl_id(), it.tags())?;
             if it.is_default() == Some(true) {
-                return (!it.tags().is_empty()).then(|| part_of_vpc(aws, acl, it.vpc_id()));
+                let plain = it.tags().is_empty() && !matches!(query, Query::Ids(_));
+                return (!plain).then(|| part_of_vpc(aws, acl, it.vpc_id()));
             }
             let subnets = it.associations().iter().filter_map(|association| association.subnet_id());
             Some(acl.holds_vpc(it.vpc_id()).used_by(keys(aws, SUBNET, subnets)))

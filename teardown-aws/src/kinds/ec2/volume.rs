@@ -1,4 +1,4 @@
-//! EBS volumes.
+//! EBS volumes. Their instance says which of them end with it.
 
 use async_trait::async_trait;
 use aws_sdk_ec2::types::VolumeState;
@@ -22,18 +22,8 @@ impl Handler for Volumes {
         let all =
             describe!(aws, "ec2:DescribeVolumes", describe_volumes, filters(aws, query, "volume-id"), 500, volumes)?;
         let volumes = all.iter().filter(|it| it.state() != Some(&VolumeState::Deleted)).filter_map(|it| {
-            let ends_with = it.attachments().iter().find(|attachment| attachment.delete_on_termination() == Some(true));
-            let volume = found(aws, VOLUME, it.volume_id(), it.tags())?
-                .used_by(keys(aws, INSTANCE, it.attachments().iter().filter_map(|attachment| attachment.instance_id())))
-                .data("device", ends_with.and_then(|attachment| attachment.device()))
-                .each(
-                    keys(aws, INSTANCE, ends_with.and_then(|attachment| attachment.instance_id())),
-                    |it, instance| {
-                        it.goes_with(instance.clone())
-                            .detachable()
-                            .derived_from([instance], "is deleted when our instance ends")
-                    },
-                );
+            let instances = it.attachments().iter().filter_map(|attachment| attachment.instance_id());
+            let volume = found(aws, VOLUME, it.volume_id(), it.tags())?.used_by(keys(aws, INSTANCE, instances));
             Some(volume.created(it.create_time()).draining(it.state() == Some(&VolumeState::Deleting)))
         });
         Ok(volumes.collect())

@@ -14,7 +14,7 @@ pub(crate) struct Vpcs;
 #[async_trait]
 impl Handler for Vpcs {
     fn spec(&self) -> Spec {
-        Spec::new(VPC)
+        Spec::new(VPC).foundation()
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {

@@ -44,7 +44,7 @@ async fn read(aws: &Session<'_>, arn: &str) -> Result<Vec<Found>> {
     let mut policy =
         Found::new(key(POLICY, arn), tags!(it.tags())).incarnation(it.policy_id()).created(it.create_date());
     policy.resource.name.clone_from(&it.policy_name);
-    if !aws.cx.selects(&policy.resource.tags) {
+    if !aws.cx.selects(&policy.resource.tags) || aws.cx.is_census() {
         return Ok(vec![policy]);
     }
     let page = |marker| aws.iam().list_entities_for_policy().policy_arn(arn).max_items(1000).set_marker(marker).send();

@@ -1,0 +1,47 @@
+//! What each resource's fate means for the run.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::{Blocker, ErrorKind, Fate, Key, Outcome, Relation, Reported};
+
+/// The outcome that each entry calls for by itself. One that only waits in line counts as timed out.
+pub(super) fn of_each<'r>(
+    entries: impl Iterator<Item = &'r Reported> + Clone,
+) -> impl Iterator<Item = (&'r Reported, Outcome)> {
+    let kept: HashSet<&Key> = entries.clone().filter(|it| it.outcome == Fate::Kept).map(|it| &it.key).collect();
+    entries.map(move |entry| {
+        let in_line = |blocker: &Blocker| blocker.relation != Relation::WouldTakeAlong && !kept.contains(&blocker.key);
+        let is_only_waiting = || {
+            !entry.blocked_by.is_empty()
+                && entry.blocked_by.iter().all(in_line)
+                && entry.error.as_ref().is_none_or(|error| error.kind() == ErrorKind::InUse)
+        };
+        let outcome = match entry.outcome {
+            Fate::Deleted | Fate::Released | Fate::Kept => Outcome::Clean,
+            Fate::TimedOut | Fate::Unfinished => Outcome::TimedOut,
+            Fate::Blocked if is_only_waiting() => Outcome::TimedOut,
+            Fate::Blocked | Fate::Failed | Fate::Lost | Fate::Left => Outcome::Blocked,
+        };
+        (entry, outcome)
+    })
+}
+
+/// For one provider's entries. What waits for something blocked is blocked, whoever's that is.
+pub(super) fn by_owner(entries: &[Reported]) -> HashMap<String, Outcome> {
+    let mut waiting: HashMap<&Key, Vec<&Reported>> = HashMap::new();
+    let (mut outcomes, mut blocked) = (HashMap::<&str, Outcome>::new(), Vec::new());
+    for (entry, outcome) in of_each(entries.iter()) {
+        let worst = outcomes.entry(&entry.owner).or_insert(outcome);
+        *worst = outcome.max(*worst);
+        match outcome {
+            Outcome::Blocked => blocked.push(entry),
+            Outcome::TimedOut => entry.blocked_by.iter().for_each(|it| waiting.entry(&it.key).or_default().push(entry)),
+            _ => {}
+        }
+    }
+    while let Some(entry) = blocked.pop() {
+        outcomes.insert(&entry.owner, Outcome::Blocked);
+        blocked.extend(waiting.remove(&entry.key).unwrap_or_default());
+    }
+    outcomes.into_iter().map(|(owner, outcome)| (owner.into(), outcome)).collect()
+}

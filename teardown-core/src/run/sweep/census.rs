@@ -1,0 +1,134 @@
+//! Finds owners from their marks alone, and what speaks for or against each.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use jiff::{civil::Date, tz::TimeZone};
+
+use super::policy::{Search, Sweep};
+use crate::{Mark, Owner, Provider, Resource, Timestamp, calls::Door};
+
+#[derive(Debug)]
+pub(super) struct Candidate {
+    pub(super) owner: Owner,
+    /// The id, without the key of the tag that it came from.
+    pub(super) name: String,
+    pub(super) resources: usize,
+    /// The first reason to leave all of it.
+    pub(super) veto: Option<String>,
+    /// The latest of its expiry tags.
+    pub(super) expires: Option<Timestamp>,
+    newest: Option<Timestamp>,
+    marked: usize,
+    expiring: usize,
+    foundation_expires: bool,
+}
+
+impl Search {
+    pub(super) fn marks(&self, provider: &dyn Provider) -> Vec<Mark> {
+        match self {
+            Self::Marks => provider.marks(),
+            Self::Tag(key) => vec![Mark::value_of(key)],
+            Self::Kind(_) => Vec::new(),
+        }
+    }
+
+    fn owner(&self, name: &str, marks: &[Mark], resource: &Resource) -> Owner {
+        match self {
+            Self::Marks => marks.iter().fold(Owner::new(name), |owner, mark| owner.tags(mark.tag(name))),
+            Self::Tag(key) => Owner::new(format!("{key}={name}")).tags([(key.as_str(), name)]),
+            Self::Kind(_) => Owner::new(name).resource(resource.key.clone()),
+        }
+    }
+}
+
+/// In order of id.
+pub(super) fn count(door: &Door, sweep: &Sweep, mut resources: Vec<Arc<Resource>>) -> Vec<Candidate> {
+    resources.sort_by(|a, b| a.key.cmp(&b.key));
+    let marks = sweep.search.marks(&*door.provider);
+    let mut found: BTreeMap<&str, Candidate> = BTreeMap::new();
+    for sightings in resources.chunk_by(|a, b| a.key == b.key) {
+        let resource = &sightings[0];
+        let named = |(key, value)| marks.iter().find_map(|mark| mark.sole_owner(key, value));
+        let mut names: Vec<&str> = resource.tags.iter().filter_map(named).collect();
+        names.extend(
+            matches!(&sweep.search, Search::Kind(kind) if kind == resource.key.kind()).then(|| resource.key.id()),
+        );
+        names.sort_unstable();
+        names.dedup();
+        for name in names {
+            let new = || Candidate::new(sweep.search.owner(name, &marks, resource), name);
+            let candidate = found.entry(name).or_insert_with(new);
+            sightings.iter().for_each(|sighting| candidate.consider(door, sweep, sighting));
+            candidate.tally(door, sweep, resource);
+        }
+    }
+    found.into_values().collect()
+}
+
+impl Candidate {
+    fn new(owner: Owner, name: &str) -> Self {
+        let (resources, veto, expires, newest, marked, expiring, foundation_expires) = Default::default();
+        Self { owner, name: name.into(), resources, veto, expires, newest, marked, expiring, foundation_expires }
+    }
+
+    pub(super) fn id(&self) -> &str {
+        self.owner.id()
+    }
+
+    pub(super) fn age(&self, now: Timestamp) -> Option<Duration> {
+        self.newest.map(|newest| now.duration_since(newest).try_into().unwrap_or_default())
+    }
+
+    /// One short-lived resource with an expiry tag must not condemn a whole cluster.
+    pub(super) fn expiry(&self) -> Option<Timestamp> {
+        self.expires.filter(|_| self.foundation_expires || self.expiring * 2 > self.marked)
+    }
+
+    fn tally(&mut self, door: &Door, sweep: &Sweep, resource: &Resource) {
+        self.marked += 1;
+        self.resources = self.marked;
+        if resource.tags.iter().any(|(key, _)| sweep.is_expiry_tag(key)) {
+            self.expiring += 1;
+            self.foundation_expires |= door.provider.kind(resource.key.kind()).foundation;
+        }
+    }
+
+    /// Takes in what one of its resources says against deleting it now.
+    pub(super) fn consider(&mut self, door: &Door, sweep: &Sweep, resource: &Resource) {
+        self.newest = self.newest.max(resource.created);
+        if let Some(reason) = door.rules.keep_mark(resource) {
+            self.veto.get_or_insert_with(|| format!("{} is kept: {reason}", resource.key));
+        }
+        for (key, value) in resource.tags.iter().filter(|(key, _)| sweep.is_expiry_tag(key)) {
+            self.expires = self.expires.max(parse_expiry(value));
+            if parse_expiry(value).is_none() {
+                self.veto.get_or_insert_with(|| format!("{} has {key}={value}, which is not a time", resource.key));
+            }
+        }
+    }
+}
+
+/// Labels cannot hold a colon, so a date and Unix seconds count too. Other numbers, such as `20261225` or `7`, do not.
+fn parse_expiry(value: &str) -> Option<Timestamp> {
+    let value = value.trim();
+    match value.len() {
+        10 if value.bytes().all(|byte| byte.is_ascii_digit()) => Timestamp::from_second(value.parse().ok()?).ok(),
+        10 => Some(value.parse::<Date>().ok()?.tomorrow().ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp()),
+        _ => value.parse().ok(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_expiry;
+
+    #[test]
+    fn an_expiry_is_a_time_a_whole_day_or_unix_seconds() {
+        for value in ["2026-12-25T00:00:00Z", "2026-12-25T01:00+01:00", "2026-12-24", "1798156800"] {
+            assert_eq!(parse_expiry(value), "2026-12-25T00:00:00Z".parse().ok(), "{value}");
+        }
+        for value in ["never", "", "0", "7", "20261225", "2026-12-25T00:00", "12/25/2026", "2026-13-01"] {
+            assert_eq!(parse_expiry(value), None, "{value}");
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! Many owners in one run: a census finds them, a policy picks those that are due, and one plan serves them all.
+
+mod census;
+mod policy;
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use tokio::time::{Instant, timeout};
+use tokio_util::sync::CancellationToken;
+
+use census::Candidate;
+pub use policy::Sweep;
+
+use super::{Plan, Settings, outcome, plan::Stage, survey, target::Target};
+use crate::{
+    Action, Error, ErrorKind, Fate, Finding, Gap, Key, Outcome, Provider, Report, Selector, StartError, SweepReport,
+    Swept, Tenure, Timestamp, Verdict, brief, calls::Door,
+};
+
+struct Run {
+    sweep: Sweep,
+    /// The census. Each plan takes over its identity, rate limits and counts.
+    target: Target,
+    candidates: Vec<Candidate>,
+    matched_keeps: HashSet<usize>,
+    started: Instant,
+    now: Timestamp,
+    report: SweepReport,
+}
+
+pub(super) async fn run(
+    provider: Arc<dyn Provider>,
+    mut settings: Settings,
+    sweep: Sweep,
+    cancel: CancellationToken,
+) -> Result<SweepReport, StartError> {
+    sweep.validate()?;
+    settings.owner_deadline = Some(sweep.owner_deadline);
+    settings.journal = settings.journal.filter(|_| sweep.deletes);
+    let settings = Arc::new(settings);
+    let census = Some(sweep.search.marks(&*provider));
+    let selector = Selector { owners: Vec::new(), account: sweep.account.clone(), census };
+    let target = Target::new(Arc::new(Door::new(provider, selector, settings.clone())));
+    let report = SweepReport::new(!sweep.deletes, target.searched(1));
+    let (candidates, matched_keeps) = Default::default();
+    let mut run =
+        Run { sweep, target, candidates, matched_keeps, started: Instant::now(), now: Timestamp::now(), report };
+
+    let outcome = match cancel.run_until_cancelled(run.prepare()).await {
+        Some(Ok(Some(plan))) => return Ok(run.destroy(plan, cancel).await),
+        Some(Ok(None)) => Ok(run.report.outcome),
+        Some(Err(error)) => Err(error),
+        None => Ok(Outcome::Interrupted),
+    };
+    let mut ended = Report::empty(*outcome.as_ref().unwrap_or(&Outcome::Blocked), run.started.elapsed());
+    if let Some(journal) = &settings.journal {
+        journal.close(&mut ended).await;
+    }
+    outcome.map(|_| run.finish(ended))
+}
+
+impl Run {
+    /// The plan to carry out, if there is one.
+    async fn prepare(&mut self) -> Result<Option<Plan>, StartError> {
+        self.take_census().await;
+        let due = self.due().len();
+        if due > self.sweep.max_owners {
+            let excess = StartError::TooManyOwners { due, most: self.sweep.max_owners };
+            if self.sweep.deletes {
+                return Err(excess);
+            }
+            self.report.warnings.push(excess.to_string());
+        }
+        self.lock_owners();
+        let plan = self.plan_what_is_due().await?;
+        if let Some(plan) = &plan {
+            let warnings = plan.check_keep_rules(&self.matched_keeps)?;
+            self.report.warnings.extend(warnings);
+        }
+        if self.sweep.deletes {
+            return Ok(plan);
+        }
+        let due = self.due();
+        if let Some(plan) = plan {
+            let preview = self.predict(&plan, &due);
+            self.report.outcome = self.report.outcome.max(preview);
+        }
+        // The others are planned as if all went, so that the list can say what would block them.
+        let all: Vec<_> = (0..self.candidates.len()).collect();
+        let others: Vec<_> = all.iter().copied().filter(|at| due.binary_search(at).is_err()).collect();
+        if !others.is_empty() && self.report.gaps.is_empty() {
+            let plan = self.plan(&all).await?;
+            self.predict(&plan, &others);
+        }
+        Ok(None)
+    }
+
+    async fn take_census(&mut self) {
+        let door = self.target.door.clone();
+        let Settings { limits, stop, .. } = &*door.settings;
+        let listing = survey::list(&door, &mut self.target.seat, &mut self.target.ledger);
+        match timeout(limits.deadline, stop.run_until_cancelled(listing)).await {
+            Ok(Some(listing)) => {
+                self.matched_keeps = door.rules.matched_keeps(listing.resources.iter().map(|it| &**it));
+                self.candidates = census::count(&door, &self.sweep, listing.resources);
+                (self.target.gaps, self.report.warnings) = (listing.gaps, listing.notes);
+                survey::settle_gaps(&door, &mut self.target.gaps);
+            }
+            Ok(None) => {}
+            Err(_) => {
+                let cause = format!("the listing did not finish within the deadline of {}", brief(limits.deadline));
+                self.target.gaps.push(self.target.gap(Error::new(ErrorKind::Transient, cause)));
+            }
+        }
+        self.report.owners = self.candidates.iter().map(|it| Swept::new(it.id())).collect();
+        self.note_gaps(self.target.all_gaps().collect());
+    }
+
+    /// What was not seen might have been any owner's keep mark, or its newest resource.
+    fn note_gaps(&mut self, gaps: Vec<Gap>) {
+        let Some(gap) = gaps.first() else { return };
+        for candidate in &mut self.candidates {
+            candidate.veto.get_or_insert_with(|| format!("{} could not be listed", gap.subject()));
+        }
+        (self.report.gaps, self.report.outcome) = (gaps, Outcome::Incomplete);
+    }
+
+    fn due(&self) -> Vec<usize> {
+        (0..self.candidates.len()).filter(|&at| self.sweep.judge(&self.candidates[at], self.now).is_ok()).collect()
+    }
+
+    fn lock_owners(&mut self) {
+        let door = self.target.door.clone();
+        let (Some(journal), Some(identity)) = (&door.settings.journal, &self.target.seat.identity) else { return };
+        for at in self.due() {
+            let tenure = Tenure::new(&door.events.provider, identity.account.as_deref(), self.candidates[at].id());
+            self.candidates[at].veto = journal.lock(&tenure).err().map(|held| held.to_string());
+        }
+    }
+
+    /// A plan sees more than the census, and later. If that rules out an owner, the rest are planned again.
+    async fn plan_what_is_due(&mut self) -> Result<Option<Plan>, StartError> {
+        loop {
+            let due = self.due();
+            if due.is_empty() {
+                return Ok(None);
+            }
+            let plan = self.plan(&due).await?;
+            if self.due() == due {
+                return Ok(Some(plan));
+            }
+        }
+    }
+
+    async fn plan(&mut self, chosen: &[usize]) -> Result<Plan, StartError> {
+        let mut selector = Selector::new(chosen.iter().map(|&at| self.candidates[at].owner.clone()));
+        selector.account.clone_from(&self.sweep.account);
+        let door = Arc::new(self.target.door.reopen(selector));
+        self.target.door = door.clone();
+        let mut target = Target::new(door.clone());
+        target.seat.identity.clone_from(&self.target.seat.identity);
+        let stages = vec![Stage { targets: vec![target], optional: false }];
+        let plan = Plan::new(stages, door.settings.clone(), self.started).await?;
+        let mut counts = vec![0; chosen.len()];
+        for item in plan.targets().filter_map(|target| target.survey.as_ref()).flat_map(|it| &it.decision.items) {
+            let is_kept = item.standing.verdict == Some(Verdict::Kept) && !item.outsider;
+            let Some(owner) = item.standing.owner.filter(|_| item.is_ours() || is_kept) else { continue };
+            if door.rules.shared_marks(&item.resource.tags).next().is_none() {
+                self.candidates[chosen[owner as usize]].consider(&door, &self.sweep, &item.resource);
+                counts[owner as usize] += 1;
+            }
+        }
+        for (&at, count) in chosen.iter().zip(counts) {
+            self.candidates[at].resources = self.candidates[at].resources.max(count);
+        }
+        self.note_gaps(plan.targets().flat_map(Target::all_gaps).collect());
+        Ok(plan)
+    }
+
+    /// Says what would block each of `chosen`, and returns the worst outcome among them.
+    fn predict(&mut self, plan: &Plan, chosen: &[usize]) -> Outcome {
+        let preview = plan.preview();
+        let staying = preview.resources.iter().filter(|it| it.step == 0);
+        let mut chains = chains_by_owner(staying.map(|it| (&it.finding, it.action == Action::Blocked)));
+        let mut worst = Outcome::NothingFound;
+        for &at in chosen {
+            let owner = &mut self.report.owners[at];
+            owner.blocked = chains.remove(&owner.id).unwrap_or_default();
+            let outcome = if owner.blocked.is_empty() { Outcome::Clean } else { Outcome::Blocked };
+            (owner.outcome, worst) = (Some(outcome), worst.max(outcome));
+        }
+        worst
+    }
+
+    async fn destroy(mut self, plan: Plan, cancel: CancellationToken) -> SweepReport {
+        let (mut ended, unverified) = plan.carry_out(cancel).await;
+        let entries = std::mem::take(&mut ended.resources);
+        let outcomes = outcome::by_owner(&entries);
+        let staying = entries.iter().filter(|it| !matches!(it.outcome, Fate::Deleted | Fate::Released));
+        let mut chains =
+            chains_by_owner(staying.map(|it| (&it.finding, !matches!(it.outcome, Fate::Kept | Fate::Left))));
+        let mut resources: HashMap<Arc<str>, Vec<_>> = HashMap::new();
+        entries.into_iter().for_each(|entry| resources.entry(entry.owner.clone()).or_default().push(entry));
+        for at in self.due() {
+            let owner = &mut self.report.owners[at];
+            let own = outcomes.get(&owner.id).copied().unwrap_or(Outcome::NothingFound);
+            let own = if unverified.contains(&*owner.id) { own.max(Outcome::TimedOut) } else { own };
+            owner.outcome = Some(match ended.outcome {
+                Outcome::Interrupted if own == Outcome::TimedOut => Outcome::Interrupted,
+                _ if !ended.gaps.is_empty() => Outcome::Incomplete,
+                _ => own,
+            });
+            owner.blocked = chains.remove(&owner.id).unwrap_or_default();
+            owner.resources = resources.remove(&*owner.id).unwrap_or_default();
+        }
+        self.report.gaps = std::mem::take(&mut ended.gaps);
+        self.finish(ended)
+    }
+
+    fn finish(mut self, ended: Report) -> SweepReport {
+        for (owner, candidate) in self.report.owners.iter_mut().zip(&self.candidates) {
+            let verdict = self.sweep.judge(candidate, self.now);
+            (owner.age, owner.found, owner.due) = (candidate.age(self.now), candidate.resources, verdict.is_ok());
+            owner.reason = verdict.unwrap_or_else(|reason| reason);
+        }
+        let seen = if self.candidates.is_empty() { Outcome::NothingFound } else { Outcome::Clean };
+        (self.report.outcome, self.report.elapsed) = (ended.outcome.max(seen), self.started.elapsed());
+        self.report.searched = self.target.searched(1);
+        self.report.skipped_kinds.clone_from(&self.target.door.settings.skipped_kinds);
+        self.report.warnings.extend(ended.warnings);
+        self.report
+    }
+}
+
+/// From findings that stay, each with whether it should have gone: an owner's that should, and all that holds them.
+fn chains_by_owner<'f>(staying: impl Iterator<Item = (&'f Finding, bool)> + Clone) -> HashMap<String, Vec<Finding>> {
+    let by_key: HashMap<&Key, &Finding> = staying.clone().map(|(finding, _)| (&finding.key, finding)).collect();
+    let mut chains: HashMap<&str, Vec<&Finding>> = HashMap::new();
+    staying.filter(|&(_, is_left)| is_left).for_each(|(it, _)| chains.entry(&it.owner).or_default().push(it));
+    let complete = |(owner, mut chain): (&str, Vec<&'f Finding>)| {
+        let (mut seen, mut at): (HashSet<&Key>, _) = (chain.iter().map(|it| &it.key).collect(), 0);
+        while let Some(&held) = chain.get(at) {
+            let holders = held.blocked_by.iter().filter(|it| seen.insert(&it.key));
+            chain.extend(holders.filter_map(|it| by_key.get(&it.key)));
+            at += 1;
+        }
+        (owner.into(), chain.into_iter().cloned().collect())
+    };
+    chains.into_iter().map(complete).collect()
+}
