@@ -8,8 +8,8 @@
 //! use teardown_k8s::{Kubernetes, Target, kube::Config};
 //!
 //! async fn delete_all_but_credentials(cluster: Kubernetes) -> Result<Report, StartError> {
-//!     let owner = cluster.owner();
-//!     let plan = Teardown::builder().provider(cluster, owner).keep("secret/cluster1-*".parse()?).plan().await?;
+//!     let selector = cluster.selector();
+//!     let plan = Teardown::builder().provider(cluster, selector).keep("secret/cluster1-*".parse()?).plan().await?;
 //!     println!("{}", plan.preview());
 //!     Ok(plan.destroy(CancellationToken::new()).await)
 //! }
@@ -17,7 +17,7 @@
 //! let target = Target::default().resource("pxc/cluster1").in_namespace("shop");
 //! // `Kubernetes::new(&target)` would find the cluster as kubectl does.
 //! let cluster = Kubernetes::with_config(Config::new("https://127.0.0.1:6443".parse()?), &target)?;
-//! assert_eq!(cluster.owner().id(), "pxc/cluster1 in shop");
+//! assert!(cluster.selector().owners().map(|owner| owner.id()).eq(["pxc/cluster1 in shop"]));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -28,6 +28,7 @@ mod memory;
 mod object;
 mod provider;
 mod survey;
+mod sweep;
 mod target;
 
 pub use kube;

@@ -3,16 +3,20 @@
 use std::{
     collections::{HashMap, HashSet},
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    time::Duration,
 };
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use teardown_core::{Error, ErrorKind, Key, Resource, Result};
+use tokio::time::Instant;
 
 use crate::{
     api::{ApiKind, Catalog},
     object::Object,
 };
+
+const LISTING_IS_FRESH: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(crate) struct Memory {
@@ -23,6 +27,13 @@ pub(crate) struct Memory {
     carriers: Mutex<HashMap<String, Vec<String>>>,
     failing_webhooks: Mutex<HashMap<String, Timestamp>>,
     unconverted: Mutex<HashSet<String>>,
+    listed: Mutex<Option<Instant>>,
+    /// Namespaces in which a custom resource was to be deleted.
+    operated: Mutex<HashSet<String>>,
+    /// The UID with which a sweep first saw each namespace.
+    census: Mutex<HashMap<Key, String>>,
+    /// Those of the UIDs in `census` that still match.
+    sweepable: Mutex<HashSet<String>>,
 }
 
 impl Memory {
@@ -50,6 +61,40 @@ impl Memory {
             let now = carriers(object);
             now.is_empty() || now.iter().any(|carrier| !before.contains(carrier))
         })
+    }
+
+    pub(crate) fn note_let_go(&self, uid: &str) {
+        lock(&self.carriers).insert(uid.into(), Vec::new());
+    }
+
+    pub(crate) fn note_listing(&self) {
+        *lock(&self.listed) = Some(Instant::now());
+    }
+
+    pub(crate) fn is_listing_fresh(&self) -> bool {
+        lock(&self.listed).is_some_and(|listed| listed.elapsed() < LISTING_IS_FRESH)
+    }
+
+    pub(crate) fn note_operated(&self, namespace: &str) {
+        lock(&self.operated).insert(namespace.into());
+    }
+
+    pub(crate) fn is_operated(&self, namespace: &str) -> bool {
+        lock(&self.operated).contains(namespace)
+    }
+
+    pub(crate) fn note_census(&self, namespaces: &[Object]) {
+        *lock(&self.census) = namespaces.iter().map(|it| (it.key.clone(), it.uid.clone())).collect();
+    }
+
+    pub(crate) fn note_sweepable(&self, namespaces: &[Object]) {
+        let mut census = lock(&self.census);
+        let same = namespaces.iter().filter(|it| *census.entry(it.key.clone()).or_insert(it.uid.clone()) == it.uid);
+        *lock(&self.sweepable) = same.map(|it| it.uid.clone()).collect();
+    }
+
+    pub(crate) fn is_sweepable(&self, namespace: &Object) -> bool {
+        lock(&self.sweepable).contains(&namespace.uid)
     }
 
     pub(crate) fn note_conversion_disabled(&self, definition: &str) {
@@ -90,6 +135,8 @@ pub(crate) struct Handling {
     pub(crate) bulk: Vec<String>,
     /// A volume that is left to its provisioner. Deleting it would leak the disk.
     pub(crate) awaited: bool,
+    /// Nothing in the listing made it ours. The engine may still recall an owner reference that has since been removed.
+    pub(crate) unproven: bool,
 }
 
 /// What is checked just before a live namespace is deleted, since its content may have changed since the listing.
@@ -100,7 +147,7 @@ pub(crate) enum LastLook {
     ForAnything,
     /// Its plain content goes with it, unless any has come to be kept or to need a controller.
     ForExceptions,
-    /// Nothing goes before it, so the listing is fresh.
+    /// Nothing goes before it, so the listing will do while it is fresh.
     Needless,
 }
 

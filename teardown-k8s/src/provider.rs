@@ -4,8 +4,8 @@ use http::Method;
 use kube::{Client, Config};
 use serde_json::{Value, json};
 use teardown_core::{
-    Context, Error, ErrorKind, Identity, Item, Key, Kind, Observation, Owner, Provider, Remedy, Resource, Result, Sink,
-    StartError, Step, async_trait,
+    Context, Error, ErrorKind, Identity, Item, Key, Kind, Observation, Provider, Remedy, Resource, Result, Selector,
+    Sink, StartError, Step, async_trait,
 };
 
 use crate::{
@@ -21,7 +21,7 @@ use crate::{
 /// One list answers for this many objects.
 const OBSERVED_AT_ONCE: usize = 100_000;
 
-/// Deletes one [`Target`] from one cluster. Give it to the engine together with its [`owner`](Self::owner).
+/// Deletes one [`Target`] from one cluster. Give it to the engine together with its [`selector`](Self::selector).
 pub struct Kubernetes {
     connection: Connection,
     scope: Scope,
@@ -52,9 +52,9 @@ impl Kubernetes {
         Ok(Self { connection, scope: Scope::of(target)?, memory: Memory::default() })
     }
 
-    /// The target, in the engine's terms.
-    pub fn owner(&self) -> Owner {
-        self.scope.owner()
+    /// The target, in the engine's terms. For a [sweep](Target::sweeping) it is empty, since the engine finds the owners.
+    pub fn selector(&self) -> Selector {
+        self.scope.selector()
     }
 
     fn job<'a>(&'a self, cx: &'a Context) -> Job<'a> {
@@ -80,9 +80,12 @@ pub(crate) struct Job<'a> {
 impl Job<'_> {
     /// An object's own facts, with what this run has learnt about it.
     pub(crate) fn facts(self, object: &Object) -> Resource {
-        match self.memory.was_let_go(object) && !object.is_terminating() {
-            true => object.resource().kept_because("what it went with has let go of it"),
-            false => object.resource(),
+        if self.has_left_sweep(object) {
+            object.resource().kept_because("it does not match the sweep, or has replaced the namespace that did")
+        } else if self.memory.was_let_go(object) && !object.is_terminating() {
+            object.resource().kept_because("what it went with has let go of it")
+        } else {
+            object.resource()
         }
     }
 
@@ -139,7 +142,7 @@ impl Provider for Kubernetes {
     }
 
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
-        self.job(cx).discover(sink).await
+        if cx.is_census() { self.job(cx).census(sink).await } else { self.job(cx).discover(sink).await }
     }
 
     async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {

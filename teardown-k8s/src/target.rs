@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
-use teardown_core::{Key, Owner, StartError};
+use teardown_core::{Key, Owner, Selector, StartError};
 
 const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
 const NAMESPACE_SPELLINGS: [&str; 3] = ["namespace", "namespaces", "ns"];
@@ -37,6 +37,8 @@ pub struct Target {
     pub kubeconfig: Option<PathBuf>,
     /// Replaces the kubeconfig's current context.
     pub context: Option<String>,
+    #[serde(skip)]
+    sweep: Option<String>,
 }
 
 impl Target {
@@ -72,6 +74,28 @@ impl Target {
         Self { only_terminating, ..self }
     }
 
+    /// Sets [`kubeconfig`](Self::kubeconfig).
+    #[must_use]
+    pub fn kubeconfig(self, path: impl Into<PathBuf>) -> Self {
+        Self { kubeconfig: Some(path.into()), ..self }
+    }
+
+    /// Sets [`context`](Self::context).
+    #[must_use]
+    pub fn context(self, name: impl Into<String>) -> Self {
+        Self { context: Some(name.into()), ..self }
+    }
+
+    /// Makes this the target of a sweep, which names nothing itself. `labels` is any selector that kubectl takes.
+    ///
+    /// A [census](teardown_core::Context::is_census) then finds the namespaces that match, apart from the system's and
+    /// the caller's own. In a run, each [`Owner`] names one by its key: `Key::new("namespace", "", NAME)`. One that has
+    /// been replaced since the census, or no longer matches, is kept.
+    #[must_use]
+    pub fn sweeping(self, labels: impl Into<String>) -> Self {
+        Self { sweep: Some(labels.into()), ..self }
+    }
+
     /// Checks all that can be checked without a server. Making a [`Kubernetes`](crate::Kubernetes) does this too.
     pub fn validate(&self) -> Result<(), StartError> {
         Scope::of(self).map(drop)
@@ -81,7 +105,9 @@ impl Target {
 /// A [`Target`], parsed.
 #[derive(Debug)]
 pub(crate) struct Scope {
+    /// Empty in a sweep, where the engine's owners name them. See `Job::namespaces`.
     pub(crate) namespaces: Vec<String>,
+    pub(crate) sweep: Option<String>,
     pub(crate) resources: Vec<Named>,
     pub(crate) in_namespace: Option<String>,
     pub(crate) only_terminating: bool,
@@ -115,7 +141,20 @@ impl Scope {
             return Err(format!("{name} is a system namespace, and is never deleted"));
         }
         let labels = target.selector.as_deref().map(labels).transpose()?.unwrap_or_default();
-        if labels.is_empty() && resources.is_empty() {
+        if let Some(sweep) = &target.sweep {
+            if sweep.trim().is_empty() {
+                return Err("the selector for the namespaces to sweep is empty, and would match all of them".into());
+            }
+            let names_more = !(namespaces.is_empty() && labels.is_empty() && resources.is_empty());
+            if names_more || target.in_namespace.is_some() || target.only_terminating {
+                return Err("a sweep takes only a kubeconfig and a context besides its selector".into());
+            }
+        } else if !labels.is_empty() && !target.namespaces.is_empty() && target.in_namespace.is_none() {
+            // With kubectl, the namespace would only say where to look.
+            return Err(
+                "--namespace deletes a whole namespace; to apply --selector inside one, use --in-namespace".into()
+            );
+        } else if labels.is_empty() && resources.is_empty() {
             if namespaces.is_empty() {
                 return Err("the Kubernetes target is empty: give a namespace, a selector or a resource".into());
             }
@@ -124,15 +163,14 @@ impl Scope {
             }
         }
         let (in_namespace, only_terminating) = (target.in_namespace.clone(), target.only_terminating);
-        Ok(Self { namespaces, resources, in_namespace, only_terminating, labels })
-    }
-
-    pub(crate) fn has_namespace(&self, name: &str) -> bool {
-        self.namespaces.iter().any(|named| named == name)
+        Ok(Self { namespaces, sweep: target.sweep.clone(), resources, in_namespace, only_terminating, labels })
     }
 
     /// The same for the same target, whatever the order in which it was given.
     pub(crate) fn id(&self) -> String {
+        if let ([name], [], true) = (&self.namespaces[..], &self.resources[..], self.labels.is_empty()) {
+            return name.clone();
+        }
         let labels: Vec<_> = self.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
         let mut parts: Vec<_> = self.namespaces.iter().map(|name| format!("namespace/{name}")).collect();
         parts.extend(self.resources.iter().map(|named| format!("{}/{}", named.kind, named.name)));
@@ -140,8 +178,17 @@ impl Scope {
         parts.join(" and ") + &self.in_namespace.as_ref().map(|name| format!(" in {name}")).unwrap_or_default()
     }
 
+    /// One owner has the whole target, since the engine orders phases within an owner: an operator in one namespace
+    /// has to outlive its resources in another. The others own nothing, and are there to lock each namespace.
+    pub(crate) fn selector(&self) -> Selector {
+        let whole = self.sweep.is_none().then(|| self.owner());
+        let others = self.namespaces.iter().filter(|&name| whole.as_ref().is_none_or(|whole| whole.id() != name));
+        let locks: Vec<_> = others.map(|name| Owner::new(name).resource(Key::new("target", "-lock", name))).collect();
+        Selector::new(whole.into_iter().chain(locks))
+    }
+
     /// Names are aliases and not real keys, so that the provider can withhold one whose deletion has not begun.
-    pub(crate) fn owner(&self) -> Owner {
+    fn owner(&self) -> Owner {
         let namespaces = self.namespaces.iter().map(|name| namespace_alias(name));
         let aliases = namespaces.chain(self.resources.iter().map(Named::alias)).chain([whole_target()]);
         let owner = aliases.fold(Owner::new(self.id()), Owner::resource);
@@ -214,10 +261,29 @@ mod tests {
 
     #[test]
     fn the_id_does_not_depend_on_order_or_spelling() {
-        let one = Target::default().namespace("b").namespace("a").selector("x=1,y==2");
-        let other = Target::default().resource("NS/a").namespace("b").namespace("b").selector("y=2, x=1");
-        assert_eq!(Scope::of(&one).unwrap().id(), "namespace/a and namespace/b and x=1,y=2");
+        let one = Target::default().namespace("b").namespace("a").selector("x=1,y==2").in_namespace("c");
+        let other =
+            Target::default().resource("NS/a").namespace("b").namespace("b").selector("y=2, x=1").in_namespace("c");
+        assert_eq!(Scope::of(&one).unwrap().id(), "namespace/a and namespace/b and x=1,y=2 in c");
         assert_eq!(Scope::of(&one).unwrap().owner(), Scope::of(&other).unwrap().owner());
+    }
+
+    #[test]
+    fn each_namespace_is_an_owner_of_its_own_name() {
+        let ids = |target: Target| -> Vec<String> {
+            Scope::of(&target).unwrap().selector().owners().map(|owner| owner.id().into()).collect()
+        };
+        assert_eq!(ids(Target::default().namespace("a")), ["a"]);
+        assert_eq!(ids(Target::default().namespace("b").namespace("a")), ["namespace/a and namespace/b", "a", "b"]);
+    }
+
+    #[test]
+    fn a_sweep_has_a_selector_and_nothing_else() {
+        let sweep = || Target::default().sweeping("env in (ci),!pinned");
+        assert!(sweep().context("ci").validate().is_ok());
+        for target in [sweep().sweeping(" "), sweep().namespace("a"), sweep().only_terminating(true)] {
+            assert!(target.validate().is_err(), "{target:?}");
+        }
     }
 
     #[test]

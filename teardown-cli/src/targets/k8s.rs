@@ -1,6 +1,6 @@
 //! Kubernetes targets.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use teardown_core::Builder;
@@ -51,12 +51,6 @@ impl Flags {
     }
 
     pub(super) fn add_to(&self, run: Run<'_>) -> Result<Builder, Failure> {
-        // With kubectl, `--namespace` only says where to look. Here it would delete the whole namespace.
-        if !self.namespace.is_empty() && !self.selector.is_empty() && self.in_namespace.is_none() {
-            return Err(Failure::usage(
-                "--namespace deletes a whole namespace; to apply --selector inside one, use --in-namespace",
-            ));
-        }
         let mut target = Target::default().only_terminating(self.only_terminating);
         target.namespaces.clone_from(&self.namespace);
         target.selector = (!self.selector.is_empty()).then(|| self.selector.join(","));
@@ -65,7 +59,13 @@ impl Flags {
         target.kubeconfig.clone_from(&self.kubeconfig);
         target.context.clone_from(&self.context);
         let cluster = Kubernetes::new(&target)?;
-        let owner = cluster.owner();
-        Ok(run.with(cluster, owner))
+        let selector = cluster.selector();
+        Ok(run.with(cluster, selector))
     }
+}
+
+/// The provider for a sweep of the namespaces that match `labels`.
+pub(crate) fn sweeping(labels: &str, kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Kubernetes, Failure> {
+    let target = kubeconfig.into_iter().fold(Target::default().sweeping(labels), Target::kubeconfig);
+    Ok(Kubernetes::new(&context.into_iter().fold(target, Target::context))?)
 }

@@ -4,11 +4,11 @@ use std::fs;
 
 use serde_json::{Value, json};
 use teardown_core::{CancellationToken, Outcome};
-use teardown_k8s::{Kubernetes, Target, kube};
+use teardown_k8s::{Kubernetes, Target};
 use tempfile::TempDir;
 
 use crate::{
-    bed::{Bed, teardown_at},
+    bed::{Bed, config_at, teardown_at},
     manifests::*,
     support::{Teardown, repository},
 };
@@ -88,13 +88,11 @@ fn refused_credentials_end_the_run_and_are_not_shown() {
 async fn the_library_takes_a_ready_client() {
     let bed = Bed::shared();
     bed.apply(&[namespace("embed"), secret("embed/s")]);
-    let mut config = kube::Config::try_from(kube::config::Kubeconfig::read_from(bed.kubeconfig()).unwrap()).unwrap();
-    (config.default_retry, config.proxy_url) = (false, None);
     let target = Target::default().resource("secret/s").in_namespace("embed");
-    let cluster = Kubernetes::with_client(config.try_into().unwrap(), &target).unwrap();
+    let cluster = Kubernetes::with_client(config_at(&bed.kubeconfig()).try_into().unwrap(), &target).unwrap();
 
-    let owner = cluster.owner();
-    let plan = teardown_core::Teardown::builder().provider(cluster, owner).plan().await.unwrap();
+    let selector = cluster.selector();
+    let plan = teardown_core::Teardown::builder().provider(cluster, selector).plan().await.unwrap();
     assert_eq!(plan.destroy(CancellationToken::new()).await.outcome, Outcome::Clean);
     assert_eq!(bed.names("secrets -n embed"), [""; 0]);
 }

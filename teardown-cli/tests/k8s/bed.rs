@@ -10,6 +10,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
+use teardown_k8s::kube::{Config, config::Kubeconfig};
 use tempfile::TempDir;
 
 use crate::support::{Run, Teardown, cache, testbed, wait_until};
@@ -175,6 +176,13 @@ impl Drop for Bed {
 
 pub(crate) fn case(name: &str) -> String {
     fs::read_to_string(testbed().join(format!("k8s/cases/{name}.yaml"))).unwrap()
+}
+
+/// For the library, which in a test's process would pick up a proxy from the environment.
+pub(crate) fn config_at(kubeconfig: &Path) -> Config {
+    let mut config = Config::try_from(Kubeconfig::read_from(kubeconfig).unwrap()).unwrap();
+    (config.default_retry, config.proxy_url) = (false, None);
+    config
 }
 
 pub(crate) fn teardown_at(kubeconfig: &Path, args: &str) -> Teardown {

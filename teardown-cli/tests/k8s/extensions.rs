@@ -179,9 +179,10 @@ fn a_dead_conversion_webhook_is_named_and_what_it_hid_is_judged_before_the_names
     let explained = bed.explain_stuck("--namespace case-e2").says("databases.convert.test cannot be listed");
     explained.says("conversion webhook").says("service missing in case-e2 does not exist");
 
-    bed.destroy("--namespace live --allow k8s.disable-conversion=databases.convert.test")
-        .exits(3)
-        .says("unconverted data");
+    let disable = "--namespace live --allow k8s.disable-conversion=databases.convert.test";
+    bed.destroy(&format!("{disable} --keep customresourcedefinition/databases.convert.test")).exits(3);
+    assert_eq!(bed.get("crd/databases.convert.test")["spec"]["conversion"]["strategy"], "Webhook");
+    bed.destroy(disable).exits(3).says("unconverted data");
     assert_eq!(bed.get("namespace/live")["status"]["phase"], "Active");
     bed.uid("databases.convert.test/db -n live");
 

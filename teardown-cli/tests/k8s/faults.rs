@@ -4,9 +4,10 @@ use std::{
     collections::BTreeSet,
     hash::{DefaultHasher, Hash, Hasher},
     sync::{
-        Once,
+        Once, OnceLock,
         atomic::{AtomicU64, Ordering},
     },
+    time::{Duration, Instant},
 };
 
 use serde_json::Value;
@@ -15,7 +16,7 @@ use crate::{
     bed::Bed,
     manifests::*,
     operator::{FINALIZER, Operator},
-    proxy::{Proxy, Treatment},
+    proxy::{Proxy, Request, Treatment},
 };
 
 /// Calls `meddle` just before the first delete of the object at `end_of_path` reaches the server.
@@ -133,4 +134,49 @@ fn a_namespace_whose_content_cannot_be_listed_is_not_touched() {
     bed.kubectl("delete namespace/unseen --wait=false");
     proxy.teardown(destroy).run().exits(5);
     assert_eq!(proxy.changes().len(), 0);
+}
+
+#[test]
+fn an_answer_that_is_no_list_is_never_taken_for_an_empty_one() {
+    let bed = Bed::shared();
+    bed.define(databases("odd.test"));
+    bed.apply(&[namespace("odd"), database("odd.test", "odd/db").labelled("app", "odd")]);
+    let destroy = "destroy --yes --selector app=odd --in-namespace odd";
+    let listing = |request: &Request| request.is("GET", "odd.test/v1/namespaces/odd/databases");
+
+    let hiding = Proxy::start(bed, move |it| if listing(it) { Treatment::Answer(404) } else { Treatment::Pass });
+    hiding.teardown(destroy).run().exits(5).says("has a CRD, but v1 is not served");
+
+    let lists = AtomicU64::new(0);
+    let muddling = Proxy::start(bed, move |request| match listing(request) {
+        true => match lists.fetch_add(1, Ordering::Relaxed) {
+            0 => Treatment::Say(200, r#"{"kind": "Status", "metadata": {}, "status": "Success"}"#),
+            1 => Treatment::Answer(200),
+            _ => Treatment::Pass,
+        },
+        false => Treatment::Pass,
+    });
+    muddling.teardown(destroy).run().exits(0);
+    assert_eq!(bed.names("databases.odd.test -n odd"), [""; 0]);
+}
+
+#[test]
+fn a_namespace_whose_delete_is_delayed_is_searched_again_for_what_is_kept() {
+    let bed = Bed::shared();
+    bed.apply(&[namespace("delay"), secret("delay/s")]);
+    let labelled = OnceLock::new();
+    let proxy = Proxy::start(bed, move |request| {
+        if !request.is("DELETE", "/namespaces/delay") {
+            return Treatment::Pass;
+        }
+        let since = labelled.get_or_init(|| {
+            bed.kubectl("label secret/s -n delay teardown-keep=true");
+            Instant::now()
+        });
+        // Long enough for the call to fail, so that the engine starts the delete anew.
+        if since.elapsed() < Duration::from_secs(8) { Treatment::Answer(500) } else { Treatment::Pass }
+    });
+
+    proxy.teardown("destroy --yes --namespace delay").run().exits(3).says("secret s");
+    assert_eq!(bed.get("namespace/delay")["status"]["phase"], "Active");
 }

@@ -1,11 +1,13 @@
 //! What must stay.
 
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::{
     bed::{Bed, case},
     manifests::*,
     operator::{FINALIZER, Operator},
+    proxy::{Proxy, Treatment},
     support::wait_until,
 };
 
@@ -59,17 +61,20 @@ fn keeping_one_dependent_spares_no_other() {
 }
 
 #[test]
-fn a_kept_secret_that_the_operator_replaces_is_reported_as_lost() {
+fn what_is_kept_and_the_operator_replaces_or_deletes_is_reported_as_lost() {
     let bed = Bed::shared();
     let operator = Operator::install(bed, "lost", |api| {
         api.call("DELETE", "/api/v1/namespaces/lost/secrets/users", &Value::Null);
         api.call("POST", "/api/v1/namespaces/lost/secrets", &secret("lost/users"));
+        api.call("DELETE", "/api/v1/namespaces/lost/persistentvolumeclaims/unowned", &Value::Null);
     });
-    bed.apply(&[database("lost.test", "lost/db").held_by(FINALIZER)]);
+    bed.apply(&[database("lost.test", "lost/db").held_by(FINALIZER), claim("lost/unowned", "")]);
     bed.apply(&[secret("lost/users").owned_by(&[&bed.get("lost/db -n lost")])]);
     let uid = bed.uid("secret/users -n lost");
 
-    let run = bed.destroy("--resource lost/db --in-namespace lost --keep secret/users").exits(3);
+    let keep = "--keep secret/users --keep persistentvolumeclaim/unowned";
+    let run = bed.destroy(&format!("--resource lost/db --in-namespace lost {keep}")).exits(3);
+    assert_eq!(run.resource("unowned")["outcome"], "lost");
     assert_eq!(operator.stop(), ["db"]);
     assert_ne!(bed.uid("secret/users -n lost"), uid);
     assert_eq!(run.resource("users")["outcome"], "lost");
@@ -143,4 +148,50 @@ fn a_kept_volume_is_set_to_retain_before_its_claim_goes() {
     bed.destroy(&format!("{target} --keep persistentvolume/retain")).exits(0);
     assert_eq!(bed.names("pvc -n retain"), [""; 0]);
     assert_eq!(bed.get("pv/retain")["spec"]["persistentVolumeReclaimPolicy"], "Retain");
+}
+
+#[test]
+fn a_secret_detached_by_hand_between_two_runs_stays_though_the_journal_knew_it_as_owned() {
+    let (bed, state) = (Bed::shared(), TempDir::new().unwrap());
+    bed.apply(&[namespace("twice"), config_map("twice/owner").held_by(DEAD_FINALIZER)]);
+    let owner = bed.get("configmap/owner -n twice");
+    bed.apply(&[secret("twice/spared").owned_by(&[&owner]), secret("twice/other").owned_by(&[&owner])]);
+    let destroy = |more: &str| {
+        let args = format!("destroy --yes --resource cm/owner --in-namespace twice --stuck-after 0s {more}");
+        bed.teardown(&args).env("XDG_STATE_HOME", state.path()).run()
+    };
+
+    destroy("").exits(3);
+    bed.kubectl(r#"patch secret/spared -n twice --type merge -p {"metadata":{"ownerReferences":null}}"#);
+    destroy("--allow k8s.remove-finalizer=teardown.test/gone").exits(0);
+    assert_eq!(bed.names("configmaps,secrets -n twice"), ["secret/spared"]);
+}
+
+#[test]
+fn an_owner_stays_while_the_only_other_owner_of_a_kept_secret_is_terminating() {
+    let bed = Bed::shared();
+    bed.apply(&[namespace("last"), config_map("last/ours"), config_map("last/dying").held_by(DEAD_FINALIZER)]);
+    let owners = ["ours", "dying"].map(|name| bed.get(&format!("configmap/{name} -n last")));
+    bed.apply(&[secret("last/s").owned_by(&[&owners[0], &owners[1]])]);
+    bed.kubectl("delete configmap/dying -n last --wait=false");
+
+    bed.destroy("--resource cm/ours --in-namespace last --keep secret/s").exits(3).says("would take along secret s");
+    assert_eq!(bed.get("configmap/ours -n last")["metadata"]["deletionTimestamp"], Value::Null);
+}
+
+#[test]
+fn a_namespace_is_not_deleted_through_a_second_kind_that_mirrors_it() {
+    let bed = Bed::shared();
+    let mut projects = databases("mirror.test");
+    projects["spec"]["scope"] = "Cluster".into();
+    bed.define(projects);
+    bed.apply(&[namespace("mirror").labelled("app", "mirror"), secret("mirror/theirs")]);
+    // As OpenShift serves each namespace as a project, with the same UID and labels.
+    let proxy = Proxy::start(bed, |request| {
+        request.path = request.path.replace("/apis/mirror.test/v1/databases", "/api/v1/namespaces");
+        Treatment::Pass
+    });
+
+    proxy.teardown("destroy --yes --selector app=mirror").run().exits(3).says("would take along secret theirs");
+    assert_eq!(proxy.changes().len(), 0);
 }

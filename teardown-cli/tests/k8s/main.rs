@@ -17,5 +17,6 @@ mod faults;
 mod keeping;
 mod order;
 mod stuck;
+mod sweep;
 mod targets;
 mod usage;

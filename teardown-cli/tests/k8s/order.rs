@@ -95,3 +95,14 @@ fn an_owner_that_waits_in_the_foreground_is_freed_through_its_dependent() {
     bed.destroy(&format!("{target} --stuck-after 0s --allow k8s.remove-finalizer=teardown.test/gone")).exits(0);
     assert_eq!(bed.names("configmaps,secrets -n fore"), [""; 0]);
 }
+
+#[test]
+fn an_operator_outlives_its_custom_resources_in_another_namespace_of_the_target() {
+    let bed = Bed::shared();
+    bed.define(databases("apart.test"));
+    let held = database("apart.test", "apart/db").held_by(DEAD_FINALIZER);
+    bed.apply(&[namespace("apart"), held, namespace("apart-system"), deployment("apart-system/operator")]);
+
+    bed.destroy("--namespace apart --namespace apart-system --stuck-after 0s").exits(3);
+    assert_eq!(bed.names("deployments -n apart-system"), ["deployment.apps/operator"]);
+}

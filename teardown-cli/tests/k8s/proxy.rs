@@ -14,10 +14,11 @@ use std::{
 };
 
 use serde_json::{Value, json};
+use teardown_k8s::kube::Config;
 use tempfile::NamedTempFile;
 
 use crate::{
-    bed::{Bed, teardown_at},
+    bed::{Bed, config_at, teardown_at},
     support::Teardown,
 };
 
@@ -95,6 +96,8 @@ impl Request {
 pub(crate) enum Treatment {
     Pass,
     Answer(u16),
+    /// A status and a body.
+    Say(u16, &'static str),
     /// The server never gets the request.
     CutBefore,
     /// The server acts, and half of its answer arrives.
@@ -145,6 +148,10 @@ impl Proxy {
         teardown_at(self.kubeconfig.path(), args)
     }
 
+    pub(crate) fn config(&self) -> Config {
+        config_at(self.kubeconfig.path())
+    }
+
     pub(crate) fn log(&self) -> Vec<(Request, Treatment)> {
         self.log.lock().unwrap().clone()
     }
@@ -169,6 +176,7 @@ fn reply(gateway: &Gateway, request: &Request, treatment: Treatment) -> io::Resu
     Ok(match treatment {
         Treatment::Pass => passed()?.into(),
         Treatment::Answer(status) => format!("HTTP/1.0 {status} Injected\r\ncontent-length: 0\r\n\r\n").into(),
+        Treatment::Say(status, body) => format!("HTTP/1.0 {status} Injected\r\n\r\n{body}").into(),
         Treatment::CutBefore => Vec::new(),
         Treatment::CutAfter => passed().map(|whole| whole.as_bytes()[..whole.len() / 2].into())?,
         Treatment::AYearLater => {

@@ -1,8 +1,15 @@
 //! What each kind of target covers.
 
+use std::sync::OnceLock;
+
 use serde_json::{Value, json};
 
-use crate::{bed::Bed, manifests::*, proxy::Proxy, support::wait_until};
+use crate::{
+    bed::Bed,
+    manifests::*,
+    proxy::{Proxy, Treatment},
+    support::wait_until,
+};
 
 #[test]
 fn several_namespaces_go_in_one_run_with_their_cluster_wide_dependents() {
@@ -55,9 +62,21 @@ fn content_of_several_pages_is_read_to_its_end_and_deleted() {
         api.call("POST", "/api/v1/namespaces/pages/secrets", &object).unwrap();
     }
 
-    bed.destroy("--selector tens=9 --in-namespace pages").exits(0);
+    // The first token for a second page expires, as it does when etcd is compacted.
+    let expired = OnceLock::new();
+    let proxy = Proxy::start(bed, move |request| {
+        let spent = request.path.contains("continue=") && *expired.get_or_init(|| request.path.clone()) == request.path;
+        if !spent {
+            return Treatment::Pass;
+        }
+        // Without a write, the listing would get the same token again.
+        api.call("DELETE", "/api/v1/namespaces/pages/secrets/s000", &Value::Null);
+        Treatment::Answer(410)
+    });
+    proxy.teardown("destroy --yes --selector tens=9 --in-namespace pages").run().exits(0);
+    assert!(proxy.log().iter().any(|(_, treatment)| *treatment == Treatment::Answer(410)));
     assert_eq!(bed.names("secrets -n pages -l tens=9"), [""; 0]);
-    assert_eq!(bed.names("secrets -n pages").len(), 468);
+    assert_eq!(bed.names("secrets -n pages").len(), 467);
 
     // So many are not all left to the namespace controller.
     let proxy = Proxy::recording(bed);
@@ -97,6 +116,7 @@ fn a_doubtful_resource_deletes_nothing() {
 
     destroy("--resource database/db --in-namespace doubt").exits(5).says("database.left.test").says("with its group");
     destroy("--resource secrte/s --in-namespace doubt").exits(0).says("the server has no kind \"secrte\"");
+    destroy("--resource componentstatus/scheduler").exits(5).says("no kind that can be listed and deleted");
     destroy("--resource secret/s --namespace doubt").exits(5).says("--in-namespace");
     destroy("--resource namespaces.v1./default").exits(2);
     destroy("--selector kubernetes.io/metadata.name=kube-node-lease").says("a system namespace");

@@ -26,6 +26,7 @@ pub(crate) struct Catalog {
     /// `VERSION.GROUP` of each API whose kinds are unknown. That is also the name of its APIService.
     pub(crate) silent: Vec<String>,
     seen: HashSet<String>,
+    unusable: Vec<ApiKind>,
 }
 
 /// An answer in the aggregated form, or in the older one that takes a request for each group.
@@ -114,7 +115,9 @@ impl Catalog {
 
     fn add(&mut self, kind: ApiKind, verbs: &[String]) {
         let usable = ["list", "delete"].iter().all(|needed| verbs.iter().any(|verb| verb == needed));
-        if usable && kind.name != DUPLICATE && self.seen.insert(kind.name.clone()) {
+        if !usable || kind.name == DUPLICATE {
+            self.unusable.push(kind);
+        } else if self.seen.insert(kind.name.clone()) {
             self.kinds.push(Arc::new(kind));
         }
     }
@@ -130,6 +133,12 @@ impl Catalog {
             let error = Error::new(ErrorKind::Invalid, format!("{spelling} could mean {}", names.join(" or ")));
             return Err(error.with_hint("Give the kind with its group."));
         }
-        Ok(fitting.pop())
+        match self.unusable.iter().find(|kind| fitting.is_empty() && kind.answers_to(spelling)) {
+            Some(kind) => {
+                let cause = format!("{} is no kind that can be listed and deleted", kind.name);
+                Err(Error::new(ErrorKind::Unsupported, cause))
+            }
+            None => Ok(fitting.pop()),
+        }
     }
 }

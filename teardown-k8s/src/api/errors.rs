@@ -7,11 +7,24 @@ use teardown_core::{Error, ErrorKind};
 /// A precondition did not hold, so the object is no longer as it was seen.
 pub(crate) const CONFLICT: &str = "Conflict";
 pub(crate) const INVALID: &str = "Invalid";
+pub(crate) const EXPIRED: &str = "Expired";
+pub(crate) const NOT_SERVED: &str = "NotServed";
 pub(crate) const WEBHOOK_FAILED: &str = "WebhookFailed";
 pub(crate) const CONVERSION_FAILED: &str = "ConversionFailed";
 
 const WEBHOOK_CALL: &str = "failed calling webhook \"";
 const LONGEST_MESSAGE: usize = 600;
+
+/// What is passed on from a message that may quote a Secret.
+const KNOWN_FAULTS: [&str; 7] = [
+    "no endpoints available",
+    "connection refused",
+    "deadline exceeded",
+    "failed to verify certificate",
+    "request timed out",
+    "leader changed",
+    "not found",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -46,12 +59,18 @@ pub(super) fn from_response(status: u16, body: &[u8], sensitive: bool) -> Error 
         // A cache that cannot start answers so for ever, and throttles are retried without limit.
         429 if message.contains("storage is (re)initializing") => ErrorKind::Transient,
         429 => ErrorKind::Throttled,
-        408 | 410 | 500.. => ErrorKind::Transient,
+        410 => {
+            reason = EXPIRED.into();
+            ErrorKind::Stuck
+        }
+        408 | 500.. => ErrorKind::Transient,
         _ => ErrorKind::Invalid,
     };
     match veto {
         Some(end) if sensitive => message.truncate(end),
-        None if sensitive && kind == ErrorKind::Invalid => message = "the server's reason may quote the Secret".into(),
+        None if sensitive && (kind == ErrorKind::Invalid || kind == ErrorKind::Stuck || status >= 500) => {
+            message = withheld(status, &message);
+        }
         _ => message.truncate(message.floor_char_boundary(LONGEST_MESSAGE)),
     }
     let error = Error::new(kind, message);
@@ -61,6 +80,14 @@ pub(super) fn from_response(status: u16, body: &[u8], sensitive: bool) -> Error 
         ErrorKind::Protected => error.with_hint("A live admission policy refuses this. Satisfy or change it."),
         _ => error,
     }
+}
+
+/// Validation quotes the object, and the server passes on whatever a failing webhook answered.
+fn withheld(status: u16, message: &str) -> String {
+    let webhook = message.split_once(WEBHOOK_CALL).and_then(|(_, rest)| rest.split('"').next());
+    let subject = webhook.map_or_else(|| format!("the server answered {status}"), |it| format!("{WEBHOOK_CALL}{it}\""));
+    let fault = KNOWN_FAULTS.into_iter().find(|fault| message.contains(fault));
+    format!("{subject}: {}", fault.unwrap_or("any reason is left out, as it may quote a Secret"))
 }
 
 /// The admission webhook that could not be called, if that is what `error` is about.
@@ -118,6 +145,17 @@ mod tests {
         {
             assert!(!answer(422, message).to_string().contains("hunter2"));
         }
+    }
+
+    #[test]
+    fn a_failing_webhook_that_echoes_a_secret_is_named_and_not_quoted() {
+        let echo = answer(500, r#"failed calling webhook "a.b": an error on the server ("bad data: hunter2")"#);
+        assert_eq!(failed_webhook(&echo), Some("a.b"));
+        for error in [echo, answer(500, "Internal error occurred: cannot decode the patched object: hunter2")] {
+            assert!(!error.to_string().contains("hunter2"), "{error}");
+        }
+        let refused = answer(500, r#"failed calling webhook "a.b": dial tcp: connection refused"#);
+        assert_eq!(refused.message(), r#"failed calling webhook "a.b": connection refused"#);
     }
 
     #[test]

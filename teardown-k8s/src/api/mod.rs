@@ -5,6 +5,7 @@ pub(crate) mod config;
 mod connection;
 pub(crate) mod errors;
 pub(crate) mod kind;
+mod list;
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,7 +14,7 @@ use http::{
     header::{ACCEPT, CONTENT_TYPE},
 };
 use jiff::Timestamp;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use teardown_core::{Api, Context, Error, ErrorKind, Key, Result};
 
@@ -21,13 +22,11 @@ pub(crate) use catalog::Catalog;
 pub(crate) use connection::Connection;
 pub(crate) use kind::ApiKind;
 
-use crate::object::{Object, RawObject, has_details};
+use crate::object::{Object, has_details};
 
 const JSON: &str = "application/json";
 const MERGE_PATCH: &str = "application/merge-patch+json";
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
-const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-const PAGE: usize = 500;
 
 /// Each request in flight needs a connection of its own.
 pub(crate) const LISTS_AT_ONCE: usize = 16;
@@ -87,12 +86,6 @@ impl Call {
     }
 }
 
-#[derive(Deserialize)]
-struct Page {
-    metadata: kube::core::ListMeta,
-    items: Option<Vec<RawObject>>,
-}
-
 /// The server, as one provider method reaches it.
 #[derive(Clone, Copy)]
 pub(crate) struct Server<'a> {
@@ -130,24 +123,6 @@ impl Server<'_> {
     pub(crate) async fn get(self, kind: &Arc<ApiKind>, key: &Key) -> Result<Option<Object>> {
         let call = Call::on("get", kind, kind.path(key)).accepting(if has_details(kind) { JSON } else { METADATA });
         Ok(unless_missing(self.json(call).await)?.map(|raw| Object::new(kind, raw)))
-    }
-
-    /// An empty `namespace` means all of them. A kind that has gone, with its CRD, has no objects.
-    pub(crate) async fn list(self, kind: &Arc<ApiKind>, namespace: &str) -> Result<Vec<Object>> {
-        let first = format!("{}?limit={PAGE}", kind.collection(namespace));
-        let (mut objects, mut path) = (Vec::new(), first.clone());
-        loop {
-            let call = Call::on("list", kind, path).accepting(if has_details(kind) { JSON } else { METADATA_LIST });
-            let page: Page = match self.json(call).await {
-                Err(error) if error.kind() == ErrorKind::NotFound && kind.is_custom() => return Ok(Vec::new()),
-                page => page?,
-            };
-            objects.extend(page.items.into_iter().flatten().map(|raw| Object::new(kind, raw)));
-            match page.metadata.continue_.filter(|token| !token.is_empty()) {
-                Some(token) => path = format!("{first}&continue={}", kind::escape(&token)),
-                None => return Ok(objects),
-            }
-        }
     }
 
     /// `options` are `DeleteOptions`. Without a propagation policy, a Job would orphan its pods.

@@ -17,6 +17,11 @@ const MOST_HOLDERS: usize = 20;
 
 impl Job<'_> {
     pub(crate) async fn delete(self, item: &Item) -> Result<Step> {
+        if Handling::of(item).unproven {
+            // The engine now looks at it again, and finds it kept.
+            self.memory.note_let_go(item.incarnation.as_deref().unwrap_or_default());
+            return Err(Error::new(ErrorKind::NotFound, "what made it ours is no longer there"));
+        }
         match item.key.kind() {
             exemption::KIND => return Exemption::of(item)?.undo(self).await.map(|()| Step::Accepted(None)),
             kind::NAMESPACE => return self.delete_namespace(item).await,

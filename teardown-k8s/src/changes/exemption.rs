@@ -74,8 +74,9 @@ pub(crate) struct Exemption {
 }
 
 impl Exemption {
-    pub(crate) fn new(job: Job<'_>, configuration: Key, webhook: String, exempt: Exempt) -> Self {
-        Self { configuration, record: Record { webhook, exempt, target: job.scope.id() } }
+    pub(crate) fn new(item: &Item, configuration: Key, webhook: String, exempt: Exempt) -> Self {
+        let target = item.owner().map(|owner| owner.id().into()).unwrap_or_default();
+        Self { configuration, record: Record { webhook, exempt, target } }
     }
 
     pub(crate) fn of(resource: &Resource) -> Result<Self> {
@@ -84,21 +85,25 @@ impl Exemption {
 
     /// Those on `configuration` that were made for this target.
     pub(crate) fn on(job: Job<'_>, configuration: &Object) -> Vec<Resource> {
-        let ours = |record: &Record| {
-            record.target == job.scope.id()
-                || matches!(&record.exempt, Exempt::Namespace(name) if job.scope.has_namespace(name))
+        let ours = |record: Record| {
+            let owner = match &record.exempt {
+                Exempt::Namespace(name) if job.has_namespace(name) => job.namespace_target(name),
+                _ if job.has_namespace(&record.target) => job.namespace_target(&record.target),
+                _ if job.scope.sweep.is_none() && record.target == job.scope.id() => whole_target(),
+                _ => return None,
+            };
+            Some(Self { configuration: configuration.key.clone(), record }.resource(owner))
         };
-        let records = records(configuration.annotations.exemptions.as_deref()).into_iter().filter(ours);
-        records.map(|record| Self { configuration: configuration.key.clone(), record }.resource()).collect()
+        records(configuration.annotations.exemptions.as_deref()).into_iter().filter_map(ours).collect()
     }
 
-    fn resource(&self) -> Resource {
+    fn resource(&self, owner: Key) -> Resource {
         let (Exempt::Namespace(name) | Exempt::Name(name)) = &self.record.exempt;
         let kind = self.configuration.kind().split('.').next().unwrap_or_default();
         let id = format!("{kind}/{}/{}/{name}", self.configuration.id(), self.record.webhook);
         Resource::new(Key::new(KIND, "", &id))
             .with_data(json!(self))
-            .part_of_named(whole_target(), "a remedy put it there, to be undone at the end")
+            .part_of_named(owner, "a remedy put it there, to be undone at the end")
     }
 
     pub(super) async fn observe(job: Job<'_>, item: &Item) -> Result<Observation> {

@@ -38,7 +38,8 @@ impl Job<'_> {
             self.nudge(&namespace).await?;
         } else {
             let Handling { last_look: look, bulk, .. } = Handling::of(item);
-            let mut content = if look == LastLook::Needless { Vec::new() } else { self.content(item).await? };
+            let known = look == LastLook::Needless && self.memory.is_listing_fresh();
+            let mut content = if known { Vec::new() } else { self.content(item).await? };
             content
                 .retain(|object| look == LastLook::ForAnything || !object.finalizers.is_empty() || self.keeps(object));
             insist_on_none(&content)?;

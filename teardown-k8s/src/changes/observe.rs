@@ -7,7 +7,7 @@ use teardown_core::{Item, Key, Observation, Result};
 
 use super::exemption::{self, Exemption};
 use crate::{
-    api::{kind, unless_denied},
+    api::{errors::NOT_SERVED, kind, unless_denied},
     blockers::{
         overdue::{self, Inspector},
         webhook::Gate,
@@ -48,7 +48,11 @@ impl Job<'_> {
     async fn read(self, first: &Item, items: &[Item]) -> Result<HashMap<Key, Object>> {
         let kind = self.memory.kind(first.key.kind())?;
         let listed = match items.len() > MOST_READ_SINGLY {
-            true => unless_denied(self.server.list(&kind, first.key.scope()).await)?,
+            true => match self.server.list(&kind, first.key.scope()).await {
+                // Only the next listing can learn which version is served now.
+                Err(error) if error.code() == Some(NOT_SERVED) => None,
+                listed => unless_denied(listed)?,
+            },
             false => None,
         };
         let objects = match listed {

@@ -1,5 +1,7 @@
 //! The risky fixes. Each reads its object again, and changes nothing unless the fault is still there.
 
+use std::sync::Arc;
+
 use http::Method;
 use serde_json::{Value, json};
 use teardown_core::{Error, ErrorKind, Item, Key, Resource, Result};
@@ -9,7 +11,7 @@ use super::{
     exemption::{Exempt, Exemption},
 };
 use crate::{
-    api::{Call, kind, unless_denied, unless_missing},
+    api::{Call, errors::CONVERSION_FAILED, kind, unless_denied, unless_missing},
     blockers::{
         BYPASS_WEBHOOK, DISABLE_CONVERSION, FORCE_PODS, REMOVE_API_SERVICE, REMOVE_FINALIZER, apiservice, conversion,
         overdue, webhook::Gate,
@@ -28,13 +30,13 @@ impl Job<'_> {
             (FORCE_PODS, _) => self.force_pod(item).await?,
             (BYPASS_WEBHOOK, name) => self.bypass_webhook(item, name).await?,
             (REMOVE_API_SERVICE, name) => self.remove_api_service(name).await?,
-            (DISABLE_CONVERSION, name) => self.disable_conversion(name).await?,
+            (DISABLE_CONVERSION, name) => self.disable_conversion(item, name).await?,
             _ => return Err(Error::new(ErrorKind::Unsupported, format!("there is no remedy {remedy}"))),
         };
         // A namespace of ours is nudged by its own delete. The change stands even if this fails.
         let name = item.key.scope();
         if !name.is_empty()
-            && !self.scope.has_namespace(name)
+            && !self.has_namespace(name)
             && let Ok(Some(namespace)) = self.namespace(name).await
             && namespace.is_terminating()
         {
@@ -78,7 +80,9 @@ impl Job<'_> {
 
     /// What a force-finalized namespace left behind cannot be patched until there is a namespace again.
     async fn restore_namespace(self, name: &str) -> Result<String> {
-        if !self.scope.has_namespace(name) || !matches!(unless_denied(self.namespace(name).await)?, Some(None)) {
+        // A sweep would take the new namespace for a stranger, and leave it.
+        let named = self.scope.sweep.is_none() && self.has_namespace(name);
+        if !named || !matches!(unless_denied(self.namespace(name).await)?, Some(None)) {
             return Ok(String::new());
         }
         let namespace = json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": name } });
@@ -127,7 +131,7 @@ impl Job<'_> {
         }
         let exempt = Exempt::covering(&item.key);
         for gate in gates.into_iter().filter(|gate| !exempt.is_in(&gate.webhook)) {
-            Exemption::new(self, gate.configuration, name.into(), exempt.clone()).make(self).await?;
+            Exemption::new(item, gate.configuration, name.into(), exempt.clone()).make(self).await?;
         }
         Ok(match exempt {
             Exempt::Namespace(namespace) => format!("Exempted namespace {namespace} from webhook {name}."),
@@ -147,9 +151,19 @@ impl Job<'_> {
         Ok(format!("Deleted APIService {name}."))
     }
 
-    async fn disable_conversion(self, name: &str) -> Result<String> {
-        let patch = json!({ "spec": { "conversion": { "strategy": "None", "webhook": null } } });
-        self.server.patch(&conversion::definition_kind(), &Key::new(kind::DEFINITION, "", name), patch).await?;
+    async fn disable_conversion(self, item: &Item, name: &str) -> Result<String> {
+        let key = Key::new(kind::DEFINITION, "", name);
+        let definition = self.server.get(&Arc::new(conversion::definition_kind()), &key).await?;
+        let listed = self.catalog().await?.kinds.into_iter().find(|kind| kind.resource() == name);
+        let Some((definition, listed)) = definition.zip(listed) else { return Ok(ALREADY.into()) };
+        self.insist_not_kept(&definition.resource())?;
+        match self.server.list(&listed, if item.key.kind() == kind::NAMESPACE { item.key.id() } else { "" }).await {
+            Err(error) if error.code() == Some(CONVERSION_FAILED) => {}
+            other => return other.map(|_| ALREADY.into()),
+        }
+        let conversion = json!({ "strategy": "None", "webhook": null });
+        let patch = json!({ "metadata": { "uid": definition.uid }, "spec": { "conversion": conversion } });
+        self.server.patch(&definition.kind, &key, patch).await?;
         self.memory.note_conversion_disabled(name);
         Ok(format!("Set the conversion strategy of CRD {name} to None."))
     }

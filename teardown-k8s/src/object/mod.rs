@@ -37,19 +37,27 @@ pub(crate) struct RawObject {
     role_ref: Value,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Metadata {
+    /// Required, so that a `Status` cannot pass for an object.
     name: String,
+    #[serde(default)]
     namespace: String,
+    #[serde(default)]
     uid: String,
+    #[serde(default)]
     resource_version: String,
     creation_timestamp: Option<Timestamp>,
     deletion_timestamp: Option<Timestamp>,
     deletion_grace_period_seconds: Option<i64>,
+    #[serde(default)]
     labels: Labels,
+    #[serde(default)]
     annotations: Annotations,
+    #[serde(default)]
     finalizers: Vec<String>,
+    #[serde(default)]
     owner_references: Vec<OwnerReference>,
 }
 

@@ -8,8 +8,11 @@ use crate::{
     blockers::{Causes, conversion::definition_key},
     memory::Handling,
     object::Labels,
-    target::namespace_alias,
+    target::whole_target,
 };
+
+/// Owner references may form a cycle.
+const DEEPEST_OWNER: usize = 8;
 
 impl Survey<'_> {
     /// What is not ours is described too: it may hold something, and a keep rule may name it.
@@ -38,6 +41,7 @@ impl Survey<'_> {
             last_look: order.last_look(at),
             bulk: order.bulk(self, at),
             awaited: self.is_awaited(at),
+            unproven: self.is_unproven(at),
         };
         Some(order.place(self, at, handling.attach(resource)))
     }
@@ -60,10 +64,48 @@ impl Survey<'_> {
             }
             (Some(Ground::Loose), _) => {
                 let state = if self.snapshot.lacks_namespace(namespace) { "left behind by" } else { "terminating in" };
-                resource.part_of_named(namespace_alias(namespace), format!("{state} namespace {namespace}"))
+                resource.part_of_named(self.job.namespace_target(namespace), format!("{state} namespace {namespace}"))
+            }
+            (None, _) if self.is_at_operators_mercy(at) => {
+                resource.part_of_named(whole_target(), "kept beside a custom resource that is deleted")
             }
             _ => resource,
         }
+    }
+
+    /// An operator may delete data and credentials that it does not own. The engine verifies only what has an owner.
+    fn is_at_operators_mercy(&self, at: usize) -> bool {
+        let object = &self.snapshot.objects[at];
+        self.selection.is_kept(at)
+            && [kind::SECRET, kind::CLAIM, "configmap"].contains(&object.key.kind())
+            && !self.job.server.cx.skips(object.key.kind())
+            && self.job.memory.is_operated(object.key.scope())
+    }
+
+    fn is_unproven(&self, at: usize) -> bool {
+        let object = &self.snapshot.objects[at];
+        let goes_by_itself = object.is_terminating() || object.is("endpoints") || self.is_awaited(at);
+        self.selection.ground(at).is_none() && !goes_by_itself && !self.is_garbage(at, DEEPEST_OWNER)
+    }
+
+    /// Whether all its owners are gone or will go, so that the garbage collector would delete it.
+    fn is_garbage(&self, at: usize, depth: usize) -> bool {
+        let objects = &self.snapshot.objects;
+        let goes = |owner: usize| {
+            !objects[owner].has_finalizer("orphan")
+                && (self.selection.is_going(owner) || self.is_garbage(owner, depth - 1))
+        };
+        depth > 0 && !objects[at].owners.is_empty() && self.snapshot.owners_of(&objects[at]).into_iter().all(goes)
+    }
+
+    /// No detaching saves a kept object whose other owners are terminating, so ours have to stay until those are gone.
+    fn with_last_owners(&self, at: usize, resource: Resource) -> Resource {
+        let (ours, others): (Vec<usize>, Vec<usize>) =
+            self.selection.carriers(at).iter().partition(|&&carrier| self.selection.is_going(carrier));
+        if !self.selection.is_kept(at) || !others.iter().all(|&other| self.snapshot.objects[other].is_terminating()) {
+            return resource;
+        }
+        ours.into_iter().fold(resource, |resource, carrier| resource.goes_with(self.key(carrier)))
     }
 
     fn with_carriers(&self, at: usize, mut resource: Resource) -> Resource {
@@ -75,7 +117,7 @@ impl Survey<'_> {
             }
         }
         let carriers = self.selection.carried_by(at);
-        let Some(&first) = carriers.first() else { return resource };
+        let Some(&first) = carriers.first() else { return self.with_last_owners(at, resource) };
         let is_endpoints = self.snapshot.service_of(&objects[at]).is_some();
         for &carrier in carriers {
             resource = resource.goes_with(self.key(carrier));

@@ -29,11 +29,16 @@ struct Survey<'a> {
 
 impl Job<'_> {
     pub(crate) async fn discover(self, sink: &Sink) -> Result<()> {
+        self.confirm_swept().await?;
         let mut snapshot = Snapshot::take(self, false).await?;
         let mut selection = Selection::new(self, &snapshot);
         if !snapshot.is_cluster_wide && selection.reaches_other_namespaces(&snapshot) {
             snapshot = Snapshot::take(self, true).await?;
             selection = Selection::new(self, &snapshot);
+        }
+        self.memory.note_listing();
+        for object in selection.going().map(|at| &snapshot.objects[at]).filter(|object| object.kind.is_custom()) {
+            self.memory.note_operated(object.key.scope());
         }
         let mut gates = match selection.going().next() {
             Some(_) => Gate::among(self.server, &snapshot.objects).await?,

@@ -29,13 +29,12 @@ impl Survey<'_> {
 
     /// Disks that outlive their claims, since no provisioner will delete them.
     fn volumes_left(&self) -> impl Iterator<Item = String> {
-        let scope = self.job.scope;
         let objects = self.snapshot.objects.iter().enumerate().filter(|&(at, _)| self.selection.ground(at).is_none());
         objects.filter(|(_, object)| !object.is_reclaimed()).filter_map(move |(_, object)| {
             let volume = object.details.volume.as_ref()?;
             let ours = match self.snapshot.claim_of(object) {
                 Some(claim) => self.selection.is_going(claim),
-                None => scope.has_namespace(volume.claim.scope()) || self.snapshot.named.contains_key(&volume.claim),
+                None => self.job.has_namespace(volume.claim.scope()) || self.snapshot.named.contains_key(&volume.claim),
             };
             let why = if volume.policy == "Delete" { "it has no provisioner" } else { "its reclaim policy keeps it" };
             ours.then(|| format!("{} and its disk outlive {}: {why}", object.key, volume.claim))

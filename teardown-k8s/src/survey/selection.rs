@@ -66,8 +66,8 @@ impl Selection {
             Some(namespace) if self.kept[namespace] => None,
             Some(namespace) if self.grounds[namespace] == Some(Ground::Named) => Some(Ground::Content),
             Some(namespace) if self.is_going(namespace) => object.is_furniture().then_some(Ground::Content),
-            Some(_) => job.scope.has_namespace(name).then_some(Ground::Loose),
-            None => (job.scope.has_namespace(name) && snapshot.lacks_namespace(name)).then_some(Ground::Loose),
+            Some(_) => job.has_namespace(name).then_some(Ground::Loose),
+            None => (job.has_namespace(name) && snapshot.lacks_namespace(name)).then_some(Ground::Loose),
         }
     }
 

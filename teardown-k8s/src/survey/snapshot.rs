@@ -14,7 +14,6 @@ use crate::{
     blockers::apiservice::{self, Outage},
     object::{Labels, Object},
     provider::Job,
-    target::namespace_alias,
 };
 
 pub(super) struct Snapshot {
@@ -49,7 +48,7 @@ impl Snapshot {
             catalog,
             objects: Vec::new(),
             failures: Vec::new(),
-            named: job.scope.namespaces.iter().map(|name| (kind::namespace_key(name), namespace_alias(name))).collect(),
+            named: job.namespaces().map(|name| (kind::namespace_key(name), job.namespace_target(name))).collect(),
             unknown_kinds: Vec::new(),
             is_cluster_wide: cluster_wide,
             listed_kinds: HashSet::new(),
@@ -58,6 +57,7 @@ impl Snapshot {
         };
         let namespaces = snapshot.resolve_target(job)?;
         snapshot.list(job, &namespaces).await;
+        snapshot.drop_mirrors();
         snapshot.objects.sort_unstable_by(|a, b| a.key.cmp(&b.key));
         for (at, object) in snapshot.objects.iter().enumerate() {
             snapshot.by_key.insert(object.key.clone(), at);
@@ -69,7 +69,8 @@ impl Snapshot {
     /// Returns the namespaces to search. An empty name stands for all of them.
     fn resolve_target(&mut self, job: Job<'_>) -> Result<BTreeSet<String>> {
         let scope = job.scope;
-        let mut namespaces: BTreeSet<_> = scope.namespaces.iter().chain(&scope.in_namespace).cloned().collect();
+        let mut namespaces: BTreeSet<_> =
+            job.namespaces().chain(scope.in_namespace.as_deref()).map(String::from).collect();
         self.is_cluster_wide |= has_selector(job) && scope.in_namespace.is_none();
         let home = scope.in_namespace.as_ref().unwrap_or(&job.server.connection.default_namespace);
         for named in &scope.resources {
@@ -122,7 +123,7 @@ impl Snapshot {
                     self.listed_kinds.insert(kind.name.clone());
                 }
                 Err(error) => {
-                    let outside = !wide && !kind.namespaced && !job.scope.has_namespace(&namespace);
+                    let outside = !wide && !kind.namespaced && !job.has_namespace(&namespace);
                     let excusable = outside && error.kind() == ErrorKind::Denied;
                     self.failures.push(Failure { kind, namespace, error, excusable });
                 }
@@ -130,6 +131,23 @@ impl Snapshot {
         }
         self.failures.sort_by(|a, b| (&a.kind.name, &a.namespace).cmp(&(&b.kind.name, &b.namespace)));
         self.listed_kinds.retain(|kind| self.failures.iter().all(|failure| failure.kind.name != *kind));
+    }
+
+    /// An aggregated API may show a built-in object under a second kind, as OpenShift shows a namespace as a project.
+    /// Deleting that would bypass all that holds the original.
+    fn drop_mirrors(&mut self) {
+        let (custom, built_in): (Vec<_>, Vec<_>) = self.objects.drain(..).partition(|object| object.kind.is_custom());
+        let originals: HashMap<_, _> = built_in.iter().map(|object| (&object.uid, &object.key)).collect();
+        for object in custom {
+            match originals.get(&object.uid).filter(|_| !object.uid.is_empty()) {
+                Some(&original) => {
+                    let alias = self.named.remove(&object.key);
+                    self.named.extend(alias.map(|alias| (original.clone(), alias)));
+                }
+                None => self.objects.push(object),
+            }
+        }
+        self.objects.extend(built_in);
     }
 
     pub(super) fn find(&self, key: &Key) -> Option<usize> {
