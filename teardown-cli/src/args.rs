@@ -1,22 +1,54 @@
 //! The command line.
 
-use std::{path::PathBuf, time::Duration};
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use teardown_core::{Builder, Keep, Level, Limits, Teardown};
+use teardown_core::Level;
 
-use crate::targets::TargetArgs;
+use crate::{
+    choices::{Choices, LimitArgs},
+    config,
+    failure::Failure,
+    recipe::Recipe,
+    report_file::ReportFile,
+    sweep::{self, SweepArgs},
+    targets::TargetFlags,
+};
 
 const AFTER_HELP: &str = "\
 Examples:
   teardown plan --dir ./install              what would go, and what will block
   teardown destroy cluster --dir ./install   as openshift-install spells it
   teardown destroy --aws-region eu-west-1 --tag kubernetes.io/cluster/demo-x7k2p=owned
+  teardown plan --config teardown.toml --out plan.json && teardown destroy --plan plan.json
   teardown explain --namespace stuck         why it will not go
 
 Exit codes:
   0 clean   1 could not start   2 bad usage   3 blocked   4 timed out   5 incomplete
-  130 and 143 interrupted";
+  6 another run holds the target   130 and 143 interrupted";
+
+const PLAN_EXAMPLES: &str = "\
+Examples:
+  teardown plan --dir ./install
+  teardown plan --config teardown.toml --out plan.json
+  teardown plan --dir ./install --output dot | dot -Tsvg >plan.svg";
+
+const DESTROY_EXAMPLES: &str = "\
+Examples:
+  teardown destroy cluster --dir ./install
+  teardown destroy --namespace shop --keep 'secret/db-*'
+  teardown destroy --plan plan.json --yes --output json";
+
+const EXPLAIN_EXAMPLES: &str = "\
+Examples:
+  teardown explain --namespace stuck
+  teardown explain --dir ./install --output json";
+
+const STATUS_EXAMPLES: &str = "\
+Examples:
+  teardown status
+  teardown status demo-x7k2p --all
+  teardown status --config teardown.toml --output json";
 
 /// Deletes everything that belongs to a cluster, in dependency order, and says why when it cannot.
 #[derive(Debug, Parser)]
@@ -32,11 +64,25 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// Show what would go, why, in what order, and what will block; changes nothing
-    Plan(RunArgs),
+    #[command(after_help = PLAN_EXAMPLES)]
+    Plan(PlanArgs),
     /// Show the plan, ask, delete, and verify
+    #[command(after_help = DESTROY_EXAMPLES)]
     Destroy(DestroyArgs),
     /// Show only why the target is stuck; changes nothing
-    Explain(RunArgs),
+    #[command(after_help = EXPLAIN_EXAMPLES)]
+    Explain(ExplainArgs),
+    /// Find leaked clusters by their marks, and tear down those that are due
+    #[command(after_help = sweep::EXAMPLES)]
+    Sweep(SweepArgs),
+    /// Show the runs on this machine: live, ended or died
+    #[command(after_help = STATUS_EXAMPLES)]
+    Status(StatusArgs),
+    /// Print the JSON Schema of a format
+    Schema { document: Document },
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(teardown completions bash)")]
+    Completions { shell: clap_complete::Shell },
     /// Tear down two clusters in a simulated cloud; needs no credentials
     Demo,
 }
@@ -51,62 +97,88 @@ pub(crate) struct DestroyArgs {
     pub(crate) yes: bool,
     #[command(flatten)]
     pub(crate) run: RunArgs,
+    /// A file from `plan --out`; nothing beyond it is deleted
+    #[arg(long, value_name = "FILE", conflicts_with = "cluster", help_heading = "Target")]
+    pub(crate) plan: Option<PathBuf>,
+    /// The format of stdout; json is one event a line, and then the report
+    #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
+    pub(crate) output: Format,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct PlanArgs {
+    #[command(flatten)]
+    pub(crate) run: RunArgs,
+    /// The format of stdout; dot and mermaid draw the graph
+    #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
+    pub(crate) output: PlanFormat,
+    /// Save the plan for `destroy --plan`
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub(crate) out: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ExplainArgs {
+    #[command(flatten)]
+    pub(crate) run: RunArgs,
+    /// The format of stdout
+    #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
+    pub(crate) output: Format,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct StatusArgs {
+    /// Only runs for this owner, such as an infra id or a config's name
+    pub(crate) owner: Option<String>,
+    /// Every run on record, not only the latest for each target
+    #[arg(long)]
+    pub(crate) all: bool,
+    #[command(flatten)]
+    pub(crate) source: Source,
+    /// The format of stdout
+    #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
+    pub(crate) output: Format,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Source {
+    /// A teardown.toml, for one target across several providers
+    #[arg(long, value_name = "FILE", help_heading = "Target")]
+    pub(crate) config: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) target: TargetFlags,
 }
 
 #[derive(Debug, Args)]
 pub(crate) struct RunArgs {
     #[command(flatten)]
-    pub(crate) target: TargetArgs,
+    pub(crate) source: Source,
     #[command(flatten)]
     limits: LimitArgs,
     #[command(flatten)]
-    choices: ChoiceArgs,
-    /// The format of stdout
-    #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
-    pub(crate) output: Format,
+    pub(crate) choices: Choices,
     /// Also write the result to this file, as JSON
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub(crate) report: Option<PathBuf>,
 }
 
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Limits")]
-struct LimitArgs {
-    /// For the whole run [default: 1h]
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
-    deadline: Option<Duration>,
-    /// For one resource, from its first attempt or last progress [default: 20m]
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
-    resource_deadline: Option<Duration>,
-    /// How long a retried error stays at DEBUG before it is logged at WARN [default: 1m]
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
-    warn_after: Option<Duration>,
-    /// For one request [default: 30s]
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
-    call_timeout: Option<Duration>,
-    /// How long a finalizer or pod may overstay before it counts as a blocker [default: 5m]
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
-    stuck_after: Option<Duration>,
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum Document {
+    Config,
+    Plan,
+    SavedPlan,
+    Events,
+    Report,
+    SweepReport,
+    Status,
 }
 
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Choices")]
-struct ChoiceArgs {
-    /// Leave this, and what it needs in order to work; repeatable
-    #[arg(long, value_name = "KIND/NAME-GLOB|K=V")]
-    keep: Vec<Keep>,
-    /// Leave every resource of these kinds; repeatable
-    #[arg(long, value_name = "GLOB")]
-    skip_kind: Vec<String>,
-    /// Also delete unmarked network plumbing that blocks the target; never anything that holds data
-    #[arg(long)]
-    remove_blockers: bool,
-    /// Keep looking until someone clears the blockers; only --deadline then applies
-    #[arg(long)]
-    wait_for_blockers: bool,
-    /// Allow a risky fix, such as aws.disable-protection; repeatable
-    #[arg(long, value_name = "REMEDY[=ARG]")]
-    allow: Vec<String>,
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum PlanFormat {
+    Text,
+    Json,
+    Dot,
+    Mermaid,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -135,35 +207,36 @@ impl From<LogLevel> for Level {
     }
 }
 
-impl RunArgs {
-    pub(crate) fn waits_for_blockers(&self) -> bool {
-        self.choices.wait_for_blockers
+impl Source {
+    /// The first of these flags that was given.
+    pub(crate) fn first(&self) -> Option<&str> {
+        self.config.as_ref().map(|_| "--config").or(self.target.first())
     }
 
-    /// A run with these limits and choices, and as yet no provider.
-    pub(crate) fn builder(&self) -> Builder {
-        let choices = &self.choices;
-        let builder = Teardown::builder()
-            .limits(self.limits.over(Limits::default()))
-            .remove_blockers(choices.remove_blockers)
-            .wait_for_blockers(choices.wait_for_blockers);
-        let builder = choices.keep.iter().cloned().fold(builder, Builder::keep);
-        let builder = choices.skip_kind.iter().fold(builder, Builder::skip_kind);
-        choices.allow.iter().fold(builder, Builder::allow)
+    pub(crate) fn recipe(&self) -> Result<Recipe, Failure> {
+        match (&self.config, self.target.first()) {
+            (Some(_), Some(flag)) => Err(Failure::usage(format!("{flag} cannot go with --config; put it in the file"))),
+            (Some(path), None) => config::read(path),
+            (None, _) => Ok(Recipe::for_target(self.target.clone())),
+        }
     }
 }
 
-impl LimitArgs {
-    fn over(&self, mut limits: Limits) -> Limits {
-        for (limit, given) in [
-            (&mut limits.deadline, self.deadline),
-            (&mut limits.resource_deadline, self.resource_deadline),
-            (&mut limits.warn_after, self.warn_after),
-            (&mut limits.call_timeout, self.call_timeout),
-            (&mut limits.stuck_after, self.stuck_after),
-        ] {
-            *limit = given.unwrap_or(*limit);
+impl RunArgs {
+    /// Flags replace a recipe's limits, and add to its choices.
+    pub(crate) fn applied_to(&self, mut recipe: Recipe) -> Recipe {
+        recipe.limits.override_with(&self.limits);
+        recipe.choices.add(&self.choices);
+        recipe
+    }
+
+    /// A file to write, which must be neither the config nor `other`.
+    pub(crate) fn output_file(&self, path: Option<&Path>, other: Option<&Path>) -> Result<Option<ReportFile>, Failure> {
+        let Some(path) = path else { return Ok(None) };
+        let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        if self.source.config.as_deref().into_iter().chain(other).any(|used| resolved(used) == resolved(path)) {
+            return Err(Failure::usage(format!("{} is given twice, and would be overwritten", path.display())));
         }
-        limits
+        ReportFile::check(path).map(Some)
     }
 }

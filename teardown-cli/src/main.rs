@@ -1,12 +1,20 @@
 //! The `teardown` command. It uses only the libraries' public API.
 
 mod args;
+mod choices;
 mod commands;
+mod config;
 mod console;
 mod failure;
+mod recipe;
 mod report_file;
+mod saved_plan;
 mod signals;
+mod state;
+mod stream;
+mod sweep;
 mod targets;
+mod version;
 
 use std::process::ExitCode;
 

@@ -32,11 +32,19 @@ impl ReportFile {
     }
 
     pub(crate) fn write(&self, value: &impl Serialize) -> Result<(), Failure> {
+        self.write_with(|file| write_json(file, value))
+    }
+
+    pub(crate) fn write_text(&self, text: &str) -> Result<(), Failure> {
+        self.write_with(|mut file| file.write_all(text.as_bytes()))
+    }
+
+    fn write_with(&self, fill: impl Fn(&File) -> io::Result<()>) -> Result<(), Failure> {
         let written = if self.is_special() {
-            File::create(&self.0).and_then(|file| write_json(&file, value))
+            File::create(&self.0).and_then(|file| fill(&file))
         } else {
             self.draft().and_then(|draft| {
-                write_json(draft.as_file(), value)?;
+                fill(draft.as_file())?;
                 draft.persist(&self.0).map(drop).map_err(|failed| failed.error)
             })
         };

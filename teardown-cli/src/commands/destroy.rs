@@ -5,57 +5,102 @@ use std::{
     time::Instant,
 };
 
-use serde::Serialize;
-use teardown_core::{Level, Listener, Outcome, Report};
+use teardown_core::{Builder, Level, Listener, Outcome, Preview, Report, StateDir};
+use teardown_exec::Runner;
 
 use super::make_plan;
 use crate::{
     args::{DestroyArgs, Format},
     console::{self, Console},
     failure::Failure,
-    report_file::ReportFile,
+    recipe::Recipe,
+    saved_plan::SavedPlan,
     signals::Signals,
+    state,
+    stream::{Last, Line},
+    version::Version,
 };
 
-/// The last line of the JSON stream.
-#[derive(Serialize)]
-#[serde(tag = "event", rename = "report")]
-struct LastLine<'a> {
-    #[serde(flatten)]
-    report: &'a Report,
+pub(super) async fn run(
+    mut args: DestroyArgs,
+    level: Level,
+    signals: &Signals,
+    runner: &Runner,
+) -> Result<u8, Failure> {
+    let (listener, console) = Console::start(level, args.output);
+    let ended = async {
+        let file = args.run.output_file(args.run.report.as_deref(), args.plan.as_deref())?;
+        let report = destroy(&mut args, listener, signals, runner).await?;
+        // Before anything that a full pipe could hold up.
+        Ok::<_, Failure>((file.map_or(Ok(()), |file| file.write(&report)), report))
+    }
+    .await;
+    console.finish().await;
+    match (&ended, args.output) {
+        (Ok((_, report)), Format::Text) => console::print(format_args!("\n{report}")),
+        (Ok((_, report)), Format::Json) => console::print_json(&Line::Last(Last::Report(report))),
+        (Err(Failure { exit_code, message }), Format::Json) => {
+            console::print_json(&Line::Last(Last::Error { version: Version, exit_code: *exit_code, message }));
+        }
+        (Err(_), Format::Text) => {}
+    }
+    let (written, report) = ended?;
+    written.map(|()| signals.exit_code(report.outcome))
 }
 
-pub(super) async fn run(mut args: DestroyArgs, level: Level, signals: &Signals) -> Result<u8, Failure> {
-    if args.cluster.is_some() {
-        args.run.target.insist_on_directory()?;
-    }
+/// What to run, and the saved plan that confines it.
+fn recipe(args: &mut DestroyArgs) -> Result<(Recipe, Option<Preview>), Failure> {
+    let source = &mut args.run.source;
+    let (recipe, approved) = match (&args.plan, source.first()) {
+        (Some(_), Some(flag)) => return Err(Failure::usage(format!("--plan has its own target; leave out {flag}"))),
+        (Some(path), None) => {
+            let saved = SavedPlan::read(path)?;
+            if let Some(flag) = args.run.choices.exceeds(&saved.run.choices) {
+                return Err(Failure::usage(format!("{flag} goes beyond the saved plan; make a new plan with it")));
+            }
+            (saved.run, Some(saved.plan))
+        }
+        (None, _) if args.cluster.is_none() => (source.recipe()?, None),
+        (None, Some("--config")) => return Err(Failure::usage("`destroy cluster` takes only --dir, not --config")),
+        (None, _) => {
+            source.target.insist_on_directory()?;
+            (source.recipe()?, None)
+        }
+    };
+    Ok((args.run.applied_to(recipe), approved))
+}
+
+async fn destroy(
+    args: &mut DestroyArgs,
+    listener: Listener,
+    signals: &Signals,
+    runner: &Runner,
+) -> Result<Report, Failure> {
+    let (started, (recipe, approved)) = (Instant::now(), recipe(args)?);
     let asks = args.cluster.is_none() && !args.yes;
     if asks && !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
         return Err(Failure::usage("there is no terminal to ask on; pass --yes to delete without asking"));
     }
-    let file = args.run.report.as_deref().map(ReportFile::check).transpose()?;
-    let (listener, console) = Console::start(level, args.run.output);
-    let report = destroy(&args, asks, listener, signals).await;
-    // Before anything that a full pipe could hold up.
-    let written = report.as_ref().ok().zip(file).map_or(Ok(()), |(report, file)| file.write(report));
-    console.finish().await;
-    let report = report?;
-    match args.run.output {
-        Format::Text => console::print(format_args!("\n{report}")),
-        Format::Json => console::print_json(&LastLine { report: &report }),
-    }
-    written.map(|()| signals.exit_code(report.outcome))
-}
-
-async fn destroy(args: &DestroyArgs, asks: bool, listener: Listener, signals: &Signals) -> Result<Report, Failure> {
-    let started = Instant::now();
-    let Some(plan) = make_plan(&args.run, listener, signals).await? else {
+    let builder = async {
+        let state = state::writable();
+        let builder = recipe.builder(runner, state.as_deref()).await?.listener(listener);
+        if state.is_none() {
+            console::log(
+                Level::Warn,
+                "No directory can be written, so there is no lock or journal; set XDG_STATE_HOME",
+            );
+        }
+        let builder = state.map(|dir| StateDir::new(dir).journal()).into_iter().fold(builder, Builder::journal);
+        Ok(approved.into_iter().fold(builder, Builder::within))
+    };
+    let Some(plan) = make_plan(builder, signals).await? else {
         return Ok(Report::empty(Outcome::Interrupted, started.elapsed()));
     };
     let preview = plan.preview();
-    let waits = args.run.waits_for_blockers() && !preview.outcome.is_clean();
-    if preview.changes() > 0 || waits {
-        let on_stdout = args.run.output == Format::Text && args.cluster.is_none();
+    let waits = recipe.choices.wait_for_blockers && !preview.outcome.is_clean();
+    let has_work = preview.changes() > 0 || waits;
+    if has_work {
+        let on_stdout = args.output == Format::Text && args.cluster.is_none();
         if on_stdout {
             console::print(&preview);
         }
@@ -63,7 +108,7 @@ async fn destroy(args: &DestroyArgs, asks: bool, listener: Listener, signals: &S
             let _ = write!(io::stderr(), "{preview}");
         }
     }
-    if asks && (preview.changes() > 0 || waits) {
+    if asks && has_work {
         let places: Vec<_> = preview.searched.iter().map(|searched| &*searched.identity.description).collect();
         let question =
             format!("Delete from {}? This cannot be undone.", teardown_core::printable(&places.join(" and ")));
@@ -72,5 +117,7 @@ async fn destroy(args: &DestroyArgs, asks: bool, listener: Listener, signals: &S
         }
     }
     drop(preview);
+    // Nothing was confirmed, so whatever a later listing finds is only reported.
+    let plan = if asks && !has_work { plan.confined() } else { plan };
     Ok(plan.destroy(signals.cancel.clone()).await)
 }

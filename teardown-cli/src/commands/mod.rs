@@ -1,29 +1,41 @@
 //! One module for each subcommand. Each returns its exit code.
 
+mod completions;
 mod demo;
 mod destroy;
 mod plan;
+mod schema;
+mod status;
 
-use teardown_core::{Listener, Plan};
+use teardown_core::{Builder, Plan};
+use teardown_exec::Runner;
 
 use crate::{
-    args::{Cli, Command, RunArgs},
+    args::{Cli, Command},
     failure::Failure,
     signals::Signals,
 };
 
 pub(crate) async fn run(cli: Cli) -> Result<u8, Failure> {
-    let (level, signals) = (cli.log_level.into(), Signals::install()?);
-    match cli.command {
-        Command::Plan(args) => plan::run(&args, plan::Detail::Steps, level, &signals).await,
-        Command::Explain(args) => plan::run(&args, plan::Detail::Blockers, level, &signals).await,
-        Command::Destroy(args) => destroy::run(args, level, &signals).await,
+    let (level, signals, runner) = (cli.log_level.into(), Signals::install()?, Runner::default());
+    let code = match cli.command {
+        Command::Plan(args) => plan::plan(&args, level, &signals, &runner).await,
+        Command::Explain(args) => plan::explain(&args, level, &signals, &runner).await,
+        Command::Destroy(args) => destroy::run(args, level, &signals, &runner).await,
+        Command::Sweep(args) => crate::sweep::run(&args, level, &signals).await,
+        Command::Status(args) => status::run(&args).await,
+        Command::Schema { document } => Ok(schema::run(document)),
+        Command::Completions { shell } => Ok(completions::run(shell)),
         Command::Demo => demo::run(level, &signals).await,
-    }
+    };
+    runner.idle().await;
+    code
 }
 
 /// `None` if a signal came first.
-async fn make_plan(args: &RunArgs, listener: Listener, signals: &Signals) -> Result<Option<Plan>, Failure> {
-    let plan = async { Ok(args.target.add_to(args.builder()).await?.listener(listener).plan().await?) };
-    signals.cancel.run_until_cancelled(plan).await.transpose()
+async fn make_plan(
+    builder: impl Future<Output = Result<Builder, Failure>>,
+    signals: &Signals,
+) -> Result<Option<Plan>, Failure> {
+    signals.cancel.run_until_cancelled(async { Ok(builder.await?.plan().await?) }).await.transpose()
 }

@@ -1,32 +1,75 @@
-//! `plan` and `explain`, which exit with the code that they predict.
+//! `plan` and `explain`, which take no lock and exit with the code that they predict.
 
-use teardown_core::{Level, Outcome};
+use teardown_core::{Builder, Level, Outcome, Plan, Preview, StateDir};
+use teardown_exec::Runner;
 
 use super::make_plan;
 use crate::{
-    args::{Format, RunArgs},
+    args::{ExplainArgs, Format, PlanArgs, PlanFormat, RunArgs},
     console::{self, Console},
     failure::Failure,
-    report_file::ReportFile,
+    recipe::Recipe,
+    saved_plan::SavedPlan,
     signals::Signals,
+    state,
 };
 
-pub(super) enum Detail {
-    Steps,
-    Blockers,
+pub(super) async fn plan(args: &PlanArgs, level: Level, signals: &Signals, runner: &Runner) -> Result<u8, Failure> {
+    let out = args.run.output_file(args.out.as_deref(), args.run.report.as_deref())?;
+    let show = |plan: &Plan, preview: &Preview| match args.output {
+        PlanFormat::Text => preview.to_string(),
+        PlanFormat::Json => json_line(preview),
+        PlanFormat::Dot => plan.drawing().dot().to_string(),
+        PlanFormat::Mermaid => plan.drawing().mermaid().to_string(),
+    };
+    let Some((recipe, preview)) = look(&args.run, show, level, signals, runner).await? else {
+        return Ok(signals.exit_code(Outcome::Interrupted));
+    };
+    let code = preview.outcome.exit_code();
+    out.map_or(Ok(()), |file| file.write(&SavedPlan::new(recipe, preview)?)).map(|()| code)
 }
 
-pub(super) async fn run(args: &RunArgs, detail: Detail, level: Level, signals: &Signals) -> Result<u8, Failure> {
-    let file = args.report.as_deref().map(ReportFile::check).transpose()?;
+pub(super) async fn explain(
+    args: &ExplainArgs,
+    level: Level,
+    signals: &Signals,
+    runner: &Runner,
+) -> Result<u8, Failure> {
+    let show = |_: &Plan, preview: &Preview| match args.output {
+        Format::Text => preview.explanation().to_string(),
+        Format::Json => json_line(preview),
+    };
+    let found = look(&args.run, show, level, signals, runner).await?;
+    Ok(signals.exit_code(found.map_or(Outcome::Interrupted, |(_, preview)| preview.outcome)))
+}
+
+fn json_line(preview: &Preview) -> String {
+    serde_json::to_string(preview).unwrap_or_default() + "\n"
+}
+
+/// Plans, prints what `show` makes of it, and writes the report file. `None` if a signal came first.
+async fn look(
+    args: &RunArgs,
+    show: impl FnOnce(&Plan, &Preview) -> String,
+    level: Level,
+    signals: &Signals,
+    runner: &Runner,
+) -> Result<Option<(Recipe, Preview)>, Failure> {
+    let file = args.output_file(args.report.as_deref(), None)?;
+    let recipe = args.applied_to(args.source.recipe()?);
     let (listener, console) = Console::start(level, Format::Text);
-    let preview = make_plan(args, listener, signals).await.map(|plan| plan.map(|plan| plan.preview()));
+    let builder = async {
+        let builder = recipe.builder(runner, None).await?.listener(listener);
+        Ok(state::existing().map(StateDir::new).into_iter().fold(builder, Builder::recall))
+    };
+    // The console ends only once the plan is dropped.
+    let found = make_plan(builder, signals).await.map(|plan| {
+        let preview = plan.as_ref()?.preview();
+        Some((show(&plan?, &preview), preview))
+    });
     console.finish().await;
-    let Some(preview) = preview? else { return Ok(signals.exit_code(Outcome::Interrupted)) };
-    match (args.output, detail) {
-        (Format::Json, _) => console::print_json(&preview),
-        (Format::Text, Detail::Steps) => console::print(&preview),
-        (Format::Text, Detail::Blockers) => console::print(preview.explanation()),
-    }
+    let Some((text, preview)) = found? else { return Ok(None) };
+    console::print(text);
     file.map_or(Ok(()), |file| file.write(&preview))?;
-    Ok(preview.outcome.exit_code())
+    Ok(Some((recipe, preview)))
 }

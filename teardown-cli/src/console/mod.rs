@@ -12,10 +12,9 @@ use serde::Serialize;
 use teardown_core::{Events, Level, Listener, printable};
 use tokio::{runtime::Handle, sync::oneshot, time::timeout};
 
-use crate::args::Format;
+use crate::{args::Format, stream::Line, version::Version};
 use progress::Progress;
 
-const EVENT_VERSION: u32 = 1;
 const REDRAW: Duration = Duration::from_millis(200);
 
 pub(crate) fn log(level: Level, message: &str) {
@@ -50,13 +49,6 @@ pub(crate) async fn confirm(question: &str) -> bool {
 #[derive(Debug)]
 pub(crate) struct Console(oneshot::Receiver<()>);
 
-#[derive(Serialize)]
-struct Versioned<T> {
-    version: u32,
-    #[serde(flatten)]
-    event: T,
-}
-
 impl Console {
     /// With JSON, the events also go to stdout, one a line.
     pub(crate) fn start(least: Level, format: Format) -> (Listener, Self) {
@@ -86,7 +78,7 @@ async fn show(mut events: Events, least: Level, format: Format) {
                     progress.above(|| log(event.level, &event.to_string()));
                 }
                 if format == Format::Json && event.level >= least.min(Level::Info) {
-                    print_json(&Versioned { version: EVENT_VERSION, event });
+                    print_json(&Line::Event { version: Version, event: &event });
                 }
             }
             Err(_) => {}

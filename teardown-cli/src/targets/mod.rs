@@ -2,10 +2,12 @@
 
 #[cfg(feature = "aws")]
 mod aws;
+mod flags;
 #[cfg(feature = "gcp")]
 mod gcp;
 #[cfg(feature = "k8s")]
 mod k8s;
+mod sweep;
 
 use std::{
     collections::BTreeMap,
@@ -13,9 +15,11 @@ use std::{
 };
 
 use clap::Args;
-use teardown_core::{Builder, Owner, Selector, input};
+use teardown_core::{Builder, Selector, input};
 
 use crate::failure::Failure;
+pub(crate) use flags::TargetFlags;
+pub(crate) use sweep::SweepPlace;
 
 const METADATA_LIMIT: u64 = 1 << 20;
 
@@ -48,8 +52,8 @@ pub(crate) struct Run<'a> {
 
 #[cfg_attr(not(any(feature = "aws", feature = "gcp", feature = "k8s")), expect(dead_code, reason = "no provider"))]
 impl Run<'_> {
-    fn with(self, provider: impl teardown_core::Provider, owner: Owner) -> Builder {
-        let selector = self.account.into_iter().fold(Selector::from(owner), Selector::in_account);
+    fn with(self, provider: impl teardown_core::Provider, owners: impl Into<Selector>) -> Builder {
+        let selector = self.account.into_iter().fold(owners.into(), Selector::in_account);
         self.builder.provider(provider, selector)
     }
 }

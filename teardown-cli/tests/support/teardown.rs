@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::wait_until;
+use super::{cache, wait_until};
 
 /// A command with an empty environment and a home of its own, so it can reach only what a test gives it.
 pub(crate) struct Teardown {
@@ -25,6 +25,7 @@ impl Teardown {
         let home = TempDir::new().unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_teardown"));
         command.args(args).env_clear().env("HOME", home.path()).env("PATH", "/usr/bin:/bin");
+        command.env("XDG_STATE_HOME", home.path().join("state")).env("TMPDIR", home.path());
         command.env("AWS_EC2_METADATA_DISABLED", "true").current_dir(home.path()).stdin(Stdio::null());
         Self { command, home }
     }
@@ -43,6 +44,26 @@ impl Teardown {
     pub(crate) fn with_report(self) -> Self {
         let path = self.home.path().join("report.json");
         self.args(["--report".as_ref(), path.as_os_str()])
+    }
+
+    /// Has `wrapper` start the binary, which it gets as its last arguments.
+    pub(crate) fn through(mut self, wrapper: &[&str]) -> Self {
+        let mut command = Command::new(wrapper[0]);
+        command.args(&wrapper[1..]).arg(self.command.get_program()).args(self.command.get_args()).env_clear();
+        command.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.current_dir(self.command.get_current_dir().unwrap()).stdin(Stdio::null());
+        self.command = command;
+        self
+    }
+
+    /// On a real pseudo-terminal, where someone types `typed`. The screen's bytes become stdout.
+    pub(crate) fn on_terminal(self, typed: &str) -> Self {
+        let spawn = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
+        let (python, keys) = (cache().join("venv/bin/python"), self.home.path().join("typed"));
+        fs::write(&keys, typed).unwrap();
+        let mut wrapped = self.env("TERM", "xterm").through(&[python.to_str().unwrap(), "-c", spawn]);
+        wrapped.command.stdin(File::open(keys).unwrap());
+        wrapped
     }
 
     pub(crate) fn start(mut self) -> Running {
@@ -69,6 +90,10 @@ impl Running {
 
     pub(crate) fn log(&self) -> String {
         self.read("stderr")
+    }
+
+    pub(crate) fn pid(&self) -> u32 {
+        self.child.id()
     }
 
     pub(crate) fn has_ended(&mut self) -> bool {

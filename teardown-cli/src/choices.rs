@@ -1,0 +1,137 @@
+//! Limits and choices, which flags, config files and saved plans all state.
+
+use std::{borrow::Cow, str::FromStr, time::Duration};
+
+use clap::Args;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use teardown_core::{Builder, Keep, Limits, StartError};
+
+/// A duration such as `90s` or `1h 30m`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Time(pub(crate) Duration);
+
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize, JsonSchema)]
+#[command(next_help_heading = "Limits")]
+#[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table of limits")]
+#[schemars(rename = "Limits")]
+pub(crate) struct LimitArgs {
+    /// For the whole run [default: 1h]
+    #[arg(long, value_name = "TIME")]
+    deadline: Option<Time>,
+    /// For one resource, from its first attempt or last progress [default: 20m]
+    #[arg(long, value_name = "TIME")]
+    resource_deadline: Option<Time>,
+    /// How long a retried error stays at DEBUG before it is logged at WARN [default: 1m]
+    #[arg(long, value_name = "TIME")]
+    warn_after: Option<Time>,
+    /// For one request [default: 30s]
+    #[arg(long, value_name = "TIME")]
+    call_timeout: Option<Time>,
+    /// How long a finalizer or pod may overstay before it counts as a blocker [default: 5m]
+    #[arg(long, value_name = "TIME")]
+    stuck_after: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize, JsonSchema)]
+#[command(next_help_heading = "Choices")]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Choices {
+    /// Leave this, and what it needs in order to work; repeatable
+    #[arg(long, value_name = "KIND/NAME-GLOB|K=V", value_parser = |rule: &str| rule.parse().map(|it: Keep| it.to_string()))]
+    pub(crate) keep: Vec<String>,
+    /// Leave every resource of these kinds; repeatable
+    #[arg(long = "skip-kind", value_name = "GLOB")]
+    pub(crate) skip_kinds: Vec<String>,
+    /// Also delete unmarked network plumbing that blocks the target; never anything that holds data
+    #[arg(long)]
+    pub(crate) remove_blockers: bool,
+    /// Keep looking until someone clears the blockers; only --deadline then applies
+    #[arg(long)]
+    pub(crate) wait_for_blockers: bool,
+    /// Allow a risky fix, such as aws.disable-protection; repeatable
+    #[arg(long, value_name = "REMEDY[=ARG]")]
+    pub(crate) allow: Vec<String>,
+}
+
+impl LimitArgs {
+    pub(crate) fn override_with(&mut self, given: &Self) {
+        self.deadline = given.deadline.or(self.deadline);
+        self.resource_deadline = given.resource_deadline.or(self.resource_deadline);
+        self.warn_after = given.warn_after.or(self.warn_after);
+        self.call_timeout = given.call_timeout.or(self.call_timeout);
+        self.stuck_after = given.stuck_after.or(self.stuck_after);
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        for (limit, given) in [
+            (&mut limits.deadline, self.deadline),
+            (&mut limits.resource_deadline, self.resource_deadline),
+            (&mut limits.warn_after, self.warn_after),
+            (&mut limits.call_timeout, self.call_timeout),
+            (&mut limits.stuck_after, self.stuck_after),
+        ] {
+            *limit = given.map_or(*limit, |time| time.0);
+        }
+        limits
+    }
+}
+
+impl Choices {
+    pub(crate) fn add(&mut self, more: &Self) {
+        self.keep.extend_from_slice(&more.keep);
+        self.skip_kinds.extend_from_slice(&more.skip_kinds);
+        self.allow.extend_from_slice(&more.allow);
+        self.remove_blockers |= more.remove_blockers;
+        self.wait_for_blockers |= more.wait_for_blockers;
+    }
+
+    /// The first of these flags that would let a run do more than `planned` does.
+    pub(crate) fn exceeds(&self, planned: &Self) -> Option<&'static str> {
+        let flags = [
+            ("--remove-blockers", self.remove_blockers && !planned.remove_blockers),
+            ("--wait-for-blockers", self.wait_for_blockers && !planned.wait_for_blockers),
+            ("--allow", self.allow.iter().any(|remedy| !planned.allow.contains(remedy))),
+        ];
+        flags.into_iter().find_map(|(flag, exceeds)| exceeds.then_some(flag))
+    }
+
+    pub(crate) fn apply(&self, builder: Builder) -> Result<Builder, StartError> {
+        let builder = builder.remove_blockers(self.remove_blockers).wait_for_blockers(self.wait_for_blockers);
+        let builder = self.skip_kinds.iter().fold(builder, Builder::skip_kind);
+        let builder = self.allow.iter().fold(builder, Builder::allow);
+        self.keep.iter().try_fold(builder, |builder, rule| Ok(builder.keep(rule.parse()?)))
+    }
+}
+
+impl FromStr for Time {
+    type Err = humantime::DurationError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        humantime::parse_duration(text.trim()).map(Self)
+    }
+}
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(&humantime::format_duration(self.0))
+    }
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let time = String::deserialize(from).ok().and_then(|text| text.parse().ok());
+        time.ok_or_else(|| de::Error::custom(r#"expected a time with its unit, in quotes, such as "90s" or "1h 30m""#))
+    }
+}
+
+impl JsonSchema for Time {
+    fn schema_name() -> Cow<'static, str> {
+        "Time".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string", "description": "A duration with its unit.", "examples": ["90s", "1h 30m"] })
+    }
+}

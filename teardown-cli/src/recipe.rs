@@ -1,0 +1,141 @@
+//! A whole run as plain data. Flags and config files both become one, and a saved plan stores it.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use teardown_core::{Builder, Owner, Teardown};
+use teardown_exec::{Command, Plugin, Runner, Steps, Task};
+
+use crate::{
+    choices::{Choices, LimitArgs, Time},
+    failure::Failure,
+    targets::TargetFlags,
+};
+
+/// The stage whose steps' provider is called just `steps`.
+pub(crate) const STEPS: &str = "steps";
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Recipe {
+    /// The owner of the steps and of the plugins' resources.
+    pub(crate) name: String,
+    /// Where commands run.
+    pub(crate) dir: PathBuf,
+    pub(crate) stages: Vec<Stage>,
+    pub(crate) limits: LimitArgs,
+    pub(crate) choices: Choices,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Stage {
+    pub(crate) name: String,
+    pub(crate) optional: bool,
+    pub(crate) targets: Vec<TargetFlags>,
+    pub(crate) steps: Vec<StepSpec>,
+    pub(crate) plugins: Vec<PluginSpec>,
+}
+
+/// A plain command. A test exits 0 for yes and 1 for no.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a [[step]] table")]
+#[schemars(rename = "Step")]
+pub(crate) struct StepSpec {
+    /// Letters, digits, `-`, `_` and `.`.
+    pub(crate) name: String,
+    /// The program and its arguments. It must be safe to repeat.
+    run: Argv,
+    /// The steps that must be done or skipped first.
+    #[serde(default)]
+    pub(crate) after: Vec<String>,
+    /// A test of whether the step applies.
+    applies: Option<Argv>,
+    /// A test of whether its work is done.
+    done: Option<Argv>,
+    /// When its process group gets SIGTERM. Default: `limits.resource-deadline`.
+    timeout: Option<Time>,
+    /// The time between SIGTERM and SIGKILL. Default: 5s.
+    grace: Option<Time>,
+    /// Default: `steps`.
+    pub(crate) stage: Option<String>,
+}
+
+/// A program that lists, deletes and observes resources.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a [[plugin]] table")]
+#[schemars(rename = "Plugin")]
+pub(crate) struct PluginSpec {
+    /// Letters, digits, `-`, `_` and `.`.
+    pub(crate) name: String,
+    /// The program and its arguments.
+    run: Argv,
+    /// What owned resources have; all must match.
+    pub(crate) tags: BTreeMap<String, String>,
+    /// For one request. Default: `limits.call-timeout`.
+    timeout: Option<Time>,
+    /// The time between SIGTERM and SIGKILL. Default: 5s.
+    grace: Option<Time>,
+    /// Default: `cloud`.
+    pub(crate) stage: Option<String>,
+}
+
+/// A program and its arguments, which no shell reads.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+struct Argv(#[serde(deserialize_with = "words")] Vec<String>);
+
+fn words<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    let expected = r#"expected the program and each argument as strings in an array, such as ["./drain", "--all"]"#;
+    Vec::deserialize(from).map_err(|_| serde::de::Error::custom(expected))
+}
+
+impl Recipe {
+    pub(crate) fn for_target(target: TargetFlags) -> Self {
+        let stages = vec![Stage { targets: vec![target], ..Stage::default() }];
+        Self { name: String::new(), dir: ".".into(), stages, limits: LimitArgs::default(), choices: Choices::default() }
+    }
+
+    /// Makes no remote call, and runs no command. The steps' locks go under `state`.
+    pub(crate) async fn builder(&self, runner: &Runner, state: Option<&Path>) -> Result<Builder, Failure> {
+        let mut builder = self.choices.apply(Teardown::builder().limits(self.limits.limits()))?;
+        for stage in &self.stages {
+            for target in &stage.targets {
+                builder = target.add_to(builder).await?;
+            }
+            for spec in &stage.plugins {
+                let plugin =
+                    Plugin::new(&spec.name, self.command(&spec.run, spec.timeout, spec.grace), runner.clone())?;
+                builder = builder.provider(plugin, Owner::new(&self.name).tags(spec.tags.clone()));
+            }
+            if !stage.steps.is_empty() {
+                let tasks = stage.steps.iter().map(|step| self.task(step)).collect();
+                let name = if stage.name == STEPS { STEPS.into() } else { format!("{} {STEPS}", stage.name) };
+                let steps = Steps::new(&self.name, tasks, runner.clone())?.named(name);
+                let steps = state.into_iter().fold(steps, |steps, dir| steps.locks_in(dir.join("steps")));
+                let owner = steps.owner();
+                builder = builder.provider(steps, owner);
+            }
+            builder = if stage.optional { builder.then_regardless() } else { builder.then() };
+        }
+        Ok(builder)
+    }
+
+    fn task(&self, step: &StepSpec) -> Task {
+        let test = |argv| self.command(argv, None, step.grace);
+        let task = Task::new(&step.name, self.command(&step.run, step.timeout, step.grace));
+        let task = step.applies.iter().map(test).fold(task, Task::applies);
+        let task = step.done.iter().map(test).fold(task, Task::done);
+        step.after.iter().fold(task, Task::after)
+    }
+
+    fn command(&self, argv: &Argv, timeout: Option<Time>, grace: Option<Time>) -> Command {
+        let command = Command::new(&argv.0).in_dir(&self.dir);
+        let command = timeout.iter().fold(command, |command, time| command.timeout(time.0));
+        grace.iter().fold(command, |command, time| command.grace(time.0))
+    }
+}

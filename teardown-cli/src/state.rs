@@ -1,0 +1,42 @@
+//! Where locks and journals live.
+
+use std::{
+    env,
+    fs::{self, DirBuilder},
+    os::unix::fs::{DirBuilderExt, MetadataExt},
+    path::{Path, PathBuf},
+};
+
+/// `$XDG_STATE_HOME/teardown`, or `~/.local/state/teardown`.
+fn usual() -> Option<PathBuf> {
+    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(variable("XDG_STATE_HOME").or_else(|| Some(variable("HOME")?.join(".local/state")))?.join("teardown"))
+}
+
+/// For a home that cannot be written, as in many containers.
+fn fallback() -> PathBuf {
+    env::temp_dir().join(format!("teardown-{}", rustix::process::geteuid().as_raw()))
+}
+
+/// A journal can prove ownership, so one that another user could have written is never read.
+fn is_private(dir: &Path) -> bool {
+    let user = rustix::process::geteuid().as_raw();
+    fs::symlink_metadata(dir).is_ok_and(|it| it.is_dir() && it.uid() == user && it.mode() & 0o022 == 0)
+}
+
+fn create(dir: &Path) -> bool {
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(dir);
+    made.is_ok() && tempfile::tempfile_in(dir).is_ok()
+}
+
+/// The directory for a run to write in, if there is one.
+pub(crate) fn writable() -> Option<PathBuf> {
+    usual().filter(|dir| create(dir)).or_else(|| Some(fallback()).filter(|dir| create(dir) && is_private(dir)))
+}
+
+/// The directory that runs write in, found without creating it.
+pub(crate) fn existing() -> Option<PathBuf> {
+    let (usual, fallback) = (usual(), Some(fallback()).filter(|dir| is_private(dir)));
+    let nearest = usual.iter().flat_map(|dir| dir.ancestors()).find(|dir| dir.exists());
+    if fallback.is_none() || nearest.is_some_and(|dir| tempfile::tempfile_in(dir).is_ok()) { usual } else { fallback }
+}

@@ -1,0 +1,79 @@
+//! The flags of `sweep`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use teardown_core::Sweep;
+
+use crate::{
+    args::Format,
+    choices::{Choices, LimitArgs, Time},
+    targets::SweepPlace,
+};
+
+pub(crate) const EXAMPLES: &str = "\
+Examples:
+  teardown sweep --aws-region us-east-1                                     only lists
+  teardown sweep --aws-region us-east-1 --account 123456789012 --yes        deletes what has expired
+  teardown sweep --gcp-project ci --account ci --include 'ci-*' --older-than 1d --yes
+  teardown sweep --selector purpose=e2e --include 'e2e-*' --older-than 6h";
+
+#[derive(Debug, Args)]
+pub(crate) struct SweepArgs {
+    /// Tear down the owners that are due; without it, they are only listed
+    #[arg(long, short, requires = "account")]
+    pub(super) yes: bool,
+    #[command(flatten)]
+    pub(super) place: SweepPlace,
+    /// Change nothing unless the credentials are for this account, project or server
+    #[arg(long, value_name = "ID", help_heading = "Target")]
+    account: Option<String>,
+    /// Take each value of this tag or label for an owner [default: the clusters' own marks]
+    #[arg(long, value_name = "KEY", conflicts_with = "selector", help_heading = "Owners")]
+    owner_tag: Option<String>,
+    /// Consider only these owners; needed to delete by age; repeatable
+    #[arg(long, value_name = "GLOB", help_heading = "Owners")]
+    include: Vec<String>,
+    /// Never these owners; repeatable
+    #[arg(long, value_name = "GLOB", help_heading = "Owners")]
+    exclude: Vec<String>,
+    /// An included owner is due once its newest resource is this old
+    #[arg(long, value_name = "TIME", help_heading = "Owners")]
+    older_than: Option<Time>,
+    /// The tag that says when an owner expires [default: teardown-expires, expirationDate]
+    #[arg(long, value_name = "KEY", help_heading = "Owners")]
+    expiry_tag: Option<String>,
+    /// Delete nothing if more owners than this are due [default: 100]
+    #[arg(long, value_name = "N", help_heading = "Owners")]
+    max_owners: Option<usize>,
+    /// How long one owner's resources may keep it waiting [default: 30m]
+    #[arg(long, value_name = "TIME", help_heading = "Limits")]
+    owner_deadline: Option<Time>,
+    #[command(flatten)]
+    pub(super) limits: LimitArgs,
+    #[command(flatten)]
+    pub(super) choices: Choices,
+    /// The format of stdout; json is one event a line, and then the report
+    #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
+    pub(super) output: Format,
+    /// Also write the report to this file, as JSON
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub(super) report: Option<PathBuf>,
+    /// Write Prometheus text to this file
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub(super) metrics_file: Option<PathBuf>,
+}
+
+impl SweepArgs {
+    pub(super) fn rules(&self) -> Sweep {
+        let mut rules =
+            self.account.iter().fold(Sweep::new(), if self.yes { Sweep::delete_in } else { Sweep::list_in });
+        rules = self.owner_tag.iter().fold(rules, Sweep::owners_by_tag);
+        rules = self.include.iter().fold(rules, Sweep::include);
+        rules = self.exclude.iter().fold(rules, Sweep::exclude);
+        rules = self.older_than.iter().map(|time| time.0).fold(rules, Sweep::older_than);
+        rules = self.expiry_tag.iter().fold(rules, Sweep::expiry_tag);
+        rules = self.max_owners.into_iter().fold(rules, Sweep::max_owners);
+        self.owner_deadline.iter().map(|time| time.0).fold(rules, Sweep::owner_deadline)
+    }
+}
