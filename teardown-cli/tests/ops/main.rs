@@ -1,0 +1,30 @@
+//! Configs, commands, saved plans, locks and journals: the real binary with real processes and files.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, reason = "helpers of tests")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+#[allow(dead_code, reason = "shared with another test target")]
+#[path = "../aws/account.rs"]
+mod aws;
+#[allow(dead_code, reason = "shared with another test target")]
+#[path = "../gcp/bed.rs"]
+mod gcp;
+#[allow(dead_code, reason = "shared with another test target")]
+#[path = "../k8s/bed.rs"]
+mod k8s;
+
+mod desk;
+
+#[cfg(all(feature = "aws", feature = "gcp", feature = "k8s"))]
+mod clouds;
+mod config;
+mod conformance;
+mod drawings;
+mod formats;
+mod journal;
+mod plugins;
+mod saved_plans;
+mod steps;
+mod tkgi;
