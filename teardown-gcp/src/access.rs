@@ -2,6 +2,7 @@
 
 use std::{
     env, fmt,
+    net::IpAddr,
     path::{Path, PathBuf},
 };
 
@@ -73,6 +74,8 @@ impl Access {
     }
 
     /// Sends the requests for every service to one base URL.
+    ///
+    /// Plain HTTP may leave this machine only with a token or [`Credentials`] that were given outright.
     pub fn with_endpoint(mut self, url: &str) -> Result<Self, StartError> {
         let is_plain = |url: &Url| {
             let extras = url.query().or(url.fragment()).or(url.password());
@@ -81,6 +84,10 @@ impl Access {
         let url = Url::parse(url.trim()).ok().filter(is_plain).ok_or_else(|| {
             StartError::Input("the endpoint must be an http:// or https:// URL with no user name or query".into())
         })?;
+        if url.scheme() == "http" && !is_loopback(&url) && !matches!(self.source, Source::Ready(_)) {
+            let cause = "plain HTTP to another machine would expose these credentials";
+            return Err(StartError::Input(format!("{cause}; use https://, or a dummy token in {TOKEN}")));
+        }
         self.endpoint = Some(url.as_str().trim_end_matches('/').into());
         Ok(self)
     }
@@ -117,6 +124,14 @@ impl Access {
         }
     }
 
+    /// The service accounts through which that one is impersonated.
+    pub(crate) fn go_betweens(&self) -> Vec<&str> {
+        match &self.source {
+            Source::File(file) => file.go_betweens(),
+            Source::Ready(_) | Source::MetadataServer => Vec::new(),
+        }
+    }
+
     pub(crate) fn credentials(&self) -> Result<Credentials> {
         match &self.source {
             Source::Ready(credentials) => Ok(credentials.clone()),
@@ -143,6 +158,11 @@ impl fmt::Debug for Access {
         };
         f.debug_struct("Access").field("credentials", &source).field("endpoint", &self.endpoint).finish()
     }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 fn variable(name: &str) -> Result<Option<String>, StartError> {
@@ -178,5 +198,43 @@ impl CredentialsProvider for Bearer {
 
     async fn universe_domain(&self) -> Option<String> {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn from_json(json: &Value) -> Access {
+        Access::new(Source::File(KeyFile::parse(&json.to_string(), "test".into()).unwrap()))
+    }
+
+    #[test]
+    fn found_credentials_never_cross_a_network_in_the_clear() {
+        let login = json!({"type": "authorized_user", "client_id": "a", "client_secret": "b", "refresh_token": "c"});
+        for (url, allowed) in [
+            ("http://127.0.0.1:1", true),
+            ("http://[::1]:1", true),
+            ("http://localhost:1", true),
+            ("https://proxy.invalid", true),
+            ("http://proxy.invalid", false),
+            ("http://localhost.invalid", false),
+        ] {
+            assert_eq!(from_json(&login).with_endpoint(url).is_ok(), allowed, "{url}");
+            assert!(Access::token("dummy").unwrap().with_endpoint(url).is_ok(), "{url}");
+        }
+    }
+
+    #[test]
+    fn every_account_in_a_chain_of_impersonation_is_known() {
+        let access = from_json(&json!({
+            "type": "impersonated_service_account",
+            "service_account_impersonation_url": "/v1/projects/-/serviceAccounts/last@p:generateAccessToken",
+            "source_credentials": {"type": "service_account", "client_email": "first@p"},
+            "delegates": ["projects/-/serviceAccounts/second@p", "third@p"],
+        }));
+        assert_eq!((access.account(), access.go_betweens()), (Some("last@p"), vec!["first@p", "second@p", "third@p"]));
     }
 }

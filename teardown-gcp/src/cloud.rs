@@ -13,7 +13,7 @@ use serde_json::Value;
 use teardown_core::{Error, ErrorKind, Key, Resource, Result};
 use tokio::sync::{Mutex, OnceCell};
 
-use crate::{Access, Target, error, operations::Pending};
+use crate::{Access, error, operations::Pending, site::Site};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -34,7 +34,7 @@ macro_rules! client {
 pub(crate) use client;
 
 pub(crate) struct Cloud {
-    pub(crate) target: Target,
+    pub(crate) site: Site,
     pub(crate) access: Access,
     pub(crate) pending: Pending,
     credentials: OnceCell<Credentials>,
@@ -43,33 +43,33 @@ pub(crate) struct Cloud {
 }
 
 impl Cloud {
-    pub(crate) fn new(target: Target, access: Access) -> Self {
+    pub(crate) fn new(site: Site, access: Access) -> Self {
         let (pending, credentials, http, clients) = Default::default();
-        Self { target, access, pending, credentials, http, clients }
+        Self { site, access, pending, credentials, http, clients }
     }
 
     pub(crate) fn key(&self, kind: &str, project: &str, place: &str, id: &str) -> Key {
-        Key::new(kind, &self.target.scope(project, place), id)
+        Key::new(kind, &self.site.scope(project, place), id)
     }
 
     pub(crate) fn project_of<'a>(&'a self, key: &'a Key) -> &'a str {
-        self.target.locate(key.scope()).0
+        self.site.locate(key.scope()).0
     }
 
     /// A bare resource. One in a project that the user did not name is never deleted.
     pub(crate) fn resource(&self, key: Key) -> Resource {
         let project = self.project_of(&key).to_owned();
         let mut resource = Resource::new(key);
-        if !self.target.covers(&project) {
+        if !self.site.covers(&project) {
             let error = Error::new(ErrorKind::Protected, format!("it is in project {project}, outside the target"));
             resource.obstacle = Some(error.with_hint("Delete it there, then run again."));
         }
-        resource.account = (project != self.target.project).then_some(project);
+        resource.account = (project != self.site.project).then_some(project);
         resource
     }
 
     pub(crate) fn endpoint(&self, service: &str) -> String {
-        let private = self.target.metadata.as_ref().and_then(|metadata| metadata.private_endpoint.as_ref());
+        let private = self.site.metadata.as_ref().and_then(|metadata| metadata.private_endpoint.as_ref());
         match (&self.access.endpoint, private) {
             (Some(endpoint), _) => endpoint.clone(),
             (None, Some(name)) => format!("https://{service}-{name}.p.googleapis.com"),
@@ -112,7 +112,9 @@ impl Cloud {
         query: &[(&str, &str)],
         body: Option<&Value>,
     ) -> Result<Value> {
-        let http = self.http.get_or_try_init(async || reqwest::Client::builder().build()).await.map_err(no_client)?;
+        // A redirect would pass the URL on as a referrer, and the one for `tokeninfo` holds the token.
+        let build = async || reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build();
+        let http = self.http.get_or_try_init(build).await.map_err(no_client)?;
         let query: Vec<_> = query.iter().filter(|(_, value)| !value.is_empty()).collect();
         let mut request = http.request(method, format!("{}/{path}", self.endpoint(service))).query(&query);
         if let Some(body) = body {
@@ -189,4 +191,31 @@ pub(crate) fn items(value: &Value) -> &[Value] {
 
 pub(crate) fn labels(value: &Value) -> teardown_core::Tags {
     value.as_object().into_iter().flatten().map(|(key, value)| (key, text(value))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        io::{BufRead, BufReader, Write},
+        net::TcpListener,
+    };
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_redirect_is_not_followed() {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let access = Access::token("dummy").unwrap().with_endpoint(&format!("http://{}", server.local_addr().unwrap()));
+        std::thread::spawn(move || {
+            for (stream, status) in server.incoming().zip(["303 See Other", "200 OK"]) {
+                let mut stream = stream.unwrap();
+                BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).for_each(drop);
+                let head = "Location: /login\r\nConnection: close\r\nContent-Length: 2";
+                write!(stream, "HTTP/1.1 {status}\r\n{head}\r\n\r\n{{}}").unwrap();
+            }
+        });
+        let cloud = Cloud::new(Site { project: "acme-dev".into(), metadata: None }, access.unwrap());
+        let error = cloud.json(Method::DELETE, "storage", "storage/v1/b/data", &[], None).await.unwrap_err();
+        assert_eq!((error.kind(), error.code()), (ErrorKind::Invalid, Some("HTTP 303")));
+    }
 }

@@ -1,23 +1,24 @@
 //! Tells from a name which cluster it points to.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use md5::{Digest, Md5};
 use teardown_core::{Mark, Resource, Selector, Tags};
 
-use crate::suffixes;
+use crate::{site::Site, suffixes, volumes::Volumes};
 
 pub(crate) const CLUSTER_LABELS: [&str; 2] = ["kubernetes-io-cluster-", "capg-cluster-"];
+pub(crate) const GKE_LABEL: &str = "goog-k8s-cluster-name";
+/// These have the cluster's name as their value.
+pub(crate) const NAME_LABELS: [&str; 2] = ["k8s-io-cluster-name", GKE_LABEL];
 /// The installer draws the last five characters of an infra id from these.
 const RANDOM: &str = "bcdfghjklmnpqrstvwxz2456789";
-const VOLUME_PREFIX_LENGTH: usize = 22;
 
 pub(crate) fn marks() -> Vec<Mark> {
-    let by_value = ["k8s-io-cluster-name", "goog-k8s-cluster-name"].map(Mark::value_of);
-    CLUSTER_LABELS.map(Mark::key_prefix).into_iter().chain(by_value).collect()
+    CLUSTER_LABELS.map(Mark::key_prefix).into_iter().chain(NAME_LABELS.map(Mark::value_of)).collect()
 }
 
-fn id_in(label: &str) -> Option<&str> {
+pub(crate) fn id_in(label: &str) -> Option<&str> {
     CLUSTER_LABELS.iter().find_map(|prefix| label.strip_prefix(prefix)).filter(|id| !id.is_empty())
 }
 
@@ -27,11 +28,6 @@ pub(crate) fn owned_by(term: &Tags) -> Option<&str> {
         [(key, "owned")] => id_in(key),
         _ => None,
     }
-}
-
-/// What the in-tree volume provisioner calls the cluster. A long id loses its random part.
-pub(crate) fn volume_prefix(id: &str) -> String {
-    format!("{id}-dynamic").chars().take(VOLUME_PREFIX_LENGTH).collect()
 }
 
 /// The cloud controller's id for a cluster.
@@ -52,28 +48,33 @@ pub(crate) enum Sign<'a> {
 
 #[derive(Debug, Default)]
 pub(crate) struct Clusters {
-    ours: BTreeSet<String>,
-    /// Our [volume prefixes](volume_prefix), each with its id.
-    volumes: HashMap<String, String>,
+    ours: HashSet<String>,
+    /// The id in `metadata.json`, which the installer is known to have used.
+    installed: Option<String>,
     others: HashSet<String>,
     by_uid: HashMap<String, String>,
+    volumes: Volumes,
 }
 
 impl Clusters {
-    pub(crate) fn selected(selector: &Selector) -> Self {
-        let terms = selector.owners().flat_map(|owner| owner.terms());
-        let mut ours: BTreeSet<String> = terms.filter_map(owned_by).map(str::to_owned).collect();
-        let aliases: Vec<_> =
-            ours.iter().map(|id| (volume_prefix(id), id)).filter(|(alias, id)| alias != *id).collect();
-        let aliases: HashSet<_> = aliases.into_iter().map(|(alias, _)| alias).collect();
-        ours.retain(|id| !aliases.contains(id));
-        let volumes = ours.iter().map(|id| (volume_prefix(id), id.clone())).collect();
-        let by_uid = ours.iter().map(|id| (uid(id), id.clone())).collect();
-        Self { ours, volumes, others: HashSet::new(), by_uid }
+    pub(crate) fn selected(site: &Site, selector: &Selector) -> Self {
+        let installed = site.metadata.as_ref().map(|metadata| metadata.infra_id.clone());
+        let mut clusters = Self { installed, ..Self::default() };
+        for term in selector.owners().flat_map(|owner| owner.terms()) {
+            if let Some(id) = owned_by(term).filter(|&id| clusters.ours.insert(id.into())) {
+                clusters.by_uid.insert(uid(id), id.into());
+                term.iter().for_each(|(label, _)| clusters.volumes.add(id, label));
+            }
+        }
+        clusters
     }
 
     pub(crate) fn ours(&self) -> impl Iterator<Item = &str> {
         self.ours.iter().map(String::as_str)
+    }
+
+    pub(crate) fn volumes(&self) -> &Volumes {
+        &self.volumes
     }
 
     /// Takes note of the other clusters that these labels name.
@@ -82,12 +83,24 @@ impl Clusters {
         for id in others {
             if self.others.insert(id.into()) {
                 self.by_uid.insert(uid(id), id.into());
+                self.volumes.contest(id);
             }
         }
     }
 
     pub(crate) fn other_in<'a>(&self, label: &'a str) -> Option<&'a str> {
-        id_in(label).filter(|id| !self.ours.contains(*id) && !self.volumes.contains_key(*id))
+        id_in(label).filter(|id| !self.ours.contains(*id) && !self.volumes.is_prefix(id))
+    }
+
+    /// The one of our clusters that these labels mark as the owner.
+    pub(crate) fn labelled<'a>(&self, labels: &'a Tags) -> Option<&'a str> {
+        let owners = labels.iter().filter(|&(_, value)| value == "owned").filter_map(|(key, _)| id_in(key));
+        owners.into_iter().find(|id| self.ours.contains(*id))
+    }
+
+    /// Anyone might call something `prod-network`. An id is proof only if it is known to be an installer's.
+    pub(crate) fn is_distinctive(&self, id: &str) -> bool {
+        ends_at_random(id) || self.installed.as_deref() == Some(id)
     }
 
     /// The longest id wins, since a cluster may be named after another's infra id.
@@ -112,41 +125,24 @@ impl Clusters {
     /// The infra id and suffix, if `name` is a whole name that the installer gives to this kind.
     pub(crate) fn installers<'a>(&'a self, kind: &str, place: &str, name: &'a str) -> Option<(&'a str, &'a str)> {
         match self.sign(name) {
-            Sign::Prefix(id, suffix) if suffixes::is_known(kind, place, suffix) => Some((id, suffix)),
+            Sign::Prefix(id, suffix) if self.is_distinctive(id) && suffixes::is_known(kind, place, suffix) => {
+                Some((id, suffix))
+            }
             _ => None,
         }
     }
 
     /// States what `name` shows about a resource that its labels do not select.
     pub(crate) fn by_name(&self, resource: Resource, place: &str, name: &str) -> Resource {
+        if let Some((id, suffix)) = self.installers(resource.key.kind(), place, name) {
+            return resource.named_after(id, suffix);
+        }
         match self.sign(name) {
-            Sign::Prefix(id, suffix) if suffixes::is_known(resource.key.kind(), place, suffix) => {
-                resource.named_after(id, suffix)
-            }
             Sign::Prefix(id, _) => resource.resembles_ours(format!("its name starts with {id}, which is no proof")),
             Sign::Digest(id) => resource.resembles_ours(format!("only its name ties it to {id}")),
             Sign::Other(id) => resource.foreign_because(format!("named after the cluster {id}")),
             Sign::None => resource,
         }
-    }
-
-    /// Our infra id, if this is the name of one of its in-tree volumes; or of a sibling's, where the id was cut.
-    pub(crate) fn of_volume(&self, name: &str) -> Option<&str> {
-        let (prefix, _) = name.rsplit_once("-pvc-").filter(|(_, uuid)| uuid::Uuid::try_parse(uuid).is_ok())?;
-        self.volumes.get(prefix).map(String::as_str)
-    }
-
-    /// A label with only the start of our id could as well be a sibling's, so it counts neither way.
-    pub(crate) fn without_shortened_label(&self, mut resource: Resource) -> Resource {
-        if !resource.tags.iter().any(|(key, _)| self.is_shortened(key)) {
-            return resource;
-        }
-        resource.tags = resource.tags.iter().filter(|(key, _)| !self.is_shortened(key)).collect();
-        resource.resembles_ours("its label has only the start of our id")
-    }
-
-    fn is_shortened(&self, label: &str) -> bool {
-        id_in(label).is_some_and(|short| self.volumes.get(short).is_some_and(|id| short.len() < id.len()))
     }
 }
 
@@ -161,7 +157,7 @@ mod tests {
 
     fn clusters(id: &str) -> Clusters {
         let target = Target::labelled("acme-dev", [(format!("kubernetes-io-cluster-{id}"), "owned")]).unwrap();
-        Clusters::selected(&target.owner().into())
+        Clusters::selected(&target.site, &target.owner().into())
     }
 
     #[test]
@@ -181,14 +177,5 @@ mod tests {
         ] {
             assert_eq!(clusters.sign(name), sign, "{name}");
         }
-    }
-
-    #[test]
-    fn only_a_cut_label_is_doubted() {
-        assert!(clusters("twenty-one-characters-x7k2p").is_shortened("kubernetes-io-cluster-twenty-one-characters-"));
-        assert!(!clusters("demo-x7k2p").is_shortened("kubernetes-io-cluster-demo-x7k2p-dynamic"));
-        let exact = clusters("sixteen-letters0-x7k2p");
-        assert!(!exact.is_shortened("kubernetes-io-cluster-sixteen-letters0-x7k2p"));
-        assert_eq!(exact.ours().count(), 1);
     }
 }

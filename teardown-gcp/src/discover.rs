@@ -1,6 +1,6 @@
 //! Lists all services side by side, then adds the evidence that spans them.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::future::join_all;
 use teardown_core::{Context, Gap, Key, Resource, Result, Sink};
@@ -24,13 +24,13 @@ pub(crate) fn machines_gone() -> Key {
 }
 
 pub(crate) async fn discover(cloud: &Cloud, cx: &Context, sink: &Sink) {
-    let (target, services) = (&cloud.target, Services { cx, sink });
-    let zones = BTreeSet::from([target.project(), target.dns_project()])
+    let (site, services) = (&cloud.site, Services { cx, sink });
+    let zones = BTreeSet::from([site.project(), site.dns_project()])
         .into_iter()
         .map(|project| services.list(dns::ZONE, HELD_FOR_DNS, dns::list(cloud, cx, project)));
-    let roles = [target.project()]
+    let roles = [site.project()]
         .into_iter()
-        .chain(target.host_project())
+        .chain(site.host_project())
         .map(|project| services.list(bindings::BINDINGS, &[iam::ACCOUNT], bindings::list(cloud, cx, project)));
     let (mut compute, zones, roles, accounts, buckets, shares) = futures::join!(
         Listing::read(cloud, cx, sink),
@@ -42,14 +42,14 @@ pub(crate) async fn discover(cloud: &Cloud, cx: &Context, sink: &Sink) {
     );
     let zones = zones.concat();
 
-    let mut clusters = Clusters::selected(cx.selector());
+    let mut clusters = Clusters::selected(site, cx.selector());
     let labelled = zones.iter().chain(&buckets).chain(&shares).map(|resource| &resource.tags);
     compute.labels().chain(labelled).for_each(|labels| clusters.learn(labels));
     compute.read_members(cloud, cx, sink, &clusters).await;
-    let by_ip = compute.by_ip();
+    let by_ip = compute.by_ip(cloud, &clusters);
     let records = services.list(RECORD, HELD_FOR_DNS, dns::twins::find(cloud, cx, &clusters, &zones, &by_ip)).await;
 
-    let witnesses = witnesses(cloud, cx, &clusters, &compute, &zones, &accounts);
+    let witnesses = witnesses(cloud, &clusters, &compute, &zones, &accounts);
     compute.report(cloud, cx, sink, &clusters, &witnesses);
     // With accounts skipped, every one would look deleted, and lose its roles.
     if !cx.skips(iam::ACCOUNT) {
@@ -67,14 +67,14 @@ pub(crate) async fn discover(cloud: &Cloud, cx: &Context, sink: &Sink) {
 }
 
 #[derive(Clone, Copy)]
-struct Services<'a> {
-    cx: &'a Context,
-    sink: &'a Sink,
+pub(crate) struct Services<'a> {
+    pub(crate) cx: &'a Context,
+    pub(crate) sink: &'a Sink,
 }
 
 impl Services<'_> {
     /// A failure becomes a gap that holds only the kinds in `holds`.
-    async fn list(
+    pub(crate) async fn list(
         self,
         kind: &str,
         holds: &[&str],
@@ -92,23 +92,21 @@ impl Services<'_> {
 
 fn witnesses(
     cloud: &Cloud,
-    cx: &Context,
     clusters: &Clusters,
     compute: &Listing,
     zones: &[Resource],
     accounts: &[Resource],
 ) -> Witnesses {
+    let accounts: HashMap<_, _> =
+        accounts.iter().filter_map(|account| Some((iam::cluster_of(clusters, account)?, &account.key))).collect();
+    let zones: HashSet<_> = zones.iter().map(|zone| &zone.key).collect();
+    let last_resorts = compute.last_resorts(cloud, clusters);
     let of = |id: &str| {
         // These two are cited even when they are not listed, since the engine remembers what it has deleted.
         let network = Key::new(kinds::NETWORK, "", &format!("{id}-network"));
-        let zone = cloud.key(dns::ZONE, cloud.target.dns_project(), "", &format!("{id}-private-zone"));
-        let account = accounts.iter().find(|account| iam::cluster_of(clusters, account) == Some(id));
-        let last = match account {
-            Some(account) => Some(account.key.clone()),
-            None if zones.iter().any(|listed| listed.key == zone) => None,
-            None => compute.witness(cloud, cx, clusters, id),
-        };
-        (id.to_owned(), [network, zone].into_iter().chain(last).collect())
+        let zone = cloud.key(dns::ZONE, cloud.site.dns_project(), "", &format!("{id}-private-zone"));
+        let last = accounts.get(id).or_else(|| last_resorts.get(id).filter(|_| !zones.contains(&zone)));
+        (id.to_owned(), [network, zone].into_iter().chain(last.map(|&key| key.clone())).collect())
     };
     clusters.ours().map(of).collect()
 }

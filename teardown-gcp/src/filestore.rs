@@ -28,7 +28,7 @@ pub(crate) fn key_of(cloud: &Cloud, name: &str) -> Option<Key> {
 }
 
 fn name_of(cloud: &Cloud, key: &Key) -> String {
-    let (project, place) = cloud.target.locate(key.scope());
+    let (project, place) = cloud.site.locate(key.scope());
     format!("projects/{project}/locations/{place}/instances/{}", key.id())
 }
 
@@ -48,7 +48,7 @@ fn describe(cloud: &Cloud, instance: Instance) -> Result<Resource> {
 }
 
 pub(crate) async fn list(cloud: &Cloud, cx: &Context, sink: &Sink) -> Result<Vec<Resource>> {
-    let parent = &format!("projects/{}/locations/-", cloud.target.project());
+    let parent = &format!("projects/{}/locations/-", cloud.site.project());
     let listed = pages(|token| async move {
         let request = || async {
             let request = sdk(cloud).await?.list_instances().set_parent(parent);

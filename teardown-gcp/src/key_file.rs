@@ -8,6 +8,8 @@ use google_cloud_auth::credentials::{
 use serde_json::Value;
 use teardown_core::{Error, ErrorKind, Result, StartError, input::read_text};
 
+use crate::cloud::texts;
+
 const MAX_BYTES: u64 = 1 << 20;
 
 /// Each `type`, and the fields that it cannot do without.
@@ -52,6 +54,12 @@ impl KeyFile {
         let impersonated = self.json["service_account_impersonation_url"].as_str();
         let impersonated = impersonated.and_then(|url| url.rsplit('/').next()?.strip_suffix(":generateAccessToken"));
         impersonated.or(self.json["client_email"].as_str())
+    }
+
+    /// The service accounts through which that one is impersonated.
+    pub(crate) fn go_betweens(&self) -> Vec<&str> {
+        let names = ["source_credentials.client_email", "delegates"].map(|field| texts(&self.json, field));
+        names.into_iter().flatten().filter_map(|name| name.rsplit('/').next()).collect()
     }
 
     /// Needs a Tokio runtime, and starts fetching a token.

@@ -4,12 +4,12 @@ use std::{fmt, time::Duration};
 
 use teardown_core::{
     Context, Error, ErrorKind, Identity, Item, Key, Kind, Mark, Observation, Provider, Remedy, Resource, Result, Sink,
-    Step, async_trait,
+    StartError, Step, async_trait,
 };
 use tokio::sync::OnceCell;
 
 use crate::{
-    Access, Target,
+    Access, Target, census,
     cloud::Cloud,
     clusters::{self, Clusters},
     compute::{self, changes, kinds, kinds::PEERING, peerings},
@@ -22,10 +22,13 @@ use crate::{
         bindings::BINDINGS,
         caller::{self, Caller},
     },
+    site::Site,
     storage,
+    target::check_project,
+    volumes,
 };
 
-/// The provider for one [`Target`]'s projects. It connects on first use.
+/// The provider for one project, or for one [`Target`]'s projects. It connects on first use.
 pub struct Gcp {
     cloud: Cloud,
     caller: OnceCell<Caller>,
@@ -34,7 +37,20 @@ pub struct Gcp {
 impl Gcp {
     /// Looks in `target`'s projects. Whose resources go is up to the selector: usually [`Target::owner`].
     pub fn new(target: &Target, access: impl Into<Access>) -> Self {
-        Self { cloud: Cloud::new(target.clone(), access.into()), caller: OnceCell::new() }
+        Self::at(target.site.clone(), access.into())
+    }
+
+    /// Looks in every region of one project, for any number of owners at the cost of one scan.
+    ///
+    /// An owner with the term `kubernetes-io-cluster-ID=owned` or `capg-cluster-ID=owned` stands for
+    /// that whole cluster, unlabelled parts included.
+    pub fn in_project(project: &str, access: impl Into<Access>) -> Result<Self, StartError> {
+        let project = check_project("the project", project).map_err(StartError::Input)?;
+        Ok(Self::at(Site { project, metadata: None }, access.into()))
+    }
+
+    fn at(site: Site, access: Access) -> Self {
+        Self { cloud: Cloud::new(site, access), caller: OnceCell::new() }
     }
 
     /// Needs nothing but the key.
@@ -52,7 +68,7 @@ impl Gcp {
             filestore::INSTANCE => filestore::get(cloud, cx, key).await,
             _ => changes::get(cloud, cx, key).await,
         };
-        let is_beyond_us = !cloud.target.covers(cloud.project_of(key))
+        let is_beyond_us = !cloud.site.covers(cloud.project_of(key))
             || kinds::by_kind(key.kind()).is_some_and(|collection| collection.exotic);
         found.map_err(|error| match error.kind() {
             // A blocker that we may not read stands as the refusal described it; the view is not incomplete.
@@ -64,7 +80,7 @@ impl Gcp {
 
 impl fmt::Debug for Gcp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Gcp").field("target", &self.cloud.target).field("access", &self.cloud.access).finish()
+        f.debug_struct("Gcp").field("site", &self.cloud.site).field("access", &self.cloud.access).finish()
     }
 }
 
@@ -75,21 +91,21 @@ impl Provider for Gcp {
     }
 
     async fn identify(&self, cx: &Context) -> Result<Identity> {
-        let target = &self.cloud.target;
+        let site = &self.cloud.site;
         let caller = match self.caller.get_or_try_init(|| caller::find(&self.cloud, cx)).await? {
             Caller::Email(email) => Some(email.as_str()),
             Caller::Outsider | Caller::Unknown => None,
         };
-        let mut description = format!("GCP project {}", target.project());
+        let mut description = format!("GCP project {}", site.project());
         let details = [
-            ("network in", target.host_project()),
-            ("DNS in", Some(target.dns_project()).filter(|project| *project != target.project())),
+            ("network in", site.host_project()),
+            ("DNS in", Some(site.dns_project()).filter(|project| *project != site.project())),
             ("at", self.cloud.access.endpoint.as_deref()),
             ("as", caller),
         ];
         description.extend(details.iter().filter_map(|(what, value)| Some(format!(", {what} {}", (*value)?))));
-        let mut identity = Identity::new(target.project(), description);
-        identity.caller.extend(caller.map(iam::account_key));
+        let mut identity = Identity::new(site.project(), description);
+        identity.caller.extend(caller.into_iter().chain(self.cloud.access.go_betweens()).map(iam::account_key));
         Ok(identity)
     }
 
@@ -114,6 +130,10 @@ impl Provider for Gcp {
     }
 
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
+        if cx.is_census() {
+            census::take(&self.cloud, cx, sink).await;
+            return Ok(());
+        }
         if matches!(self.caller.get(), Some(Caller::Unknown)) {
             sink.note("Google did not say whose token this is; if it is a cluster account's, --keep that account");
         }
@@ -153,11 +173,18 @@ impl Provider for Gcp {
             return Ok(seen);
         }
         let fresh = self.get(cx, &item.key).await?;
-        Ok(fresh.map(|fresh| Clusters::selected(cx.selector()).without_shortened_label(fresh)).into())
+        let read_as_listed = |fresh: Resource| match volumes::may_have_old_label(&fresh) {
+            true => Clusters::selected(&self.cloud.site, cx.selector()).volumes().read_label(fresh),
+            false => fresh,
+        };
+        Ok(fresh.map(read_as_listed).into())
     }
 
-    async fn holders(&self, cx: &Context, _: &Item, refusal: &Error) -> Result<Vec<Resource>> {
+    async fn holders(&self, cx: &Context, item: &Item, refusal: &Error) -> Result<Vec<Resource>> {
         let Some(key) = compute::holder_in(&self.cloud, refusal.message()) else { return Ok(Vec::new()) };
+        if key.kind() == kinds::NETWORK {
+            return peerings::holding(&self.cloud, cx, &item.key, key, refusal).await;
+        }
         Ok(match self.get(cx, &key).await {
             Ok(holder) => holder.into_iter().collect(),
             Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Denied) => {

@@ -3,7 +3,7 @@
 use futures::{StreamExt, stream};
 use http::Method;
 use serde_json::{Value, json};
-use teardown_core::{Context, Item, Key, Resource, Result, Step};
+use teardown_core::{Context, Error, ErrorKind, Item, Key, Resource, Result, Step};
 
 use crate::{
     cloud::{Cloud, items, labels, pages, segment, text},
@@ -36,7 +36,7 @@ pub(crate) fn location(bucket: &Resource) -> &str {
 
 pub(crate) async fn list(cloud: &Cloud, cx: &Context) -> Result<Vec<Resource>> {
     pages(|token| async move {
-        let query = [("project", cloud.target.project()), ("pageToken", token.as_deref().unwrap_or_default())];
+        let query = [("project", cloud.site.project()), ("pageToken", token.as_deref().unwrap_or_default())];
         let request = || cloud.json(Method::GET, "storage", "storage/v1/b", &query, None);
         let page = cx.call("storage.buckets.list", request).await?;
         Ok((items(&page["items"]).iter().map(describe).collect(), text(&page["nextPageToken"]).to_owned()))
@@ -54,12 +54,15 @@ pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option
 pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
     let (path, unchanged) = (path(&item.key), [("ifMetagenerationMatch", text(&item.data["metageneration"]))]);
     let versions = first_versions(cloud, cx, &path).await?;
+    // Deleting an object takes no condition on its bucket, and no condition tells a bucket from a later namesake.
+    let fresh = cx.call("storage.buckets.get", || cloud.json(Method::GET, "storage", &path, &unchanged, None)).await?;
+    if describe(&fresh).incarnation != item.incarnation {
+        return Err(Error::new(ErrorKind::NotFound, "another bucket has taken its name"));
+    }
     if versions.is_empty() {
         cx.call("storage.buckets.delete", || cloud.json(Method::DELETE, "storage", &path, &unchanged, None)).await?;
         return Ok(Step::Gone);
     }
-    // Deleting an object takes no condition on its bucket, whose labels may have changed since they were judged.
-    cx.call("storage.buckets.get", || cloud.json(Method::GET, "storage", &path, &unchanged, None)).await?;
     let deletes: Vec<_> = versions.iter().map(|version| delete_version(cloud, cx, &path, version)).collect();
     let results: Vec<_> = stream::iter(deletes).buffer_unordered(DELETES_AT_ONCE).collect().await;
     if !results.iter().any(Result::is_ok) {

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use teardown_core::{Owner, StartError};
+use teardown_core::{Owner, StartError, Tags};
 
 use crate::{
     Metadata,
     clusters::{self, CLUSTER_LABELS},
+    site::Site,
 };
 
 const LONGEST_NAME: usize = 63;
@@ -14,8 +15,7 @@ const LONGEST_NAME: usize = 63;
 /// A cluster from its [`Metadata`], or whatever has some [labels](Self::labelled) in one project.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
-    pub(crate) project: String,
-    pub(crate) metadata: Option<Metadata>,
+    pub(crate) site: Site,
     owner: Owner,
 }
 
@@ -40,75 +40,50 @@ impl Target {
         let owner = match clusters::owned_by(&tags) {
             Some(id) => cluster(id),
             None if tags.is_empty() => return Err(StartError::Input("a Google Cloud target needs a label".into())),
-            None => Owner::new(pairs.join(",")).tags(tags),
+            None => Owner::new(marked_owner(&tags).map_or_else(|| pairs.join(","), str::to_owned)).tags(tags),
         };
-        Ok(Self { project, metadata: None, owner })
+        Ok(Self { site: Site { project, metadata: None }, owner })
     }
 
     /// Whose resources these are, for the engine's selector.
+    ///
+    /// Its id is the cluster's, or else the labels as `KEY=VALUE,KEY=VALUE`.
+    ///
+    /// ```
+    /// # use teardown_gcp::Target;
+    /// let id = |label| Target::labelled("acme-dev", [label]).map(|target| target.owner().id().to_owned());
+    /// assert_eq!(id(("kubernetes-io-cluster-demo-x7k2p", "owned"))?, "demo-x7k2p");
+    /// assert_eq!(id(("k8s-io-cluster-name", "demo-k8s-local"))?, "demo-k8s-local");
+    /// assert_eq!(id(("env", "ci"))?, "env=ci");
+    /// # Ok::<(), teardown_core::StartError>(())
+    /// ```
     pub fn owner(&self) -> Owner {
         self.owner.clone()
     }
 
     /// The project that holds the machines.
     pub fn project(&self) -> &str {
-        &self.project
-    }
-
-    /// The shared VPC's host, if that is another project.
-    pub(crate) fn host_project(&self) -> Option<&str> {
-        self.metadata.as_ref()?.network_project.as_deref().filter(|host| *host != self.project)
-    }
-
-    pub(crate) fn dns_project(&self) -> &str {
-        self.metadata.as_ref().and_then(|metadata| metadata.dns_project.as_deref()).unwrap_or(&self.project)
-    }
-
-    pub(crate) fn domain(&self) -> Option<&str> {
-        self.metadata.as_ref()?.domain.as_deref()
-    }
-
-    pub(crate) fn has_user_made_firewalls(&self) -> bool {
-        self.metadata.as_ref().is_some_and(|metadata| metadata.user_made_firewalls)
-    }
-
-    pub(crate) fn covers(&self, project: &str) -> bool {
-        project == self.project || project == self.dns_project() || Some(project) == self.host_project()
-    }
-
-    /// A key's scope: the zone, region or nothing, and in another project `PROJECT/PLACE` or `PROJECT/global`.
-    pub(crate) fn scope(&self, project: &str, place: &str) -> String {
-        match place {
-            _ if project == self.project => place.into(),
-            "" => format!("{project}/global"),
-            _ => format!("{project}/{place}"),
-        }
-    }
-
-    /// The project and place in a [scope](Self::scope).
-    pub(crate) fn locate<'a>(&'a self, scope: &'a str) -> (&'a str, &'a str) {
-        match scope.split_once('/') {
-            None => (&self.project, scope),
-            Some((project, "global")) => (project, ""),
-            Some(both) => both,
-        }
+        &self.site.project
     }
 }
 
 impl From<Metadata> for Target {
     fn from(metadata: Metadata) -> Self {
-        Self { project: metadata.project.clone(), owner: cluster(&metadata.infra_id), metadata: Some(metadata) }
+        let owner = cluster(&metadata.infra_id);
+        Self { site: Site { project: metadata.project.clone(), metadata: Some(metadata) }, owner }
     }
 }
 
 fn cluster(id: &str) -> Owner {
-    let [kubernetes, cluster_api] = CLUSTER_LABELS;
-    let mut keys = vec![format!("{kubernetes}{id}"), format!("{cluster_api}{id}")];
-    let volumes = clusters::volume_prefix(id);
-    if volumes.len() > id.len() {
-        keys.push(format!("{kubernetes}{volumes}"));
+    CLUSTER_LABELS.iter().fold(Owner::new(id), |owner, prefix| owner.tags([(format!("{prefix}{id}"), "owned")]))
+}
+
+/// Locks go by the owner's id, so a lone mark must give the id that a sweep would give.
+fn marked_owner(labels: &Tags) -> Option<&str> {
+    match labels.iter().collect::<Vec<_>>()[..] {
+        [(key, id)] if clusters::NAME_LABELS.contains(&key) => Some(id),
+        _ => None,
     }
-    keys.into_iter().fold(Owner::new(id), |owner, key| owner.tags([(key, "owned")]))
 }
 
 fn is_name_character(c: char) -> bool {

@@ -26,14 +26,17 @@ impl Flags {
     }
 
     pub(super) fn add_to(&self, run: Run<'_>) -> Result<Builder, Failure> {
-        add(run, &Target::labelled(self.gcp_project.as_deref().unwrap_or_default(), self.label.clone())?)
+        let target = Target::labelled(self.gcp_project.as_deref().unwrap_or_default(), self.label.clone())?;
+        Ok(run.with(provider(target.project())?, target.owner()))
     }
 }
 
 pub(super) fn cluster(run: Run<'_>, dir: &Path) -> Result<Builder, Failure> {
-    add(run, &Metadata::read(dir)?.into())
+    let target = Target::from(Metadata::read(dir)?);
+    Ok(run.with(Gcp::new(&target, Access::from_env()?), target.owner()))
 }
 
-fn add(run: Run<'_>, target: &Target) -> Result<Builder, Failure> {
-    Ok(run.with(Gcp::new(target, Access::from_env()?), target.owner()))
+/// The provider for a whole project, whoever the owners are.
+pub(crate) fn provider(project: &str) -> Result<Gcp, Failure> {
+    Ok(Gcp::in_project(project, Access::from_env()?)?)
 }

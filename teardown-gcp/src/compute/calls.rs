@@ -30,8 +30,8 @@ macro_rules! send {
 
 macro_rules! listings {
     ($($collection:literal => $client:ident.$list:ident,)*) => {
-        pub(super) fn list<'a>(cloud: &'a Cloud, project: &'a str, collection: &str, token: Option<String>) -> Reply<'a> {
-            match collection {
+        pub(super) fn list<'a>(cloud: &'a Cloud, project: &'a str, what: &str, token: Option<String>) -> Reply<'a> {
+            match what {
                 $($collection => send!(
                     cloud,
                     $client.$list().set_project(project).set_max_results(PAGE_SIZE).set_or_clear_page_token(token)
@@ -65,7 +65,8 @@ macro_rules! resources {
             match (path.collection, path.level()) {
                 $(($collection, Level::$level) => send!(
                     cloud,
-                    $client.delete().set_project(path.project)$(.$place(path.place))?.$name(path.name).set_request_id(id)
+                    $client.delete().set_project(path.project)$(.$place(path.place))?.$name(path.name)
+                        .set_request_id(id)
                 ),)*
                 _ => async move {
                     cloud.json(Method::DELETE, "compute", &path.url(), &[("requestId", &id)], None).await
@@ -188,7 +189,7 @@ pub(super) fn spare_disk<'a>(cloud: &'a Cloud, instance: Path<'a>, device: &'a s
     )
 }
 
-/// The request is the same for every collection, though the SDK's types are not. The fingerprint makes it safe to repeat.
+/// The request is the same for every collection, though the SDK's types are not.
 pub(super) async fn set_labels(cloud: &Cloud, path: Path<'_>, body: &Value) -> Result<Value> {
     cloud.json(Method::POST, "compute", &format!("{}/setLabels", path.url()), &[], Some(body)).await
 }

@@ -1,6 +1,6 @@
 //! States the evidence on whose each resource is. Most of Compute's network kinds have no labels.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use teardown_core::{Context, Key, Resource, Sink};
 
@@ -13,6 +13,7 @@ use crate::{
     cloud::{Cloud, texts},
     clusters::{Clusters, Sign},
     suffixes::ROLES,
+    volumes::Maker,
 };
 
 /// For each of our infra ids, resources of that cluster that go late.
@@ -38,24 +39,35 @@ struct Evidence<'a> {
 }
 
 impl Listing {
-    /// A last resort for [`Witnesses`]: anything that bears the id in a label or a whole name.
-    pub(crate) fn witness(&self, cloud: &Cloud, cx: &Context, clusters: &Clusters, id: &str) -> Option<Key> {
-        let is_witness = |found: &&Found| {
-            let named = clusters.installers(found.key.kind(), found.place(cloud), found.name());
-            let labelled = cx.selects(&found.labels) && found.labels.iter().any(|(key, _)| key.ends_with(id));
-            labelled || named.is_some_and(|(owner, _)| owner == id)
+    /// For each of our ids, a last resort for [`Witnesses`]: anything that bears it in a label or a whole name.
+    pub(crate) fn last_resorts<'a>(&'a self, cloud: &Cloud, clusters: &'a Clusters) -> HashMap<&'a str, &'a Key> {
+        let witness = |found: &'a Found| {
+            let named = || Some(clusters.installers(found.key.kind(), found.place(cloud), found.name())?.0);
+            Some((clusters.labelled(&found.labels).or_else(named)?, &found.key))
         };
-        // Networks are listed late, and instances first.
-        self.found.iter().rev().find(is_witness).map(|found| found.key.clone())
+        // The last one wins: networks are listed late, and instances first.
+        self.found.iter().filter_map(witness).collect()
     }
 
     pub(crate) fn report(&self, cloud: &Cloud, cx: &Context, sink: &Sink, clusters: &Clusters, witnesses: &Witnesses) {
         let (links, evidence) = (Links::new(cloud, self, clusters), Evidence::new(cloud, self, clusters, witnesses));
         for found in &self.found {
-            let resource = clusters.without_shortened_label(links.add(found, found.describe(cloud)));
-            sink.found(if cx.selects(&found.labels) { resource } else { evidence.add(found, resource) });
+            let resource = clusters.volumes().read_label(links.add(found, found.describe(cloud)));
+            sink.found(if cx.selects(&resource.tags) { resource } else { evidence.add(found, resource) });
             peerings::of(cloud, found).for_each(|peering| sink.found(peering));
         }
+        for (id, host) in self.unsearched_hosts(cloud, clusters) {
+            let cause = format!("{id} uses a network in project {host}, which only its metadata.json can add");
+            sink.note(format!("{cause}; its firewall rules and roles there are left"));
+        }
+    }
+
+    /// Our clusters that are on a shared VPC whose host is not being searched.
+    fn unsearched_hosts<'a>(&'a self, cloud: &Cloud, clusters: &Clusters) -> BTreeSet<(&'a str, String)> {
+        let ours = self.of_kind(kinds::INSTANCE).filter_map(|it| Some((clusters.labelled(&it.labels)?, it)));
+        let networks = ours.flat_map(|(id, it)| it.networks(cloud).into_iter().map(move |network| (id, network)));
+        let hosts = networks.map(|(id, network)| (id, cloud.project_of(&network).to_owned()));
+        hosts.filter(|(_, host)| host != cloud.site.project() && cloud.site.host_project() != Some(host)).collect()
     }
 }
 
@@ -83,22 +95,25 @@ impl<'a> Evidence<'a> {
             return resource.foreign_because(format!("it serves the cluster {other}"));
         }
         let by_controller = family.is_some() || found.name().starts_with("k8s-");
-        if found.is(kinds::FIREWALL) && self.cloud.target.has_user_made_firewalls() && !by_controller {
+        if found.is(kinds::FIREWALL) && self.cloud.site.has_user_made_firewalls() && !by_controller {
             return resource;
         }
         resource = self.clusters.by_name(resource, found.place(self.cloud), found.name());
         if found.is(kinds::DISK) {
             return self.disk(found, resource);
         }
-        let prefixed = matches!(sign, Sign::Prefix(..)) && !self.is_on_anothers_network(found);
-        if NEED_A_LABEL.contains(&found.key.kind()) || !(prefixed || by_controller) {
+        let prefix = match sign {
+            Sign::Prefix(id, _) if !found.networks(self.cloud).iter().any(|it| self.is_anothers(it, id)) => Some(id),
+            _ => None,
+        };
+        if NEED_A_LABEL.contains(&found.key.kind()) || !(prefix.is_some() || by_controller) {
             return resource;
         }
         if let Sign::Digest(id) = sign {
             return self.witnessed(resource, id, &format!("its name has the cloud controller's digest of {id}"));
         }
-        if prefixed {
-            for other in self.neighbours.get(&found.key).into_iter().flatten() {
+        if let Some(id) = prefix {
+            for other in self.neighbours.get(&found.key).into_iter().flatten().filter(|it| !self.is_anothers(it, id)) {
                 resource =
                     resource.derived_from([other.clone()], format!("it has our prefix and is linked to {other}"));
             }
@@ -124,8 +139,12 @@ impl<'a> Evidence<'a> {
         by_name.or_else(|| members.flat_map(|it| it.labels.iter()).find_map(|(key, _)| self.clusters.other_in(key)))
     }
 
-    fn is_on_anothers_network(&self, found: &Found) -> bool {
-        found.networks(self.cloud).iter().any(|network| matches!(self.clusters.sign(network.id()), Sign::Other(_)))
+    /// Whether its label, or else its name, points to a cluster other than `id`, even one that is also selected.
+    fn is_anothers(&self, key: &Key, id: &str) -> bool {
+        match (self.listing.get(key).and_then(|it| self.clusters.labelled(&it.labels)), self.clusters.sign(key.id())) {
+            (Some(owner), _) | (None, Sign::Prefix(owner, _) | Sign::Digest(owner) | Sign::Other(owner)) => owner != id,
+            (None, Sign::None) => false,
+        }
     }
 
     fn witnessed(&self, resource: Resource, id: &str, reason: &str) -> Resource {
@@ -137,10 +156,10 @@ impl<'a> Evidence<'a> {
         if let Some(&instance) = self.doomed.get(&found.key) {
             resource = resource.derived_from([instance.clone()], format!("it is set to be deleted with {instance}"));
         }
-        let Some(id) = self.clusters.of_volume(found.name()) else { return resource };
-        match found.name().strip_prefix(id) {
-            Some(suffix) => resource.named_after(id, suffix),
-            None => resource
+        match self.clusters.volumes().maker(found.name()) {
+            None => resource,
+            Some(Maker::Known { id, .. }) => resource.named_after(id, &found.name()[id.len()..]),
+            Some(Maker::Doubtful) => resource
                 .derived_from(found.keys(self.cloud, &["users"]), "it is a volume attached to our machine")
                 .resembles_ours("its name has only the start of our id"),
         }
@@ -149,7 +168,7 @@ impl<'a> Evidence<'a> {
     /// A pool goes on naming machines that are gone. Those are judged by their names.
     fn by_members(&self, found: &Found, resource: Resource) -> Resource {
         let ours = |member: &Key| {
-            let place = self.cloud.target.locate(member.scope()).1;
+            let place = self.cloud.site.locate(member.scope()).1;
             self.clusters.installers(member.kind(), place, member.id()).map(|(id, _)| id.to_owned())
         };
         let is_to_be_judged = |member: &&Key| self.listing.get(member).is_some() || ours(member).is_none();
@@ -169,7 +188,7 @@ impl<'a> Evidence<'a> {
         let Some(first) = tags.first() else { return resource };
         let reason = format!("it targets only our nodes ({})", tags.join(", "));
         let cluster_of = |tag| match self.clusters.sign(tag) {
-            Sign::Prefix(id, role) if ROLES.contains(&role) => Some(id),
+            Sign::Prefix(id, role) if ROLES.contains(&role) && self.clusters.is_distinctive(id) => Some(id),
             _ => None,
         };
         if let Some(id) = cluster_of(first).filter(|&id| tags.iter().all(|tag| cluster_of(tag) == Some(id))) {

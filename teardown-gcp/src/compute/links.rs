@@ -14,23 +14,34 @@ use crate::{
 
 pub(super) struct Links<'a> {
     cloud: &'a Cloud,
-    /// The subnets and instances of each of our networks. Elsewhere, what we made serves only us.
-    tenants: HashMap<Key, Vec<&'a Found>>,
+    /// The subnets of each of our networks. Elsewhere, what we made serves only us.
+    subnets: HashMap<Key, Vec<&'a Key>>,
+    /// The instances on each of our networks: all of them, and by network tag.
+    instances: HashMap<Key, HashMap<Option<&'a str>, Vec<&'a Key>>>,
     /// Each managed group's manager.
     managers: HashMap<Key, &'a Key>,
 }
 
 impl<'a> Links<'a> {
     pub(super) fn new(cloud: &'a Cloud, listing: &'a Listing, clusters: &Clusters) -> Self {
-        let mut tenants: HashMap<_, Vec<_>> = HashMap::new();
-        for tenant in listing.of_kind(kinds::SUBNET).chain(listing.of_kind(kinds::INSTANCE)) {
-            let ours = |network: &Key| clusters.installers(kinds::NETWORK, "", network.id()).is_some();
-            for network in tenant.networks(cloud).into_iter().filter(ours) {
-                tenants.entry(network).or_default().push(tenant);
+        let our_networks = |found: &Found| {
+            let is_ours = |network: &Key| clusters.installers(kinds::NETWORK, "", network.id()).is_some();
+            found.networks(cloud).into_iter().filter(is_ours)
+        };
+        let (mut subnets, mut instances) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, HashMap<_, Vec<_>>>::new());
+        for subnet in listing.of_kind(kinds::SUBNET) {
+            our_networks(subnet).for_each(|network| subnets.entry(network).or_default().push(&subnet.key));
+        }
+        for instance in listing.of_kind(kinds::INSTANCE) {
+            for network in our_networks(instance) {
+                let by_tag = instances.entry(network).or_default();
+                for tag in texts(&instance.body, "tags.items").into_iter().map(Some).chain([None]) {
+                    by_tag.entry(tag).or_default().push(&instance.key);
+                }
             }
         }
         let managed = |manager: &'a Found| Some((manager.keys(cloud, &["instanceGroup"]).pop()?, &manager.key));
-        Self { cloud, tenants, managers: listing.of_kind(kinds::MANAGER).filter_map(managed).collect() }
+        Self { cloud, subnets, instances, managers: listing.of_kind(kinds::MANAGER).filter_map(managed).collect() }
     }
 
     pub(super) fn add(&self, found: &Found, resource: Resource) -> Resource {
@@ -55,13 +66,23 @@ impl<'a> Links<'a> {
                 managers.fold(resource, |backend, &manager| backend.uses(manager.clone()))
             }
             kinds::ROUTE | kinds::ROUTER | kinds::FIREWALL => {
-                let networks = found.networks(self.cloud);
-                let tenants = networks.iter().filter_map(|network| self.tenants.get(network)).flatten();
-                let served = tenants.filter(|tenant| serves(found, tenant));
-                served.fold(resource, |resource, tenant| resource.needed_by(tenant.key.clone()))
+                self.served_by(found).into_iter().cloned().fold(resource, Resource::needed_by)
             }
             _ => resource,
         }
+    }
+
+    /// The instances that a firewall rule covers, or the subnets that a route or router does.
+    fn served_by(&self, plumbing: &Found) -> Vec<&'a Key> {
+        let Some(network) = plumbing.networks(self.cloud).pop() else { return Vec::new() };
+        if plumbing.is(kinds::FIREWALL) {
+            let tags = texts(&plumbing.body, "targetTags");
+            let targets = tags.iter().copied().map(Some).chain(tags.is_empty().then_some(None));
+            let Some(by_tag) = self.instances.get(&network) else { return Vec::new() };
+            return targets.filter_map(|target| by_tag.get(&target)).flatten().copied().collect();
+        }
+        let subnets = self.subnets.get(&network).into_iter().flatten().copied();
+        subnets.filter(|subnet| plumbing.is(kinds::ROUTE) || subnet.scope() == plumbing.key.scope()).collect()
     }
 
     fn instance(&self, found: &Found, resource: Resource) -> Resource {
@@ -88,15 +109,4 @@ impl<'a> Links<'a> {
 pub(super) fn doomed_disks(cloud: &Cloud, instance: &Found) -> Vec<Key> {
     let doomed = items(&instance.body["disks"]).iter().filter(|disk| disk["autoDelete"] == true);
     doomed.filter_map(|disk| key_of(cloud, text(&disk["source"]))).collect()
-}
-
-fn serves(plumbing: &Found, tenant: &Found) -> bool {
-    match plumbing.key.kind() {
-        kinds::ROUTE => tenant.is(kinds::SUBNET),
-        kinds::ROUTER => tenant.is(kinds::SUBNET) && tenant.key.scope() == plumbing.key.scope(),
-        _ => {
-            let (targets, tags) = (texts(&plumbing.body, "targetTags"), texts(&tenant.body, "tags.items"));
-            tenant.is(kinds::INSTANCE) && (targets.is_empty() || targets.iter().any(|target| tags.contains(target)))
-        }
-    }
 }

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::future::join_all;
 use serde_json::Value;
-use teardown_core::{Api, Context, Error, ErrorKind, Gap, Key, Result, Sink, Tags};
+use teardown_core::{Api, Context, Error, ErrorKind, Gap, Key, Resource, Result, Sink, Tags};
 
 use super::{
-    Found, calls, key_of,
+    Found, balancers, calls, key_of,
     kinds::{self, COLLECTIONS, Collection},
     path::{Level, Path},
 };
@@ -17,6 +17,13 @@ use crate::{
     error,
 };
 
+/// What has an IP address.
+pub(crate) struct Holder {
+    pub(crate) key: Key,
+    /// Its label, its name or its balancer's members settle whose it is.
+    pub(crate) is_traceable: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Listing {
     pub(super) found: Vec<Found>,
@@ -25,9 +32,9 @@ pub(crate) struct Listing {
 
 impl Listing {
     pub(crate) async fn read(cloud: &Cloud, cx: &Context, sink: &Sink) -> Self {
-        let home = COLLECTIONS.iter().map(|collection| (cloud.target.project(), collection));
+        let home = COLLECTIONS.iter().map(|collection| (cloud.site.project(), collection));
         // In a shared VPC's host, a cluster makes only firewall rules.
-        let wanted: Vec<_> = home.chain(cloud.target.host_project().zip(kinds::by_kind(kinds::FIREWALL))).collect();
+        let wanted: Vec<_> = home.chain(cloud.site.host_project().zip(kinds::by_kind(kinds::FIREWALL))).collect();
         let replies = join_all(wanted.iter().map(|(project, collection)| list(cloud, cx, project, collection))).await;
         let (mut listing, mut told) = (Self::default(), HashSet::new());
         for ((_, collection), reply) in wanted.into_iter().zip(replies) {
@@ -66,7 +73,7 @@ impl Listing {
         }
         let down = Vec::from_iter(down);
         let gap = (!down.is_empty()).then(|| Gap::new(collection.kind, error::unreachable(&down)))?;
-        let region = cloud.target.metadata.as_ref().map(|metadata| metadata.region());
+        let region = cloud.site.metadata.as_ref().map(|metadata| metadata.region());
         let is_afar = |place: &String| region.is_some_and(|region| place != "global" && !place.starts_with(region));
         Some(match down.iter().all(is_afar) {
             // From another region, only the network can be in use.
@@ -75,15 +82,17 @@ impl Listing {
         })
     }
 
-    /// Asks who is in the groups whose names alone do not settle whose they are.
+    /// Asks who is in the groups whose owner neither a name nor a manager settles.
     pub(crate) async fn read_members(&mut self, cloud: &Cloud, cx: &Context, sink: &Sink, clusters: &Clusters) {
+        let managers = self.of_kind(kinds::MANAGER);
+        let managed: HashSet<_> = managers.flat_map(|manager| manager.keys(cloud, &["instanceGroup"])).collect();
         let in_doubt = |group: &&mut Found| {
             let unsettled = || match clusters.sign(group.name()) {
                 Sign::Prefix(..) => clusters.installers(kinds::GROUP, group.place(cloud), group.name()).is_none(),
                 Sign::None => group.name().starts_with("k8s-ig--"),
                 Sign::Digest(_) | Sign::Other(_) => false,
             };
-            group.is(kinds::GROUP) && group.body["size"] != 0 && unsettled()
+            group.is(kinds::GROUP) && group.body["size"] != 0 && !managed.contains(&group.key) && unsettled()
         };
         let lookups = self.found.iter_mut().filter(in_doubt).map(|group| async move {
             match error::optional(members(cloud, cx, &group.key).await) {
@@ -106,13 +115,24 @@ impl Listing {
         self.found.iter().map(|found| &found.labels)
     }
 
+    /// Everything, without links or evidence that take a second resource to find.
+    pub(crate) fn describe(&self, cloud: &Cloud) -> impl Iterator<Item = Resource> {
+        self.found.iter().map(|found| found.describe(cloud))
+    }
+
     /// Who has each IP address: its reservations, or for want of one its forwarding rules.
-    pub(crate) fn by_ip(&self) -> HashMap<&str, Vec<Key>> {
+    pub(crate) fn by_ip(&self, cloud: &Cloud, clusters: &Clusters) -> HashMap<&str, Vec<Holder>> {
+        let with_members = self.found.iter().filter(|part| !part.members.is_empty());
+        let traceable: HashSet<_> = with_members.filter_map(balancers::family).collect();
         let mut all = HashMap::new();
         for (kind, field) in [(kinds::RULE, "IPAddress"), (kinds::ADDRESS, "address")] {
             let mut holders: HashMap<_, Vec<_>> = HashMap::new();
             for found in self.of_kind(kind) {
-                holders.entry(text(&found.body[field])).or_default().push(found.key.clone());
+                let is_traceable = clusters.labelled(&found.labels).is_some()
+                    || clusters.installers(kind, found.place(cloud), found.name()).is_some()
+                    || traceable.contains(found.name());
+                let holder = Holder { key: found.key.clone(), is_traceable };
+                holders.entry(text(&found.body[field])).or_default().push(holder);
             }
             all.extend(holders);
         }
@@ -177,6 +197,6 @@ fn is_system_route(body: &Value) -> bool {
 
 /// A cluster's own credentials need no permission for what it never has. Such a blocker still shows in a refusal.
 fn is_excused(cloud: &Cloud, collection: &Collection, error: &Error) -> bool {
-    let never_has = collection.exotic || (collection.kind == kinds::FIREWALL && cloud.target.has_user_made_firewalls());
-    cloud.target.metadata.is_some() && never_has && error.kind() == ErrorKind::Denied && !error::is_disabled(error)
+    let never_has = collection.exotic || (collection.kind == kinds::FIREWALL && cloud.site.has_user_made_firewalls());
+    cloud.site.metadata.is_some() && never_has && error.kind() == ErrorKind::Denied && !error::is_disabled(error)
 }

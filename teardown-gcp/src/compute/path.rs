@@ -38,7 +38,7 @@ impl<'a> Path<'a> {
     pub(super) fn of(cloud: &'a Cloud, key: &'a Key) -> Result<Self> {
         let unknown = || Error::new(ErrorKind::Unsupported, format!("{} is not a supported kind", key.kind()));
         let collection = kinds::by_kind(key.kind()).ok_or_else(unknown)?.name;
-        let (project, place) = cloud.target.locate(key.scope());
+        let (project, place) = cloud.site.locate(key.scope());
         Ok(Self { project, place, collection, name: key.id() })
     }
 

@@ -2,7 +2,7 @@
 
 use teardown_core::{Context, Error, ErrorKind, Item, Key, Observation, Resource, Result, Step};
 
-use super::{Found, calls, changes, kinds, path::Path};
+use super::{Found, calls, changes, key_of, kinds, path::Path};
 use crate::{
     cloud::{Cloud, items, text},
     operations::Change,
@@ -46,6 +46,28 @@ pub(crate) async fn observe(cloud: &Cloud, cx: &Context, item: &Item) -> Result<
     match changes::outcome(cloud, cx, &split(&item.key).0, item.token()).await? {
         Some(seen) => Ok(seen),
         None => Ok(get(cloud, cx, &item.key).await?.into()),
+    }
+}
+
+/// Compute blames the peer's network for a refusal, but what has to go is only its half of the peering.
+pub(crate) async fn holding(
+    cloud: &Cloud,
+    cx: &Context,
+    ours: &Key,
+    peer: Key,
+    refusal: &Error,
+) -> Result<Vec<Resource>> {
+    let is_with_ours =
+        |half: &Resource| half.incarnation.as_ref().and_then(|url| key_of(cloud, url)).as_ref() == Some(ours);
+    match changes::read(cloud, cx, &peer).await {
+        Ok(network) => Ok(network.iter().flat_map(|network| of(cloud, network)).filter(is_with_ours).collect()),
+        Err(error) if error.kind() == ErrorKind::Denied => {
+            let mut unread = cloud.resource(peer);
+            let hint = "Ask that network's owner to remove its peering with this one, then run again.";
+            unread.obstacle = Some(refusal.clone().with_kind(ErrorKind::Protected).with_hint(hint));
+            Ok(vec![unread])
+        }
+        Err(error) => Err(error),
     }
 }
 

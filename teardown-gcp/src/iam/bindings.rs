@@ -53,7 +53,7 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context, project: &str) -> Result<V
 /// Roles outlive their account. Then only the email is left to tell whose they are.
 pub(crate) fn add_evidence(cloud: &Cloud, clusters: &Clusters, accounts: &HashSet<Key>, roles: Resource) -> Resource {
     let key = roles.key.clone();
-    let is_local = key.id().ends_with(&format!("@{}.iam.gserviceaccount.com", cloud.target.project()));
+    let is_local = key.id().ends_with(&format!("@{}.iam.gserviceaccount.com", cloud.site.project()));
     match by_email(clusters, key.id()) {
         Some(id) if is_local && !accounts.contains(&account_key(key.id())) => {
             roles.named_after(id, &key.id()[id.len()..])

@@ -25,7 +25,7 @@ pub(crate) fn account_key(email: &str) -> Key {
 }
 
 fn name_of(cloud: &Cloud, account: &str) -> String {
-    format!("projects/{}/serviceAccounts/{account}", cloud.target.project())
+    format!("projects/{}/serviceAccounts/{account}", cloud.site.project())
 }
 
 fn describe(account: ServiceAccount) -> Resource {
@@ -63,7 +63,7 @@ pub(crate) fn add_evidence(clusters: &Clusters, account: Resource) -> Resource {
 }
 
 pub(crate) async fn list(cloud: &Cloud, cx: &Context) -> Result<Vec<Resource>> {
-    let project = &format!("projects/{}", cloud.target.project());
+    let project = &format!("projects/{}", cloud.site.project());
     pages(|token| async move {
         let request = || async {
             let request = sdk(cloud).await?.list_service_accounts().set_name(project).set_page_size(PAGE_SIZE);
