@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use teardown_gcp::{Access, Gcp};
 use tempfile::TempDir;
 
 use crate::support::{Run, Running, Server, Teardown, run_python, wait_until};
@@ -81,9 +82,29 @@ impl Bed {
         format!("projects/acme-dev/{collection}/{}", body["name"].as_str().unwrap())
     }
 
+    /// A private zone in `acme-dev`. Gives its name in the inventory.
+    pub(crate) fn private_zone(&self, name: &str, domain: &str, labels: Value) -> String {
+        let zone =
+            json!({"name": name, "dnsName": domain, "description": "", "visibility": "private", "labels": labels});
+        self.server.request("POST", "/dns/v1/projects/acme-dev/managedZones", &zone.to_string());
+        format!("projects/acme-dev/managedZones/{name}")
+    }
+
+    /// An A record. Gives its name in the inventory.
+    pub(crate) fn record(&self, zone: &str, name: &str, ip: &str) -> String {
+        let records = format!("projects/acme-dev/managedZones/{zone}/rrsets");
+        let record = json!({"name": name, "type": "A", "rrdatas": [ip]});
+        self.server.request("POST", &format!("/dns/v1/{records}"), &record.to_string());
+        format!("{records}/{name}/A")
+    }
+
     pub(crate) fn machine(&self, name: &str, labels: Value) -> String {
         let body = json!({"name": name, "labels": labels, "networkInterfaces": [{"subnetwork": SUBNET}]});
         self.insert("zones/us-east1-b/instances", body)
+    }
+
+    pub(crate) fn provider(&self) -> Gcp {
+        Gcp::in_project("acme-dev", Access::token("dummy").unwrap().with_endpoint(&self.server.url).unwrap()).unwrap()
     }
 
     /// With no target.
@@ -100,6 +121,10 @@ impl Bed {
     pub(crate) fn destroyer(&self, flags: &[&str]) -> Teardown {
         self.server.reset_stats();
         self.teardown(&["destroy", "cluster", "--dir", self.dir()]).args(flags)
+    }
+
+    pub(crate) fn destroy_labelled(&self, label: &str) -> Run {
+        self.teardown(&["destroy", "--yes", "--gcp-project", "acme-dev", "--label", label]).run()
     }
 
     pub(crate) fn destroy(&self, flags: &[&str]) -> Run {

@@ -56,8 +56,13 @@ fn every_kind_of_blocker_is_in_the_plan_and_only_plumbing_is_removed() {
     }
     bed.destroy(&["--remove-blockers"]).exits(3).says("debug-box");
     bed.assert_no_refusals();
-    let zone = "projects/acme-dev/zones/us-east1-b";
-    bed.assert_left([NETWORK, SUBNET, &format!("{zone}/instances/debug-box"), &format!("{zone}/disks/debug-box")]);
+    // While the machine holds the network, removing the rest would free nothing.
+    let disk = "projects/acme-dev/zones/us-east1-b/disks/debug-box";
+    bed.assert_left(names(&scenario["blockers"]).into_iter().chain([NETWORK, SUBNET, disk]));
+    bed.compute("DELETE", "zones/us-east1-b/instances/debug-box", &Value::Null);
+    bed.destroy(&["--remove-blockers"]).exits(0);
+    bed.assert_no_refusals();
+    bed.assert_clean();
 }
 
 #[test]
@@ -103,11 +108,16 @@ fn a_peerings_other_side_is_read_from_the_operations_error() {
     let peer = names(&scenario["blockers"])[0];
     // As is usual, the other project cannot be read.
     bed.server.faults(&json!([{"action": "*", "resource": "acme-peer", "error": "forbidden", "status": 403}]));
-    let run = bed.destroy(&["--remove-blockers"]).exits(3).says(short(peer)).says("acme-peer");
+    let run = bed.destroy(&["--remove-blockers"]).exits(3).says(peer).says("remove its peering");
     assert_eq!(run.resource("demo-x7k2p-network")["blocked_by"][0]["id"], short(peer));
     let refusals = json!({"compute:networks.delete": {"RESOURCE_IN_USE_BY_ANOTHER_RESOURCE": 1}});
     assert_eq!(bed.server.stats()["refusals"], refusals);
     assert!(bed.inventory().contains_key(peer));
+
+    // Where it can be read, the peering itself is named.
+    let run = bed.destroy(&["--remove-blockers"]).exits(3).says("acme-peer");
+    assert_eq!(run.resource("demo-x7k2p-network")["blocked_by"][0]["id"], format!("{}/to-cluster", short(peer)));
+    assert_eq!(bed.inventory()[peer]["peerings"][0]["name"], "to-cluster");
 }
 
 #[test]

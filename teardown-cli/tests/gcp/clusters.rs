@@ -30,6 +30,8 @@ fn on_a_shared_vpc_with_small_pages_only_the_clusters_part_goes() {
     let bed = Bed::project(&SHARED_VPC);
     bed.scenario("neighbours");
     let bed = bed.with_cluster();
+    let by_label = ["plan", "--gcp-project", "acme-dev", "--label", &format!("kubernetes-io-cluster-{ID}=owned")];
+    assert!(bed.teardown(&by_label).run().report["warnings"].to_string().contains("network in project acme-host"));
     bed.server.control("config", &json!({"page-size": 2}));
     bed.destroy(&[]).exits(0);
     bed.assert_no_refusals();
@@ -40,8 +42,8 @@ fn on_a_shared_vpc_with_small_pages_only_the_clusters_part_goes() {
 #[test]
 fn the_clusters_label_does_the_job_of_a_lost_metadata_file() {
     let bed = Bed::cluster();
-    let label = format!("kubernetes-io-cluster-{ID}=owned");
-    bed.teardown(&["destroy", "--yes", "--gcp-project", "acme-dev", "--label", &label]).run().exits(0);
+    let run = bed.destroy_labelled(&format!("kubernetes-io-cluster-{ID}=owned")).exits(0);
+    assert!(run.resources().iter().all(|it| it["owner"] == ID));
     bed.assert_no_refusals();
     bed.assert_clean();
 }

@@ -49,7 +49,8 @@ fn credentials_are_taken_from_each_usual_place() {
     ] {
         let (home, (url, asked)) = (tempfile::tempdir().unwrap(), token_service());
         let login = json!({
-            "type": "authorized_user", "client_id": "id", "client_secret": "x", "refresh_token": "again", "token_uri": url,
+            "type": "authorized_user", "client_id": "id", "client_secret": "x", "refresh_token": "again",
+            "token_uri": url,
         });
         let path = home.path().join(place);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -149,3 +149,16 @@ fn user_made_firewalls_are_not_claimed_by_name() {
     let rules = ["api", "health-checks", "etcd", "control-plane", "internal-network", "internal-cluster"];
     bed.assert_left(rules.map(|rule| format!("projects/acme-host/global/firewalls/{ID}-{rule}")));
 }
+
+#[test]
+fn an_id_that_anyone_might_use_claims_nothing_by_name() {
+    let mut bed = Bed::project(&[]);
+    let network = bed.insert("global/networks", json!({"name": "prod-network", "autoCreateSubnetworks": false}));
+    bed.insert("global/firewalls", json!({"name": "prod-api", "network": network, "targetTags": ["prod-worker"]}));
+    bed.insert("zones/us-east1-b/disks", json!({"name": "prod-master-0"}));
+    bed.baseline = bed.inventory();
+    bed.insert("zones/us-east1-b/disks", json!({"name": "data", "labels": {"capg-cluster-prod": "owned"}}));
+    let run = bed.destroy_labelled("capg-cluster-prod=owned").exits(0);
+    assert!(run.report["warnings"].to_string().contains("prod-network"));
+    bed.assert_clean();
+}
