@@ -64,7 +64,7 @@ impl Bed {
         command
     }
 
-    fn attempt(&self, args: &str, input: &str) -> Output {
+    pub(crate) fn attempt(&self, args: &str, input: &str) -> Output {
         let mut command = self.command(&self.kubeconfig());
         command.args(args.split_whitespace()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();

@@ -12,6 +12,8 @@ mod operator;
 mod proxy;
 
 mod access;
+mod conformance;
+mod deploy;
 mod extensions;
 mod faults;
 mod keeping;
