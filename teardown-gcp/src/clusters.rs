@@ -173,7 +173,8 @@ mod tests {
             ("demo-x7k2p-openshift-q9w8z-master-node", Sign::Other("demo-x7k2p-openshift-q9w8z")),
             ("demo-x7k2pp-api", Sign::Other("demo")),
             ("k8s-ig--6055e31a27c99296", Sign::Digest("demo-x7k2p")),
-            ("my-demo-x7k2p-api", Sign::None),
+            ("my-demo-x7k2p-api", Sign::Other("my-demo-x7k2p")),
+            ("my-demo-x7k2p-notes", Sign::None),
         ] {
             assert_eq!(clusters.sign(name), sign, "{name}");
         }
