@@ -53,6 +53,7 @@ fn a_bad_metadata_file_is_refused_with_its_cause() {
         (with("identifier", json!([])), "`aws.identifier` is empty"),
         (with("identifier", json!([{ "a": "b" }, {}])), "would match everything"),
         (with("identifier", json!([{ "openshiftClusterID": "" }])), "empty key or value"),
+        (with("identifier", json!([{ "kubernetes.io/cluster/x": "Owned" }])), "but a cluster's own resources have"),
         (with("identifier", json!("owned")), "has a wrong `aws.identifier`"),
         (with("region", json!("evil.example/")), "not the name of a region"),
         (with("hostedZoneRole", json!("dns")), "not the ARN of a role"),
