@@ -74,7 +74,7 @@ pub(crate) enum Command {
     Explain(ExplainArgs),
     /// Find leaked clusters by their marks, and tear down those that are due
     #[command(after_help = sweep::EXAMPLES)]
-    Sweep(SweepArgs),
+    Sweep(Box<SweepArgs>),
     /// Show the runs on this machine: live, ended or died
     #[command(after_help = STATUS_EXAMPLES)]
     Status(StatusArgs),
