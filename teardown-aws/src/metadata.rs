@@ -77,6 +77,10 @@ impl Metadata {
             Some("`aws.identifier` has an empty entry, which would match everything in the account".into())
         } else if identifier.iter().flatten().any(|(key, value)| blank(key) || blank(value)) {
             Some("`aws.identifier` has an empty key or value".into())
+        } else if let Some((key, value)) = identifier.iter().flatten().find(is_miswritten_mark) {
+            Some(format!(
+                r#"`aws.identifier` gives {key} the value {value:?}, but a cluster's own resources have "owned""#
+            ))
         } else if let Some((name, _)) = self.platform.endpoints().iter().find(|(_, url)| !is_web(url)) {
             Some(format!("the entry {name:?} of `aws.serviceEndpoints` is not an http or https URL"))
         } else {
@@ -84,6 +88,11 @@ impl Metadata {
             Some(format!("`aws.hostedZoneRole` is {role:?}, which is not the ARN of a role"))
         }
     }
+}
+
+/// It would match nothing, and so pass for a cluster that is gone.
+fn is_miswritten_mark((key, value): &(&String, &String)) -> bool {
+    key.contains("/cluster/") && *value != "owned"
 }
 
 impl Platform {

@@ -31,6 +31,7 @@ impl Sink {
     pub fn found(&self, mut resource: Resource) {
         self.activity.touch();
         resource.links.shrink_to_fit();
+        resource.claims.shrink_to_fit();
         self.listing.lock().resources.push(Arc::new(resource));
     }
 

@@ -51,7 +51,7 @@ pub struct Part {
 pub(crate) struct State {
     pub(crate) delete_limits: HashMap<String, RateLimit>,
     pub(crate) world: World,
-    pub(crate) kinds: HashMap<String, Kind>,
+    pub(crate) kinds: HashMap<String, Kind, foldhash::fast::RandomState>,
     pub(crate) failure: Option<Error>,
     pub(crate) listing_failure: Option<Error>,
     /// Tokens, and when they were counted.
@@ -66,7 +66,7 @@ impl Cloud {
     pub fn new(weather: Weather) -> Self {
         let state = State {
             world: World::default(),
-            kinds: HashMap::new(),
+            kinds: HashMap::default(),
             delete_limits: HashMap::new(),
             failure: None,
             listing_failure: None,

@@ -33,14 +33,12 @@ struct Slot {
     generation: u32,
     /// How many existing things hold it.
     holds: u32,
-    /// Those that ever did.
-    holders: Vec<u32>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct World {
     slots: Vec<Slot>,
-    index: HashMap<Key, u32>,
+    index: HashMap<Key, u32, foldhash::fast::RandomState>,
     /// Apart from the slots, since few things have one.
     dates: HashMap<u32, Timestamp>,
     dying: BinaryHeap<Reverse<(Instant, u32)>>,
@@ -81,7 +79,6 @@ impl World {
                 life: Life::Unborn,
                 generation: 0,
                 holds: 0,
-                holders: Vec::new(),
             });
             self.slots.len() as u32 - 1
         })
@@ -103,7 +100,6 @@ impl World {
         self.slots[at as usize].life = Life::Alive;
         for held in self.tied(at, Tie::holds) {
             self.slots[held as usize].holds += 1;
-            self.slots[held as usize].holders.push(at);
         }
     }
 
@@ -195,8 +191,9 @@ impl World {
 
     pub(crate) fn holders(&self, key: &Key) -> Vec<Resource> {
         let Some(held) = self.find(key) else { return Vec::new() };
-        let holding = |&&at: &&u32| self.exists(at) && self.tied(at, Tie::holds).contains(&held);
-        self.slots[held as usize].holders.iter().filter(holding).map(|&at| self.describe(at)).collect()
+        // A search, since refusals are rare and an index would cost every thing memory.
+        let holding = |&at: &u32| self.exists(at) && self.tied(at, Tie::holds).contains(&held);
+        (0..self.slots.len() as u32).filter(holding).map(|at| self.describe(at)).collect()
     }
 
     pub(crate) fn detach(&mut self, from: &Key, to: &Key, now: Instant) {

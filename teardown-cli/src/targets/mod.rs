@@ -105,7 +105,6 @@ async fn cluster(run: Run<'_>, dir: &Path) -> Result<Builder, Failure> {
     let platforms: Vec<&str> = sections.map(|(name, _)| name.as_str()).collect();
     let cause = match (platforms.contains(&"aws"), platforms.contains(&"gcp")) {
         (true, true) => "has both an `aws` and a `gcp` section".to_owned(),
-        (true, _) if let Some(cause) = miswritten_mark(&fields["aws"]) => cause,
         #[cfg(feature = "aws")]
         (true, _) => return aws::cluster(run, dir).await,
         #[cfg(feature = "gcp")]
@@ -116,13 +115,6 @@ async fn cluster(run: Run<'_>, dir: &Path) -> Result<Builder, Failure> {
         (aws, _) => format!("is for {}, which this build leaves out", if aws { "aws" } else { "gcp" }),
     };
     Err(Failure::usage(format!("{}: {cause}", path.display())))
-}
-
-/// It would match nothing, and so pass for a cluster that is gone.
-fn miswritten_mark(aws: &serde_json::Value) -> Option<String> {
-    let mut tags = aws["identifier"].as_array()?.iter().filter_map(|tags| tags.as_object()).flatten();
-    let (key, value) = tags.find(|&(key, value)| key.contains("/cluster/") && value != "owned")?;
-    Some(format!(r#"`aws.identifier` gives {key} the value {value}, but a cluster's own resources have "owned""#))
 }
 
 /// Parses `K=V` for clap.

@@ -1,14 +1,17 @@
 //! The binary against moto behind the strict layer, judged by the test bed's own inventory.
 
+#![cfg(feature = "aws")]
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod account;
 mod big_accounts;
 mod blockers;
 mod cluster;
+mod conformance;
 mod faults;
 mod ownership;
 mod permissions;
 mod sharing;
 #[path = "../support/mod.rs"]
 mod support;
+mod sweeps;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use petgraph::{
     algo::kosaraju_scc,
-    graph::{EdgeIndex, NodeIndex},
-    visit::{EdgeFiltered, EdgeRef},
+    graph::{DiGraph, EdgeIndex, NodeIndex},
+    visit::EdgeRef,
 };
 
 use super::{Graph, Order, Task};
@@ -59,29 +59,50 @@ pub(super) fn resolve(graph: &mut Graph, decision: &mut Decision) {
 /// The edges on cycles among tasks that would run, looking only `among` the given ones if any.
 fn find(graph: &Graph, among: Option<&[Looped]>) -> Vec<Looped> {
     let tasks = &graph.tasks;
-    let mut live = vec![among.is_none(); tasks.edge_count()];
-    among.into_iter().flatten().for_each(|edge| live[edge.id.index()] = true);
-    for (live, edge) in live.iter_mut().zip(tasks.raw_edges()) {
-        *live &= edge.weight != Order::Dropped && tasks[edge.source()] != Task::None;
+    let is_live = |id: &EdgeIndex| {
+        let edge = &tasks.raw_edges()[id.index()];
+        edge.weight != Order::Dropped && tasks[edge.source()] != Task::None
+    };
+    let suspects: Vec<EdgeIndex> = match among {
+        Some(looped) => looped.iter().map(|edge| edge.id).filter(is_live).collect(),
+        None => beyond_a_sort(graph, is_live),
+    };
+    let mut small = DiGraph::<(), EdgeIndex>::new();
+    let mut places = HashMap::<_, _, foldhash::fast::RandomState>::default();
+    for id in suspects {
+        let edge = &tasks.raw_edges()[id.index()];
+        let [first, then] =
+            [edge.source(), edge.target()].map(|end| *places.entry(end).or_insert_with(|| small.add_node(())));
+        small.add_edge(first, then, id);
     }
-    let mut component = vec![0; tasks.node_count()];
+    let mut component = vec![0; small.node_count()];
     // Petgraph's other algorithm, Tarjan's, recurses, and a long chain would overflow the stack.
-    let components = kosaraju_scc(&EdgeFiltered::from_fn(tasks, |edge| live[edge.id().index()]));
-    for (number, members) in components.into_iter().enumerate() {
+    for (number, members) in kosaraju_scc(&small).into_iter().enumerate() {
         members.into_iter().for_each(|member| component[member.index()] = number);
     }
-    let looped = tasks.edge_references().filter_map(|edge| {
-        let (first, then) = (edge.source().index(), edge.target().index());
-        let cycle = component[first];
-        (live[edge.id().index()] && cycle == component[then]).then(|| Looped {
-            id: edge.id(),
-            first: first as u32,
-            then: then as u32,
-            order: *edge.weight(),
-            cycle,
-        })
+    let looped = small.edge_references().filter_map(|link| {
+        let (id, cycle) = (*link.weight(), component[link.source().index()]);
+        let edge = &tasks.raw_edges()[id.index()];
+        let (first, then) = (edge.source().index() as u32, edge.target().index() as u32);
+        (cycle == component[link.target().index()]).then_some(Looped { id, first, then, order: edge.weight, cycle })
     });
     looped.collect()
+}
+
+/// The edges that a topological sort cannot remove: those on cycles, and after them. Most graphs have few.
+fn beyond_a_sort(graph: &Graph, is_live: impl Fn(&EdgeIndex) -> bool) -> Vec<EdgeIndex> {
+    let tasks = &graph.tasks;
+    let mut waiting = vec![0_u32; tasks.node_count()];
+    tasks.edge_references().filter(|edge| is_live(&edge.id())).for_each(|edge| waiting[edge.target().index()] += 1);
+    let mut free: Vec<NodeIndex> = tasks.node_indices().filter(|node| waiting[node.index()] == 0).collect();
+    while let Some(node) = free.pop() {
+        for next in tasks.edges(node).filter(|edge| is_live(&edge.id())).map(|edge| edge.target()) {
+            waiting[next.index()] -= 1;
+            free.extend((waiting[next.index()] == 0).then_some(next));
+        }
+    }
+    let stuck = tasks.edge_references().filter(|edge| waiting[edge.source().index()] > 0);
+    stuck.map(|edge| edge.id()).filter(is_live).collect()
 }
 
 /// Replaces each detachable edge by a detach, which waits until nothing outside the cycle uses the resource.

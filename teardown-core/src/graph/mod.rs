@@ -61,7 +61,6 @@ impl Order {
 pub(crate) struct Forecast {
     /// The number of resources on the longest chain that ends here; 0 if it is blocked.
     pub(crate) step: u32,
-    pub(crate) start: Duration,
     /// The longest time from its start to the end of all that waits for it.
     pub(crate) remaining: Duration,
 }
@@ -151,7 +150,7 @@ impl Graph {
     }
 
     fn forecast(&mut self, decision: &Decision, door: &Door) {
-        let mut estimates = std::collections::HashMap::new();
+        let mut estimates = std::collections::HashMap::<_, _, foldhash::fast::RandomState>::default();
         let mut forecast = vec![Forecast::default(); self.len()];
         let mut waiting = self.in_degrees();
         let runs = |node: u32| self.task(node) != Task::None;
@@ -167,10 +166,8 @@ impl Graph {
                 depth[node as usize] += 1;
             }
             this.step = depth[node as usize].max(1);
-            let end = this.start.saturating_add(this.remaining);
             for (next, _) in self.after(node) {
                 let at = next as usize;
-                forecast[at].start = forecast[at].start.max(end);
                 depth[at] = depth[at].max(depth[node as usize]);
                 waiting[at] -= 1;
                 if waiting[at] == 0 && runs(next) {

@@ -1,4 +1,9 @@
-use std::{fmt, sync::Arc};
+use std::{
+    collections::HashMap,
+    fmt,
+    hash::{BuildHasher, Hash, Hasher},
+    sync::Arc,
+};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,25 +13,30 @@ use crate::output::printable;
 const BARRIER: &str = "barrier";
 const BARRIER_SCOPE: &str = "teardown";
 
+/// Positions by key, for maps that are as large as a listing.
+pub(crate) type KeyIndex = HashMap<Key, u32, foldhash::fast::RandomState>;
+
 /// Names one resource within its provider. Cheap to clone.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "Parts", into = "Parts")]
-pub struct Key {
-    // One allocation for all three parts: large graphs hold millions of keys.
-    text: Arc<str>,
+pub struct Key(Arc<Packed>);
+
+/// Large graphs hold millions of keys, so each is one pointer, and is hashed once.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Packed {
+    text: Box<str>,
     scope_at: u32,
     id_at: u32,
+    hash: u64,
 }
 
 impl Key {
     /// `scope` is the region, zone or namespace in which `id` is unique, or empty.
     pub fn new(kind: &str, scope: &str, id: &str) -> Self {
         let offset = |length: usize| u32::try_from(length).unwrap_or(u32::MAX);
-        Self {
-            text: [kind, scope, id].concat().into(),
-            scope_at: offset(kind.len()),
-            id_at: offset(kind.len() + scope.len()),
-        }
+        let text: Box<str> = [kind, scope, id].concat().into();
+        let hash = foldhash::fast::FixedState::default().hash_one(&text);
+        Self(Arc::new(Packed { text, scope_at: offset(kind.len()), id_at: offset(kind.len() + scope.len()), hash }))
     }
 
     /// A meeting point that orders whole groups without linking every pair.
@@ -38,22 +48,32 @@ impl Key {
     }
 
     pub(crate) fn is_barrier(&self) -> bool {
-        self.kind() == BARRIER && self.scope() == BARRIER_SCOPE
+        self.0.scope_at as usize == BARRIER.len() && self.kind() == BARRIER && self.scope() == BARRIER_SCOPE
     }
 
     /// The type of resource, such as `ec2:vpc`.
+    #[inline]
     pub fn kind(&self) -> &str {
-        self.text.get(..self.scope_at as usize).unwrap_or_default()
+        self.0.text.get(..self.0.scope_at as usize).unwrap_or_default()
     }
 
     /// The region, zone or namespace; empty for a global resource.
+    #[inline]
     pub fn scope(&self) -> &str {
-        self.text.get(self.scope_at as usize..self.id_at as usize).unwrap_or_default()
+        self.0.text.get(self.0.scope_at as usize..self.0.id_at as usize).unwrap_or_default()
     }
 
     /// What the provider's API calls this resource.
+    #[inline]
     pub fn id(&self) -> &str {
-        self.text.get(self.id_at as usize..).unwrap_or_default()
+        self.0.text.get(self.0.id_at as usize..).unwrap_or_default()
+    }
+}
+
+impl Hash for Key {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
     }
 }
 

@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use super::{Judged, OwnerIndex, Verdict};
-use crate::{Error, Key, Resource, model::Claim};
+use crate::{
+    Error, Key, Resource,
+    model::{Claim, KeyIndex},
+};
 
 /// What earlier passes found out.
 pub(crate) trait Memory: Sync {
@@ -30,7 +33,7 @@ struct OpenClaim {
 }
 
 /// Gives the derived verdict wherever a claim holds, and returns who cited whom.
-pub(super) fn follow_evidence(items: &mut [Judged], index: &HashMap<Key, u32>, memory: &dyn Memory) -> Vec<(u32, u32)> {
+pub(super) fn follow_evidence(items: &mut [Judged], index: &KeyIndex, memory: &dyn Memory) -> Vec<(u32, u32)> {
     let mut claims = Vec::new();
     for (at, item) in (0..).zip(items.iter()) {
         if item.standing.owner.is_some() || item.is(Verdict::Foreign) {
@@ -86,7 +89,7 @@ pub(super) fn follow_evidence(items: &mut [Judged], index: &HashMap<Key, u32>, m
     }
 }
 
-fn evidence_stands(claim: &Claim, items: &[Judged], index: &HashMap<Key, u32>) -> bool {
+fn evidence_stands(claim: &Claim, items: &[Judged], index: &KeyIndex) -> bool {
     let stands = |key| index.get(key).is_some_and(|&at| !items[at as usize].resource.draining);
     matches!(claim, Claim::DerivedFrom { evidence, .. } if evidence.iter().all(stands))
 }
@@ -97,7 +100,7 @@ fn open(
     claim: &Claim,
     remembered: Option<OwnerIndex>,
     items: &[Judged],
-    index: &HashMap<Key, u32>,
+    index: &KeyIndex,
     memory: &dyn Memory,
 ) -> Option<OpenClaim> {
     match claim {

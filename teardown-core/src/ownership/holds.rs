@@ -1,9 +1,9 @@
 //! Turns verdicts into intents: what stays for another's sake, and what is in our way.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashSet, VecDeque};
 
 use super::{Circumstances, Intent, Judged, Links, NO_PROOF, Tie, Verdict};
-use crate::{Error, ErrorKind, Key, Relation};
+use crate::{Error, ErrorKind, Relation, model::KeyIndex};
 
 /// Why a resource has to go on working.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +20,7 @@ struct Holds<'a> {
     needed: Vec<Option<Sake>>,
 }
 
-pub(super) fn settle(items: &mut [Judged], index: &HashMap<Key, u32>, links: &Links, around: &Circumstances<'_>) {
+pub(super) fn settle(items: &mut [Judged], index: &KeyIndex, links: &Links, around: &Circumstances<'_>) {
     let mut holds = Holds { needed: vec![None; items.len()], items, links };
     let callers: Vec<u32> = around.caller.iter().filter_map(|key| index.get(key).copied()).collect();
 

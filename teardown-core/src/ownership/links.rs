@@ -1,6 +1,6 @@
 //! The links of one listing, resolved to positions and turned to point one way.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 use petgraph::{
     Direction,
@@ -8,7 +8,10 @@ use petgraph::{
     visit::EdgeRef,
 };
 
-use crate::{Key, Resource, model::LinkKind};
+use crate::{
+    Resource,
+    model::{KeyIndex, LinkKind},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tie {
@@ -27,11 +30,11 @@ pub(crate) struct Resolved {
     pub(crate) detachable: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Links(DiGraph<(), (Tie, bool)>);
 
 impl Links {
-    pub(super) fn resolve(resources: &[Arc<Resource>], index: &HashMap<Key, u32>) -> Self {
+    pub(super) fn resolve(resources: &[Arc<Resource>], index: &KeyIndex) -> Self {
         let mut graph = DiGraph::with_capacity(resources.len(), resources.iter().map(|r| r.links.len()).sum());
         for _ in resources {
             graph.add_node(());

@@ -10,7 +10,7 @@ mod links;
 mod rules;
 mod selector;
 
-use std::{collections::HashMap, fmt, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,11 @@ pub(crate) use links::{Links, Tie};
 pub(crate) use rules::{Rules, Standing};
 pub use selector::{Mark, Owner, Selector};
 
-use crate::{Error, Gap, Key, Relation, Resource, calls::Door, model::Claim};
+use crate::{
+    Error, Gap, Key, Relation, Resource,
+    calls::Door,
+    model::{Claim, KeyIndex},
+};
 
 pub(crate) type OwnerIndex = u32;
 
@@ -103,7 +107,7 @@ impl Judged {
 #[derive(Debug)]
 pub(crate) struct Decision {
     pub(crate) items: Vec<Judged>,
-    pub(crate) index: HashMap<Key, u32>,
+    pub(crate) index: KeyIndex,
     pub(crate) links: Links,
     /// Pairs of a derived resource and its evidence.
     pub(crate) citations: Vec<(u32, u32)>,
@@ -118,7 +122,7 @@ pub(crate) struct Circumstances<'a> {
 }
 
 impl Decision {
-    pub(crate) fn new(resources: Vec<Arc<Resource>>, index: HashMap<Key, u32>, around: &Circumstances<'_>) -> Self {
+    pub(crate) fn new(resources: Vec<Arc<Resource>>, index: KeyIndex, around: &Circumstances<'_>) -> Self {
         let links = Links::resolve(&resources, &index);
         let judge = |resource: Arc<Resource>| {
             let mut standing = around.door.rules.standing(&resource);

@@ -8,6 +8,9 @@ use std::{
 use super::{Keep, KindPattern, Mark, Owner, OwnerIndex, Selector, Verdict};
 use crate::{Key, Resource, Tags, model::Claim, run::Settings};
 
+/// These are read for every tag of every resource.
+type ByText<V> = HashMap<String, V, foldhash::fast::RandomState>;
+
 const KEEP_TAG: &str = "teardown-keep";
 
 #[derive(Clone, Debug, Default)]
@@ -30,9 +33,9 @@ pub(crate) struct Rules {
     keeps: Vec<Keep>,
     skipped: Vec<KindPattern>,
     /// Every selector key and value. A term is filed under its rarest pair, so many owners cost no more than one.
-    terms: HashMap<String, HashMap<String, Vec<Term>>>,
+    terms: ByText<ByText<Vec<Term>>>,
     /// Each owner's id, and the id in each mark that is a whole term.
-    aliases: HashMap<String, OwnerIndex>,
+    aliases: ByText<OwnerIndex>,
     /// Ids in marks that other tags narrow. They are not foreign, but their names and shared marks are not ours.
     partly_selected: HashSet<String>,
     named: HashMap<Key, OwnerIndex>,
@@ -40,8 +43,8 @@ pub(crate) struct Rules {
 
 impl Rules {
     pub(crate) fn new(selector: Selector, marks: Vec<Mark>, settings: &Settings) -> Self {
-        let mut terms: HashMap<String, HashMap<String, Vec<Term>>> = HashMap::new();
-        let (mut aliases, mut named, mut uses) = (HashMap::new(), HashMap::new(), HashMap::new());
+        let mut terms: ByText<ByText<Vec<Term>>> = ByText::default();
+        let (mut aliases, mut named, mut uses) = (ByText::default(), HashMap::new(), HashMap::new());
         let mut partly_selected = HashSet::new();
         for (index, owner) in (0..).zip(selector.owners()) {
             aliases.insert(owner.id().to_owned(), index);

@@ -4,8 +4,8 @@ use super::survey::Survey;
 use crate::{
     Action, Blocker, EventKind, Finding, Level, Planned, Verdict,
     calls::Door,
-    graph::Blockers,
-    ownership::{Intent, Judged, Tie},
+    graph::{Blockers, Graph},
+    ownership::{Decision, Intent, Judged, Tie},
 };
 
 impl Survey {
@@ -19,54 +19,19 @@ impl Survey {
         self.relevant().filter(|&(at, _)| self.graph.is_reachable(at)).map(|(_, item)| item)
     }
 
-    pub(super) fn blockers<F: Fn(u32) -> bool>(&self, is_finished: F) -> Blockers<'_, F> {
+    fn blockers<F: Fn(u32) -> bool>(&self, is_finished: F) -> Blockers<'_, F> {
         Blockers::new(&self.graph, self.decision.items.len(), is_finished)
     }
 
-    pub(super) fn finding(&self, door: &Door, at: u32, blockers: &Blockers<'_, impl Fn(u32) -> bool>) -> Finding {
-        let item = &self.decision.items[at as usize];
-        let mut holders = if item.intent == Intent::Keep { Vec::new() } else { blockers.of(at) };
-        if let Some(first) = item.held_by.filter(|&(first, _)| holders.iter().all(|&(holder, _)| holder != first)) {
-            holders.truncate(19);
-            holders.insert(0, first);
-        }
-        let key = |holder: u32| self.decision.items[holder as usize].resource.key.clone();
-        let resource = &item.resource;
-        Finding {
-            provider: door.events.provider.clone(),
-            key: resource.key.clone(),
-            name: resource.name.as_deref().map(Box::from),
-            account: resource.account.as_deref().map(Box::from),
-            incarnation: resource.incarnation.as_deref().map(Box::from),
-            owner: door.rules.owner(item.standing.owner).map(|owner| owner.shared_id()).unwrap_or_default(),
-            verdict: item.standing.verdict.unwrap_or(Verdict::Stray),
-            evidence: item.standing.evidence.clone(),
-            error: item.reason.clone(),
-            blocked_by: holders.into_iter().map(|(holder, relation)| Blocker { key: key(holder), relation }).collect(),
-        }
-    }
-
-    /// What is predicted for a resource. A target that the user named is never quietly kept.
     pub(super) fn action(&self, door: &Door, at: u32) -> Action {
-        let item = &self.decision.items[at as usize];
-        match item.intent {
-            Intent::Keep if door.rules.naming_owner(&item.resource).is_some() => Action::Blocked,
-            Intent::Keep => Action::Keep,
-            Intent::Leave | Intent::Ignore => Action::Leave,
-            Intent::Await if !self.graph.is_reachable(at) => Action::Leave,
-            Intent::Held => Action::Blocked,
-            _ if !self.graph.is_reachable(at) => Action::Blocked,
-            Intent::Delete => Action::Delete,
-            Intent::Release => Action::Release,
-            Intent::Await => Action::Wait,
-        }
+        action(&self.decision, &self.graph, door, at)
     }
 
     /// In order of deletion, and then what stays.
     pub(super) fn planned(&self, door: &Door) -> Vec<Planned> {
         let blockers = self.blockers(|node| self.graph.is_reachable(node));
         let plan = |(at, item): (u32, &Judged)| {
-            let (mut finding, action) = (self.finding(door, at, &blockers), self.action(door, at));
+            let (mut finding, action) = (finding(&self.decision, door, at, &blockers), self.action(door, at));
             let (mut takes_along, mut detaches) = (Vec::new(), Vec::new());
             if action == Action::Delete {
                 finding.error.clone_from(&item.resource.obstacle);
@@ -102,7 +67,7 @@ impl Survey {
                 matches!(self.decision.items[holder as usize].intent, Intent::Leave | Intent::Keep)
             });
             let by_outsider = outsider.map(|(holder, relation)| {
-                let holder = self.finding(door, holder, &blockers);
+                let holder = finding(&self.decision, door, holder, &blockers);
                 format!("{relation} {holder}{}", holder.whose())
             });
             let own = item.reason.as_ref().map(|reason| match item.standing.verdict {
@@ -115,5 +80,49 @@ impl Survey {
                 door.events.emit(Level::Warn, Some(&item.resource), || EventKind::Blocked { cause });
             }
         }
+    }
+}
+
+pub(super) fn finding(
+    decision: &Decision,
+    door: &Door,
+    at: u32,
+    blockers: &Blockers<'_, impl Fn(u32) -> bool>,
+) -> Finding {
+    let item = &decision.items[at as usize];
+    let mut holders = if item.intent == Intent::Keep { Vec::new() } else { blockers.of(at) };
+    if let Some(first) = item.held_by.filter(|&(first, _)| holders.iter().all(|&(holder, _)| holder != first)) {
+        holders.truncate(19);
+        holders.insert(0, first);
+    }
+    let key = |holder: u32| decision.items[holder as usize].resource.key.clone();
+    let resource = &item.resource;
+    Finding {
+        provider: door.events.provider.clone(),
+        key: resource.key.clone(),
+        name: resource.name.as_deref().map(Box::from),
+        account: resource.account.as_deref().map(Box::from),
+        incarnation: resource.incarnation.as_deref().map(Box::from),
+        owner: door.rules.owner(item.standing.owner).map(|owner| owner.shared_id()).unwrap_or_default(),
+        verdict: item.standing.verdict.unwrap_or(Verdict::Stray),
+        evidence: item.standing.evidence.clone(),
+        error: item.reason.clone(),
+        blocked_by: holders.into_iter().map(|(holder, relation)| Blocker { key: key(holder), relation }).collect(),
+    }
+}
+
+/// What is predicted for a resource. A target that the user named is never quietly kept.
+pub(super) fn action(decision: &Decision, graph: &Graph, door: &Door, at: u32) -> Action {
+    let item = &decision.items[at as usize];
+    match item.intent {
+        Intent::Keep if door.rules.naming_owner(&item.resource).is_some() => Action::Blocked,
+        Intent::Keep => Action::Keep,
+        Intent::Leave | Intent::Ignore => Action::Leave,
+        Intent::Await if !graph.is_reachable(at) => Action::Leave,
+        Intent::Held => Action::Blocked,
+        _ if !graph.is_reachable(at) => Action::Blocked,
+        Intent::Delete => Action::Delete,
+        Intent::Release => Action::Release,
+        Intent::Await => Action::Wait,
     }
 }

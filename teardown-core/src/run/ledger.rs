@@ -1,15 +1,13 @@
 //! What one provider's passes have done and proved so far.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::{collections::HashSet, sync::Arc};
 
-use super::{approved::Approved, recalled::Recalled, survey::Survey};
+use super::{approved::Approved, findings, recalled::Recalled, survey::Survey};
 use crate::{
     Action, Error, ErrorKind, Fate, Key, Reported, Resource, Verdict,
     calls::Door,
-    graph::Task,
+    graph::{Blockers, Task},
+    model::KeyIndex,
     ownership::{Intent, Memory, OwnerIndex},
     scheduler::{Progress, Results, State},
 };
@@ -27,8 +25,9 @@ struct Line {
 
 #[derive(Debug, Default)]
 pub(super) struct Ledger {
-    lines: Vec<Line>,
-    index: HashMap<Key, u32>,
+    #[expect(clippy::vec_box, reason = "each line then takes the memory that its resource has just left")]
+    lines: Vec<Box<Line>>,
+    index: KeyIndex,
     holders: Vec<Arc<Resource>>,
     released: HashSet<Key>,
     recordings: u32,
@@ -46,7 +45,7 @@ pub(super) enum Pass {
 
 impl Ledger {
     fn line(&self, key: &Key) -> Option<&Line> {
-        self.index.get(key).map(|&at| &self.lines[at as usize])
+        self.index.get(key).map(|&at| &*self.lines[at as usize])
     }
 
     fn line_for(&self, resource: &Resource) -> Option<&Line> {
@@ -90,25 +89,37 @@ impl Ledger {
     }
 
     /// Writes down a survey and its pass. What was unfinished and is no longer ours drops out.
-    pub(super) fn record(&mut self, door: &Door, survey: &Survey, pass: Pass) {
+    pub(super) fn record(&mut self, door: &Door, mut survey: Survey, pass: Pass) {
         self.recordings += 1;
+        survey.decision.index = KeyIndex::default();
         let (mut results, not_run) = match pass {
             Pass::Ran(results) => (results, None),
             Pass::NotRun(fate, error) => (Results::default(), Some((fate, error))),
         };
         self.holders.extend(results.learnt.drain(..).map(Arc::new));
-        blame_helpers_on_their_resources(survey, &mut results);
-        let blockers = survey.blockers(|node| match results.nodes.get(node as usize) {
+        blame_helpers_on_their_resources(&survey, &mut results);
+        let Survey { mut decision, graph, .. } = survey;
+        let blockers = Blockers::new(&graph, decision.items.len(), |node| match results.nodes.get(node as usize) {
             Some(progress) => progress.state == State::Done,
-            None => survey.graph.is_reachable(node),
+            None => graph.is_reachable(node),
         });
-        let unseen = Progress::default();
-        for (at, item) in survey.relevant() {
+        let (unseen, nothing) = (Progress::default(), Arc::new(Resource::new(Key::new("", "", ""))));
+        let named: HashSet<u32> = decision.items.iter().filter_map(|item| Some(item.held_by?.0)).collect();
+        let helped: HashSet<u32> =
+            (decision.items.len()..graph.len()).map(|helper| graph.subject(helper as u32)).collect();
+        self.index.reserve(
+            decision.items.iter().filter(|item| item.intent.is_work()).count().saturating_sub(self.index.len()),
+        );
+        for at in 0..decision.items.len() as u32 {
+            let item = &decision.items[at as usize];
+            if item.intent == Intent::Ignore {
+                continue;
+            }
             let progress = results.nodes.get(at as usize).unwrap_or(&unseen);
-            let mut finding = survey.finding(door, at, &blockers);
+            let mut finding = findings::finding(&decision, door, at, &blockers);
             let earlier = self.line_for(&item.resource);
             let given_up = earlier.filter(|line| line.given_up).map(|line| line.reported.outcome);
-            let outcome = match (progress.state, survey.action(door, at), &not_run) {
+            let outcome = match (progress.state, findings::action(&decision, &graph, door, at), &not_run) {
                 (State::Done, ..) if item.intent == Intent::Release => Fate::Released,
                 (State::Done, ..) => Fate::Deleted,
                 (State::Failed, ..) => Fate::Failed,
@@ -143,6 +154,10 @@ impl Ledger {
                 given_up,
                 recording: self.recordings,
             });
+            // Nothing names what is done as its blocker, so its memory can go now.
+            if progress.state == State::Done && !named.contains(&at) && !helped.contains(&at) {
+                decision.items[at as usize].resource = nothing.clone();
+            }
         }
         self.note_what_changed_hands();
     }
@@ -150,7 +165,7 @@ impl Ledger {
     fn write(&mut self, mut line: Line) {
         let Some(&at) = self.index.get(&line.reported.key) else {
             self.index.insert(line.reported.key.clone(), self.lines.len() as u32);
-            return self.lines.push(line);
+            return self.lines.push(Box::new(line));
         };
         let old = &mut self.lines[at as usize];
         if old.reported.outcome == Fate::Lost {
@@ -158,7 +173,7 @@ impl Ledger {
         }
         line.reported.attempts += old.reported.attempts;
         line.reported.remedies.splice(..0, old.reported.remedies.drain(..));
-        *old = line;
+        **old = line;
     }
 
     fn note_what_changed_hands(&mut self) {
@@ -170,7 +185,7 @@ impl Ledger {
     }
 
     fn current(&self) -> impl Iterator<Item = &Line> + Clone {
-        self.lines.iter().filter(|line| line.is_current(self.recordings))
+        self.lines.iter().map(|line| &**line).filter(|line| line.is_current(self.recordings))
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = &Reported> + Clone {

@@ -1,7 +1,7 @@
 //! One complete look at a provider: list, confirm what the listing leaves in doubt, judge and order.
 
 use std::{
-    collections::{BTreeMap, HashMap, hash_map::Entry},
+    collections::{BTreeMap, hash_map::Entry},
     sync::Arc,
 };
 
@@ -13,6 +13,7 @@ use crate::{
     Error, ErrorKind, EventKind, Gap, Item, Key, Level, Observation, Resource, Result, Sink, Verdict,
     calls::{Door, guarded},
     graph::Graph,
+    model::KeyIndex,
     ownership::{Circumstances, Decision},
     scheduler::{Answer, Operation, answer_each},
     sink::Listing,
@@ -33,7 +34,7 @@ pub(super) struct Survey {
 #[derive(Default)]
 pub(super) struct View {
     resources: Vec<Arc<Resource>>,
-    index: HashMap<Key, u32>,
+    index: KeyIndex,
 }
 
 impl Survey {

@@ -64,8 +64,7 @@ impl Target {
             survey.warn_of_blockers(&door);
             self.verified = !survey.graph.has_work() || passes == passes_allowed;
             if self.verified {
-                self.ledger.record(&door, &survey, Pass::NotRun(Fate::Blocked, Some(keeps_coming(passes))));
-                drop(survey);
+                self.ledger.record(&door, survey, Pass::NotRun(Fate::Blocked, Some(keeps_coming(passes))));
                 if !settings.wait_for_blockers || self.outcome().is_clean() {
                     return;
                 }
@@ -77,13 +76,14 @@ impl Target {
                 let (resources, repeats) =
                     (survey.work().count(), survey.work().all(|it| self.ledger.has_done(&it.resource.key)));
                 door.events.emit(Level::Info, None, || EventKind::PassStarted { pass: passes, resources });
+                // Only a plan reads these, and they are large.
+                (survey.decision.links, survey.decision.citations) = Default::default();
                 let mut scheduler =
                     Scheduler::new(&door, &mut survey.decision, &mut survey.graph, survey.listed, &spent);
                 drive(&mut scheduler, &door).await;
                 let mut results = scheduler.into_results();
                 spent.extend(results.spent.drain());
-                self.ledger.record(&door, &survey, Pass::Ran(results));
-                drop(survey);
+                self.ledger.record(&door, survey, Pass::Ran(results));
                 // A service that lags needs time, and the passes are few.
                 if repeats {
                     stop.run_until_cancelled(sleep(pauses.next().unwrap_or_default())).await;
@@ -108,7 +108,7 @@ impl Target {
     /// Records a survey that will not be run.
     pub(super) fn abandon(&mut self, fate: Fate, cause: Option<Error>) {
         if let Some(survey) = self.survey.take() {
-            self.ledger.record(&self.door, &survey, Pass::NotRun(fate, cause));
+            self.ledger.record(&self.door, survey, Pass::NotRun(fate, cause));
         }
     }
 

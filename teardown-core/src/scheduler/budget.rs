@@ -6,16 +6,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Active, Scheduler};
-
-impl Active {
-    /// Takes time spent in a queue off both of its clocks.
-    pub(super) fn excuse(&mut self, time: Duration, now: Instant) {
-        for start in [&mut self.since, &mut self.charged].into_iter().flatten() {
-            *start = (*start + time).min(now);
-        }
-    }
-}
+use super::Scheduler;
 
 impl Scheduler<'_> {
     pub(super) fn budget_left(&self, node: u32, now: Instant) -> Duration {

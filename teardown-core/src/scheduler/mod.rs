@@ -6,7 +6,9 @@
 //! Known weakness: ownership is only ever judged on a whole listing. So a resource that meets an
 //! unlisted holder, or whose tags change, is deferred until the rest of the graph has ended.
 
+mod active;
 mod answers;
+mod batches;
 mod budget;
 mod driver;
 mod job;
@@ -16,16 +18,16 @@ mod refusals;
 
 use std::{cmp::Reverse, collections::HashMap, time::Duration};
 
-use backon::ExponentialBackoff;
 use tokio::time::Instant;
 
+use active::{Active, Next};
 pub(crate) use driver::drive;
 use job::Job;
 pub(crate) use job::{Answer, Operation, answer_each};
 use queues::{Queues, Ranked};
 
 use crate::{
-    AppliedRemedy, Error, EventKind, Item, Level, Resource,
+    AppliedRemedy, Error, EventKind, Level, Resource,
     calls::Door,
     graph::{Graph, Order, Task},
     ownership::{Decision, Intent, Judged},
@@ -61,38 +63,6 @@ pub(crate) struct Results {
     pub(crate) learnt: Vec<Resource>,
     /// How much of each owner's budget is used up, where owners have one.
     pub(crate) spent: HashMap<u32, Duration>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Next {
-    /// Read its tags again, or see whether it went with something else.
-    Check,
-    /// Delete, release, detach or adopt.
-    Change,
-    Poll,
-    Remedy(String),
-}
-
-/// A node from when its blockers are gone until it ends.
-#[derive(Debug)]
-struct Active {
-    lane: u32,
-    next: Next,
-    /// When its tags were last read.
-    seen: Instant,
-    /// The start of its budget and of its escalation clock: its first attempt or last progress, plus throttled time.
-    since: Option<Instant>,
-    started: Option<Instant>,
-    /// Its first attempt, plus throttled time.
-    charged: Option<Instant>,
-    /// When it began to wait for a slot, which costs no budget either.
-    queued: Option<Instant>,
-    accepted: Option<Instant>,
-    announced: Option<Instant>,
-    warned: Option<Instant>,
-    wake: Option<Instant>,
-    token: Option<String>,
-    delays: Option<Box<ExponentialBackoff>>,
 }
 
 pub(crate) struct Scheduler<'a> {
@@ -185,39 +155,30 @@ impl<'a> Scheduler<'a> {
             self.queues.wake(lane).checking += 1;
         }
         self.results.nodes[node as usize].state = State::Active;
-        self.active[node as usize] = Some(Box::new(Active {
-            lane,
-            accepted: (next == Next::Poll).then_some(now),
-            next,
-            seen: self.listed,
-            since: None,
-            started: None,
-            charged: None,
-            queued: None,
-            announced: None,
-            warned: None,
-            wake: None,
-            token: None,
-            delays: None,
-        }));
-        self.enqueue(node, now);
+        // Most nodes first wait in a queue, and a large graph has no room for all their records at once.
+        if !matches!(next, Next::Change | Next::Check) {
+            self.awaken(node, lane, next.clone()).accepted = (next == Next::Poll).then_some(now);
+        }
+        self.join_queue(node, lane, matches!(next, Next::Check | Next::Poll), now - self.listed);
+    }
+
+    /// The node's record, which begins with `first` if it is new.
+    fn awaken(&mut self, node: u32, lane: u32, first: Next) -> &mut Active {
+        self.active[node as usize].get_or_insert_with(|| Box::new(Active::new(lane, first, self.listed)))
     }
 
     fn enqueue(&mut self, node: u32, now: Instant) {
-        let remaining = self.remaining(node);
         let Some(active) = &mut self.active[node as usize] else { return };
         active.queued.get_or_insert(now);
-        let lane = self.queues.wake(active.lane);
-        match active.next {
-            Next::Check | Next::Poll => lane.to_observe.push_back(node),
-            Next::Change | Next::Remedy(_) => {
-                lane.to_change.push(Ranked {
-                    fresh: now - active.seen < pace::FRESH_FOR,
-                    remaining,
-                    node: Reverse(node),
-                });
-            }
-        }
+        let (lane, observes, age) = (active.lane, matches!(active.next, Next::Check | Next::Poll), now - active.seen);
+        self.join_queue(node, lane, observes, age);
+    }
+
+    fn join_queue(&mut self, node: u32, lane: u32, observes: bool, age_of_tags: Duration) {
+        let rank =
+            Ranked { fresh: age_of_tags < pace::FRESH_FOR, remaining: self.remaining(node), node: Reverse(node) };
+        let lane = self.queues.wake(lane);
+        if observes { lane.to_observe.push_back(node) } else { lane.to_change.push(rank) }
     }
 
     /// Sets what a node does next, and when.
@@ -248,91 +209,6 @@ impl<'a> Scheduler<'a> {
             self.queues.timers.remove(&(at, node));
             self.queues.lanes[active.lane as usize].polling.remove(&(at, node));
         }
-    }
-
-    fn start_changes(&mut self, lane_at: u32, now: Instant, jobs: &mut Vec<Job>) {
-        let mut deletes = Vec::new();
-        loop {
-            let lane = &self.queues.lanes[lane_at as usize];
-            let (batch, window) = (lane.kind.delete_batch, lane.kind.observe_batch.max(lane.kind.concurrency));
-            let top = lane.to_change.peek().filter(|_| lane.changing < lane.kind.concurrency);
-            let Some(&Ranked { node: Reverse(node), .. }) = top else { break };
-            let operation = self.change_for(node);
-            let is_delete = matches!(operation, Operation::Delete);
-            let seen = self.active[node as usize].as_ref().map_or(now, |active| active.seen);
-            let stale = is_delete && now - seen >= pace::FRESH_FOR;
-            if stale && lane.checking >= window {
-                break;
-            }
-            if !is_delete && !deletes.is_empty() {
-                jobs.push(self.job(Operation::Delete, lane_at, std::mem::take(&mut deletes), now));
-                continue;
-            }
-            self.queues.lanes[lane_at as usize].to_change.pop();
-            if stale {
-                self.schedule(node, Next::Check, Duration::ZERO, now);
-            } else if is_delete {
-                deletes.push(node);
-                if deletes.len() == batch {
-                    jobs.push(self.job(Operation::Delete, lane_at, std::mem::take(&mut deletes), now));
-                }
-            } else {
-                jobs.push(self.job(operation, lane_at, vec![node], now));
-            }
-        }
-        if !deletes.is_empty() {
-            jobs.push(self.job(Operation::Delete, lane_at, deletes, now));
-        }
-    }
-
-    fn start_observations(&mut self, lane_at: u32, now: Instant, jobs: &mut Vec<Job>) {
-        loop {
-            let lane = &mut self.queues.lanes[lane_at as usize];
-            if lane.to_observe.is_empty() || lane.observing >= lane.kind.concurrency {
-                return;
-            }
-            let due = lane.to_observe.len().min(lane.kind.observe_batch);
-            let mut nodes: Vec<u32> = lane.to_observe.drain(..due).collect();
-            nodes.extend(lane.polling.iter().take(lane.kind.observe_batch - due).map(|&(_, node)| node));
-            nodes[due..].iter().for_each(|&rider| self.cancel_timer(rider));
-            jobs.push(self.job(Operation::Observe, lane_at, nodes, now));
-        }
-    }
-
-    fn change_for(&self, node: u32) -> Operation {
-        match (self.graph.task(node), self.active[node as usize].as_ref().map(|active| &active.next)) {
-            (_, Some(Next::Remedy(remedy))) => Operation::Remedy(remedy.clone()),
-            (Task::Detach { to, .. }, _) => Operation::Detach(self.decision.items[to as usize].resource.clone()),
-            (Task::Adopt(_), _) => Operation::Adopt,
-            _ if self.item(node).intent == Intent::Release => Operation::Release,
-            _ => Operation::Delete,
-        }
-    }
-
-    fn job(&mut self, operation: Operation, lane: u32, nodes: Vec<u32>, now: Instant) -> Job {
-        let observes = matches!(operation, Operation::Observe);
-        let slots = &mut self.queues.lanes[lane as usize];
-        *(if observes { &mut slots.observing } else { &mut slots.changing }) += 1;
-        let mut items = Vec::with_capacity(nodes.len());
-        for &node in &nodes {
-            let Some(active) = &mut self.active[node as usize] else { continue };
-            let waited = active.queued.take().map_or(Duration::ZERO, |queued| now - queued);
-            active.excuse(waited, now);
-            active.since.get_or_insert(now);
-            let (first, token) = (active.started.is_none(), active.token.clone());
-            active.started.get_or_insert(now);
-            active.charged.get_or_insert(now);
-            if matches!(operation, Operation::Delete | Operation::Release) {
-                self.results.nodes[node as usize].attempts += 1;
-            }
-            if first && self.graph.task(node) == Task::Resource {
-                self.emit(Level::Debug, node, || EventKind::Started);
-            }
-            let item = self.item(node);
-            let owner = self.door.rules.owner(item.standing.owner).cloned();
-            items.push(Item { resource: item.resource.clone(), owner, token });
-        }
-        Job { operation, lane, nodes, items }
     }
 
     /// Takes a node out of play, and returns how long it was worked on.

@@ -20,6 +20,10 @@ pub(super) fn retry_delays(seed: u64) -> ExponentialBackoff {
 ///
 /// Polls are sparser while the resource is still far short of its estimate.
 pub(super) fn poll_interval(age: Duration, estimate: Duration) -> Duration {
-    let share = if age < estimate.mul_f64(0.3) { 0.3 } else { 0.035 };
+    let share = match age {
+        _ if age < estimate.mul_f64(0.3) => 0.3,
+        _ if age < estimate.mul_f64(0.8) => 0.05,
+        _ => 0.018,
+    };
     age.mul_f64(share).clamp(Duration::from_millis(250), Duration::from_secs(15))
 }

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use foldhash::fast::RandomState;
 use tokio::time::Instant;
 
 use crate::{Key, Kind, Provider};
@@ -37,7 +38,7 @@ pub(super) struct Lane {
 pub(super) struct Queues {
     pub(super) lanes: Vec<Lane>,
     pub(super) timers: BTreeSet<(Instant, u32)>,
-    by_kind: HashMap<String, HashMap<String, u32>>,
+    by_kind: HashMap<String, HashMap<String, u32, RandomState>, RandomState>,
     woken: Vec<u32>,
 }
 

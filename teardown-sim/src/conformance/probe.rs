@@ -127,7 +127,10 @@ impl<B: Bed> Provider for Probe<B> {
             Trial::Repeat => return self.delete_twice(cx, item).await,
             Trial::Cancel => {
                 self.stop(cx).await;
-                let _ = self.inner.delete(cx, item).await;
+                if self.inner.delete(cx, item).await.is_ok() || !self.bed.inventory().await.contains(&item.key) {
+                    let fault = "delete changed the service after the run was cancelled; send every request through Context::call";
+                    self.log.fail("cancellation", fault.into());
+                }
             }
             Trial::Drop => drop(self.inner.delete(cx, item).now_or_never()),
             Trial::Hold => self.delete_held(cx, item).await,

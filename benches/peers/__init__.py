@@ -1,0 +1,1 @@
+"""Measures teardown beside real peers. `benches/compare` installs them and runs this."""

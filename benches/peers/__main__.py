@@ -1,0 +1,22 @@
+"""Runs the chosen parts, each of which prints a table."""
+
+import argparse
+
+from . import aws, kubernetes, simulated
+
+PARTS = {
+    "growth": simulated.growth,
+    "engine": simulated.engine,
+    "schedule": simulated.schedule,
+    "aws": aws.compare,
+    "kubernetes": kubernetes.compare,
+}
+
+parser = argparse.ArgumentParser(prog="benches/compare", description=__doc__)
+parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+chosen = parser.parse_args().parts or list(PARTS)
+if unknown := set(chosen) - set(PARTS):
+    parser.error(f"{min(unknown)} is not one of {', '.join(PARTS)}")
+for part in chosen:
+    print(f"\n## {part}\n", flush=True)
+    PARTS[part]()
