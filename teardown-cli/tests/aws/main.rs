@@ -9,6 +9,7 @@ mod blockers;
 mod cluster;
 mod conformance;
 mod faults;
+mod manual;
 mod ownership;
 mod permissions;
 mod sharing;
