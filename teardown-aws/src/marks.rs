@@ -14,8 +14,8 @@ pub(crate) fn all() -> Vec<Mark> {
 /// The owner of what has all of `tags`, with the id `KEY=VALUE,...`.
 ///
 /// A lone cluster mark stands for that cluster, with its id and all of its marks, as for the installer and for kops.
-pub fn owner_of(tags: Tags) -> Owner {
-    let marks = all();
+pub fn owner_of(tags: impl Into<Tags>) -> Owner {
+    let (tags, marks): (Tags, _) = (tags.into(), all());
     let marked =
         tags.iter().find_map(|(key, value)| Some((marks.iter().find_map(|mark| mark.owner(key, value))?, value)));
     match marked {

@@ -42,8 +42,8 @@ struct Endpoint {
 
 impl Metadata {
     /// Reads and checks `metadata.json` in `dir`. It may be UTF-8 or UTF-16, of up to 1 MiB.
-    pub fn read(dir: &Path) -> Result<Self, StartError> {
-        let path = dir.join("metadata.json");
+    pub fn read(dir: impl AsRef<Path>) -> Result<Self, StartError> {
+        let path = dir.as_ref().join("metadata.json");
         let File { infra_id, aws } = input::read_json(&path, SIZE_LIMIT)?;
         let metadata = Self { infra_id, platform: aws };
         match metadata.fault() {

@@ -22,7 +22,7 @@ impl From<StartError> for Failure {
     fn from(error: StartError) -> Self {
         match error {
             StartError::Input(_) => Self::usage(error.to_string()),
-            StartError::Held(_) => Self { exit_code: 6, message: error.to_string() },
+            StartError::Held { .. } => Self { exit_code: 6, message: error.to_string() },
             _ => Self::other(error.to_string()),
         }
     }

@@ -6,13 +6,13 @@ mod commands;
 mod config;
 mod console;
 mod failure;
+mod metrics;
 mod recipe;
 mod report_file;
 mod saved_plan;
 mod signals;
 mod state;
 mod stream;
-mod sweep;
 mod targets;
 mod version;
 

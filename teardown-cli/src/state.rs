@@ -7,6 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use teardown_core::{Builder, Level, StateDir};
+
+use crate::console;
+
 /// `$XDG_STATE_HOME/teardown`, or `~/.local/state/teardown`.
 fn usual() -> Option<PathBuf> {
     let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
@@ -39,4 +43,18 @@ pub(crate) fn existing() -> Option<PathBuf> {
     let (usual, fallback) = (usual(), Some(fallback()).filter(|dir| is_private(dir)));
     let nearest = usual.iter().flat_map(|dir| dir.ancestors()).find(|dir| dir.exists());
     if fallback.is_none() || nearest.is_some_and(|dir| tempfile::tempfile_in(dir).is_ok()) { usual } else { fallback }
+}
+
+/// For a run that deletes, given the [`writable`] directory.
+pub(crate) fn with_journal(builder: Builder, dir: Option<PathBuf>) -> Builder {
+    let Some(dir) = dir else {
+        console::log(Level::Warn, "No directory can be written, so there is no lock or journal; set XDG_STATE_HOME");
+        return builder;
+    };
+    builder.journal(StateDir::new(dir).journal())
+}
+
+/// For a run that only looks.
+pub(crate) fn with_recall(builder: Builder) -> Builder {
+    existing().map(StateDir::new).into_iter().fold(builder, Builder::recall)
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use teardown_core::{Event, Report, SweepReport};
 
-use crate::version::Version;
+use crate::{failure::Failure, version::Version};
 
 /// One line of the stream. The last is the report, or an error if the run could not start.
 #[derive(Serialize, JsonSchema)]
@@ -27,4 +27,10 @@ pub(crate) enum Last<'a> {
     SweepReport(&'a SweepReport),
     /// The run did not start, and changed nothing.
     Error { version: Version, exit_code: u8, message: &'a str },
+}
+
+impl<'a> From<&'a Failure> for Last<'a> {
+    fn from(failure: &'a Failure) -> Self {
+        Self::Error { version: Version, exit_code: failure.exit_code, message: &failure.message }
+    }
 }

@@ -52,8 +52,11 @@ mod ownership;
 mod provider;
 mod run;
 mod scheduler;
+mod settings;
+mod shared;
 mod sink;
 mod state;
+mod text;
 
 pub use async_trait::async_trait;
 pub use jiff::Timestamp;
@@ -61,13 +64,14 @@ pub use tokio_util::sync::CancellationToken;
 
 pub use calls::{Api, Context};
 pub use limits::Limits;
-pub use model::{Error, ErrorKind, Key, Resource, Result, Tags};
+pub use model::{Error, ErrorKind, Key, Relation, Resource, Result, StartError, Tags};
 pub use output::{
     Action, AppliedRemedy, Blocker, Drawing, Event, EventKind, Events, Fate, Finding, Level, Listener, Outcome,
-    Planned, Preview, Relation, Report, Reported, Searched, SweepReport, Swept, brief, events, printable,
+    Planned, Preview, Report, Reported, Searched, SweepReport, Swept, events,
 };
 pub use ownership::{Keep, Mark, Owner, Selector, Verdict};
 pub use provider::{Identity, Item, Kind, Observation, Provider, Remedy, Step};
-pub use run::{Builder, Plan, StartError, Sweep, Teardown};
+pub use run::{Builder, Plan, Sweep, Teardown};
 pub use sink::{Gap, Sink};
 pub use state::{Journal, Leftover, RunState, RunStatus, StateDir, Tenure};
+pub use text::{brief, printable};

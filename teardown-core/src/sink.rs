@@ -3,10 +3,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Error, Key, Resource,
-    calls::{Activity, Shared},
-};
+use crate::{Error, Key, Resource, calls::Activity, shared::Shared};
 
 /// Receives what [`Provider::discover`](crate::Provider::discover) finds. Concurrent listings may share it.
 #[derive(Debug)]

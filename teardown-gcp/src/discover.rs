@@ -18,11 +18,6 @@ use crate::{
 /// A record left behind must not point at an address that anyone could then reserve.
 const HELD_FOR_DNS: &[&str] = &[dns::ZONE, RECORD, kinds::ADDRESS, kinds::RULE];
 
-/// A running cluster puts back its buckets, accounts and records, so these wait for its machines.
-pub(crate) fn machines_gone() -> Key {
-    Key::barrier("machines")
-}
-
 pub(crate) async fn discover(cloud: &Cloud, cx: &Context, sink: &Sink) {
     let (site, services) = (&cloud.site, Services { cx, sink });
     let zones = BTreeSet::from([site.project(), site.dns_project()])

@@ -37,6 +37,7 @@
 //! ```
 
 mod access;
+mod barriers;
 mod census;
 mod cloud;
 mod clusters;
@@ -48,6 +49,7 @@ mod filestore;
 mod iam;
 mod key_file;
 mod metadata;
+mod names;
 mod operations;
 mod provider;
 mod site;

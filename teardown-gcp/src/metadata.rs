@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use teardown_core::{StartError, input::read_json};
 
-use crate::target::{check_name, check_project};
+use crate::names::{check_name, check_project};
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -60,16 +60,6 @@ impl Metadata {
         let path = dir.as_ref().join("metadata.json");
         Self::check(read_json(&path, MAX_BYTES)?)
             .map_err(|cause| StartError::Input(format!("{}: {cause}", path.display())))
-    }
-
-    /// The cluster's infra id.
-    pub fn infra_id(&self) -> &str {
-        &self.infra_id
-    }
-
-    /// The project that holds the cluster's machines.
-    pub fn project(&self) -> &str {
-        &self.project
     }
 
     /// The cluster's region.

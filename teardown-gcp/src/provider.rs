@@ -22,10 +22,9 @@ use crate::{
         bindings::BINDINGS,
         caller::{self, Caller},
     },
+    names::check_project,
     site::Site,
-    storage,
-    target::check_project,
-    volumes,
+    storage, volumes,
 };
 
 /// The provider for one project, or for one [`Target`]'s projects. It connects on first use.

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use teardown_core::{Context, Error, ErrorKind, Item, Key, Resource, Result, Step};
 
 use crate::{
+    barriers::machines_gone,
     cloud::{Cloud, items, labels, pages, segment, text},
-    discover::machines_gone,
     error,
 };
 

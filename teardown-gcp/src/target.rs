@@ -7,10 +7,9 @@ use teardown_core::{Owner, StartError, Tags};
 use crate::{
     Metadata,
     clusters::{self, CLUSTER_LABELS},
+    names::{check_label, check_project},
     site::Site,
 };
-
-const LONGEST_NAME: usize = 63;
 
 /// A cluster from its [`Metadata`], or whatever has some [labels](Self::labelled) in one project.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,37 +83,4 @@ fn marked_owner(labels: &Tags) -> Option<&str> {
         [(key, id)] if clusters::NAME_LABELS.contains(&key) => Some(id),
         _ => None,
     }
-}
-
-fn is_name_character(c: char) -> bool {
-    c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-'
-}
-
-fn check(field: &str, text: &str, allowed: impl Fn(char) -> bool, alphabet: &str) -> Result<String, String> {
-    match text.trim() {
-        "" => Err(format!("{field} is empty")),
-        text if text.chars().count() > LONGEST_NAME => Err(format!("{field} is longer than {LONGEST_NAME} characters")),
-        text if text.chars().all(allowed) => Ok(text.into()),
-        text => Err(format!("{field} is {text:?}, but may hold only {alphabet}")),
-    }
-}
-
-pub(crate) fn check_name(field: &str, text: &str) -> Result<String, String> {
-    check(field, text, is_name_character, "lower-case letters, digits and dashes")
-}
-
-pub(crate) fn check_project(field: &str, text: &str) -> Result<String, String> {
-    // Old projects are called `example.com:name`.
-    let scoped = text.contains(':');
-    let allowed = |c| is_name_character(c) || (scoped && matches!(c, '.' | ':'));
-    match check(field, text, allowed, "lower-case letters, digits and dashes")? {
-        id if id.contains(|c: char| c.is_ascii_lowercase()) => Ok(id),
-        number => Err(format!("{field} is {number:?}; give the project's id, not its number")),
-    }
-}
-
-fn check_label(part: &str, text: &str) -> Result<String, StartError> {
-    let allowed = |c: char| (c.is_alphanumeric() && !c.is_uppercase()) || matches!(c, '-' | '_');
-    check(&format!("a label's {part}"), text, allowed, "lower-case letters, digits, dashes and underscores")
-        .map_err(StartError::Input)
 }

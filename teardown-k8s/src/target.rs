@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use serde::{Deserialize, Serialize};
 use teardown_core::{Key, Owner, Selector, StartError};
 
 const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
@@ -10,77 +9,65 @@ const NAMESPACE_SPELLINGS: [&str; 3] = ["namespace", "namespaces", "ns"];
 
 /// What to delete, and on which cluster. The namespaces, the selector and the resources add up.
 ///
-/// It can be built in code, or read from a config file, in which its keys are kebab-case.
-///
 /// ```
 /// # use teardown_k8s::Target;
 /// let database = Target::default().resource("pxc/cluster1").selector("app=cluster1").in_namespace("shop");
 /// assert!(database.validate().is_ok());
 /// assert!(Target::default().namespace("kube-system").validate().is_err());
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Target {
-    /// Namespaces to delete, with all their content.
-    pub namespaces: Vec<String>,
-    /// `KEY=VALUE[,KEY=VALUE...]`: objects that have all of these labels.
-    pub selector: Option<String>,
-    /// Single objects, as `KIND/NAME`. The kind may be plural or short, and may end in its group.
-    pub resources: Vec<String>,
-    /// Where the selector and the resources apply. Without it, the selector covers the whole
-    /// cluster, and resources are in the context's namespace.
-    pub in_namespace: Option<String>,
-    /// Finishes deletions that have begun, and starts no others.
-    pub only_terminating: bool,
-    /// Replaces `KUBECONFIG`, `~/.kube/config` and the pod's own service account.
-    pub kubeconfig: Option<PathBuf>,
-    /// Replaces the kubeconfig's current context.
-    pub context: Option<String>,
-    #[serde(skip)]
+    namespaces: Vec<String>,
+    selector: Option<String>,
+    resources: Vec<String>,
+    in_namespace: Option<String>,
+    only_terminating: bool,
+    pub(crate) kubeconfig: Option<PathBuf>,
+    pub(crate) context: Option<String>,
     sweep: Option<String>,
 }
 
 impl Target {
-    /// Adds to [`namespaces`](Self::namespaces).
+    /// Adds a namespace to delete, with all its content.
     #[must_use]
     pub fn namespace(mut self, name: impl Into<String>) -> Self {
         self.namespaces.push(name.into());
         self
     }
 
-    /// Sets [`selector`](Self::selector).
+    /// Selects the objects that have all of these labels, given as `KEY=VALUE[,KEY=VALUE...]`.
     #[must_use]
     pub fn selector(self, labels: impl Into<String>) -> Self {
         Self { selector: Some(labels.into()), ..self }
     }
 
-    /// Adds to [`resources`](Self::resources).
+    /// Adds one object, as `KIND/NAME`. The kind may be plural or short, and may end in its group.
     #[must_use]
     pub fn resource(mut self, kind_and_name: impl Into<String>) -> Self {
         self.resources.push(kind_and_name.into());
         self
     }
 
-    /// Sets [`in_namespace`](Self::in_namespace).
+    /// Where the selector and the resources apply. Without it, the selector covers the whole
+    /// cluster, and resources are in the context's namespace.
     #[must_use]
     pub fn in_namespace(self, name: impl Into<String>) -> Self {
         Self { in_namespace: Some(name.into()), ..self }
     }
 
-    /// Sets [`only_terminating`](Self::only_terminating).
+    /// Finishes deletions that have begun, and starts no others.
     #[must_use]
     pub fn only_terminating(self, only_terminating: bool) -> Self {
         Self { only_terminating, ..self }
     }
 
-    /// Sets [`kubeconfig`](Self::kubeconfig).
+    /// Replaces `KUBECONFIG`, `~/.kube/config` and the pod's own service account.
     #[must_use]
     pub fn kubeconfig(self, path: impl Into<PathBuf>) -> Self {
         Self { kubeconfig: Some(path.into()), ..self }
     }
 
-    /// Sets [`context`](Self::context).
+    /// Replaces the kubeconfig's current context.
     #[must_use]
     pub fn context(self, name: impl Into<String>) -> Self {
         Self { context: Some(name.into()), ..self }
@@ -284,12 +271,5 @@ mod tests {
         for target in [sweep().sweeping(" "), sweep().namespace("a"), sweep().only_terminating(true)] {
             assert!(target.validate().is_err(), "{target:?}");
         }
-    }
-
-    #[test]
-    fn a_config_file_has_kebab_case_keys_and_no_others() {
-        let target: Target = serde_json::from_str(r#"{"resources": ["cm/a"], "in-namespace": "b"}"#).unwrap();
-        assert_eq!(target, Target::default().resource("cm/a").in_namespace("b"));
-        assert!(serde_json::from_str::<Target>(r#"{"namespace": "b"}"#).is_err());
     }
 }

@@ -1,13 +1,12 @@
 use std::{
     collections::{BTreeSet, HashMap},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
 };
 
 use teardown_core::{Error, Key, Kind, Tags};
 use tokio::time::Instant;
 
-use crate::{RateLimit, Thing, Weather, world::World};
+use crate::{Part, RateLimit, Thing, Weather, world::World};
 
 /// A simulated cloud, and its provider. Clones share one cloud, so a test can keep one to look at.
 #[derive(Clone, Debug)]
@@ -31,20 +30,6 @@ pub struct Stats {
     pub throttles: u64,
     /// The most calls in flight at once.
     pub peak_calls: usize,
-}
-
-/// One thing as the cloud itself knows it, for working out how fast any tool could be.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Part {
-    /// Which thing.
-    pub key: Key,
-    /// How long it takes to go.
-    pub takes: Duration,
-    /// The positions of the parts that cannot go until it has. Links that can be detached are left out.
-    pub holds: Vec<u32>,
-    /// Whether something else takes it along, so that it needs no call.
-    pub taken_along: bool,
 }
 
 #[derive(Debug)]
@@ -92,7 +77,7 @@ impl Cloud {
     }
 
     /// Gives one kind its own limit on deletes, in place of [`Weather::delete_limit`].
-    pub fn limit_deletes(&self, kind: &str, limit: RateLimit) {
+    pub(crate) fn limit_deletes(&self, kind: &str, limit: RateLimit) {
         self.state().delete_limits.insert(kind.into(), limit);
     }
 

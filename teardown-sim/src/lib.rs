@@ -27,9 +27,10 @@ mod thing;
 mod weather;
 mod world;
 
-pub use cloud::{Cloud, Part, Stats};
+pub use cloud::{Cloud, Stats};
 pub use thing::{Thing, Trouble};
 pub use weather::{Faults, RateLimit, Weather};
+pub use world::Part;
 
 /// The prefix of the tags that mark an owner: `cluster/<id>=owned` or `cluster/<id>=shared`.
 pub const MARK: &str = "cluster/";

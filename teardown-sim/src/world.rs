@@ -9,7 +9,21 @@ use std::{
 use teardown_core::{Error, ErrorKind, Key, Observation, Resource, Step, Tags, Timestamp};
 use tokio::time::Instant;
 
-use crate::{Part, Thing, Trouble, UNPROTECT, thing::Tie};
+use crate::{Thing, Trouble, UNPROTECT, thing::Tie};
+
+/// One thing as the cloud itself knows it, for working out how fast any tool could be.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Part {
+    /// Which thing.
+    pub key: Key,
+    /// How long it takes to go.
+    pub takes: Duration,
+    /// The positions of the parts that cannot go until it has. Links that can be detached are left out.
+    pub holds: Vec<u32>,
+    /// Whether something else takes it along, so that it needs no call.
+    pub taken_along: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Life {

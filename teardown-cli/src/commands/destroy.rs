@@ -5,7 +5,7 @@ use std::{
     time::Instant,
 };
 
-use teardown_core::{Builder, Level, Listener, Outcome, Preview, Report, StateDir};
+use teardown_core::{Builder, Level, Listener, Outcome, Preview, Report};
 use teardown_exec::Runner;
 
 use super::make_plan;
@@ -17,8 +17,7 @@ use crate::{
     saved_plan::SavedPlan,
     signals::Signals,
     state,
-    stream::{Last, Line},
-    version::Version,
+    stream::Last,
 };
 
 pub(super) async fn run(
@@ -36,14 +35,7 @@ pub(super) async fn run(
     }
     .await;
     console.finish().await;
-    match (&ended, args.output) {
-        (Ok((_, report)), Format::Text) => console::print(format_args!("\n{report}")),
-        (Ok((_, report)), Format::Json) => console::print_json(&Line::Last(Last::Report(report))),
-        (Err(Failure { exit_code, message }), Format::Json) => {
-            console::print_json(&Line::Last(Last::Error { version: Version, exit_code: *exit_code, message }));
-        }
-        (Err(_), Format::Text) => {}
-    }
+    console::print_last(args.output, ended.as_ref().map_or_else(Last::from, |(_, report)| Last::Report(report)));
     let (written, report) = ended?;
     written.map(|()| signals.exit_code(report.outcome))
 }
@@ -84,14 +76,7 @@ async fn destroy(
     let builder = async {
         let state = state::writable();
         let builder = recipe.builder(runner, state.as_deref()).await?.listener(listener);
-        if state.is_none() {
-            console::log(
-                Level::Warn,
-                "No directory can be written, so there is no lock or journal; set XDG_STATE_HOME",
-            );
-        }
-        let builder = state.map(|dir| StateDir::new(dir).journal()).into_iter().fold(builder, Builder::journal);
-        Ok(approved.into_iter().fold(builder, Builder::within))
+        Ok(approved.into_iter().fold(state::with_journal(builder, state), Builder::within))
     };
     let Some(plan) = make_plan(builder, signals).await? else {
         return Ok(Report::empty(Outcome::Interrupted, started.elapsed()));

@@ -6,6 +6,7 @@ mod destroy;
 mod plan;
 mod schema;
 mod status;
+mod sweep;
 
 use teardown_core::{Builder, Plan};
 use teardown_exec::Runner;
@@ -22,7 +23,7 @@ pub(crate) async fn run(cli: Cli) -> Result<u8, Failure> {
         Command::Plan(args) => plan::plan(&args, level, &signals, &runner).await,
         Command::Explain(args) => plan::explain(&args, level, &signals, &runner).await,
         Command::Destroy(args) => destroy::run(args, level, &signals, &runner).await,
-        Command::Sweep(args) => crate::sweep::run(&args, level, &signals).await,
+        Command::Sweep(args) => sweep::run(&args, level, &signals).await,
         Command::Status(args) => status::run(&args).await,
         Command::Schema { document } => Ok(schema::run(document)),
         Command::Completions { shell } => Ok(completions::run(shell)),

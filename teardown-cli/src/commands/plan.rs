@@ -1,6 +1,6 @@
 //! `plan` and `explain`, which take no lock and exit with the code that they predict.
 
-use teardown_core::{Builder, Level, Outcome, Plan, Preview, StateDir};
+use teardown_core::{Level, Outcome, Plan, Preview};
 use teardown_exec::Runner;
 
 use super::make_plan;
@@ -60,7 +60,7 @@ async fn look(
     let (listener, console) = Console::start(level, Format::Text);
     let builder = async {
         let builder = recipe.builder(runner, None).await?.listener(listener);
-        Ok(state::existing().map(StateDir::new).into_iter().fold(builder, Builder::recall))
+        Ok(state::with_recall(builder))
     };
     // The console ends only once the plan is dropped.
     let found = make_plan(builder, signals).await.map(|plan| {

@@ -12,7 +12,11 @@ use serde::Serialize;
 use teardown_core::{Events, Level, Listener, printable};
 use tokio::{runtime::Handle, sync::oneshot, time::timeout};
 
-use crate::{args::Format, stream::Line, version::Version};
+use crate::{
+    args::Format,
+    stream::{Last, Line},
+    version::Version,
+};
 use progress::Progress;
 
 const REDRAW: Duration = Duration::from_millis(200);
@@ -35,6 +39,16 @@ pub(crate) fn print_json(value: &impl Serialize) {
     let mut out = BufWriter::new(io::stdout().lock());
     let _ = serde_json::to_writer(&mut out, value).map_err(io::Error::from).and_then(|()| out.write_all(b"\n"));
     let _ = out.flush();
+}
+
+/// Ends the output of `destroy` or `sweep`. In text, an error goes only to the log.
+pub(crate) fn print_last(format: Format, last: Last<'_>) {
+    match (format, last) {
+        (Format::Json, last) => print_json(&Line::Last(last)),
+        (Format::Text, Last::Report(report)) => print(format_args!("\n{report}")),
+        (Format::Text, Last::SweepReport(report)) => print(report),
+        (Format::Text, Last::Error { .. }) => {}
+    }
 }
 
 /// Asks on the terminal. Anything but "yes" is a no.

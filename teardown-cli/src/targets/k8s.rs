@@ -52,12 +52,14 @@ impl Flags {
 
     pub(super) fn add_to(&self, run: Run<'_>) -> Result<Builder, Failure> {
         let mut target = Target::default().only_terminating(self.only_terminating);
-        target.namespaces.clone_from(&self.namespace);
-        target.selector = (!self.selector.is_empty()).then(|| self.selector.join(","));
-        target.resources.clone_from(&self.resource);
-        target.in_namespace.clone_from(&self.in_namespace);
-        target.kubeconfig.clone_from(&self.kubeconfig);
-        target.context.clone_from(&self.context);
+        target = self.namespace.iter().fold(target, Target::namespace);
+        if !self.selector.is_empty() {
+            target = target.selector(self.selector.join(","));
+        }
+        target = self.resource.iter().fold(target, Target::resource);
+        target = self.in_namespace.iter().fold(target, Target::in_namespace);
+        target = self.kubeconfig.iter().fold(target, Target::kubeconfig);
+        target = self.context.iter().fold(target, Target::context);
         let cluster = Kubernetes::new(&target)?;
         let selector = cluster.selector();
         Ok(run.with(cluster, selector))

@@ -24,7 +24,7 @@ impl Bed for RouteTables {
         let keys = SharedCredentialsProvider::new(Credentials::new("testing", "testing", None, None, "test"));
         let config = SdkConfig::builder().behavior_version(BehaviorVersion::latest()).credentials_provider(keys);
         let config = config.endpoint_url(&self.account.server.url);
-        let owner = teardown_aws::owner_of([(format!("kubernetes.io/cluster/{owner}"), "owned")].into());
+        let owner = teardown_aws::owner_of([(format!("kubernetes.io/cluster/{owner}"), "owned")]);
         (Aws::in_regions(&config.build(), ["us-east-1"]).unwrap(), owner.into())
     }
 

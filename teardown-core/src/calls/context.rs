@@ -12,14 +12,12 @@ use tokio::{
 };
 
 use super::{
-    Activity, Shared, backoff,
+    Activity, backoff,
     rate::{Limiter, Rate},
 };
 use crate::{
-    Error, ErrorKind, EventKind, Level, Limits, Provider, Resource, Result, Selector, Tags,
-    output::{Emitter, brief},
-    ownership::Rules,
-    run::Settings,
+    Error, ErrorKind, EventKind, Level, Limits, Provider, Resource, Result, Selector, Tags, brief, output::Emitter,
+    ownership::Rules, settings::Settings, shared::Shared,
 };
 
 /// A listing has no scheduler behind it to try again, so the door does it all.
@@ -84,7 +82,7 @@ pub(crate) struct Door {
 impl Door {
     pub(crate) fn new(provider: Arc<dyn Provider>, selector: Selector, settings: Arc<Settings>) -> Self {
         Self {
-            rules: Rules::new(selector, provider.marks(), &settings),
+            rules: Rules::new(selector, provider.marks(), &settings.keeps, &settings.skipped_kinds),
             events: Emitter::new(provider.name(), settings.listener.clone(), settings.limits.warn_after),
             slots: Semaphore::new(settings.limits.concurrent_calls),
             limiters: Shared::default(),

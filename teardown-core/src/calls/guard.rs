@@ -5,8 +5,8 @@ use std::{any::Any, panic::AssertUnwindSafe, time::Duration};
 use futures::FutureExt;
 use tokio::time::{Instant, sleep_until};
 
-use super::{Context, Shared};
-use crate::{Error, ErrorKind, Result, output::brief};
+use super::Context;
+use crate::{Error, ErrorKind, Result, brief, shared::Shared};
 
 /// What one provider method has been doing.
 #[derive(Debug)]

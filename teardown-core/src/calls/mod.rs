@@ -4,30 +4,13 @@ mod context;
 mod guard;
 mod rate;
 
-use std::{
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 
 pub(crate) use context::Door;
 pub use context::{Api, Context};
 pub(crate) use guard::{Activity, guarded};
-
-/// A mutex that outlives a provider's panic.
-#[derive(Debug, Default)]
-pub(crate) struct Shared<T>(Mutex<T>);
-
-impl<T> Shared<T> {
-    pub(crate) fn new(value: T) -> Self {
-        Self(Mutex::new(value))
-    }
-
-    pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
 
 /// Doubling delays without end. Jitter adds up to as much again.
 pub(crate) fn backoff(first: Duration, longest: Duration, seed: u64) -> ExponentialBackoff {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::Shared;
+use crate::shared::Shared;
 
 const SLOW_DOWN: f64 = 0.7;
 const SLOWEST: f64 = 0.1;

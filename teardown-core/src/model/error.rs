@@ -3,7 +3,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::output::printable;
+use crate::printable;
 
 /// The result of a provider's work.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

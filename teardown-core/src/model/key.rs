@@ -8,7 +8,7 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::output::printable;
+use crate::printable;
 
 const BARRIER: &str = "barrier";
 const BARRIER_SCOPE: &str = "teardown";

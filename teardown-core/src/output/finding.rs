@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::text::label;
-use crate::{Error, Key, Verdict};
+use crate::{Error, Key, Relation, Verdict};
 
 /// One resource in a plan or report: whose it is, and what stands in its way.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,33 +56,4 @@ pub struct Blocker {
     pub key: Key,
     /// How it holds the other.
     pub relation: Relation,
-}
-
-/// Completes "the held resource (is) ... its blocker".
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Relation {
-    /// The blocker uses it.
-    UsedBy,
-    /// The blocker would stop working without it.
-    NeededBy,
-    /// Deleting it would delete the blocker.
-    WouldTakeAlong,
-    /// It goes when the blocker does.
-    GoesWith,
-    /// The blocker has to go first.
-    WaitsFor,
-}
-
-impl fmt::Display for Relation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::UsedBy => "used by",
-            Self::NeededBy => "needed by",
-            Self::WouldTakeAlong => "would take along",
-            Self::GoesWith => "goes with",
-            Self::WaitsFor => "waits for",
-        })
-    }
 }

@@ -13,12 +13,13 @@ mod text;
 pub use drawing::Drawing;
 pub(crate) use drawing::{Arrow, Panel, Shape, Tone};
 pub use event::{Event, EventKind, Level};
-pub use finding::{Blocker, Finding, Relation};
+pub use finding::{Blocker, Finding};
 pub use report::{Action, AppliedRemedy, Fate, Outcome, Planned, Preview, Report, Reported, Searched};
 pub(crate) use stream::Emitter;
 pub use stream::{Events, Listener, events};
 pub use sweep::{SweepReport, Swept};
-pub use text::{brief, printable};
+
+use crate::{brief, printable};
 
 /// Durations are seconds in JSON.
 mod seconds {

@@ -12,7 +12,7 @@ use tokio::{
     time::Instant,
 };
 
-use crate::{Event, EventKind, Level, Resource, calls::Shared, state::Recorder};
+use crate::{Event, EventKind, Level, Resource, shared::Shared, state::Recorder};
 
 const BACKLOG: usize = 16_384;
 

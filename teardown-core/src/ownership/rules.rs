@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{Keep, KindPattern, Mark, Owner, OwnerIndex, Selector, Verdict};
-use crate::{Key, Resource, Tags, model::Claim, run::Settings};
+use crate::{Key, Resource, Tags, model::Claim};
 
 /// These are read for every tag of every resource.
 type ByText<V> = HashMap<String, V, foldhash::fast::RandomState>;
@@ -42,7 +42,7 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
-    pub(crate) fn new(selector: Selector, marks: Vec<Mark>, settings: &Settings) -> Self {
+    pub(crate) fn new(selector: Selector, marks: Vec<Mark>, keeps: &[Keep], skipped_kinds: &[String]) -> Self {
         let mut terms: ByText<ByText<Vec<Term>>> = ByText::default();
         let (mut aliases, mut named, mut uses) = (ByText::default(), HashMap::new(), HashMap::new());
         let mut partly_selected = HashSet::new();
@@ -67,8 +67,8 @@ impl Rules {
             let term = Term { tags: tags.clone(), owner, evidence: format!("tagged {}", pairs.join(" and ")).into() };
             terms.entry(key.into()).or_default().entry(value.into()).or_default().push(term);
         }
-        let skipped = settings.skipped_kinds.iter().map(|glob| KindPattern::new(glob)).collect();
-        Self { selector, marks, keeps: settings.keeps.clone(), skipped, terms, aliases, partly_selected, named }
+        let skipped = skipped_kinds.iter().map(|glob| KindPattern::new(glob)).collect();
+        Self { selector, marks, keeps: keeps.to_vec(), skipped, terms, aliases, partly_selected, named }
     }
 
     pub(crate) fn selector(&self) -> &Selector {

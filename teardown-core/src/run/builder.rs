@@ -1,34 +1,10 @@
 use std::{collections::HashSet, fmt, sync::Arc};
 
-use super::{Settings, approved::Approved, plan::Stage, target::Target};
+use super::{Settings, approved::Approved, stage::Stage, target::Target};
 use crate::{
-    CancellationToken, Journal, Keep, Limits, Listener, Plan, Preview, Provider, Selector, StateDir, Sweep,
+    CancellationToken, Journal, Keep, Limits, Listener, Plan, Preview, Provider, Selector, StartError, StateDir, Sweep,
     SweepReport, calls::Door,
 };
-
-/// Why a run did not start. Nothing was changed.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum StartError {
-    /// The input is wrong. No remote call was made.
-    #[error("{}", crate::printable(.0))]
-    Input(String),
-    /// A `KIND/NAME` keep rule matches nothing, which is taken for a typo.
-    #[error("the keep rule {0:?} matches nothing; correct or remove it")]
-    UnmatchedKeep(String),
-    /// Another run on this machine has the [lock](Builder::journal). The text says which.
-    #[error("{}", crate::printable(.0))]
-    Held(String),
-    /// A sweep would delete more than [its limit](Sweep::max_owners).
-    #[error("{due} owners are due, but max-owners is {most}; narrow the sweep or raise the limit")]
-    #[non_exhaustive]
-    TooManyOwners {
-        /// How many it would delete.
-        due: usize,
-        /// The limit.
-        most: usize,
-    },
-}
 
 /// Where a run begins.
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 //! A run records each stage that it verified, until the whole run ends clean. The record counts only
 //! for the same last stage, and only while the provider does not answer at all.
 
-use super::{Settings, plan::Stage, target::Target};
+use super::{Settings, stage::Stage, target::Target};
 use crate::{ErrorKind, Tenure};
 
 #[derive(Debug, Default)]

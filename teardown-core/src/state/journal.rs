@@ -15,7 +15,7 @@ use super::{
     status::{Record, RunStatus, Subject},
     writer::{Message, Writer},
 };
-use crate::{Error, EventKind, Fate, Key, Outcome, Report, Resource, StartError, calls::Shared};
+use crate::{Error, EventKind, Fate, Key, Outcome, Report, Resource, StartError, shared::Shared};
 
 /// One run's locks and journal, from [`StateDir::journal`]. Clones share them.
 ///
@@ -50,7 +50,7 @@ impl Journal {
         let path = self.0.dir.lock_file(tenure);
         match Lock::take(path.clone(), &holder) {
             Ok(Ok(lock)) => place.insert(Some(lock)),
-            Ok(Err(other)) => return Err(StartError::Held(format!("another run holds {tenure}: {other}"))),
+            Ok(Err(other)) => return Err(StartError::Held { message: format!("another run holds {tenure}: {other}") }),
             Err(error) => {
                 let _ = self.0.unlocked.set(format!("{}: {error}", path.display()));
                 place.insert(None)

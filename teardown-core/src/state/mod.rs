@@ -42,7 +42,7 @@ const RUNS_KEPT: usize = 200;
 /// let (first, second) = (state.journal(), state.journal());
 /// let cluster = Tenure::new("aws", Some("123456789012"), "demo-x7k2p");
 /// first.lock(&cluster)?;
-/// assert!(matches!(second.lock(&cluster), Err(StartError::Held(_))));
+/// assert!(matches!(second.lock(&cluster), Err(StartError::Held { .. })));
 /// # std::fs::remove_dir_all(dir).unwrap();
 /// # Ok::<(), StartError>(())
 /// ```

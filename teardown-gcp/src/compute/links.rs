@@ -6,9 +6,9 @@ use teardown_core::{Key, Resource};
 
 use super::{Found, Listing, key_of, kinds, path::Path};
 use crate::{
+    barriers::machines_gone,
     cloud::{Cloud, items, text, texts},
     clusters::Clusters,
-    discover::machines_gone,
     iam,
 };
 

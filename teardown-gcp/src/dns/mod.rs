@@ -11,8 +11,8 @@ use serde_json::json;
 use teardown_core::{Context, Item, Key, Resource, Result, Step, Tags};
 
 use crate::{
+    barriers::machines_gone,
     cloud::{Cloud, client, pages, text},
-    discover::machines_gone,
     error::{self, from_sdk},
 };
 

@@ -8,8 +8,8 @@ use teardown_core::{Context, Error, ErrorKind, Item, Key, Resource, Result, Step
 
 use super::ZONE;
 use crate::{
+    barriers::machines_gone,
     cloud::{Cloud, client, pages},
-    discover::machines_gone,
     error::{self, from_sdk},
 };
 

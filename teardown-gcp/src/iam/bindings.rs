@@ -8,9 +8,9 @@ use teardown_core::{Context, ErrorKind, Item, Key, Resource, Result};
 
 use super::{account_key, by_email};
 use crate::{
+    barriers::machines_gone,
     cloud::{Cloud, client},
     clusters::Clusters,
-    discover::machines_gone,
     error::{self, from_sdk},
 };
 

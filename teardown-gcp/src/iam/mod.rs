@@ -7,9 +7,9 @@ use google_cloud_iam_admin_v1::{client::Iam, model::ServiceAccount};
 use teardown_core::{Context, ErrorKind, Item, Key, Resource, Result, Step};
 
 use crate::{
+    barriers::machines_gone,
     cloud::{Cloud, client, pages},
     clusters::{Clusters, Sign},
-    discover::machines_gone,
     error::{self, from_sdk},
 };
 

@@ -9,6 +9,7 @@ mod properties;
 mod retries;
 mod runs;
 mod scheduling;
+mod spawning;
 mod sweeps;
 
 use std::time::Duration;

@@ -101,7 +101,7 @@ async fn a_mistaken_sweep_changes_nothing() {
     assert_eq!(cloud.stats().calls, 0);
     assert!(refusal(old_ci().max_owners(1)).await.contains("2 owners are due, but max-owners is 1"));
     let typo = sweep_with(Teardown::builder().keep("thing/aa".parse().unwrap()), &cloud, old_ci()).await;
-    assert!(matches!(typo, Err(StartError::UnmatchedKeep(_))));
+    assert!(matches!(typo, Err(StartError::UnmatchedKeep { .. })));
     assert_eq!(sweep(&cloud, old_ci().delete_in("another")).await.outcome, Outcome::Incomplete);
     assert_eq!(cloud.stats().mutations, 0);
 }

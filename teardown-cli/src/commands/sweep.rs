@@ -1,27 +1,22 @@
 //! `sweep`: many owners in one scan.
 
-mod args;
-mod metrics;
-
 use std::time::SystemTime;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use teardown_core::{Builder, Level, Listener, StateDir, SweepReport, Teardown};
-
-pub(crate) use args::{EXAMPLES, SweepArgs};
+use teardown_core::{Level, Listener, SweepReport, Teardown};
 
 use crate::{
-    args::Format,
+    args::SweepArgs,
     console::{self, Console},
     failure::Failure,
+    metrics,
     report_file::ReportFile,
     signals::Signals,
     state,
-    stream::{Last, Line},
-    version::Version,
+    stream::Last,
 };
 
-pub(crate) async fn run(args: &SweepArgs, level: Level, signals: &Signals) -> Result<u8, Failure> {
+pub(super) async fn run(args: &SweepArgs, level: Level, signals: &Signals) -> Result<u8, Failure> {
     let (listener, console) = Console::start(level, args.output);
     let ended = async {
         if args.report.is_some() && args.report == args.metrics_file {
@@ -36,14 +31,7 @@ pub(crate) async fn run(args: &SweepArgs, level: Level, signals: &Signals) -> Re
     }
     .await;
     console.finish().await;
-    match (&ended, args.output) {
-        (Ok((_, report)), Format::Text) => console::print(report),
-        (Ok((_, report)), Format::Json) => console::print_json(&Line::Last(Last::SweepReport(report))),
-        (Err(Failure { exit_code, message }), Format::Json) => {
-            console::print_json(&Line::Last(Last::Error { version: Version, exit_code: *exit_code, message }));
-        }
-        (Err(_), Format::Text) => {}
-    }
+    console::print_last(args.output, ended.as_ref().map_or_else(Last::from, |(_, report)| Last::SweepReport(report)));
     let (written, report) = ended?;
     written.map(|()| signals.exit_code(report.outcome))
 }
@@ -51,19 +39,17 @@ pub(crate) async fn run(args: &SweepArgs, level: Level, signals: &Signals) -> Re
 async fn sweep(args: &SweepArgs, listener: Listener, signals: &Signals) -> Result<SweepReport, Failure> {
     let builder = args.choices.apply(Teardown::builder().limits(args.limits.limits()).listener(listener))?;
     let builder = match args.yes {
-        true => with_journal(builder),
-        false => state::existing().map(StateDir::new).into_iter().fold(builder, Builder::recall),
+        true => {
+            raise_file_limit();
+            state::with_journal(builder, state::writable())
+        }
+        false => state::with_recall(builder),
     };
     args.place.sweep(builder, args.rules(), signals.cancel.clone()).await
 }
 
-fn with_journal(builder: Builder) -> Builder {
-    // Each owner's lock is an open file.
+/// Each owner's lock is an open file.
+fn raise_file_limit() {
     let most = getrlimit(Resource::Nofile).maximum;
     let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
-    let Some(dir) = state::writable() else {
-        console::log(Level::Warn, "No directory can be written, so there are no locks or journal; set XDG_STATE_HOME");
-        return builder;
-    };
-    builder.journal(StateDir::new(dir).journal())
 }

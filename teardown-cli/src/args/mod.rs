@@ -1,9 +1,13 @@
 //! The command line.
 
+mod sweep;
+
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use teardown_core::Level;
+
+pub(crate) use sweep::SweepArgs;
 
 use crate::{
     choices::{Choices, LimitArgs},
@@ -11,7 +15,6 @@ use crate::{
     failure::Failure,
     recipe::Recipe,
     report_file::ReportFile,
-    sweep::{self, SweepArgs},
     targets::TargetFlags,
 };
 

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 use teardown_core::Sweep;
 
+use super::Format;
 use crate::{
-    args::Format,
     choices::{Choices, LimitArgs, Time},
     targets::SweepPlace,
 };
 
-pub(crate) const EXAMPLES: &str = "\
+pub(super) const EXAMPLES: &str = "\
 Examples:
   teardown sweep --aws-region us-east-1                                     only lists
   teardown sweep --aws-region us-east-1 --account 123456789012 --yes        deletes what has expired
@@ -22,9 +22,9 @@ Examples:
 pub(crate) struct SweepArgs {
     /// Tear down the owners that are due; without it, they are only listed
     #[arg(long, short, requires = "account")]
-    pub(super) yes: bool,
+    pub(crate) yes: bool,
     #[command(flatten)]
-    pub(super) place: SweepPlace,
+    pub(crate) place: SweepPlace,
     /// Change nothing unless the credentials are for this account, project or server
     #[arg(long, value_name = "ID", help_heading = "Target")]
     account: Option<String>,
@@ -50,22 +50,22 @@ pub(crate) struct SweepArgs {
     #[arg(long, value_name = "TIME", help_heading = "Limits")]
     owner_deadline: Option<Time>,
     #[command(flatten)]
-    pub(super) limits: LimitArgs,
+    pub(crate) limits: LimitArgs,
     #[command(flatten)]
-    pub(super) choices: Choices,
+    pub(crate) choices: Choices,
     /// The format of stdout; json is one event a line, and then the report
     #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
-    pub(super) output: Format,
+    pub(crate) output: Format,
     /// Also write the report to this file, as JSON
     #[arg(long, value_name = "FILE", help_heading = "Output")]
-    pub(super) report: Option<PathBuf>,
+    pub(crate) report: Option<PathBuf>,
     /// Write Prometheus text to this file
     #[arg(long, value_name = "FILE", help_heading = "Output")]
-    pub(super) metrics_file: Option<PathBuf>,
+    pub(crate) metrics_file: Option<PathBuf>,
 }
 
 impl SweepArgs {
-    pub(super) fn rules(&self) -> Sweep {
+    pub(crate) fn rules(&self) -> Sweep {
         let mut rules =
             self.account.iter().fold(Sweep::new(), if self.yes { Sweep::delete_in } else { Sweep::list_in });
         rules = self.owner_tag.iter().fold(rules, Sweep::owners_by_tag);

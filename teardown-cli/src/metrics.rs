@@ -6,7 +6,7 @@ use teardown_core::{Fate, Outcome, SweepReport, Swept};
 
 const RESULTS: [&str; 5] = ["skipped", "due", "deleted", "blocked", "unfinished"];
 
-pub(super) fn text(report: &SweepReport, exit_code: u8, now: SystemTime) -> String {
+pub(crate) fn text(report: &SweepReport, exit_code: u8, now: SystemTime) -> String {
     let account = report.searched.identity.account.as_deref().unwrap_or_default();
     let place = [label("provider", &report.searched.provider), label("account", account)].join(",");
     let gauge = |name: &str, help: &str, samples: Vec<(Option<String>, f64)>| {

@@ -1,0 +1,31 @@
+/// Why a run did not start. Nothing was changed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    /// The input is wrong. No remote call was made.
+    #[error("{}", crate::printable(.0))]
+    Input(String),
+    /// A `KIND/NAME` keep rule matches nothing, which is taken for a typo.
+    #[error("the keep rule {rule:?} matches nothing; correct or remove it")]
+    #[non_exhaustive]
+    UnmatchedKeep {
+        /// The rule, as it was given.
+        rule: String,
+    },
+    /// Another run on this machine has the [lock](crate::Builder::journal).
+    #[error("{}", crate::printable(.message))]
+    #[non_exhaustive]
+    Held {
+        /// Says which run, and which owner.
+        message: String,
+    },
+    /// A sweep would delete more than [its limit](crate::Sweep::max_owners).
+    #[error("{due} owners are due, but max-owners is {most}; narrow the sweep or raise the limit")]
+    #[non_exhaustive]
+    TooManyOwners {
+        /// How many it would delete.
+        due: usize,
+        /// The limit.
+        most: usize,
+    },
+}
