@@ -100,8 +100,8 @@ fn classify(action: &str, code: &str, message: &str, status: Option<u16>) -> Err
         | ("ExistingVpcEndpointConnections" | "ScalingActivityInProgress" | "DependencyTimeout", _) => ErrorKind::InUse,
         _ if code.ends_with("InUse") => ErrorKind::InUse,
         ("RequestLimitExceeded" | "SlowDown" | "TooManyRequestsException" | "TooManyRequests", _)
-        | ("PriorRequestNotComplete" | "RequestThrottled" | "RequestThrottledException", _) => ErrorKind::Throttled,
-        _ if code.starts_with("Throttl") => ErrorKind::Throttled,
+        | ("PriorRequestNotComplete", _) => ErrorKind::Throttled,
+        _ if code.contains("Throttl") => ErrorKind::Throttled,
         (
             "UnauthorizedOperation"
             | "OptInRequired"

@@ -31,6 +31,8 @@ struct Inventory<'a> {
     cx: &'a Context,
     sink: &'a Sink,
     found: BTreeMap<Key, Found>,
+    /// Second sightings, whose links the engine adds to the first.
+    more_links: Vec<Found>,
     unlisted: Vec<(&'static str, String)>,
 }
 
@@ -42,7 +44,8 @@ struct Listed {
 }
 
 pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
-    let mut inventory = Inventory { aws, cx, sink, found: BTreeMap::new(), unlisted: Vec::new() };
+    let mut inventory =
+        Inventory { aws, cx, sink, found: BTreeMap::new(), more_links: Vec::new(), unlisted: Vec::new() };
     if cx.is_census() {
         census::take(&mut inventory).await;
     } else {
@@ -52,7 +55,7 @@ pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
         elsewhere::hold_global_resources(&mut inventory).await;
         weave::link(&mut inventory);
     }
-    inventory.found.into_values().for_each(|found| sink.found(found.resource));
+    inventory.found.into_values().chain(inventory.more_links).for_each(|found| sink.found(found.resource));
 }
 
 async fn list(aws: &Session<'_>, kind: &'static str, query: Query<'_>) -> Listed {
@@ -131,7 +134,12 @@ impl Inventory<'_> {
     async fn list_records(&mut self) {
         let listed: Vec<&Resource> = self.found.values().map(|found| &found.resource).collect();
         let result = dns::our_records(&self.aws.session(self.cx, ""), &listed).await;
-        self.add(Listed { kind: dns::RECORD, region: String::new(), result });
+        let (zones, records) = match result {
+            Ok(found) => found.into_iter().partition::<Vec<_>, _>(|it| it.resource.key.kind() == dns::ZONE),
+            Err(error) => return self.gap(dns::RECORD, String::new(), error),
+        };
+        self.add_all(records);
+        self.more_links = zones;
     }
 
     fn selected(&self) -> impl Iterator<Item = &Found> {

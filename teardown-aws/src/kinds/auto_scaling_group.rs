@@ -1,8 +1,8 @@
 //! Auto Scaling groups. They go before their instances, which they would otherwise replace.
 
 use async_trait::async_trait;
-use aws_sdk_autoscaling::types::Tag;
-use teardown_core::{Item, Result, Step};
+use aws_sdk_autoscaling::types::{DeletionProtection, Tag};
+use teardown_core::{Error, ErrorKind, Item, Result, Step};
 
 use super::{
     Found, Handler, Query, Spec, compute,
@@ -39,6 +39,7 @@ impl Handler for AutoScalingGroups {
                 .with_parts(instances)
                 .with(|it| it.goes_before(compute()))
                 .incarnation(it.auto_scaling_group_arn())
+                .obstacle(it.deletion_protection().filter(|&it| *it != DeletionProtection::None).map(|_| protected()))
                 .created(it.created_time());
             // A group has a status only while it is being deleted.
             Some(group.draining(it.status().is_some_and(|status| !status.is_empty())))
@@ -57,4 +58,8 @@ impl Handler for AutoScalingGroups {
         let request = aws.autoscaling().delete_tags().set_tags(Some(keys.iter().map(tag).collect()));
         aws.send("autoscaling:DeleteTags", || request.clone().send()).await.map(drop)
     }
+}
+
+fn protected() -> Error {
+    Error::new(ErrorKind::Protected, "deletion protection is on").with_hint("Turn it off, then run again.")
 }

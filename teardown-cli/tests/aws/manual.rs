@@ -12,7 +12,10 @@ fn commands(page: &str) -> Vec<String> {
     let page = fs::read_to_string(repository().join(page)).unwrap();
     let lines = page.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines());
     let commands = lines.filter_map(|line| line.strip_prefix("teardown ")?.split(['#', '|']).next());
-    commands.filter(|line| line.contains("--dir") || line.contains("--aws-region")).map(|it| it.replace('\'', " ")).collect()
+    commands
+        .filter(|line| line.contains("--dir") || line.contains("--aws-region"))
+        .map(|it| it.replace('\'', " "))
+        .collect()
 }
 
 #[test]

@@ -143,3 +143,19 @@ fn endless_recreation_is_reported_as_such() {
     let _controller = account.controller(&["recreate-instances"]);
     account.destroy(&[]).exits(3).says("still being recreated").says(ID);
 }
+
+#[test]
+fn our_public_zone_stays_while_it_serves_another_clusters_balancer() {
+    let account = Account::with_cluster();
+    let zone = account.boto(
+        "zone = aws.route53.create_hosted_zone(Name='ci.example.test', CallerReference='ci')['HostedZone']['Id'].split('/')[-1]\n\
+         aws.route53.change_tags_for_resource(ResourceType='hostedzone', ResourceId=zone, AddTags=[{'Key': 'KubernetesCluster', 'Value': 'old'}])\n\
+         target = aws.elbv2.describe_load_balancers()['LoadBalancers'][0]['DNSName']\n\
+         record = {'Name': 'api.live.ci.example.test', 'Type': 'CNAME', 'TTL': 60, 'ResourceRecords': [{'Value': target}]}\n\
+         aws.route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch={'Changes': [{'Action': 'CREATE', 'ResourceRecordSet': record}]})\n\
+         print(zone)",
+    );
+    let destroy = ["destroy", "--yes", "--aws-region", "us-east-1", "--tag", "KubernetesCluster=old"];
+    account.teardown(&destroy).run().exits(3).says(&zone).says("needed by elbv2:loadbalancer");
+    assert_eq!(account.mutations(), [""; 0]);
+}

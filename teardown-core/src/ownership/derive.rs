@@ -19,6 +19,9 @@ pub(crate) trait Memory: Sync {
     /// Whether this very resource was shared with us until we removed our mark.
     fn released(&self, resource: &Resource) -> bool;
 
+    /// Why nothing more of this owner's is to be touched.
+    fn withdrawn(&self, owner: OwnerIndex) -> Option<&Error>;
+
     /// Why this very resource is not to be tried again.
     fn given_up(&self, resource: &Resource) -> Option<&Error>;
 }

@@ -210,7 +210,10 @@ impl Holds<'_> {
             // What guards against a delete is no reason to keep our mark on a shared resource.
             let moot = |obstacle: &&Error| item.intent == Intent::Release && !obstacle.remedies().is_empty();
             let obstacle = item.resource.obstacle.as_ref().filter(|obstacle| !liftable(obstacle) && !moot(obstacle));
-            if let Some(error) = around.memory.given_up(&item.resource).or(obstacle).filter(|error| counts(error)) {
+            let withdrawn = item.standing.owner.and_then(|owner| around.memory.withdrawn(owner));
+            if let Some(error) =
+                withdrawn.or(around.memory.given_up(&item.resource)).or(obstacle).filter(|error| counts(error))
+            {
                 item.reason = Some(error.clone());
                 item.intent = if item.is(Verdict::Stray) { Intent::Leave } else { Intent::Held };
             }

@@ -138,10 +138,12 @@ impl Decision {
     }
 
     /// A line for each resource that looks like ours and is left for want of proof.
-    pub(crate) fn lookalikes(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn lookalikes(&self) -> impl Iterator<Item = (Key, String)> {
         self.items.iter().filter(|item| item.standing.verdict.is_none()).filter_map(|item| {
             item.resource.claims.iter().find_map(|claim| match claim {
-                Claim::Resembles { reason } => Some(format!("{} is left: {reason}", item.resource.key)),
+                Claim::Resembles { reason } => {
+                    Some((item.resource.key.clone(), format!("{} is left: {reason}", item.resource.key)))
+                }
                 _ => None,
             })
         })

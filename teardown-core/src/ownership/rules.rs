@@ -1,7 +1,7 @@
 //! Judges one resource by itself: its tags, its name and the keep rules.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
@@ -161,6 +161,13 @@ impl Rules {
             Some(found(Verdict::Derived, self.owner_called(owner)?, evidence.into()))
         });
         by_name.unwrap_or_default()
+    }
+
+    /// Every selected owner whose mark is among these tags.
+    pub(crate) fn claimants(&self, tags: &Tags) -> BTreeSet<OwnerIndex> {
+        let named =
+            tags.iter().flat_map(|(key, value)| self.marks.iter().filter_map(move |mark| mark.owner(key, value)));
+        named.filter_map(|id| self.owner_called(id)).collect()
     }
 
     fn matching_term(&self, tags: &Tags) -> Option<&Term> {

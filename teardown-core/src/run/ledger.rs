@@ -1,8 +1,11 @@
 //! What one provider's passes have done and proved so far.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
 
-use super::{approved::Approved, findings, recalled::Recalled, survey::Survey};
+use super::{approved::Approved, findings, recalled::Recalled, survey::Survey, sweep::Watch};
 use crate::{
     Action, Error, ErrorKind, Fate, Key, Reported, Resource, Verdict,
     calls::Door,
@@ -32,7 +35,9 @@ pub(super) struct Ledger {
     released: HashSet<Key>,
     recordings: u32,
     pub(super) notes: Vec<String>,
+    pub(super) lookalikes: BTreeMap<Key, String>,
     pub(super) recalled: Recalled,
+    pub(super) watch: Option<Watch>,
     pub(super) approved: Option<Approved>,
 }
 
@@ -268,6 +273,10 @@ impl Memory for Ledger {
             _ => false,
         };
         proven.then_some((line.resource.as_deref()?, line.owner?))
+    }
+
+    fn withdrawn(&self, owner: OwnerIndex) -> Option<&Error> {
+        self.watch.as_ref()?.objection(owner)
     }
 
     fn released(&self, resource: &Resource) -> bool {

@@ -59,10 +59,17 @@ impl Survey {
             return None;
         }
         settle_gaps(door, &mut gaps);
+        if let Some(watch) = &mut ledger.watch {
+            watch.review(door, &view.resources);
+        }
         let caller = seat.identity.as_ref().map_or(&[][..], |identity| &identity.caller);
         let around = Circumstances { door, gaps: &gaps, caller, memory: ledger };
         let mut decision = Decision::new(view.resources, view.index, &around);
-        notes.extend(decision.lookalikes().chain(ledger.recalled.notes()));
+        // What it resembles may be gone by the last listing, so the warning is kept until it is judged.
+        ledger.lookalikes.extend(decision.lookalikes());
+        let is_unjudged = |&at: &u32| decision.items[at as usize].standing.verdict.is_none();
+        ledger.lookalikes.retain(|key, _| decision.index.get(key).is_none_or(is_unjudged));
+        notes.extend(ledger.lookalikes.values().cloned().chain(ledger.recalled.notes()));
         let graph = Graph::new(&mut decision, door);
         Some(Self { decision, graph, gaps, notes, listed })
     }

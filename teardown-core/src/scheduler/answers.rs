@@ -64,14 +64,14 @@ impl Scheduler<'_> {
         }
         let cause = detail.map_or_else(|| "still being deleted".into(), |detail| format!("still there: {detail}"));
         let error = Error::new(ErrorKind::Transient, cause).with_hint("Run again later; waiting may be enough.");
+        // An earlier failure says more than "still being deleted".
+        let last = &mut self.results.nodes[node as usize].error;
+        let error =
+            last.take().filter(|last| last.operation().is_some() || last.hint() != error.hint()).unwrap_or(error);
         if left.is_zero() {
             return self.give_up(node, State::TimedOut, error, now);
         }
-        // An earlier failure says more than "still being deleted".
-        let last = &mut self.results.nodes[node as usize].error;
-        if last.as_ref().is_none_or(|last| last.operation().is_none() && last.hint() == error.hint()) {
-            *last = Some(error);
-        }
+        *last = Some(error);
         self.schedule(node, Next::Poll, interval.min(left), now);
     }
 

@@ -212,3 +212,58 @@ async fn a_cancelled_sweep_calls_no_owner_clean_that_it_has_not_verified() {
     let outcomes: Vec<_> = report.unwrap().owners.iter().map(|owner| owner.outcome).collect();
     assert_eq!(outcomes, [Some(Outcome::Interrupted); 2]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_owner_that_is_reborn_or_marked_keep_during_the_sweep_is_left_but_a_replacement_goes() {
+    let cloud = cloud([
+        aged("old", "ci-reborn", 3),
+        aged("slow", "ci-slow", 3).takes(secs(25)),
+        aged("creator", "ci-busy", 3).takes(secs(20)).uses(&key("busy-network")),
+        aged("busy-network", "ci-busy", 3),
+        aged("vm", "ci-saved", 3).takes(secs(20)).uses(&key("saved-network")),
+        aged("saved-network", "ci-saved", 3),
+    ]);
+    let meanwhile = async {
+        tokio::time::sleep(secs(10)).await;
+        cloud.create(aged("new", "ci-reborn", 0));
+        cloud.create(aged("replacement", "ci-busy", 0).uses(&key("busy-network")));
+        cloud.create(aged("data", "ci-saved", 0).uses(&key("saved-network")));
+        cloud.create(untagged("mark").tagged(with_tag("ci-saved", "teardown-keep", "true")));
+    };
+    let (report, ()) = tokio::join!(sweep(&cloud, old_ci()), meanwhile);
+    assert_eq!(left(&cloud), ["data", "mark", "new", "saved-network"]);
+    assert!(report.to_string().contains("thing new appeared after all the rest had gone"), "{report}");
+    assert_eq!(swept(&report, "ci-busy").outcome, Some(Outcome::Clean));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tag_takes_no_owner_by_its_key_and_no_part_of_a_cluster() {
+    let job = |id, tags: &[(&str, &str)]| {
+        untagged(id).tagged(tags.iter().copied().collect::<Tags>()).created(Timestamp::UNIX_EPOCH)
+    };
+    let cloud = cloud([
+        job("production", &[("ci-job", "production")]),
+        job("in-cluster", &[("ci-job", "ci-1"), ("cluster/prod", "owned")]),
+        job("beside-it", &[("ci-job", "ci-1")]),
+    ]);
+    let report = sweep(&cloud, old_ci().owners_by_tag("ci-job")).await;
+    assert_eq!(cloud.stats().mutations, 0, "{report}");
+    assert!(swept(&report, "ci-job=ci-1").reason.contains("is also someone else's"), "{report}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_expired_network_of_two_condemns_nothing() {
+    let cloud = cloud([]);
+    openshift::install(&cloud, "web");
+    cloud.create(Thing::new(Key::new("network", "", "test")).tagged(with_tag("web", "teardown-expires", "2020-01-01")));
+    sweep(&cloud, Sweep::new().delete_in("simulated")).await;
+    assert_eq!(cloud.stats().mutations, 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_two_owners_mark_keeps_both_from_being_clean() {
+    let denied = Trouble::Refuses(Error::new(ErrorKind::Denied, "no"));
+    let cloud = cloud([aged("disk", "ci-a", 3).tagged(with_tag("ci-a", "cluster/ci-b", "owned")).with(denied)]);
+    let outcomes: Vec<_> = sweep(&cloud, old_ci()).await.owners.iter().map(|owner| owner.outcome).collect();
+    assert_eq!(outcomes, [Some(Outcome::Blocked); 2]);
+}

@@ -47,6 +47,7 @@ pub(crate) async fn our_records(aws: &Session<'_>, listed: &[&Resource]) -> Resu
     for &zone in search.zones.iter().filter(|zone| aws.cx.selects(&zone.tags)) {
         let (domain, inside) = search.inside(zone).await?;
         found.extend(inside.iter().filter(|it| it.shared).filter_map(|it| search.in_shared_zone(it)));
+        found.extend(search.needed_by_balancers(zone, &inside));
         by_domain.entry(domain).or_default().extend(inside);
     }
     for (domain, inside) in &by_domain {
@@ -120,6 +121,13 @@ impl<'a> Search<'a> {
             let is_unlisted = target.contains(".elb.") && !self.balancers.contains_key(&target);
             is_unlisted && (has_other_users || !is_here) && !self.is_lost_balancer(&[target])
         })
+    }
+
+    /// Another sighting of our public zone: a balancer that has to stay cannot be reached without it.
+    fn needed_by_balancers(&self, zone: &Resource, inside: &[Inside<'_>]) -> Option<Found> {
+        let balancers = inside.iter().filter(|it| !it.shared).filter_map(|it| self.aimed_at(&it.record)).flatten();
+        let zone = (zone.data["private"] == false).then(|| Found::new(zone.key.clone(), Default::default()))?;
+        Some(zone.each(balancers, Resource::needed_by))
     }
 
     fn in_shared_zone(&self, inside: &Inside<'_>) -> Option<Found> {

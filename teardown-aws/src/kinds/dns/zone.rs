@@ -1,9 +1,11 @@
 //! Hosted zones, private and public.
 
+use std::collections::HashMap;
+
 use async_trait::async_trait;
 use aws_sdk_route53::types::{HostedZone, ResourceRecordSet, TagResourceType};
 use futures::FutureExt;
-use teardown_core::{Item, Key, Result, Step, Tags};
+use teardown_core::{Error, ErrorKind, Item, Key, Result, Step, Tags};
 
 use super::{RECORD, ZONE, delete_records, is_apex, plain, records_within};
 use crate::{
@@ -29,9 +31,13 @@ impl Handler for Zones {
 
     /// For a search it gives all zones, since any may hold our records, but reads tags only where they may be ours.
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
-        let page = |marker| aws.route53().list_hosted_zones().max_items(100).set_marker(marker).send();
-        let all =
-            aws.pages("route53:ListHostedZones", page, |page| (Some(page.hosted_zones), page.next_marker)).await?;
+        let all = match query {
+            Query::Ids(ids) => gather(ids.iter().map(|id| read(aws, id).boxed()).collect()).await?,
+            _ => {
+                let page = |marker| aws.route53().list_hosted_zones().max_items(100).set_marker(marker).send();
+                aws.pages("route53:ListHostedZones", page, |page| (Some(page.hosted_zones), page.next_marker)).await?
+            }
+        };
         let domain = aws.provider.cluster.as_ref().and_then(|cluster| cluster.domain()).map(plain);
         let wanted = |zone: &&HostedZone| match query {
             Query::Ours(indexed) => {
@@ -39,14 +45,19 @@ impl Handler for Zones {
                     || domain.as_ref().is_some_and(|domain| super::is_within(domain, &plain(zone.name())))
                     || indexed.iter().any(|arn| last_segment(arn) == last_segment(zone.id()))
             }
-            other => other.values().iter().any(|id| id == last_segment(zone.id())),
+            _ => true,
         };
         let ids: Vec<String> = all.iter().filter(wanted).map(|zone| last_segment(zone.id()).into()).collect();
         let tags = gather(ids.chunks(10).map(|ids| read_tags(aws, ids).boxed()).collect()).await?;
+        let mut tags: HashMap<String, Tags> = tags.into_iter().collect();
         let zones = all.iter().map(|it| {
             let id = last_segment(it.id());
-            let tags = tags.iter().find(|(own, _)| own == id).map(|(_, tags)| tags.clone()).unwrap_or_default();
-            Found::new(Key::new(ZONE, "", id), tags)
+            let linked = it.linked_service().and_then(|service| service.service_principal()).map(|service| {
+                Error::new(ErrorKind::Unsupported, format!("{service} manages it"))
+                    .with_hint("Remove it through that service.")
+            });
+            Found::new(Key::new(ZONE, "", id), tags.remove(id).unwrap_or_default())
+                .obstacle(linked)
                 .data("private", it.config().is_some_and(|config| config.private_zone()))
                 .with(|zone| zone.named(plain(it.name())).goes_after(compute()))
         });
@@ -84,6 +95,11 @@ fn fitting(records: &[ResourceRecordSet]) -> usize {
         values <= MOST_VALUES && characters <= MOST_CHARACTERS
     };
     records.iter().take_while(fits).count().max(1)
+}
+
+async fn read(aws: &Session<'_>, id: &str) -> Result<Option<HostedZone>> {
+    let reply = aws.send("route53:GetHostedZone", || aws.route53().get_hosted_zone().id(id).send()).await;
+    Ok(reply.if_found()?.and_then(|reply| reply.hosted_zone))
 }
 
 async fn read_tags(aws: &Session<'_>, ids: &[String]) -> Result<Vec<(String, Tags)>> {

@@ -1,7 +1,7 @@
 //! Elastic IP addresses. One is released only once its interface is gone, never taken from it.
 
 use async_trait::async_trait;
-use teardown_core::{Item, Result, Step};
+use teardown_core::{Error, ErrorKind, Item, Result, Step};
 
 use super::{ADDRESS, INSTANCE, INTERFACE, filters, found, keys};
 use crate::{
@@ -23,7 +23,9 @@ impl Handler for Addresses {
         let request = || aws.ec2().describe_addresses().set_filters(filters.clone()).send();
         let reply = aws.send("ec2:DescribeAddresses", request).await?;
         let addresses = reply.addresses().iter().filter_map(|it| {
-            let address = found(aws, ADDRESS, it.allocation_id(), it.tags())?;
+            let managed = |service| Error::new(ErrorKind::Unsupported, format!("the service {service} manages it"));
+            let address =
+                found(aws, ADDRESS, it.allocation_id(), it.tags())?.obstacle(it.service_managed().map(managed));
             Some(address.used_by(keys(aws, INTERFACE, it.network_interface_id())).used_by(keys(
                 aws,
                 INSTANCE,

@@ -26,7 +26,15 @@ impl Handler for Instances {
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         let filters = filters(aws, query, "instance-id");
-        let all = describe!(aws, "ec2:DescribeInstances", describe_instances, filters, 1000, reservations)?;
+        let all = describe!(
+            aws,
+            "ec2:DescribeInstances",
+            describe_instances,
+            filters,
+            1000,
+            reservations,
+            include_managed_resources
+        )?;
         let instances = all.iter().flat_map(|it| it.instances()).filter_map(|it| translate(aws, it));
         // What a filter finds is either listed already or someone else's.
         let checked = |it: &Found| match query {

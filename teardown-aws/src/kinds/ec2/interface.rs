@@ -26,7 +26,8 @@ impl Handler for Interfaces {
             describe_network_interfaces,
             filters,
             1000,
-            network_interfaces
+            network_interfaces,
+            include_managed_resources
         )?;
         Ok(all.iter().filter_map(|it| translate(aws, it)).collect())
     }

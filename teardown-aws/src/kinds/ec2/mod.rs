@@ -68,11 +68,13 @@ pub(crate) const VPC: &str = "ec2:vpc";
 pub(crate) const FILTER_VALUES: usize = 190;
 
 /// Gets every page of a Describe call: `describe!(aws, action, method, filters, page size, field)`.
+///
+/// Any further names are switches to turn on.
 macro_rules! describe {
-    ($aws:expr, $action:literal, $method:ident, $filters:expr, $size:literal, $field:ident) => {{
+    ($aws:expr, $action:literal, $method:ident, $filters:expr, $size:literal, $field:ident $(, $switch:ident)*) => {{
         let filters: Option<Vec<aws_sdk_ec2::types::Filter>> = $filters;
-        let page =
-            |token| $aws.ec2().$method().set_filters(filters.clone()).max_results($size).set_next_token(token).send();
+        let request = $aws.ec2().$method()$(.$switch(true))*.set_filters(filters).max_results($size);
+        let page = |token| request.clone().set_next_token(token).send();
         $aws.pages($action, page, |page| (page.$field, page.next_token)).await
     }};
 }

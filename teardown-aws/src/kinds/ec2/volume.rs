@@ -19,8 +19,15 @@ impl Handler for Volumes {
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
-        let all =
-            describe!(aws, "ec2:DescribeVolumes", describe_volumes, filters(aws, query, "volume-id"), 500, volumes)?;
+        let all = describe!(
+            aws,
+            "ec2:DescribeVolumes",
+            describe_volumes,
+            filters(aws, query, "volume-id"),
+            500,
+            volumes,
+            include_managed_resources
+        )?;
         let volumes = all.iter().filter(|it| it.state() != Some(&VolumeState::Deleted)).filter_map(|it| {
             let instances = it.attachments().iter().filter_map(|attachment| attachment.instance_id());
             let volume = found(aws, VOLUME, it.volume_id(), it.tags())?.used_by(keys(aws, INSTANCE, instances));

@@ -7,6 +7,8 @@ use jiff::{civil::Date, tz::TimeZone};
 use super::policy::{Search, Sweep};
 use crate::{Mark, Owner, Provider, Resource, Timestamp, calls::Door};
 
+const YEAR_2000: i64 = 946_684_800;
+
 #[derive(Debug)]
 pub(super) struct Candidate {
     pub(super) owner: Owner,
@@ -18,9 +20,14 @@ pub(super) struct Candidate {
     /// The latest of its expiry tags.
     pub(super) expires: Option<Timestamp>,
     newest: Option<Timestamp>,
-    marked: usize,
+    marked: Tally,
+    foundations: Tally,
+}
+
+#[derive(Debug, Default)]
+struct Tally {
+    all: usize,
     expiring: usize,
-    foundation_expires: bool,
 }
 
 impl Search {
@@ -34,8 +41,11 @@ impl Search {
 
     fn owner(&self, name: &str, marks: &[Mark], resource: &Resource) -> Owner {
         match self {
-            Self::Marks => marks.iter().fold(Owner::new(name), |owner, mark| owner.tags(mark.tag(name))),
-            Self::Tag(key) => Owner::new(format!("{key}={name}")).tags([(key.as_str(), name)]),
+            // A tag that is one of the provider's marks names a cluster, and must take that cluster's lock.
+            Self::Tag(key) if marks.iter().all(|mark| mark.sole_owner(key, name) != Some(name)) => {
+                Owner::new(format!("{key}={name}")).tags([(key.as_str(), name)])
+            }
+            Self::Marks | Self::Tag(_) => marks.iter().fold(Owner::new(name), |owner, mark| owner.tags(mark.tag(name))),
             Self::Kind(_) => Owner::new(name).resource(resource.key.clone()),
         }
     }
@@ -56,7 +66,7 @@ pub(super) fn count(door: &Door, sweep: &Sweep, mut resources: Vec<Arc<Resource>
         names.sort_unstable();
         names.dedup();
         for name in names {
-            let new = || Candidate::new(sweep.search.owner(name, &marks, resource), name);
+            let new = || Candidate::new(sweep.search.owner(name, &door.provider.marks(), resource), name);
             let candidate = found.entry(name).or_insert_with(new);
             sightings.iter().for_each(|sighting| candidate.consider(door, sweep, sighting));
             candidate.tally(door, sweep, resource);
@@ -67,8 +77,8 @@ pub(super) fn count(door: &Door, sweep: &Sweep, mut resources: Vec<Arc<Resource>
 
 impl Candidate {
     fn new(owner: Owner, name: &str) -> Self {
-        let (resources, veto, expires, newest, marked, expiring, foundation_expires) = Default::default();
-        Self { owner, name: name.into(), resources, veto, expires, newest, marked, expiring, foundation_expires }
+        let (resources, veto, expires, newest, marked, foundations) = Default::default();
+        Self { owner, name: name.into(), resources, veto, expires, newest, marked, foundations }
     }
 
     pub(super) fn id(&self) -> &str {
@@ -81,16 +91,19 @@ impl Candidate {
 
     /// One short-lived resource with an expiry tag must not condemn a whole cluster.
     pub(super) fn expiry(&self) -> Option<Timestamp> {
-        self.expires.filter(|_| self.foundation_expires || self.expiring * 2 > self.marked)
+        self.expires.filter(|_| match self.foundations.all {
+            0 => self.marked.expiring * 2 > self.marked.all,
+            all => self.foundations.expiring == all,
+        })
     }
 
     fn tally(&mut self, door: &Door, sweep: &Sweep, resource: &Resource) {
-        self.marked += 1;
-        self.resources = self.marked;
-        if resource.tags.iter().any(|(key, _)| sweep.is_expiry_tag(key)) {
-            self.expiring += 1;
-            self.foundation_expires |= door.provider.kind(resource.key.kind()).foundation;
+        let expires = resource.tags.iter().any(|(key, _)| sweep.is_expiry_tag(key));
+        let foundations = door.provider.kind(resource.key.kind()).foundation.then_some(&mut self.foundations);
+        for tally in foundations.into_iter().chain([&mut self.marked]) {
+            (tally.all, tally.expiring) = (tally.all + 1, tally.expiring + usize::from(expires));
         }
+        self.resources = self.marked.all;
     }
 
     /// Takes in what one of its resources says against deleting it now.
@@ -109,13 +122,15 @@ impl Candidate {
 }
 
 /// Labels cannot hold a colon, so a date and Unix seconds count too. Other numbers, such as `20261225` or `7`, do not.
-fn parse_expiry(value: &str) -> Option<Timestamp> {
+pub(super) fn parse_expiry(value: &str) -> Option<Timestamp> {
     let value = value.trim();
-    match value.len() {
+    let time = match value.len() {
         10 if value.bytes().all(|byte| byte.is_ascii_digit()) => Timestamp::from_second(value.parse().ok()?).ok(),
         10 => Some(value.parse::<Date>().ok()?.tomorrow().ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp()),
         _ => value.parse().ok(),
-    }
+    };
+    // Earlier times are what programs write for "not set".
+    time.filter(|time| time.as_second() >= YEAR_2000)
 }
 
 #[cfg(test)]
@@ -127,7 +142,18 @@ mod tests {
         for value in ["2026-12-25T00:00:00Z", "2026-12-25T01:00+01:00", "2026-12-24", "1798156800"] {
             assert_eq!(parse_expiry(value), "2026-12-25T00:00:00Z".parse().ok(), "{value}");
         }
-        for value in ["never", "", "0", "7", "20261225", "2026-12-25T00:00", "12/25/2026", "2026-13-01"] {
+        for value in [
+            "0001-01-01T00:00:00Z",
+            "1970-01-01",
+            "never",
+            "",
+            "0",
+            "7",
+            "20261225",
+            "2026-12-25T00:00",
+            "12/25/2026",
+            "2026-13-01",
+        ] {
             assert_eq!(parse_expiry(value), None, "{value}");
         }
     }

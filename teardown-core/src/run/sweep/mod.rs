@@ -3,6 +3,7 @@
 mod census;
 mod policy;
 mod results;
+mod watch;
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -10,12 +11,14 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
 use census::Candidate;
+use policy::Search;
 pub use policy::Sweep;
+pub(super) use watch::Watch;
 
 use super::{Plan, Settings, stage::Stage, survey, target::Target};
 use crate::{
     Error, ErrorKind, Gap, Outcome, Provider, Report, Selector, StartError, SweepReport, Swept, Tenure, Timestamp,
-    Verdict, brief, calls::Door,
+    Verdict, brief, calls::Door, ownership::Judged,
 };
 
 struct Run {
@@ -147,6 +150,7 @@ impl Run {
                 return Ok(None);
             }
             let plan = self.plan(&due).await?;
+            self.reconsider(&plan, &due);
             if self.due() == due {
                 return Ok(Some(plan));
             }
@@ -160,21 +164,41 @@ impl Run {
         self.target.door = door.clone();
         let mut target = Target::new(door.clone());
         target.seat.identity.clone_from(&self.target.seat.identity);
+        target.ledger.watch = Some(Watch::new(self.sweep.clone()));
         let stages = vec![Stage { targets: vec![target], optional: false }];
         let plan = Plan::new(stages, door.settings.clone(), self.started).await?;
         let mut counts = vec![0; chosen.len()];
-        for item in plan.targets().filter_map(|target| target.survey.as_ref()).flat_map(|it| &it.decision.items) {
-            let is_kept = item.standing.verdict == Some(Verdict::Kept) && !item.outsider;
-            let Some(owner) = item.standing.owner.filter(|_| item.is_ours() || is_kept) else { continue };
-            if door.rules.shared_marks(&item.resource.tags).next().is_none() {
-                self.candidates[chosen[owner as usize]].consider(&door, &self.sweep, &item.resource);
-                counts[owner as usize] += 1;
-            }
-        }
+        own_items(&plan).for_each(|(owner, _)| counts[owner] += 1);
         for (&at, count) in chosen.iter().zip(counts) {
             self.candidates[at].resources = self.candidates[at].resources.max(count);
         }
         self.note_gaps(plan.targets().flat_map(Target::all_gaps).collect());
         Ok(plan)
     }
+
+    fn reconsider(&mut self, plan: &Plan, chosen: &[usize]) {
+        for (owner, item) in own_items(plan) {
+            let candidate = &mut self.candidates[chosen[owner]];
+            if item.standing.verdict != Some(Verdict::Foreign) {
+                candidate.consider(&self.target.door, &self.sweep, &item.resource);
+            } else if matches!(self.sweep.search, Search::Tag(_)) {
+                // A tag can cut across a cluster, of which it would then delete a part.
+                let (key, evidence) = (&item.resource.key, &item.standing.evidence);
+                candidate.veto.get_or_insert_with(|| format!("{key} is also someone else's: {evidence}"));
+            }
+        }
+    }
+}
+
+/// What a plan selects or derives, apart from what is only shared, each with the position of its owner.
+fn own_items(plan: &Plan) -> impl Iterator<Item = (usize, &Judged)> {
+    let items =
+        plan.targets().filter_map(|target| Some((&target.door, target.survey.as_ref()?))).flat_map(|(door, survey)| {
+            survey
+                .decision
+                .items
+                .iter()
+                .filter(|it| !it.outsider && door.rules.shared_marks(&it.resource.tags).next().is_none())
+        });
+    items.filter_map(|item| Some((item.standing.owner? as usize, item)))
 }

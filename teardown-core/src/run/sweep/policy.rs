@@ -65,7 +65,7 @@ impl Sweep {
         Self::default()
     }
 
-    /// Takes each value of this tag for an owner instead, with the id `KEY=VALUE`. Globs match the id or the value.
+    /// Takes each value of this tag for an owner instead, with the id `KEY=VALUE`. Globs match the value, or with a `=` the id.
     pub fn owners_by_tag(mut self, key: impl Into<String>) -> Self {
         self.search = Search::Tag(key.into());
         self
@@ -159,7 +159,9 @@ impl Sweep {
             return Err(veto.clone());
         }
         let age = owner.age(now).ok_or("its age is unknown: none of its resources has a date")?;
-        let included = self.includes.iter().find(matches);
+        // Otherwise `ci-*` would include every value of the tag `ci-job`.
+        let subject = |glob: &str| if glob.contains('=') { owner.id() } else { &owner.name };
+        let included = self.includes.iter().find(|glob| WildMatch::new(glob).matches(subject(glob)));
         let expired = owner.expiry().filter(|&expiry| expiry <= now);
         match (owner.expires, included, self.older_than) {
             (Some(expiry), ..) if expiry > now => Err(format!("it expires at {expiry:.0}")),
@@ -170,7 +172,7 @@ impl Sweep {
             }
             (_, Some(_), Some(least)) => Err(format!("younger than {}", brief(least))),
             (Some(_), ..) => {
-                Err("its expiry tag has passed, but is on neither its network nor most of its resources".into())
+                Err("its expiry tag has passed, but is not on all its networks or, if it has none, on most of its resources".into())
             }
             (None, Some(_), None) => Err("it has no expiry tag, and no age was given".into()),
             (None, None, _) => Err("it has no expiry tag, and is not included".into()),

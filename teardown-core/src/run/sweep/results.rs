@@ -27,8 +27,18 @@ impl Run {
     }
 
     pub(super) async fn destroy(mut self, plan: Plan, cancel: CancellationToken) -> SweepReport {
+        let joint = joint_owners(&plan);
         let (mut ended, unverified) = plan.carry_out(cancel).await;
-        let entries = std::mem::take(&mut ended.resources);
+        let mut entries = std::mem::take(&mut ended.resources);
+        let copies = entries.iter().filter(|it| it.outcome != Fate::Kept).flat_map(|entry| {
+            joint.get(&entry.key).into_iter().flatten().filter(|&owner| *owner != entry.owner).map(|owner| {
+                let mut copy = entry.clone();
+                copy.finding.owner = owner.clone();
+                copy
+            })
+        });
+        let copies: Vec<_> = copies.filter(|it| !matches!(it.outcome, Fate::Deleted | Fate::Released)).collect();
+        entries.extend(copies);
         let outcomes = outcome::by_owner(&entries);
         let staying = entries.iter().filter(|it| !matches!(it.outcome, Fate::Deleted | Fate::Released));
         let mut chains =
@@ -64,6 +74,19 @@ impl Run {
         self.report.warnings.extend(ended.warnings);
         self.report
     }
+}
+
+/// The resources that carry the marks of several owners. None of those is clean while one remains.
+fn joint_owners(plan: &Plan) -> HashMap<Key, Vec<Arc<str>>> {
+    let mut joint = HashMap::new();
+    for (rules, survey) in plan.targets().filter_map(|target| Some((&target.door.rules, target.survey.as_ref()?))) {
+        for resource in survey.decision.items.iter().map(|item| &item.resource) {
+            let owners = rules.claimants(&resource.tags).into_iter().filter_map(|at| rules.owner(Some(at)));
+            let owners: Vec<_> = owners.map(|owner| owner.shared_id()).collect();
+            joint.extend((owners.len() > 1).then(|| (resource.key.clone(), owners)));
+        }
+    }
+    joint
 }
 
 /// From findings that stay, each with whether it should have gone: an owner's that should, and all that holds them.
