@@ -178,7 +178,7 @@ impl Provider for Aws {
     async fn observe_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Observation>>> {
         let Some(first) = items.first() else { return Ok(Vec::new()) };
         let ids: Vec<String> = items.iter().map(|item| item.key.id().into()).collect();
-        let found = kinds::handler(first.key.kind()).list(&self.session_for(cx, first).await, Query::Ids(&ids)).await?;
+        let found = kinds::list(&self.session_for(cx, first).await, first.key.kind(), Query::Ids(&ids)).await?;
         let mut found: HashMap<_, _> = found.into_iter().map(|it| (it.resource.key.clone(), it.resource)).collect();
         let observe = |item: &Item| match found.remove(&item.key) {
             // A token says that this kind goes on looking whole while it is being deleted.

@@ -13,7 +13,7 @@ mod weave;
 use std::collections::{BTreeMap, btree_map::Entry};
 
 use futures::future::join_all;
-use teardown_core::{Context, Error, ErrorKind, Gap, Key, Resource, Result, Sink};
+use teardown_core::{Context, Error, Gap, Key, Resource, Result, Sink};
 
 pub(crate) use leads::holders;
 
@@ -59,16 +59,8 @@ pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
 }
 
 async fn list(aws: &Session<'_>, kind: &'static str, query: Query<'_>) -> Listed {
-    let handler = kinds::handler(kind);
-    let region = if handler.spec().global { String::new() } else { aws.region.clone() };
-    let result = match handler.list(aws, query).await {
-        // Services that imitate EC2 lack some of its filters.
-        Err(error) if error.kind() == ErrorKind::Unsupported && kind.starts_with("ec2:") => {
-            handler.list(aws, Query::All).await
-        }
-        result => result,
-    };
-    Listed { kind, region, result }
+    let region = if kinds::handler(kind).spec().global { String::new() } else { aws.region.clone() };
+    Listed { kind, region, result: kinds::list(aws, kind, query).await }
 }
 
 impl Inventory<'_> {

@@ -73,6 +73,16 @@ pub(crate) fn handler(kind: &str) -> &'static dyn Handler {
     ALL.iter().copied().find(|handler| handler.spec().name == kind).unwrap_or(&unsupported::Unsupported)
 }
 
+/// Lists a kind. Services that imitate EC2 lack some of its filters, so then it lists all: check what comes back.
+pub(crate) async fn list(aws: &Session<'_>, kind: &str, query: Query<'_>) -> Result<Vec<Found>> {
+    match handler(kind).list(aws, query).await {
+        Err(error) if error.kind() == ErrorKind::Unsupported && kind.starts_with("ec2:") => {
+            handler(kind).list(aws, Query::All).await
+        }
+        result => result,
+    }
+}
+
 /// What a live controller could recreate, or still needs, waits here until the instances are gone.
 pub(crate) fn compute() -> Key {
     Key::barrier("compute")

@@ -122,3 +122,14 @@ fn credentials_that_are_renewed_during_the_run_are_picked_up() {
     let stats = account.server.stats().to_string();
     assert!(stats.contains("AuthFailure") || stats.contains("InvalidClientTokenId"), "the old key was never refused");
 }
+
+#[test]
+fn a_service_that_lacks_a_filter_is_listed_whole() {
+    let account = Account::with_cluster();
+    let lacks =
+        |filter| json!({ "action": "ec2:Describe*", "resource": filter, "error": "NotImplemented", "status": 501 });
+    account.server.faults(&json!([lacks("vpc-endpoint-id"), lacks("iam-instance-profile.arn")]));
+    account.destroy(&[]).exits(0);
+    account.assert_at_baseline();
+    assert!(account.server.total("faults") >= 2);
+}
