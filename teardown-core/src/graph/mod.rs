@@ -61,6 +61,8 @@ impl Order {
 pub(crate) struct Forecast {
     /// The number of resources on the longest chain that ends here; 0 if it is blocked.
     pub(crate) step: u32,
+    /// Whether it could be late by a quarter of the whole run without delaying the end.
+    pub(crate) has_slack: bool,
     /// The longest time from its start to the end of all that waits for it.
     pub(crate) remaining: Duration,
 }
@@ -155,7 +157,7 @@ impl Graph {
         let mut waiting = self.in_degrees();
         let runs = |node: u32| self.task(node) != Task::None;
         let mut order: Vec<u32> = (0..self.len() as u32).filter(|&n| waiting[n as usize] == 0 && runs(n)).collect();
-        let mut depth = vec![0; self.len()];
+        let (mut depth, mut starts) = (vec![0; self.len()], vec![0_f32; self.len()]);
         let mut at = 0;
         while let Some(&node) = order.get(at) {
             at += 1;
@@ -166,8 +168,10 @@ impl Graph {
                 depth[node as usize] += 1;
             }
             this.step = depth[node as usize].max(1);
+            let end = starts[node as usize] + this.remaining.as_secs_f32();
             for (next, _) in self.after(node) {
                 let at = next as usize;
+                starts[at] = starts[at].max(end);
                 depth[at] = depth[at].max(depth[node as usize]);
                 waiting[at] -= 1;
                 if waiting[at] == 0 && runs(next) {
@@ -178,6 +182,10 @@ impl Graph {
         for &node in order.iter().rev() {
             let behind = self.after(node).map(|(next, _)| forecast[next as usize].remaining).max().unwrap_or_default();
             forecast[node as usize].remaining = forecast[node as usize].remaining.saturating_add(behind);
+        }
+        let whole = forecast.iter().map(|node| node.remaining).max().unwrap_or_default().as_secs_f32();
+        for (node, start) in forecast.iter_mut().zip(starts) {
+            node.has_slack = start + node.remaining.as_secs_f32() < 0.75 * whole;
         }
         self.forecast = forecast;
     }

@@ -56,7 +56,8 @@ impl Scheduler<'_> {
             None => Some(if awaited { Level::Info } else { Level::Debug }),
             Some(last) => (now - last >= every).then_some(Level::Info),
         };
-        let interval = pace::poll_interval(age, self.queues.lanes[active.lane as usize].kind.estimate);
+        let estimate = self.queues.lanes[active.lane as usize].kind.estimate;
+        let interval = pace::poll_interval(age, estimate, self.graph.forecast[node as usize].has_slack);
         let detail = detail.or_else(|| awaited.then(|| "it is going by itself, so waiting helps".into()));
         if let Some(level) = level {
             active.announced = Some(now);

@@ -18,10 +18,11 @@ pub(super) fn retry_delays(seed: u64) -> ExponentialBackoff {
 
 /// A share of the time waited so far, so that lateness is a small share of the whole, whatever the true duration.
 ///
-/// Polls are sparser while the resource is still far short of its estimate.
-pub(super) fn poll_interval(age: Duration, estimate: Duration) -> Duration {
+/// Polls are sparser while the resource is still far short of its estimate, and off the critical path.
+pub(super) fn poll_interval(age: Duration, estimate: Duration, has_slack: bool) -> Duration {
     let share = match age {
         _ if age < estimate.mul_f64(0.3) => 0.3,
+        _ if has_slack => 0.07,
         _ if age < estimate.mul_f64(0.8) => 0.05,
         _ => 0.018,
     };
