@@ -108,3 +108,11 @@ fn a_report_of_version_1_still_opens() {
     let samples = [("report", "report.json"), ("saved-plan", "saved-plan.json"), ("config", "teardown.toml")];
     assert_eq!(failures(&desk, &samples), [0; 3]);
 }
+
+#[test]
+fn a_sweep_report_of_version_1_still_opens() {
+    let desk = Desk::copy_of(SAMPLES);
+    let report: teardown_core::SweepReport = serde_json::from_str(&desk.read("sweep-report.json")).unwrap();
+    assert!(report.to_string().contains("which is not part of ci-1-q9w8z"), "{report}");
+    assert_eq!(failures(&desk, &[("sweep-report", "sweep-report.json")]), [0]);
+}
