@@ -44,7 +44,6 @@ pub(crate) struct TargetArgs {
 }
 
 /// What all providers' flags are given.
-#[cfg_attr(not(any(feature = "aws", feature = "gcp", feature = "k8s")), expect(dead_code, reason = "no provider"))]
 pub(crate) struct Run<'a> {
     builder: Builder,
     account: Option<&'a str>,
@@ -118,7 +117,7 @@ async fn cluster(run: Run<'_>, dir: &Path) -> Result<Builder, Failure> {
 }
 
 /// Parses `K=V` for clap.
-#[cfg(any(feature = "aws", feature = "gcp", feature = "k8s"))]
+#[cfg(any(feature = "aws", feature = "gcp"))]
 fn pair(text: &str) -> Result<(String, String), String> {
     match text.split_once('=') {
         Some((key, value)) if !key.is_empty() && !value.is_empty() => Ok((key.into(), value.into())),
@@ -127,7 +126,7 @@ fn pair(text: &str) -> Result<(String, String), String> {
 }
 
 /// Collects repeated `K=V` flags, all of which must match.
-#[cfg(any(feature = "aws", feature = "gcp", feature = "k8s"))]
+#[cfg(feature = "aws")]
 fn all_of(pairs: &[(String, String)]) -> Result<teardown_core::Tags, Failure> {
     let tags: teardown_core::Tags = pairs.iter().cloned().collect();
     match pairs.iter().find(|(key, value)| tags.get(key) != Some(value)) {
