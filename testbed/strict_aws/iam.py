@@ -158,7 +158,10 @@ def delete_access_key(call: Call) -> Response:
 
 def authenticate(call: Call) -> None:
     if call.key in own(call.backend("iam"), "deleted_keys"):
-        code = {"ec2": "AuthFailure", "s3": "InvalidAccessKeyId"}.get(call.service, "InvalidClientTokenId")
+        if call.service == "ec2":
+            # As logged in https://github.com/hashicorp/terraform-provider-aws/issues/9597.
+            raise AwsError("AuthFailure", "AWS was not able to validate the provided access credentials", 401)
+        code = "InvalidAccessKeyId" if call.service == "s3" else "InvalidClientTokenId"
         code = "UnrecognizedClientException" if call.service in ("tagging", "events", "efs") else code
         raise AwsError(code, "The security token included in the request is invalid.", 403)
 

@@ -120,7 +120,9 @@ fn credentials_that_are_renewed_during_the_run_are_picked_up() {
     running.finish().exits(0);
     account.assert_at_baseline();
     let stats = account.server.stats().to_string();
-    assert!(stats.contains("AuthFailure") || stats.contains("InvalidClientTokenId"), "the old key was never refused");
+    // Whichever service is polled first refuses the key, in its own words.
+    let refusals = ["AuthFailure", "InvalidClientTokenId", "InvalidAccessKeyId", "UnrecognizedClientException"];
+    assert!(refusals.iter().any(|code| stats.contains(code)), "the old key was never refused: {stats}");
 }
 
 #[test]
