@@ -152,6 +152,10 @@ impl Provider for Aws {
         kinds::handler(kind).spec().into()
     }
 
+    fn kinds(&self) -> Vec<String> {
+        kinds::ALL.iter().map(|handler| handler.spec().name).chain([discovery::OTHER_REGIONS]).map(Into::into).collect()
+    }
+
     fn marks(&self) -> Vec<Mark> {
         marks::all()
     }

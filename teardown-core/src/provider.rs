@@ -44,6 +44,13 @@ pub trait Provider: Send + Sync + 'static {
         Kind::default()
     }
 
+    /// Every kind that it can delete, by which a misspelt [skipped kind](crate::Builder::skip_kind) is refused.
+    ///
+    /// Asked after the first listing. The default, none, means that it cannot say.
+    fn kinds(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The tags by which owners on this platform mark what is theirs.
     fn marks(&self) -> Vec<Mark> {
         Vec::new()

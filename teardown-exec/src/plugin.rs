@@ -109,6 +109,9 @@ impl Provider for Plugin {
 
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
         let answer = self.ask(cx, "discover", None).await?;
+        if answer.state.is_some() {
+            return Err(answer.error.unwrap_or_else(|| self.misspoke("discover", "no `state`")));
+        }
         let resources = answer.resources.ok_or_else(|| self.misspoke("discover", "`resources`"))?;
         resources.into_iter().for_each(|resource| sink.found(resource.into()));
         answer.gaps.into_iter().for_each(|gap| sink.gap(gap));

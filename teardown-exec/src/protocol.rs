@@ -78,27 +78,40 @@ pub(crate) struct Described {
     #[serde(default)]
     data: Value,
     #[serde(default)]
-    uses: Vec<Key>,
+    uses: Vec<Link>,
     #[serde(default)]
-    needs: Vec<Key>,
+    needs: Vec<Link>,
     #[serde(default)]
-    takes_along: Vec<Key>,
+    takes_along: Vec<Link>,
     #[serde(default)]
-    goes_before: Vec<Key>,
+    goes_before: Vec<Link>,
     #[serde(default)]
-    derived_from: Vec<Key>,
+    derived_from: Vec<Link>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Link {
+    kind: String,
+    id: String,
+    #[serde(default)]
+    scope: String,
+}
+
+fn keys(links: &[Link]) -> impl Iterator<Item = Key> {
+    links.iter().map(|link| Key::new(&link.kind, &link.scope, &link.id))
 }
 
 impl From<Described> for Resource {
     fn from(it: Described) -> Self {
         let mut resource = Self::new(Key::new(&it.kind, &it.scope, &it.id)).tagged(it.tags).with_data(it.data);
         (resource.name, resource.incarnation) = (it.name, it.incarnation);
-        let resource = it.uses.into_iter().fold(resource, Self::uses);
-        let resource = it.needs.into_iter().fold(resource, Self::needs);
-        let resource = it.takes_along.into_iter().fold(resource, Self::takes_along);
-        let resource = it.goes_before.into_iter().fold(resource, Self::goes_before);
-        match it.derived_from.first().map(|first| format!("belongs to {first}")) {
-            Some(reason) => resource.derived_from(it.derived_from, reason),
+        let resource = keys(&it.uses).fold(resource, Self::uses);
+        let resource = keys(&it.needs).fold(resource, Self::needs);
+        let resource = keys(&it.takes_along).fold(resource, Self::takes_along);
+        let resource = keys(&it.goes_before).fold(resource, Self::goes_before);
+        match keys(&it.derived_from).next().map(|first| format!("belongs to {first}")) {
+            Some(reason) => resource.derived_from(keys(&it.derived_from), reason),
             None => resource,
         }
     }

@@ -1,5 +1,5 @@
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     fs::{self, File, TryLockError},
     path::PathBuf,
     sync::{Mutex, MutexGuard, PoisonError},
@@ -38,6 +38,8 @@ struct History {
     begun: bool,
     states: Vec<State>,
     tails: Vec<String>,
+    /// A step that has failed is not started again, even by a run that waits for its blockers.
+    failures: HashMap<usize, Error>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +58,7 @@ impl Steps {
         let (owner, predecessors) = (owner.into(), predecessors(&tasks)?);
         check_name("name", &owner)?;
         let (states, tails) = (vec![State::Untested; tasks.len()], vec![String::new(); tasks.len()]);
-        let history = Mutex::new(History { begun: false, states, tails });
+        let history = Mutex::new(History { begun: false, states, tails, failures: HashMap::new() });
         Ok(Self { name: "steps".into(), owner, tasks, predecessors, runner, locks: None, history })
     }
 
@@ -88,7 +90,15 @@ impl Steps {
 
     fn resource(&self, at: usize) -> Resource {
         let earlier = self.predecessors[at].iter().map(|&earlier| self.tasks[earlier].key());
-        earlier.fold(Resource::new(self.tasks[at].key()), Resource::goes_after)
+        let mut resource = earlier.fold(Resource::new(self.tasks[at].key()), Resource::goes_after);
+        resource.obstacle = self.history().failures.get(&at).cloned();
+        resource
+    }
+
+    fn note_failure(&self, at: usize, error: &Error) {
+        if !matches!(error.kind(), ErrorKind::Transient | ErrorKind::Cancelled) {
+            self.history().failures.insert(at, error.clone());
+        }
     }
 
     fn time_for(&self, cx: &Context, at: usize) -> Duration {
@@ -147,6 +157,10 @@ impl Provider for Steps {
         Ok(identity)
     }
 
+    fn kinds(&self) -> Vec<String> {
+        self.tasks.iter().take(1).map(|task| task.key().kind().into()).collect()
+    }
+
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
         for (at, task) in self.tasks.iter().enumerate() {
             match self.test(cx, at).await {
@@ -181,7 +195,8 @@ impl Provider for Steps {
             let lock = lock.as_ref().map(File::try_clone).transpose()?;
             self.runner.run(&task.run, limit, Input::Empty(lock)).await?.succeeded()
         };
-        let ran = cx.call(call("run", &task.run, limit), run).await?;
+        let ran =
+            cx.call(call("run", &task.run, limit), run).await.inspect_err(|error| self.note_failure(at, error))?;
         let (state, step) = match task.done {
             Some(_) => (State::Ran(started), Step::Accepted(None)),
             None => (State::Done, Step::Gone),
@@ -204,7 +219,9 @@ impl Provider for Steps {
                 history.states[at] = State::Due;
                 let (limit, tail) = (brief(limit), &history.tails[at]);
                 let cause = format!("it exited 0, but is not done after {limit}; its last output: {tail}");
-                Observation::Failed(Error::new(ErrorKind::TimedOut, cause))
+                let error = Error::new(ErrorKind::TimedOut, cause);
+                history.failures.insert(at, error.clone());
+                Observation::Failed(error)
             }
             State::Untested | State::Due => Some(self.resource(at)).into(),
         })

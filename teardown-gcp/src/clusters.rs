@@ -125,7 +125,7 @@ impl Clusters {
     /// The infra id and suffix, if `name` is a whole name that the installer gives to this kind.
     pub(crate) fn installers<'a>(&'a self, kind: &str, place: &str, name: &'a str) -> Option<(&'a str, &'a str)> {
         match self.sign(name) {
-            Sign::Prefix(id, suffix) if self.is_distinctive(id) && suffixes::is_known(kind, place, suffix) => {
+            Sign::Prefix(id, suffix) if self.is_distinctive(id) && suffixes::is_known(kind, place, id, suffix) => {
                 Some((id, suffix))
             }
             _ => None,

@@ -124,6 +124,11 @@ impl Provider for Gcp {
         kind
     }
 
+    fn kinds(&self) -> Vec<String> {
+        let others = [PEERING, dns::ZONE, RECORD, iam::ACCOUNT, BINDINGS, storage::BUCKET, filestore::INSTANCE];
+        kinds::COLLECTIONS.iter().map(|collection| collection.kind).chain(others).map(Into::into).collect()
+    }
+
     fn marks(&self) -> Vec<Mark> {
         clusters::marks()
     }

@@ -31,15 +31,23 @@ const BY_KIND: &[(&str, &[&str])] = &[
     (dns::ZONE, &["-private-zone"]),
     (iam::ACCOUNT, &["-m", "-w", "-b", "-master-node", "-worker-node", "-bootstrap-node"]),
     (iam::ACCOUNT, &["-openshift-*", "-cloud-credential-operator-*"]),
-    // The registry pads its bucket's name with random letters.
     (storage::BUCKET, &["-bootstrap-ignition", "-image-registry-@-????????????*"]),
 ];
 
-pub(crate) fn is_known(kind: &str, place: &str, suffix: &str) -> bool {
+/// The image registry pads its bucket's name to this length, with one random word.
+const PADDED_LENGTH: usize = 62;
+
+/// Whether the installer gives the whole name `id` and `suffix` to this kind.
+pub(crate) fn is_known(kind: &str, place: &str, id: &str, suffix: &str) -> bool {
+    let is_padded = |word: &str| id.len() + suffix.len() == PADDED_LENGTH && word.chars().all(char::is_alphanumeric);
+    fits(kind, place, suffix) && suffix.strip_prefix(&format!("-image-registry-{place}-")).is_none_or(is_padded)
+}
+
+fn fits(kind: &str, place: &str, suffix: &str) -> bool {
     let mut patterns = BY_KIND.iter().filter(|(known, _)| *known == kind).flat_map(|(_, patterns)| *patterns);
     patterns.any(|pattern| WildMatch::new(&pattern.replace('@', place)).matches(suffix))
 }
 
 pub(crate) fn is_known_for_any_kind(suffix: &str) -> bool {
-    ROLES.contains(&suffix) || BY_KIND.iter().any(|(kind, _)| is_known(kind, "*", suffix))
+    ROLES.contains(&suffix) || BY_KIND.iter().any(|(kind, _)| fits(kind, "*", suffix))
 }

@@ -25,6 +25,10 @@ pub(crate) struct Memory {
     kinds: Mutex<HashMap<String, Arc<ApiKind>>>,
     /// By UID: what an object went with, where nothing else made it ours.
     carriers: Mutex<HashMap<String, Vec<String>>>,
+    /// By the UID of an owner: what has been detached from it.
+    detached: Mutex<HashMap<String, Vec<Resource>>>,
+    /// The UIDs of namespaces that a remedy created again.
+    restored: Mutex<HashSet<String>>,
     failing_webhooks: Mutex<HashMap<String, Timestamp>>,
     unconverted: Mutex<HashSet<String>>,
     listed: Mutex<Option<Instant>>,
@@ -47,6 +51,10 @@ impl Memory {
         lock(&self.kinds).get(name).cloned().ok_or_else(unknown)
     }
 
+    pub(crate) fn kind_names(&self) -> Vec<String> {
+        lock(&self.kinds).keys().cloned().collect()
+    }
+
     pub(crate) fn has_known(&self, spelling: &str) -> bool {
         lock(&self.kinds).values().any(|kind| kind.answers_to(spelling))
     }
@@ -65,6 +73,22 @@ impl Memory {
 
     pub(crate) fn note_let_go(&self, uid: &str) {
         lock(&self.carriers).insert(uid.into(), Vec::new());
+    }
+
+    pub(crate) fn note_detached(&self, owner_uid: &str, dependent: &Object) {
+        lock(&self.detached).entry(owner_uid.into()).or_default().push(dependent.resource());
+    }
+
+    pub(crate) fn detached_from(&self, owner_uid: &str) -> Vec<Resource> {
+        lock(&self.detached).get(owner_uid).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn note_restored(&self, uid: &str) {
+        lock(&self.restored).insert(uid.into());
+    }
+
+    pub(crate) fn was_restored(&self, namespace: &Object) -> bool {
+        lock(&self.restored).contains(&namespace.uid)
     }
 
     pub(crate) fn note_listing(&self) {

@@ -52,6 +52,18 @@ impl Kubernetes {
         Ok(Self { connection, scope: Scope::of(target)?, memory: Memory::default() })
     }
 
+    /// Where the target's resources are, unless it [says](Target::in_namespace).
+    pub fn context_namespace(&self) -> &str {
+        &self.connection.default_namespace
+    }
+
+    /// Replaces the [context's namespace](Self::context_namespace), so that a stored target keeps its meaning.
+    #[must_use]
+    pub fn with_context_namespace(mut self, name: impl Into<String>) -> Self {
+        self.connection.default_namespace = name.into();
+        self
+    }
+
     /// The target, in the engine's terms. For a [sweep](Target::sweeping) it is empty, since the engine finds the owners.
     pub fn selector(&self) -> Selector {
         self.scope.selector()
@@ -84,6 +96,8 @@ impl Job<'_> {
             object.resource().kept_because("it does not match the sweep, or has replaced the namespace that did")
         } else if self.memory.was_let_go(object) && !object.is_terminating() {
             object.resource().kept_because("what it went with has let go of it")
+        } else if object.is(kind::NAMESPACE) && self.memory.was_restored(object) {
+            object.resource().made_by_remedy()
         } else {
             object.resource()
         }
@@ -139,6 +153,10 @@ impl Provider for Kubernetes {
             _ => 1,
         });
         kind
+    }
+
+    fn kinds(&self) -> Vec<String> {
+        self.memory.kind_names()
     }
 
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {

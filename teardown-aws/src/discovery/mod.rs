@@ -15,6 +15,7 @@ use std::collections::{BTreeMap, btree_map::Entry};
 use futures::future::join_all;
 use teardown_core::{Context, Error, Gap, Key, Resource, Result, Sink};
 
+pub(crate) use elsewhere::KIND as OTHER_REGIONS;
 pub(crate) use leads::holders;
 
 use crate::{

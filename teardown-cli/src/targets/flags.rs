@@ -47,7 +47,7 @@ impl TargetFlags {
         self.parse()?.insist_on_directory()
     }
 
-    /// Makes the target mean the same from any directory, and without the installer's files.
+    /// Makes the target mean the same from any directory or context, and without the installer's files.
     pub(crate) fn make_portable(&mut self) -> Result<(), Failure> {
         for dir in self.flags.extract_if(.., |flag| flag.starts_with(DIR)) {
             let path = Path::new(&dir[DIR.len()..]).join("metadata.json");
@@ -58,6 +58,8 @@ impl TargetFlags {
         for flag in self.flags.iter_mut().filter(|flag| flag.starts_with(KUBECONFIG)) {
             *flag = format!("{KUBECONFIG}{}", std::path::absolute(&flag[KUBECONFIG.len()..])?.display());
         }
+        #[cfg(feature = "k8s")]
+        self.flags.extend(self.parse()?.k8s.implied_namespace()?.map(|name| format!("--context-namespace={name}")));
         Ok(())
     }
 

@@ -33,6 +33,9 @@ pub(super) struct Flags {
     /// The kubeconfig's context [default: its current one]
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
+    /// For saved plans: the context's namespace when the plan was made
+    #[arg(long, value_name = "NS", hide = true)]
+    context_namespace: Option<String>,
 }
 
 impl Flags {
@@ -50,7 +53,21 @@ impl Flags {
         flags.into_iter().find_map(|(flag, given)| given.then_some(flag))
     }
 
+    /// The context's namespace, if the target's meaning depends on it.
+    pub(super) fn implied_namespace(&self) -> Result<Option<String>, Failure> {
+        if self.resource.is_empty() || self.in_namespace.is_some() || self.context_namespace.is_some() {
+            return Ok(None);
+        }
+        Ok(Some(self.cluster()?.context_namespace().into()))
+    }
+
     pub(super) fn add_to(&self, run: Run<'_>) -> Result<Builder, Failure> {
+        let cluster = self.cluster()?;
+        let selector = cluster.selector();
+        Ok(run.with(cluster, selector))
+    }
+
+    fn cluster(&self) -> Result<Kubernetes, Failure> {
         let mut target = Target::default().only_terminating(self.only_terminating);
         target = self.namespace.iter().fold(target, Target::namespace);
         if !self.selector.is_empty() {
@@ -60,9 +77,7 @@ impl Flags {
         target = self.in_namespace.iter().fold(target, Target::in_namespace);
         target = self.kubeconfig.iter().fold(target, Target::kubeconfig);
         target = self.context.iter().fold(target, Target::context);
-        let cluster = Kubernetes::new(&target)?;
-        let selector = cluster.selector();
-        Ok(run.with(cluster, selector))
+        Ok(self.context_namespace.iter().fold(Kubernetes::new(&target)?, Kubernetes::with_context_namespace))
     }
 }
 

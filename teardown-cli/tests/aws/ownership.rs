@@ -71,6 +71,7 @@ fn a_kept_root_volume_outlives_its_instance() {
 fn a_skipped_kind_stays_and_needs_no_permission() {
     let account = Account::with_cluster();
     account.server.faults(&json!([{ "action": "s3:*", "error": "AccessDenied", "status": 403 }]));
+    account.destroy(&["--skip-kind", "buckets"]).exits(1).logs("did you mean \"s3:bucket\"");
     account.destroy(&["--skip-kind", "s3:*"]).exits(0);
     assert_eq!(account.kinds_left(), ["s3:bucket", "s3:delete-marker", "s3:object-version"]);
 }

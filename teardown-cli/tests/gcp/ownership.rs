@@ -103,6 +103,21 @@ fn a_prefix_alone_is_reported_and_left() {
 }
 
 #[test]
+fn an_unlabelled_registry_bucket_is_ours_only_with_the_registrys_own_padding() {
+    let bed = Bed::cluster();
+    let name = |rest: &str| format!("{ID}-image-registry-us-east1-{rest}");
+    let [ours, dated, short, worded] =
+        ["qwertyuiopasdfghjklxcvbnmqw", "backup-20261201", "backup20261201", "backup-before-the-migration"].map(name);
+    assert_eq!((ours.len(), worded.len()), (62, 62));
+    for name in [&ours, &dated, &short, &worded] {
+        let bucket = json!({"name": name, "location": "us-east1"});
+        bed.server.request("POST", "/storage/v1/b?project=acme-dev", &bucket.to_string());
+    }
+    bed.destroy(&[]).exits(0);
+    bed.assert_left([dated, short, worded].map(|name| format!("projects/acme-dev/buckets/{name}")));
+}
+
+#[test]
 fn on_our_network_a_prefix_yields_to_any_sign_of_another_cluster() {
     let bed = Bed::cluster();
     let firewall =

@@ -48,6 +48,18 @@ fn a_kept_boot_disk_survives_its_machine() {
 }
 
 #[test]
+fn skipped_disks_survive_their_machines_though_they_cannot_be_listed() {
+    let bed = Bed::cluster();
+    let mut disks = bed.leftovers();
+    disks.retain(|name| name.contains("/disks/"));
+    let denial = json!({"action": "compute:disks.aggregatedList", "error": "forbidden", "status": 403});
+    bed.server.faults(&json!([denial]));
+    bed.plan(&[]).exits(5);
+    bed.destroy(&["--skip-kind", "disk"]).exits(0);
+    bed.assert_left(disks);
+}
+
+#[test]
 fn the_callers_own_account_keeps_itself_and_its_roles() {
     let bed = Bed::cluster();
     let email = "demo-x7k2p-m@acme-dev.iam.gserviceaccount.com";

@@ -1,5 +1,7 @@
 //! What must stay.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -7,7 +9,7 @@ use crate::{
     bed::{Bed, case},
     manifests::*,
     operator::{FINALIZER, Operator},
-    proxy::{Proxy, Treatment},
+    proxy::{Gateway, Proxy, Treatment},
     support::wait_until,
 };
 
@@ -194,4 +196,86 @@ fn a_namespace_is_not_deleted_through_a_second_kind_that_mirrors_it() {
 
     proxy.teardown("destroy --yes --selector app=mirror").run().exits(3).says("would take along secret theirs");
     assert_eq!(proxy.changes().len(), 0);
+}
+
+#[test]
+fn a_misspelt_skipped_kind_is_refused_before_any_change() {
+    let bed = Bed::shared();
+    bed.apply(&[
+        namespace("typo"),
+        claim("typo/data", "").labelled("app", "typo"),
+        secret("typo/s").labelled("app", "typo"),
+    ]);
+    let destroy = |kind: &str| bed.destroy(&format!("--selector app=typo --in-namespace typo --skip-kind {kind}"));
+
+    destroy("pvc").exits(1).logs("matches no kind");
+    destroy("secrets").exits(1).logs("did you mean \"secret\"");
+    destroy("networkpolicies.networking.k8s.io").exits(1).logs("did you mean");
+    assert_eq!(bed.names("pvc,secrets -n typo"), ["persistentvolumeclaim/data", "secret/s"]);
+
+    let run = destroy("persistentvolumeclaim --skip-kind cronjob --skip-kind *.absent.example").exits(0);
+    assert_eq!(run.report["warnings"].to_string().matches("matches nothing").count(), 1, "{run}");
+    assert_eq!(bed.names("pvc,secrets -n typo"), ["persistentvolumeclaim/data"]);
+}
+
+#[test]
+fn kept_workloads_with_no_pods_keep_their_claims_and_config() {
+    let bed = Bed::shared();
+    let mut set = deployment("idle/db").labelled("teardown-keep", "true");
+    (set["kind"], set["spec"]["replicas"], set["spec"]["serviceName"]) = ("StatefulSet".into(), 0.into(), "db".into());
+    set["spec"]["volumeClaimTemplates"] = json!([{ "metadata": { "name": "data" }, "spec": claim("x", "")["spec"] }]);
+    let mut template = deployment("idle/report")["spec"]["template"].take();
+    template["spec"]["restartPolicy"] = "Never".into();
+    let job = object("batch/v1", "Job", "idle/report", json!({ "spec": { "suspend": true, "template": template } }));
+    bed.apply(&[namespace("idle"), set, job.labelled("teardown-keep", "true"), config_map("idle/report")]);
+    bed.apply(&["idle/data-db-0", "idle/data-db-12", "idle/data-db-old"].map(|place| claim(place, "")));
+
+    bed.destroy("--namespace idle").exits(3);
+    let staying = ["persistentvolumeclaim/data-db-0", "persistentvolumeclaim/data-db-12", "configmap/report"];
+    assert_eq!(bed.names("pvc,configmaps -n idle"), staying);
+}
+
+#[test]
+fn a_workload_stays_for_a_pod_that_it_would_adopt_again() {
+    let bed = Bed::shared();
+    let mut mixed = deployment("adopt/mixed").labelled("app", "adopt");
+    mixed["spec"]["template"]["metadata"]["labels"]["app"] = "another".into();
+    bed.apply(&[namespace("adopt"), deployment("adopt/web"), mixed]);
+    wait_until("both have a pod", || bed.names("pods -n adopt").len() == 2);
+    let pods = bed.names("pods -n adopt");
+
+    let kept = bed.destroy("--resource deployment/web --in-namespace adopt --keep pod/web-*");
+    kept.exits(3).says("would take along");
+    bed.destroy("--selector app=adopt --in-namespace adopt").exits(3).says("tagged app=another");
+    assert_eq!((bed.names("deployments -n adopt").len(), bed.names("pods -n adopt")), (2, pods));
+}
+
+#[test]
+fn an_owner_that_adopts_a_kept_secret_again_is_left() {
+    let bed = Bed::shared();
+    bed.apply(&[namespace("again"), config_map("again/owner")]);
+    let owned = secret("again/s").owned_by(&[&bed.get("configmap/owner -n again")]);
+    bed.apply(std::slice::from_ref(&owned));
+    let (api, detached) = (Gateway::start(bed, &bed.kubeconfig()), AtomicBool::new(false));
+    // The controller acts between the detach and the next request.
+    let proxy = Proxy::start(bed, move |request| {
+        if detached.swap(request.is("PATCH", "again/secrets/s"), Ordering::SeqCst) {
+            api.call("PATCH", "/api/v1/namespaces/again/secrets/s", &owned).unwrap();
+        }
+        Treatment::Pass
+    });
+
+    let destroy = proxy.teardown("destroy --yes --resource cm/owner --in-namespace again --keep secret/s");
+    destroy.run().exits(3).says("again, and would take that along");
+    assert_eq!(bed.names("configmaps,secrets -n again"), ["configmap/owner", "secret/s"]);
+}
+
+#[test]
+fn someone_elses_dependent_is_detached_and_reported() {
+    let bed = Bed::shared();
+    bed.apply(&[namespace("told"), config_map("told/owner").labelled("app", "told")]);
+    bed.apply(&[secret("told/s").labelled("app", "other").owned_by(&[&bed.get("configmap/owner -n told")])]);
+
+    bed.destroy("--selector app=told --in-namespace told").exits(0).says("is left, and was detached from");
+    assert_eq!(bed.names("configmaps,secrets -n told"), ["secret/s"]);
 }

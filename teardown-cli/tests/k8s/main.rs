@@ -18,6 +18,7 @@ mod extensions;
 mod faults;
 mod keeping;
 mod order;
+mod saved_plans;
 mod stuck;
 mod sweep;
 mod targets;

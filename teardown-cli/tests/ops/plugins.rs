@@ -41,6 +41,14 @@ fn a_plugin_that_misbehaves_gives_a_clear_error() {
         (r#"echo '{"resources": []}'"#, "missing field `protocol`"),
         (r#"echo '{"protocol": 1}'"#, "must have `resources`"),
         (r#"echo '{"protocol": 1, "resources": [{"kind": "a", "id": "b", "use": []}]}'"#, "unknown field `use`"),
+        (
+            r#"echo '{"protocol": 1, "resources": [{"kind": "a", "id": "b", "uses": [{"kind": "a", "id": "c", "scop": "d"}]}]}'"#,
+            "unknown field `scop`",
+        ),
+        (
+            r#"echo '{"protocol": 1, "resources": [], "state": "failed", "error": {"kind": "denied", "message": "no list"}}'"#,
+            "no list",
+        ),
         (r#"echo '{"protocol": 1, "error": {"kind": "denied", "message": "not today"}}'"#, "discover: not today"),
     ] {
         let run = shell_plugin(script, "").destroy().exits(5).says(cause);

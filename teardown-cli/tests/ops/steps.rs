@@ -40,6 +40,15 @@ fn a_failed_step_holds_only_what_comes_after_it_and_the_end_of_its_output_is_rep
 }
 
 #[test]
+fn waiting_for_blockers_does_not_start_a_failed_step_again() {
+    // Its test says yes the fifth time, as if someone had done the work by hand.
+    let done = json!(["sh", "-c", "echo >>asked; test $(wc -l <asked) -ge 5"]);
+    let desk = desk(&[step("fails", "echo once >>started; exit 1", &format!("done = {done}"))]);
+    desk.destroyer("--wait-for-blockers").run().exits(0);
+    assert_eq!(desk.read("started"), "once\n");
+}
+
+#[test]
 fn at_its_deadline_a_step_and_its_children_get_sigterm_before_sigkill() {
     let child = "(trap 'touch child-told; exit' TERM; while :; do sleep 1; done) &";
     let script = format!("{child} trap 'touch told' TERM; echo $$ $! >pids; while :; do sleep 1; done");

@@ -88,6 +88,7 @@ pub(crate) enum Claim {
     Resembles { reason: String },
     Kept { reason: String },
     Foreign { reason: String },
+    MadeByRemedy,
 }
 
 impl Resource {
@@ -238,6 +239,12 @@ impl Resource {
     #[must_use]
     pub fn foreign_because(self, reason: impl Into<String>) -> Self {
         self.claim(Claim::Foreign { reason: reason.into() })
+    }
+
+    /// A [remedy](crate::Remedy) made this, so a saved plan need not list it. It must still be shown to be ours.
+    #[must_use]
+    pub fn made_by_remedy(self) -> Self {
+        self.claim(Claim::MadeByRemedy)
     }
 
     /// The keys of what this [`uses`](Self::uses).

@@ -12,6 +12,15 @@ pub enum StartError {
         /// The rule, as it was given.
         rule: String,
     },
+    /// A [skipped kind](crate::Builder::skip_kind) matches no kind, and is taken for a typo.
+    #[error("the skipped kind {glob:?} matches no kind; {}", advice(.nearest.as_deref()))]
+    #[non_exhaustive]
+    UnknownKind {
+        /// The glob, as it was given.
+        glob: String,
+        /// A kind that is spelt much like it.
+        nearest: Option<String>,
+    },
     /// Another run on this machine has the [lock](crate::Builder::journal).
     #[error("{}", crate::printable(.message))]
     #[non_exhaustive]
@@ -28,4 +37,8 @@ pub enum StartError {
         /// The limit.
         most: usize,
     },
+}
+
+fn advice(nearest: Option<&str>) -> String {
+    nearest.map_or("write it as a plan does".into(), |kind| format!("did you mean {kind:?}?"))
 }

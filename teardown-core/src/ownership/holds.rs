@@ -140,7 +140,9 @@ impl Holds<'_> {
     fn hold_what_would_take_too_much(&mut self) {
         let mut staying = self.those(|item| item.intent != Intent::Delete);
         while let Some(at) = staying.pop_front() {
-            for link in self.links.to(at).filter(|link| link.tie == Tie::TakesAlong && !link.detachable) {
+            // Detached, what is ours and only held might lose all that shows it to be ours.
+            let is_due = self.item(at).is_ours() && self.item(at).intent == Intent::Held;
+            for link in self.links.to(at).filter(|link| link.tie == Tie::TakesAlong && (is_due || !link.detachable)) {
                 let taker = &mut self.items[link.from as usize];
                 if taker.intent == Intent::Delete {
                     (taker.intent, taker.held_by) = (Intent::Held, Some((at, Relation::WouldTakeAlong)));

@@ -66,8 +66,13 @@ impl KindPattern {
     }
 
     pub(crate) fn matches(&self, kind: &str) -> bool {
+        Self::spellings(kind).any(|spelling| self.0.matches(spelling))
+    }
+
+    /// The kind in full, and without its service or group.
+    pub(crate) fn spellings(kind: &str) -> impl Iterator<Item = &str> {
         let without_service = kind.split_once(':').map(|(_, rest)| rest);
         let without_group = kind.split_once('.').map(|(rest, _)| rest);
-        [Some(kind), without_service, without_group].into_iter().flatten().any(|form| self.0.matches(form))
+        [Some(kind), without_service, without_group].into_iter().flatten()
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, fmt, sync::Arc};
 use jiff::Timestamp;
 
 use super::recalled::cited;
-use crate::{Action, Error, ErrorKind, Key, Preview, Resource, Verdict, calls::Door};
+use crate::{Action, Error, ErrorKind, Key, Preview, Resource, Verdict, calls::Door, model::Claim};
 
 const MOST_NAMED: usize = 20;
 
@@ -53,6 +53,9 @@ impl Approved {
 
     /// Why the plan does not cover this very resource.
     pub(super) fn objection(&self, resource: &Resource) -> Option<&Error> {
+        if resource.claims.contains(&Claim::MadeByRemedy) {
+            return None;
+        }
         let Some(entry) = self.entries.get(&resource.key) else {
             // What is not ours and goes by itself is only waited for.
             let awaited = resource.draining

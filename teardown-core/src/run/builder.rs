@@ -68,6 +68,8 @@ impl Builder {
     }
 
     /// Keeps every resource of the kinds that match `glob`, and needs no permission to list them.
+    ///
+    /// A glob that looks like a typo is [refused](StartError::UnknownKind).
     pub fn skip_kind(mut self, glob: impl Into<String>) -> Self {
         self.settings.skipped_kinds.push(glob.into());
         self
@@ -144,7 +146,7 @@ impl Builder {
         drop(self.approved);
         stages.retain(|stage| !stage.targets.is_empty());
         let mut plan = Plan::new(stages, settings, tokio::time::Instant::now()).await?;
-        plan.warnings = plan.check_keep_rules(&HashSet::new())?;
+        plan.warnings = plan.check_for_typos(&HashSet::new())?;
         Ok(plan)
     }
 

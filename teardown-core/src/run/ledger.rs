@@ -11,7 +11,7 @@ use crate::{
     calls::Door,
     graph::{Blockers, Task},
     model::KeyIndex,
-    ownership::{Intent, Memory, OwnerIndex},
+    ownership::{Intent, Memory, NO_PROOF, OwnerIndex},
     scheduler::{Progress, Results, State},
 };
 
@@ -103,6 +103,7 @@ impl Ledger {
         };
         self.holders.extend(results.learnt.drain(..).map(Arc::new));
         blame_helpers_on_their_resources(&survey, &mut results);
+        self.notes.extend(detached_outsiders(&survey, &results));
         let Survey { mut decision, graph, .. } = survey;
         let blockers = Blockers::new(&graph, decision.items.len(), |node| match results.nodes.get(node as usize) {
             Some(progress) => progress.state == State::Done,
@@ -228,6 +229,19 @@ fn blame_helpers_on_their_resources(survey: &Survey, results: &mut Results) {
             (subject.state, subject.error) = (state, error);
         }
     }
+}
+
+/// What is not ours has no line either, though detaching changes it.
+fn detached_outsiders<'a>(survey: &'a Survey, results: &'a Results) -> impl Iterator<Item = String> + 'a {
+    let items = &survey.decision.items;
+    let done = (items.len()..results.nodes.len()).filter(|&helper| results.nodes[helper].state == State::Done);
+    done.filter_map(|helper| {
+        let Task::Detach { from, to } = survey.graph.task(helper as u32) else { return None };
+        let (from, to) = (&items[from as usize], &items[to as usize]);
+        let why = if to.standing.verdict.is_some() { &*to.standing.evidence } else { NO_PROOF };
+        (to.intent == Intent::Ignore)
+            .then(|| format!("{} is left, and was detached from {}: {why}", to.resource.key, from.resource.key))
+    })
 }
 
 impl Line {

@@ -24,7 +24,8 @@ impl Milestones {
         for target in earlier.iter_mut().flat_map(|stage| &mut stage.targets) {
             let Some(name) = this.name(target) else { continue };
             let found_some = target.survey.as_ref().is_some_and(|survey| survey.relevant().next().is_some());
-            let is_silent = target.gaps.iter().all(|gap| gap.error.kind() == ErrorKind::Transient);
+            let is_silent =
+                target.gaps.iter().all(|gap| gap.kind.is_empty() && gap.error.kind() == ErrorKind::Transient);
             if found_some {
                 settings.journal.iter().for_each(|journal| journal.forget_verified(&name));
             } else if let (Some(gap), true, Some(at)) = (target.gaps.first(), is_silent, state.proofs(&name).verified) {

@@ -26,6 +26,8 @@ pub(super) struct Survey {
     pub(super) decision: Decision,
     pub(super) graph: Graph,
     pub(super) gaps: Vec<Gap>,
+    /// The kinds that could not be listed, and need not be.
+    pub(super) skipped_gaps: Vec<String>,
     pub(super) notes: Vec<String>,
     pub(super) listed: Instant,
 }
@@ -58,7 +60,7 @@ impl Survey {
         if door.settings.stop.is_cancelled() {
             return None;
         }
-        settle_gaps(door, &mut gaps);
+        let skipped_gaps = settle_gaps(door, &mut gaps);
         if let Some(watch) = &mut ledger.watch {
             watch.review(door, &view.resources);
         }
@@ -71,7 +73,7 @@ impl Survey {
         ledger.lookalikes.retain(|key, _| decision.index.get(key).is_none_or(is_unjudged));
         notes.extend(ledger.lookalikes.values().cloned().chain(ledger.recalled.notes()));
         let graph = Graph::new(&mut decision, door);
-        Some(Self { decision, graph, gaps, notes, listed })
+        Some(Self { decision, graph, gaps, skipped_gaps, notes, listed })
     }
 
     /// Journals what is ours only by evidence that the pass may delete.
@@ -88,15 +90,17 @@ impl Survey {
     }
 }
 
-/// Drops the gaps in skipped kinds, and warns of the rest.
-pub(super) fn settle_gaps(door: &Door, gaps: &mut Vec<Gap>) {
-    gaps.retain(|gap| gap.kind.is_empty() || !door.rules.skips(&gap.kind));
+/// Drops the gaps in skipped kinds and returns those kinds. It warns of the rest.
+pub(super) fn settle_gaps(door: &Door, gaps: &mut Vec<Gap>) -> Vec<String> {
+    let skipped = gaps.extract_if(.., |gap| !gap.kind.is_empty() && door.rules.skips(&gap.kind));
+    let skipped = skipped.map(|gap| gap.kind).collect();
     for gap in gaps {
         gap.provider = door.events.provider.to_string();
         if door.events.warning_is_due(&(&gap.kind, gap.error.message())) {
             door.events.emit(Level::Warn, None, || EventKind::GapFound { gap: gap.clone() });
         }
     }
+    skipped
 }
 
 pub(super) async fn list(door: &Arc<Door>, seat: &mut Seat, ledger: &mut Ledger) -> Listing {

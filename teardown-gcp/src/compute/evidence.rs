@@ -56,6 +56,11 @@ impl Listing {
             sink.found(if cx.selects(&resource.tags) { resource } else { evidence.add(found, resource) });
             peerings::of(cloud, found).for_each(|peering| sink.found(peering));
         }
+        // Skipped disks may not have been listed. Unless the engine knows of them, they go with their instances.
+        let instances = self.of_kind(kinds::INSTANCE).filter(|_| cx.skips(kinds::DISK));
+        for disk in instances.flat_map(|it| doomed_disks(cloud, it)).filter(|disk| self.get(disk).is_none()) {
+            sink.found(cloud.resource(disk));
+        }
         for (id, host) in self.unsearched_hosts(cloud, clusters) {
             let cause = format!("{id} uses a network in project {host}, which only its metadata.json can add");
             sink.note(format!("{cause}; its firewall rules and roles there are left"));

@@ -22,6 +22,7 @@ impl Job<'_> {
             self.memory.note_let_go(item.incarnation.as_deref().unwrap_or_default());
             return Err(Error::new(ErrorKind::NotFound, "what made it ours is no longer there"));
         }
+        self.insist_still_detached(item).await?;
         match item.key.kind() {
             exemption::KIND => return Exemption::of(item)?.undo(self).await.map(|()| Step::Accepted(None)),
             kind::NAMESPACE => return self.delete_namespace(item).await,

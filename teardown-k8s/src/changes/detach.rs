@@ -16,6 +16,19 @@ impl Job<'_> {
         })
     }
 
+    /// A controller may adopt again what was detached, while its owner waits for its turn.
+    pub(super) async fn insist_still_detached(self, owner: &Item) -> Result<()> {
+        let Some(uid) = &owner.incarnation else { return Ok(()) };
+        for dependent in self.memory.detached_from(uid) {
+            if self.reread(&dependent).await?.is_some_and(|it| it.owners.iter().any(|owner| owner.uid == *uid)) {
+                let cause = format!("it has adopted {} again, and would take that along", dependent.key);
+                let hint = "Delete it with kubectl's --cascade=orphan, then run again for the rest.";
+                return Err(Error::new(ErrorKind::Protected, cause).with_hint(hint));
+            }
+        }
+        Ok(())
+    }
+
     async fn cut(self, from: &Item, to: &Resource) -> Result<()> {
         let Some(object) = self.reread(to).await? else { return Ok(()) };
         if from.key.kind() == kind::CLAIM && object.is_reclaimed() {
@@ -25,6 +38,7 @@ impl Job<'_> {
         }
         for (index, owner) in object.owners.iter().enumerate().rev() {
             if from.incarnation.as_ref() == Some(&owner.uid) {
+                self.memory.note_detached(&owner.uid, &object);
                 self.server.remove_entry(&object, "ownerReferences", index, ("/uid", &owner.uid)).await?;
             }
         }

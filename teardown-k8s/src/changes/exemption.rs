@@ -104,6 +104,7 @@ impl Exemption {
         Resource::new(Key::new(KIND, "", &id))
             .with_data(json!(self))
             .part_of_named(owner, "a remedy put it there, to be undone at the end")
+            .made_by_remedy()
     }
 
     pub(super) async fn observe(job: Job<'_>, item: &Item) -> Result<Observation> {

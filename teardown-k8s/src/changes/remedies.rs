@@ -87,7 +87,10 @@ impl Job<'_> {
         }
         let namespace = json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": name } });
         let create = Call::get("create namespaces", "/api/v1/namespaces".into()).sending(Method::POST, namespace);
-        unless_missing(self.server.send(create).await)?;
+        let made = unless_missing(self.server.json::<Value>(create).await)?;
+        if let Some(uid) = made.as_ref().and_then(|made| made["metadata"]["uid"].as_str()) {
+            self.memory.note_restored(uid);
+        }
         // The next listing finds it and deletes it, unless that would count as starting a deletion.
         if let Some(made) = self.namespace(name).await?.filter(|_| self.scope.only_terminating) {
             self.server.delete(&made.kind, &made.key, json!({ "preconditions": { "uid": made.uid } })).await?;

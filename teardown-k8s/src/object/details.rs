@@ -18,6 +18,8 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 pub(crate) struct Details {
     /// What a pod, a pod template or a role binding refers to.
     pub(crate) needs: Vec<Key>,
+    /// A StatefulSet's claims, less the ordinal at the end of their names.
+    pub(crate) claim_stems: Vec<Key>,
     pub(crate) node: Option<String>,
     pub(crate) pod_labels: Labels,
     /// A workload with the sidecars of a CSI driver.
@@ -57,7 +59,11 @@ type Reader = fn(&RawObject) -> Details;
 fn reader(kind: &ApiKind) -> Option<Reader> {
     Some(match kind.name.as_str() {
         kind::POD => |raw| Details { node: text(&raw.spec["nodeName"]), ..pod_spec(raw, &raw.spec) },
-        "deployment.apps" | "statefulset.apps" | "daemonset.apps" => |raw| pod_template(raw, &raw.spec["template"]),
+        "deployment.apps" | "daemonset.apps" => |raw| pod_template(raw, &raw.spec["template"]),
+        "statefulset.apps" => {
+            |raw| Details { claim_stems: claim_stems(raw), ..pod_template(raw, &raw.spec["template"]) }
+        }
+        "job.batch" | "replicaset.apps" | "replicationcontroller" => |raw| pod_spec(raw, &raw.spec["template"]["spec"]),
         "cronjob.batch" => |raw| pod_template(raw, &raw.spec["jobTemplate"]["spec"]["template"]),
         kind::SERVICE => |raw| Details {
             load_balancer: raw.spec["type"] == "LoadBalancer",
@@ -107,6 +113,11 @@ fn pod_template(raw: &RawObject, template: &Value) -> Details {
         drives_storage: args.any(|arg| arg.as_str().is_some_and(|arg| arg.contains("-csi-address"))),
         ..pod_spec(raw, &template["spec"])
     }
+}
+
+fn claim_stems(raw: &RawObject) -> Vec<Key> {
+    let templates = each(&raw.spec["volumeClaimTemplates"]).filter_map(|it| it["metadata"]["name"].as_str());
+    templates.map(|it| Key::new(kind::CLAIM, &raw.metadata.namespace, &format!("{it}-{}", raw.metadata.name))).collect()
 }
 
 fn pod_spec(raw: &RawObject, spec: &Value) -> Details {

@@ -141,6 +141,13 @@ impl Object {
         self.annotations.provisioner.is_some() && self.details.volume.as_ref().is_some_and(|it| it.policy == "Delete")
     }
 
+    /// Whether a built-in controller would at once take `dependent` back, were its owner reference to this removed.
+    pub(crate) fn would_adopt(&self, dependent: &Self) -> bool {
+        let is_workload = ["apps", "batch"].contains(&&*self.kind.group) || self.is("replicationcontroller");
+        let is_adoptable = [kind::POD, "replicaset.apps", "controllerrevision.apps"].contains(&dependent.key.kind());
+        is_workload && is_adoptable && !self.is_terminating() && !dependent.is_terminating()
+    }
+
     /// Its own facts, without links to other objects.
     pub(crate) fn resource(&self) -> Resource {
         let mut resource = Resource::new(self.key.clone()).tagged(self.labels.clone());

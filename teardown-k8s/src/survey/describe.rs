@@ -121,7 +121,8 @@ impl Survey<'_> {
         let is_endpoints = self.snapshot.service_of(&objects[at]).is_some();
         for &carrier in carriers {
             resource = resource.goes_with(self.key(carrier));
-            resource = if is_endpoints { resource } else { resource.detachable() };
+            let inseparable = is_endpoints || objects[carrier].would_adopt(&objects[at]);
+            resource = if inseparable { resource } else { resource.detachable() };
             if objects[carrier].is_terminating() && objects[carrier].has_finalizer("foregroundDeletion") {
                 resource = resource.goes_before(self.key(carrier));
             }

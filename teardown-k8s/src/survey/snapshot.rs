@@ -58,6 +58,7 @@ impl Snapshot {
         let namespaces = snapshot.resolve_target(job)?;
         snapshot.list(job, &namespaces).await;
         snapshot.drop_mirrors();
+        snapshot.find_claims_of_stateful_sets();
         snapshot.objects.sort_unstable_by(|a, b| a.key.cmp(&b.key));
         for (at, object) in snapshot.objects.iter().enumerate() {
             snapshot.by_key.insert(object.key.clone(), at);
@@ -148,6 +149,19 @@ impl Snapshot {
             }
         }
         self.objects.extend(built_in);
+    }
+
+    /// Only their names tie them to a set that has been scaled down.
+    fn find_claims_of_stateful_sets(&mut self) {
+        let mut by_stem: HashMap<Key, Vec<Key>> = HashMap::new();
+        for Object { key, .. } in self.objects.iter().filter(|object| object.is(kind::CLAIM)) {
+            if let Some((stem, _)) = key.id().rsplit_once('-').filter(|(_, ordinal)| ordinal.parse::<u32>().is_ok()) {
+                by_stem.entry(Key::new(kind::CLAIM, key.scope(), stem)).or_default().push(key.clone());
+            }
+        }
+        for details in self.objects.iter_mut().map(|object| &mut *object.details) {
+            details.needs.extend(details.claim_stems.iter().filter_map(|stem| by_stem.get(stem)).flatten().cloned());
+        }
     }
 
     pub(super) fn find(&self, key: &Key) -> Option<usize> {

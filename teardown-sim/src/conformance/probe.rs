@@ -181,6 +181,10 @@ impl<B: Bed> Provider for Probe<B> {
         self.inner.kind(kind)
     }
 
+    fn kinds(&self) -> Vec<String> {
+        self.inner.kinds()
+    }
+
     fn marks(&self) -> Vec<Mark> {
         self.inner.marks()
     }

@@ -2,13 +2,9 @@
 
 mod destroy;
 mod preview;
+mod typos;
 
-use std::{
-    collections::{BTreeSet, HashSet},
-    fmt,
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::BTreeSet, fmt, sync::Arc, time::Duration};
 
 use futures::future::join_all;
 use tokio::time::{Instant, timeout_at};
@@ -68,22 +64,6 @@ impl Plan {
 
     pub(super) fn targets(&self) -> impl Iterator<Item = &Target> {
         self.stages.iter().flat_map(|stage| &stage.targets)
-    }
-
-    /// Returns warnings about rules that match nothing, here or among those `seen` to match elsewhere.
-    pub(super) fn check_keep_rules(&self, seen: &HashSet<usize>) -> Result<Vec<String>, StartError> {
-        let (mut matched, mut at_stake, mut warnings) = (seen.clone(), false, Vec::new());
-        for (target, survey) in self.targets().filter_map(|target| Some((target, target.survey.as_ref()?))) {
-            matched.extend(target.door.rules.matched_keeps(survey.decision.items.iter().map(|item| &*item.resource)));
-            at_stake |= survey.graph.has_work();
-        }
-        for (_, rule) in self.settings.keeps.iter().enumerate().filter(|(at, _)| !matched.contains(at)) {
-            if rule.must_match() && at_stake {
-                return Err(StartError::UnmatchedKeep { rule: rule.to_string() });
-            }
-            warnings.push(format!("the keep rule {rule} matches nothing"));
-        }
-        Ok(warnings)
     }
 
     /// Deletes nothing beyond the [preview](Self::preview), as if it had been given to [`Builder::within`](crate::Builder::within).

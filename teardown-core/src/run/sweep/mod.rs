@@ -78,7 +78,7 @@ impl Run {
         self.lock_owners();
         let plan = self.plan_what_is_due().await?;
         if let Some(plan) = &plan {
-            let warnings = plan.check_keep_rules(&self.matched_keeps)?;
+            let warnings = plan.check_for_typos(&self.matched_keeps)?;
             self.report.warnings.extend(warnings);
         }
         if self.sweep.deletes {
