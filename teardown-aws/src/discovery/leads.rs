@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::{join_all, try_join_all};
-use teardown_core::{Item, Key, Resource, Result};
+use teardown_core::{Error, ErrorKind, Item, Key, Resource, Result};
 
 use super::{Inventory, list};
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// For a held kind: the kinds that can refer to it, and the filter that finds them.
-const REFERRERS: [(&str, &str, &str); 20] = [
+const REFERRERS: [(&str, &str, &str); 21] = [
     (VPC, INSTANCE, "vpc-id"),
     (VPC, INTERFACE, "vpc-id"),
     (VPC, SUBNET, "vpc-id"),
@@ -32,6 +32,7 @@ const REFERRERS: [(&str, &str, &str); 20] = [
     (PLACEMENT_GROUP, INSTANCE, "placement-group-name"),
     (iam::PROFILE, INSTANCE, "iam-instance-profile.arn"),
     (efs::FILE_SYSTEM, efs::MOUNT_TARGET, "file-system-id"),
+    (ENDPOINT_SERVICE, ENDPOINT, "service-name"),
     (GROUP_RULE, GROUP_RULE, "group-id"),
 ];
 
@@ -66,11 +67,19 @@ impl Leads {
     fn around_ours(&mut self, inventory: &Inventory<'_>, ours: &Found) {
         let key = &ours.resource.key;
         self.by_id(inventory, ours.parts.iter().chain(&ours.holders));
-        ours.vpc.iter().for_each(|vpc| self.referrers(key.scope(), VPC, vpc));
+        if let Some(vpc) = &ours.vpc {
+            self.referrers(key.scope(), VPC, vpc);
+            // Whoever's it is, it is how its subnets come to need its main route table.
+            self.by_id(inventory, [&Key::new(VPC, key.scope(), vpc)]);
+        }
         match (key.kind(), ours.resource.data["arn"].as_str()) {
             (iam::PROFILE, Some(arn)) => {
                 inventory.aws.regions.iter().for_each(|at| self.referrers(at, iam::PROFILE, arn))
             }
+            (ENDPOINT_SERVICE, _) => ours.resource.data["name"]
+                .as_str()
+                .into_iter()
+                .for_each(|it| self.referrers(key.scope(), ENDPOINT_SERVICE, it)),
             (kind, _) => self.referrers(key.scope(), kind, key.id()),
         }
     }
@@ -95,7 +104,7 @@ pub(super) async fn follow(inventory: &mut Inventory<'_>) {
         let lookups = std::mem::take(&mut leads.open);
         if lookups.is_empty() && parts.iter().all(|part| explored.contains(part) || !inventory.found.contains_key(part))
         {
-            return;
+            return protect_what_lies_beyond(inventory, &explored);
         }
         let mut calls = Vec::new();
         for ((region, kind, filter), values) in
@@ -119,6 +128,18 @@ pub(super) async fn follow(inventory: &mut Inventory<'_>) {
             }
         }
         maybe_ours.extend(parts);
+    }
+}
+
+/// Nothing shows who needs a gateway or interface that has our address in a VPC that was not searched.
+fn protect_what_lies_beyond(inventory: &mut Inventory<'_>, ours: &BTreeSet<Key>) {
+    let searched: BTreeSet<String> = ours.iter().filter_map(|key| inventory.found.get(key)?.vpc.clone()).collect();
+    for Found { resource, vpc, .. } in inventory.found.values_mut() {
+        let is_beyond = vpc.as_ref().is_some_and(|vpc| !searched.contains(vpc));
+        if is_beyond && [NAT_GATEWAY, INTERFACE].contains(&resource.key.kind()) && !resource.draining {
+            let error = Error::new(ErrorKind::Protected, "it lies in a VPC in which nothing is ours");
+            resource.obstacle.get_or_insert(error.with_hint("Delete it by hand, if nothing there needs it."));
+        }
     }
 }
 

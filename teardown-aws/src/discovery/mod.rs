@@ -21,7 +21,7 @@ pub(crate) use leads::holders;
 use crate::{
     Aws,
     arn::last_segment,
-    kinds::{self, AUTO_SCALING_GROUP, Found, Query, dns, ec2},
+    kinds::{self, AUTO_SCALING_GROUP, Found, Query, dns, ec2, elb},
     session::Session,
 };
 use index::Index;
@@ -62,6 +62,20 @@ pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
 async fn list(aws: &Session<'_>, kind: &'static str, query: Query<'_>) -> Listed {
     let region = if kinds::handler(kind).spec().global { String::new() } else { aws.region.clone() };
     Listed { kind, region, result: kinds::list(aws, kind, query).await }
+}
+
+/// The engine ignores a gap in a skipped kind, but these could be destroyed or cut off unseen.
+fn gap_despite_skip(kind: &str, error: Error) -> Option<Gap> {
+    Some(match kind {
+        ec2::VOLUME | ec2::INTERFACE => {
+            Gap::new("what instances take along", error).holding_only([ec2::INSTANCE, AUTO_SCALING_GROUP])
+        }
+        ec2::INSTANCE => Gap::new("what skipped instances need", error),
+        elb::BALANCER | elb::CLASSIC_BALANCER => {
+            Gap::new("what skipped balancers need", error).holding_only([dns::ZONE, dns::RECORD])
+        }
+        _ => return None,
+    })
 }
 
 impl Inventory<'_> {
@@ -171,10 +185,8 @@ impl Inventory<'_> {
         if self.has_failed(kind, &region) {
             return;
         }
-        // Skipping these must not let them go unseen with their instances.
-        if self.cx.skips(kind) && [ec2::VOLUME, ec2::INTERFACE].contains(&kind) {
-            let gap = Gap::new("what instances take along", error.clone());
-            self.sink.gap(gap.holding_only([ec2::INSTANCE, AUTO_SCALING_GROUP]).within(&region));
+        if let Some(gap) = self.cx.skips(kind).then(|| gap_despite_skip(kind, error.clone())).flatten() {
+            self.sink.gap(gap.within(&region));
         }
         let mut gap = Gap::new(kind, error);
         if let Some(kinds) = kinds::handler(kind).spec().vetoes {

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use teardown_core::Key;
+use teardown_core::{Key, Resource};
 
 use super::Inventory;
-use crate::kinds::{AUTO_SCALING_GROUP, Found, ec2::*};
+use crate::kinds::{AUTO_SCALING_GROUP, Found, ec2::*, efs};
 
 pub(super) fn link(inventory: &mut Inventory<'_>) {
+    link_access_points(inventory);
     let mut gateways = HashMap::new();
     let mut default_groups = HashMap::new();
     let mut proofs: HashMap<Key, Vec<(Key, &str)>> = HashMap::new();
@@ -42,9 +43,25 @@ pub(super) fn link(inventory: &mut Inventory<'_>) {
         let vpc = found.resource.data["group"].as_str().and_then(|group| default_groups.get(group));
         let mut proofs = proofs.remove(&key).unwrap_or_default();
         proofs.extend(vpc.map(|vpc| (vpc.clone(), "is a rule of our VPC's default group")));
-        let proven =
-            |it| proofs.into_iter().fold(it, |it: teardown_core::Resource, (by, reason)| it.derived_from([by], reason));
+        let cite = |it: Resource, (by, reason): (Key, &str)| match by.kind() {
+            INSTANCE => it.derived_while([by], reason),
+            _ => it.derived_from([by], reason),
+        };
+        let proven = |it| proofs.into_iter().fold(it, cite);
         (key, found.uses(gateway.cloned()).with(proven))
     };
     inventory.found = std::mem::take(&mut inventory.found).into_iter().map(weave).collect();
+}
+
+/// A file system that stays keeps its access points, apart from ours on someone else's.
+fn link_access_points(inventory: &mut Inventory<'_>) {
+    let cx = inventory.cx;
+    let is_ours = |it: &Found| cx.selects(&it.resource.tags) && cx.shared_marks(&it.resource.tags).is_empty();
+    for point in inventory.found.values().filter(|it| it.resource.key.kind() == efs::ACCESS_POINT) {
+        let systems = point.resource.used().filter_map(|system| inventory.found.get(system));
+        let needing = systems.filter(|system| !is_ours(point) || is_ours(system)).map(|it| it.resource.key.clone());
+        inventory
+            .more_links
+            .push(Found::new(point.resource.key.clone(), Default::default()).each(needing, Resource::needed_by));
+    }
 }

@@ -40,6 +40,19 @@ fn identities_are_read_one_by_one_when_the_bulk_call_is_denied() {
 }
 
 #[test]
+fn an_identity_that_a_policy_hides_is_passed_over_only_if_it_cannot_be_ours() {
+    let account = Account::with_cluster();
+    account.boto("from aws_fixture.account import trust\naws.iam.create_role(RoleName='hidden', AssumeRolePolicyDocument=trust())");
+    let message = "not authorized, with an explicit deny in a service control policy";
+    account.server.faults(&json!([
+        { "action": "GetAccountAuthorizationDetails", "error": "AccessDenied", "status": 403 },
+        { "action": "GetRole", "resource": "hidden", "error": "AccessDenied", "status": 403, "message": message },
+    ]));
+    account.read_only("plan", &[]).exits(0).says("hidden is left: a policy forbids reading its tags");
+    account.teardown(&["plan", "--aws-region", "us-east-1", "--tag", "env=ci"]).run().exits(5).says("iam:GetRole");
+}
+
+#[test]
 fn a_bucket_with_five_thousand_versions_goes() {
     let account = Account::with_cluster();
     assert_eq!(account.scenario(&["big-bucket"])["versions"], 5000);

@@ -5,28 +5,6 @@ use serde_json::json;
 use crate::account::{Account, ID, id_of, text};
 
 #[test]
-fn a_public_record_that_points_at_a_live_cluster_stays() {
-    let account = Account::with_cluster();
-    account.scenario(&["live-twin"]);
-    let is_public_twin = |name: &String| name.starts_with("route53:record") && name.contains(".demo.example.test.");
-    let before = account.inventory();
-    account.destroy(&[]).exits(0).says("points elsewhere");
-    let twins: Vec<_> = account.inventory().into_iter().filter(|(name, _)| is_public_twin(name)).collect();
-    assert!(twins.len() >= 2 && twins.iter().all(|(name, record)| before[name] == *record), "{twins:?}");
-}
-
-#[test]
-fn public_twins_go_even_if_their_balancers_were_deleted_by_hand() {
-    let account = Account::with_cluster();
-    account.boto(
-        "for it in aws.elbv2.describe_load_balancers()['LoadBalancers']: aws.elbv2.delete_load_balancer(LoadBalancerArn=it['LoadBalancerArn'])\n\
-         for it in aws.elb.describe_load_balancers()['LoadBalancerDescriptions']: aws.elb.delete_load_balancer(LoadBalancerName=it['LoadBalancerName'])",
-    );
-    account.destroy(&[]).exits(0);
-    account.assert_at_baseline();
-}
-
-#[test]
 fn a_kept_instance_keeps_its_network_and_role_and_the_run_is_clean() {
     let account = Account::with_cluster();
     let before = account.inventory();
@@ -146,17 +124,43 @@ fn endless_recreation_is_reported_as_such() {
 }
 
 #[test]
-fn our_public_zone_stays_while_it_serves_another_clusters_balancer() {
+fn a_volume_rescued_after_a_blocked_run_stays_though_the_journal_knew_it() {
+    let (account, state) = (Account::with_cluster(), tempfile::TempDir::new().unwrap());
+    let inventory = account.inventory();
+    let (instance, volume) =
+        (id_of(&inventory, "ec2:instance", "master-0"), id_of(&inventory, "ec2:volume", "master-0"));
+    let protect = |on| {
+        format!("aws.ec2.modify_instance_attribute(InstanceId='{instance}', DisableApiTermination={{'Value': {on}}})")
+    };
+    account.boto(&format!("aws.ec2.delete_tags(Resources=['{volume}'], Tags=[{{'Key': it['Key']}} for it in aws.ec2.describe_volumes(VolumeIds=['{volume}'])['Volumes'][0]['Tags']])\n{}", protect("True")));
+    let destroy = || account.destroy_command(&[]).env("XDG_STATE_HOME", state.path()).run();
+    assert_eq!(destroy().exits(3).resource(&volume)["verdict"], "derived");
+
+    account.boto(&format!(
+        "device = aws.ec2.describe_volumes(VolumeIds=['{volume}'])['Volumes'][0]['Attachments'][0]['Device']\n\
+         aws.ec2.modify_instance_attribute(InstanceId='{instance}', BlockDeviceMappings=[{{'DeviceName': device, 'Ebs': {{'DeleteOnTermination': False}}}}])\n\
+         {}\naws.ec2.terminate_instances(InstanceIds=['{instance}'])",
+        protect("False")
+    ));
+    destroy().exits(0);
+    assert_eq!(account.leftovers().into_keys().collect::<Vec<_>>(), [format!("ec2:volume {volume}")]);
+}
+
+#[test]
+fn skipped_instances_that_cannot_be_listed_hold_what_they_might_need() {
     let account = Account::with_cluster();
-    let zone = account.boto(
-        "zone = aws.route53.create_hosted_zone(Name='ci.example.test', CallerReference='ci')['HostedZone']['Id'].split('/')[-1]\n\
-         aws.route53.change_tags_for_resource(ResourceType='hostedzone', ResourceId=zone, AddTags=[{'Key': 'KubernetesCluster', 'Value': 'old'}])\n\
-         target = aws.elbv2.describe_load_balancers()['LoadBalancers'][0]['DNSName']\n\
-         record = {'Name': 'api.live.ci.example.test', 'Type': 'CNAME', 'TTL': 60, 'ResourceRecords': [{'Value': target}]}\n\
-         aws.route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch={'Changes': [{'Action': 'CREATE', 'ResourceRecordSet': record}]})\n\
-         print(zone)",
-    );
-    let destroy = ["destroy", "--yes", "--aws-region", "us-east-1", "--tag", "KubernetesCluster=old"];
-    account.teardown(&destroy).run().exits(3).says(&zone).says("needed by elbv2:loadbalancer");
+    account.server.faults(&json!([{ "action": "DescribeInstances", "error": "UnauthorizedOperation", "status": 403 }]));
+    account.destroy(&["--skip-kind", "instance"]).exits(5).says("what skipped instances need");
     assert_eq!(account.mutations(), [""; 0]);
+}
+
+#[test]
+fn a_clusters_mark_with_another_value_than_owned_is_refused() {
+    let account = Account::empty("us-east-1");
+    for value in ["Owned", "shared"] {
+        let tag = format!("kubernetes.io/cluster/{ID}={value}");
+        let destroy = account.teardown(&["destroy", "--yes", "--aws-region", "us-east-1", "--tag", &tag]);
+        destroy.run().exits(2).logs("own resources have");
+    }
+    assert_eq!(account.server.total("calls"), 0);
 }

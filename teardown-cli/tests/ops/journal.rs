@@ -43,6 +43,19 @@ fn the_journal_proves_nothing_about_a_namesake_or_what_has_changed_hands() {
 }
 
 #[test]
+fn a_proof_that_was_withdrawn_does_not_count_again_once_its_evidence_goes() {
+    let [pool, mut check] = pool_and_check();
+    let desk =
+        Desk::store(&[pool, check.clone(), red("first"), thing("holder", "", json!({ "uses": keys(&["pool"]) }))]);
+    desk.destroy().exits(3);
+    check["derived_from"] = json!([]);
+    desk.put(&check);
+    desk.shell("rm world/holder");
+    desk.destroy().exits(0);
+    assert_eq!(desk.list("world"), ["check"]);
+}
+
+#[test]
 fn a_torn_last_line_costs_only_that_line() {
     let desk = killed_between_pool_and_check();
     desk.shell(r#"for file in state/teardown/*/*.jsonl; do printf '{"gone":{"kind":"thi' >>"$file"; done"#);

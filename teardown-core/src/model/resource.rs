@@ -80,14 +80,37 @@ pub(crate) enum LinkKind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "claim", rename_all = "snake_case")]
 pub(crate) enum Claim {
-    DerivedFrom { evidence: Vec<Key>, reason: String },
-    EntryInShared { container: Key, reason: String },
-    NamedAfter { owner: String, suffix: String },
-    NamedAs { target: Key },
-    PartOfNamed { target: Key, reason: String },
-    Resembles { reason: String },
-    Kept { reason: String },
-    Foreign { reason: String },
+    DerivedFrom {
+        evidence: Vec<Key>,
+        reason: String,
+        /// It is not remembered.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        fleeting: bool,
+    },
+    EntryInShared {
+        container: Key,
+        reason: String,
+    },
+    NamedAfter {
+        owner: String,
+        suffix: String,
+    },
+    NamedAs {
+        target: Key,
+    },
+    PartOfNamed {
+        target: Key,
+        reason: String,
+    },
+    Resembles {
+        reason: String,
+    },
+    Kept {
+        reason: String,
+    },
+    Foreign {
+        reason: String,
+    },
     MadeByRemedy,
 }
 
@@ -196,7 +219,23 @@ impl Resource {
     /// `reason` completes "derived: ...". The engine deletes this before its evidence where it can.
     #[must_use]
     pub fn derived_from(self, evidence: impl IntoIterator<Item = Key>, reason: impl Into<String>) -> Self {
-        self.claim(Claim::DerivedFrom { evidence: evidence.into_iter().collect(), reason: reason.into() })
+        self.claim(Claim::DerivedFrom {
+            evidence: evidence.into_iter().collect(),
+            reason: reason.into(),
+            fleeting: false,
+        })
+    }
+
+    /// Like [`derived_from`](Self::derived_from), but only for as long as listings say so.
+    ///
+    /// It suits a disk that is set to go with its machine: one that outlives the machine has been rescued.
+    #[must_use]
+    pub fn derived_while(self, evidence: impl IntoIterator<Item = Key>, reason: impl Into<String>) -> Self {
+        self.claim(Claim::DerivedFrom {
+            evidence: evidence.into_iter().collect(),
+            reason: reason.into(),
+            fleeting: true,
+        })
     }
 
     /// This is ours if `container` is shared with us, as our records in someone's DNS zone.

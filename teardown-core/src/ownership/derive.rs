@@ -45,9 +45,8 @@ pub(super) fn follow_evidence(items: &mut [Judged], index: &KeyIndex, memory: &d
         let fresh = item.resource.claims.iter().map(|claim| (claim, None));
         let earlier = memory.derived(&item.resource).into_iter();
         let remembered = earlier.flat_map(|(was, owner)| was.claims.iter().map(move |claim| (claim, Some(owner))));
-        // While all its evidence stands, a claim that the provider no longer makes has been withdrawn.
-        let remembered =
-            remembered.filter(|(claim, _)| item.is(Verdict::Kept) || !evidence_stands(claim, items, index));
+        let listed = |key: &Key| Some(&*items[*index.get(key)? as usize].resource);
+        let remembered = remembered.filter(|(claim, _)| item.is(Verdict::Kept) || !lapses_if_unmade(claim, listed));
         claims
             .extend(fresh.chain(remembered).filter_map(|(claim, owner)| open(at, claim, owner, items, index, memory)));
     }
@@ -92,9 +91,10 @@ pub(super) fn follow_evidence(items: &mut [Judged], index: &KeyIndex, memory: &d
     }
 }
 
-fn evidence_stands(claim: &Claim, items: &[Judged], index: &KeyIndex) -> bool {
-    let stands = |key| index.get(key).is_some_and(|&at| !items[at as usize].resource.draining);
-    matches!(claim, Claim::DerivedFrom { evidence, .. } if evidence.iter().all(stands))
+/// While all its evidence stands, a claim that the provider no longer makes has been withdrawn.
+pub(crate) fn lapses_if_unmade<'r>(claim: &Claim, listed: impl Fn(&Key) -> Option<&'r Resource>) -> bool {
+    let stands = |key| listed(key).is_some_and(|evidence| !evidence.draining);
+    matches!(claim, Claim::DerivedFrom { evidence, fleeting, .. } if *fleeting || evidence.iter().all(stands))
 }
 
 /// `None` if the claim cannot hold. A claim that held before, for `remembered`, survives the loss of its evidence.
@@ -107,7 +107,7 @@ fn open(
     memory: &dyn Memory,
 ) -> Option<OpenClaim> {
     match claim {
-        Claim::DerivedFrom { evidence, reason } if !evidence.is_empty() => {
+        Claim::DerivedFrom { evidence, reason, .. } if !evidence.is_empty() => {
             let (mut cited, mut owner) = (Vec::new(), None);
             for key in evidence {
                 match index.get(key) {

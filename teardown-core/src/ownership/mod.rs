@@ -15,7 +15,7 @@ use std::{fmt, sync::Arc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use derive::Memory;
+pub(crate) use derive::{Memory, lapses_if_unmade};
 pub use keep::Keep;
 pub(crate) use keep::KindPattern;
 pub(crate) use links::{Links, Tie};

@@ -99,7 +99,7 @@ impl Selector {
         self.owners.iter().map(|owner| &**owner)
     }
 
-    pub(crate) fn validate(&self) -> Result<(), StartError> {
+    pub(crate) fn validate(&self, marks: &[Mark]) -> Result<(), StartError> {
         if self.owners.is_empty() {
             return Err(StartError::Input("the selector is empty: it names no owner".into()));
         }
@@ -107,6 +107,16 @@ impl Selector {
         for owner in self.owners() {
             if let Some(fault) = owner.fault().or((!seen.insert(owner.id())).then_some("is given twice")) {
                 return Err(StartError::Input(format!("the selector for {:?} {fault}", owner.id())));
+            }
+            // It would miss what the owner owns, and yet take its shared marks for ours.
+            let is_miswritten = |&(key, value): &(&str, &str)| {
+                marks.iter().any(|mark| mark.owner(key, value).is_some() && mark.sole_owner(key, value).is_none())
+            };
+            if let Some((key, value)) = owner.terms.iter().flat_map(Tags::iter).find(is_miswritten) {
+                let cause = format!(
+                    r#"the selector gives {key} the value {value:?}, but an owner's own resources have "owned""#
+                );
+                return Err(StartError::Input(cause));
             }
         }
         Ok(())

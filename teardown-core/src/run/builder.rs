@@ -195,7 +195,7 @@ impl Builder {
         }
         let mut names = HashSet::new();
         for (_, provider, selector) in &self.providers {
-            selector.validate()?;
+            selector.validate(&provider.marks())?;
             if !names.insert(provider.name()) {
                 return refuse(format!("two providers are called {:?}", provider.name()));
             }

@@ -8,7 +8,11 @@ use std::{
 
 use super::survey::{View, observe_all};
 use crate::{
-    ErrorKind, Gap, Key, Observation, Resource, calls::Door, model::Claim, ownership::OwnerIndex, state::Proofs,
+    ErrorKind, Gap, Key, Observation, Resource,
+    calls::Door,
+    model::Claim,
+    ownership::{OwnerIndex, lapses_if_unmade},
+    state::Proofs,
 };
 
 #[derive(Debug, Default)]
@@ -99,6 +103,20 @@ impl Recalled {
         for key in changed.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
             self.forget(door, &key);
         }
+        if gaps.is_empty() {
+            self.forget_withdrawn(door, view);
+        }
+    }
+
+    /// Otherwise such a proof would count again, once its evidence has gone.
+    fn forget_withdrawn(&mut self, door: &Door, view: &View) {
+        let is_withdrawn = |was: &Resource| {
+            let mut proofs = was.claims.iter().filter(|claim| matches!(claim, Claim::DerivedFrom { .. }));
+            view.get(&was.key).is_some_and(|now| cited(now).next().is_none())
+                && proofs.all(|claim| lapses_if_unmade(claim, |key| view.get(key).map(|it| &**it)))
+        };
+        self.derived.retain(|_, (was, _)| !is_withdrawn(was));
+        door.events.recorder().iter().for_each(|recorder| recorder.forget_where(is_withdrawn));
     }
 
     fn forget(&mut self, door: &Door, key: &Key) {

@@ -185,6 +185,12 @@ impl Recorder {
         }
     }
 
+    pub(crate) fn forget_where(&self, test: impl Fn(&Resource) -> bool) {
+        for (key, (owner, _)) in self.written.lock().derived.extract_if(|_, (_, derived)| test(derived)) {
+            self.write(owner, Proof::Gone(key));
+        }
+    }
+
     pub(crate) fn forget_all(&self) {
         self.files.iter().for_each(|file| self.writer.send(Message::Remove(file.clone())));
     }

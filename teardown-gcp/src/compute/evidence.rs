@@ -159,7 +159,7 @@ impl<'a> Evidence<'a> {
 
     fn disk(&self, found: &Found, mut resource: Resource) -> Resource {
         if let Some(&instance) = self.doomed.get(&found.key) {
-            resource = resource.derived_from([instance.clone()], format!("it is set to be deleted with {instance}"));
+            resource = resource.derived_while([instance.clone()], format!("it is set to be deleted with {instance}"));
         }
         match self.clusters.volumes().maker(found.name()) {
             None => resource,

@@ -134,17 +134,23 @@ impl<'a> Search<'a> {
         let Inside { zone, record, .. } = inside;
         let mut found = translate(zone.key.id(), record);
         found.resource.account.clone_from(&zone.account);
-        match self.aimed_at(record) {
-            Some(balancers) => Some(points_at(found, balancers)),
-            None if self.is_below_cluster_domain(record) && self.may_serve_another(inside) => {
-                Some(found.with(|it| it.resembles_ours("it points at a balancer that may be a live cluster's")))
-            }
-            None if self.is_below_cluster_domain(record) => Some(found.with(|it| {
-                it.entry_in_shared(zone.key.clone(), "lies below the cluster's domain in a shared zone")
-                    .goes_after(compute())
-            })),
-            None => None,
+        if let Some(balancers) = self.aimed_at(record) {
+            return Some(points_at(found, balancers));
         }
+        let (is_below, targets) = (self.is_below_cluster_domain(record), targets(record));
+        let reason = if is_below && self.may_serve_another(inside) {
+            return Some(found.with(|it| it.resembles_ours("it points at a balancer that may be a live cluster's")));
+        } else if is_below {
+            "lies below the cluster's domain in a shared zone"
+        } else if self.is_lost_balancer(&targets) {
+            "points at our deleted balancer"
+        } else {
+            let may_be_ours = self.cluster_domain.is_none() && targets.iter().any(|target| target.contains(".elb."));
+            let doubt = "it is in a zone that we shared, and points at a balancer that is not listed";
+            return may_be_ours.then(|| found.with(|it| it.resembles_ours(doubt)));
+        };
+        let found = found.with(|it| it.entry_in_shared(zone.key.clone(), reason).goes_after(compute()));
+        Some(found.with(|it| it.resembles_ours("it is ours by its place in a zone that is kept")))
     }
 
     fn in_public_zone(&self, zone: &Resource, record: &ResourceRecordSet, inside: &[Inside<'_>]) -> Option<Found> {
@@ -156,14 +162,20 @@ impl<'a> Search<'a> {
         let zones: BTreeSet<Key> = inside.iter().map(|it| it.zone.key.clone()).collect();
         let mut found = translate(zone.key.id(), record).each(zones, Resource::goes_before);
         if twin.is_some() {
-            found = found.with(|it| it.resembles_ours("it has the name of one of our records, but points elsewhere"));
+            let doubt = match twin.is_some_and(|twin| targets(&twin.record) == targets(record)) {
+                true => "our zone has a copy of it, but it points at nothing of ours",
+                false => "it has the name of one of our records, but points elsewhere",
+            };
+            found = found.with(|it| it.resembles_ours(doubt));
         }
         if let Some(balancers) = self.aimed_at(record) {
             return Some(points_at(found, balancers));
         }
         let twin = twin?;
         let reason = match targets(record) {
-            same if same == targets(&twin.record) => "equals its twin in our zone",
+            same if same == targets(&twin.record) && self.is_published_by_us(twin, zone) => {
+                "equals its twin in our zone"
+            }
             other if self.is_lost_balancer(&other) => "is the twin of our record, and points at our deleted balancer",
             _ => return Some(found),
         };
@@ -171,6 +183,16 @@ impl<'a> Search<'a> {
             true => it.entry_in_shared(twin.zone.key.clone(), reason),
             false => it.derived_from([twin.zone.key.clone()], reason),
         }))
+    }
+
+    /// A private zone may also copy records from a public one that serves others, so being equal is not enough.
+    fn is_published_by_us(&self, twin: &Inside<'_>, public: &Resource) -> bool {
+        let (domain, marks) = (name(twin.zone), marks::all());
+        let is_a_clusters =
+            twin.zone.tags.iter().any(|(key, value)| marks.iter().any(|it| it.owner(key, value).is_some()));
+        let is_the_installers = matches!(plain(&twin.record.name).strip_suffix(domain), Some("api." | "*.apps."));
+        self.is_below_cluster_domain(&twin.record)
+            || (domain != name(public) && (is_apex(&twin.record, domain) || (is_a_clusters && is_the_installers)))
     }
 
     /// One of the installer's balancers, by its DNS name: `<id>-ext-<number>.….amazonaws.com`, or `-int-`.

@@ -32,7 +32,7 @@ impl Handler for EndpointServices {
             let balancers = it.network_load_balancer_arns().iter().chain(it.gateway_load_balancer_arns());
             let service =
                 found(aws, ENDPOINT_SERVICE, it.service_id(), it.tags())?.uses(keys(aws, elb::BALANCER, balancers));
-            Some(service.draining(it.service_state() == Some(&ServiceState::Deleting)))
+            Some(service.data("name", it.service_name()).draining(it.service_state() == Some(&ServiceState::Deleting)))
         });
         Ok(services.collect())
     }

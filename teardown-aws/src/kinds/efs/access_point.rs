@@ -28,9 +28,7 @@ impl Handler for AccessPoints {
             let system = aws.key(FILE_SYSTEM, it.file_system_id()?);
             let point = Found::new(aws.key(ACCESS_POINT, it.access_point_id()?), tags!(it.tags()))
                 .data("arn", it.access_point_arn())
-                .with(|it| {
-                    it.uses(system.clone()).needed_by(system.clone()).derived_from([system], "opens our file system")
-                });
+                .with(|it| it.uses(system.clone()).derived_from([system], "opens our file system"));
             unless_deleted(point, it.life_cycle_state())
         });
         Ok(points.collect())

@@ -12,7 +12,7 @@ pub(super) use mount_target::MountTargets;
 
 use super::Found;
 
-const ACCESS_POINT: &str = "efs:access-point";
+pub(crate) const ACCESS_POINT: &str = "efs:access-point";
 pub(crate) const FILE_SYSTEM: &str = "efs:file-system";
 pub(crate) const MOUNT_TARGET: &str = "efs:mount-target";
 

@@ -11,7 +11,7 @@ use aws_sdk_iam::{
     operation::get_account_authorization_details::GetAccountAuthorizationDetailsOutput as Details,
     types::{AttachedPermissionsBoundary, AttachedPolicy, EntityType},
 };
-use teardown_core::{ErrorKind, Key, Result, Tags};
+use teardown_core::{Error, ErrorKind, Key, Result, Tags};
 
 pub(super) use oidc_provider::OidcProviders;
 pub(super) use policy::Policies;
@@ -19,8 +19,12 @@ pub(super) use profile::Profiles;
 pub(super) use role::Roles;
 pub(super) use user::Users;
 
-use super::{Found, compute};
-use crate::{arn::Arn, errors::Tolerate, session::Session};
+use super::{Found, Query, compute};
+use crate::{
+    arn::{Arn, last_segment},
+    errors::Tolerate,
+    session::Session,
+};
 
 pub(crate) const POLICY: &str = "iam:policy";
 pub(crate) const PROFILE: &str = "iam:instance-profile";
@@ -75,14 +79,20 @@ fn identity(
     found.with(|it| it.goes_after(compute()))
 }
 
-/// Without the bulk call, each identity is read by itself. One that is denied by name is not ours to delete.
-fn unless_hidden(name: &str, read: Result<Found>, aws: &Session<'_>) -> Result<Option<Found>> {
-    let may_be_ours = aws.cx.selector().owners().any(|owner| name.starts_with(owner.id()));
+/// Without the bulk call, each identity is read by itself. An installer's are named after their cluster, so one that
+/// is denied by name, and shows no sign of being ours, is only reported.
+fn unless_hidden(aws: &Session<'_>, key: Key, indexed: Query<'_>, read: Result<Found>) -> Result<Option<Found>> {
+    let may_be_ours = aws.provider.cluster.is_none()
+        || aws.cx.selector().owners().any(|owner| key.id().starts_with(owner.id()))
+        || indexed.values().iter().any(|arn| last_segment(arn) == key.id());
+    let is_hidden = |error: &Error| {
+        error.kind() == ErrorKind::Denied
+            && matches!(error.operation(), Some("iam:GetRole" | "iam:GetUser"))
+            && error.message().contains("explicit deny")
+    };
     match read.if_found() {
-        Err(error)
-            if error.kind() == ErrorKind::Denied && !may_be_ours && error.message().contains("explicit deny") =>
-        {
-            Ok(None)
+        Err(error) if is_hidden(&error) && !may_be_ours => {
+            Ok(Some(Found::new(key, Tags::default()).with(|it| it.resembles_ours("a policy forbids reading its tags"))))
         }
         other => other,
     }

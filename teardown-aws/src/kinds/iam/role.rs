@@ -39,7 +39,12 @@ impl Handler for Roles {
         }
         let all = paged!(aws, "iam:ListRoles", aws.iam().list_roles(), roles)?;
         let names = all.iter().filter(|it| !it.path().starts_with("/aws-service-role/")).map(|it| it.role_name());
-        gather(names.map(|name| read(aws, name).map(move |it| unless_hidden(name, it, aws)).boxed()).collect()).await
+        gather(
+            names
+                .map(|name| read(aws, name).map(move |it| unless_hidden(aws, key(ROLE, name), query, it)).boxed())
+                .collect(),
+        )
+        .await
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {

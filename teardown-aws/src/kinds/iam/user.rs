@@ -5,7 +5,7 @@ use aws_sdk_iam::types::EntityType;
 use futures::FutureExt;
 use teardown_core::{Item, Result, Step};
 
-use super::{POLICY, USER, identity, in_bulk, paged, unless_hidden, user_parts};
+use super::{POLICY, USER, identity, in_bulk, key, paged, unless_hidden, user_parts};
 use crate::{
     errors::Tolerate,
     kinds::{Found, Handler, Query, Spec, gather, tags},
@@ -39,7 +39,12 @@ impl Handler for Users {
         }
         let all = paged!(aws, "iam:ListUsers", aws.iam().list_users(), users)?;
         let names = all.iter().map(|it| it.user_name());
-        gather(names.map(|name| read(aws, name).map(move |it| unless_hidden(name, it, aws)).boxed()).collect()).await
+        gather(
+            names
+                .map(|name| read(aws, name).map(move |it| unless_hidden(aws, key(USER, name), query, it)).boxed())
+                .collect(),
+        )
+        .await
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
