@@ -59,7 +59,7 @@ const MANAGED: &[&str] = &[
     "autoHealingPolicies.healthCheck",
 ];
 
-pub(super) static COLLECTIONS: &[Collection] = &[
+pub(crate) static COLLECTIONS: &[Collection] = &[
     of(INSTANCE, "instances", 45, &["disks.source", "networkInterfaces.network", "networkInterfaces.subnetwork"]),
     of(DISK, "disks", 3, &[]),
     of(IMAGE, "images", 3, &[]),
