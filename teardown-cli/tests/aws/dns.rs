@@ -1,8 +1,13 @@
 //! Records in zones that are not ours alone.
 
-use crate::account::{Account, TAG};
+use crate::{
+    account::{Account, TAG},
+    support::Run,
+};
 
-const BY_TAG: [&str; 5] = ["destroy", "--yes", "--aws-region", "us-east-1", "--tag"];
+fn destroy_by_tag(account: &Account, tag: &str) -> Run {
+    account.teardown(&["destroy", "--yes", "--aws-region", "us-east-1", "--tag", tag]).run()
+}
 
 fn delete_balancers(account: &Account) {
     account.boto(
@@ -41,8 +46,7 @@ fn our_public_zone_stays_while_it_serves_another_clusters_balancer() {
          aws.route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch={'Changes': [{'Action': 'CREATE', 'ResourceRecordSet': record}]})\n\
          print(zone)",
     );
-    let destroy = ["destroy", "--yes", "--aws-region", "us-east-1", "--tag", "KubernetesCluster=old"];
-    account.teardown(&destroy).run().exits(3).says(&zone).says("needed by elbv2:loadbalancer");
+    destroy_by_tag(&account, "KubernetesCluster=old").exits(3).says(&zone).says("needed by elbv2:loadbalancer");
     assert_eq!(account.mutations(), [""; 0]);
 }
 
@@ -50,7 +54,7 @@ fn our_public_zone_stays_while_it_serves_another_clusters_balancer() {
 fn with_only_a_tag_the_installers_public_twins_go_though_their_balancers_are_gone() {
     let account = Account::with_cluster();
     delete_balancers(&account);
-    account.teardown(&BY_TAG).args([TAG]).run().exits(0);
+    destroy_by_tag(&account, TAG).exits(0);
     account.assert_at_baseline();
 }
 
@@ -64,7 +68,7 @@ fn a_public_record_stays_though_our_private_zone_has_a_copy() {
          vpc = aws.ec2.create_vpc(CidrBlock='10.7.0.0/16', TagSpecifications=[{'ResourceType': 'vpc', 'Tags': tags}])['Vpc']['VpcId']\n\
          add_records(aws, create_zone(aws, f'{BASE_DOMAIN}.', tags, vpc), record(f'www.{BASE_DOMAIN}.', 'A', '192.0.2.10'))",
     );
-    account.teardown(&BY_TAG).args(["KubernetesCluster=copy"]).run().exits(0).says("our zone has a copy of it");
+    destroy_by_tag(&account, "KubernetesCluster=copy").exits(0).says("our zone has a copy of it");
     account.assert_at_baseline();
 }
 
@@ -76,7 +80,7 @@ fn with_only_a_tag_records_for_lost_balancers_in_a_shared_zone_go_or_are_reporte
     delete_balancers(&account);
     let has = |name: &str| account.inventory().keys().any(|it| it.starts_with("route53:record") && it.contains(name));
     assert!(has("api-int.demo."));
-    let run = account.teardown(&BY_TAG).args([TAG]).run().exits(0);
+    let run = destroy_by_tag(&account, TAG).exits(0);
     run.says("points at a balancer that is not listed");
     assert!(!has("api-int.demo.") && has(".apps.demo."));
 }

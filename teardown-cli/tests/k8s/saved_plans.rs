@@ -69,7 +69,7 @@ fn a_resource_is_sought_in_the_namespace_that_the_context_had_for_the_plan() {
     let mut teardown_in = |namespace: &str, args: &str| {
         config["contexts"][0]["context"]["namespace"] = namespace.into();
         fs::write(&kubeconfig, config.to_string()).unwrap();
-        teardown_at(&kubeconfig, args).args([&plan]).run().exits(0);
+        teardown_at(&kubeconfig, &format!("{args} {}", plan.display())).run().exits(0);
     };
 
     teardown_in("then", "plan --resource secret/s --out");
