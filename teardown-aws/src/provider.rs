@@ -153,7 +153,7 @@ impl Provider for Aws {
     }
 
     fn kinds(&self) -> Vec<String> {
-        kinds::ALL.iter().map(|handler| handler.spec().name).chain([discovery::OTHER_REGIONS]).map(Into::into).collect()
+        kinds::ALL.iter().map(|handler| handler.spec().name).chain(discovery::CHECKS).map(Into::into).collect()
     }
 
     fn marks(&self) -> Vec<Mark> {

@@ -38,7 +38,7 @@ struct History {
     begun: bool,
     states: Vec<State>,
     tails: Vec<String>,
-    /// A step that has failed is not started again, even by a run that waits for its blockers.
+    /// A run that waits for its blockers asks such a step's `done` test, and does not start it again.
     failures: HashMap<usize, Error>,
 }
 
@@ -96,7 +96,7 @@ impl Steps {
     }
 
     fn note_failure(&self, at: usize, error: &Error) {
-        if !matches!(error.kind(), ErrorKind::Transient | ErrorKind::Cancelled) {
+        if self.tasks[at].done.is_some() && !matches!(error.kind(), ErrorKind::Transient | ErrorKind::Cancelled) {
             self.history().failures.insert(at, error.clone());
         }
     }

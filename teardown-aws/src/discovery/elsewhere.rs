@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// What a user can skip where a policy denies the other regions.
-pub(crate) const KIND: &str = "other-regions";
+pub(super) const KIND: &str = "other-regions";
 
 pub(super) async fn hold_global_resources(inventory: &mut Inventory<'_>) {
     let (aws, cx) = (inventory.aws, inventory.cx);

@@ -14,6 +14,8 @@ use crate::{
     session::Session,
 };
 
+pub(super) const KIND: &str = "tag-index";
+
 /// Its filters are ANDed, so each key needs a search. Past this many, one scan of everything is cheaper.
 const MOST_SEARCHES: usize = 6;
 const MOST_VALUES: usize = 20;
@@ -34,7 +36,7 @@ impl<'a> Index<'a> {
         for (region, result) in join_all(searches).await {
             match result {
                 Ok(listed) => regions.push((region, listed)),
-                Err(error) => sink.gap(Gap::new("tag-index", error).holding_only::<&str>([])),
+                Err(error) => sink.gap(Gap::new(KIND, error).holding_only::<&str>([])),
             }
         }
         Self { aws, cx, regions }

@@ -67,11 +67,7 @@ impl Leads {
     fn around_ours(&mut self, inventory: &Inventory<'_>, ours: &Found) {
         let key = &ours.resource.key;
         self.by_id(inventory, ours.parts.iter().chain(&ours.holders));
-        if let Some(vpc) = &ours.vpc {
-            self.referrers(key.scope(), VPC, vpc);
-            // Whoever's it is, it is how its subnets come to need its main route table.
-            self.by_id(inventory, [&Key::new(VPC, key.scope(), vpc)]);
-        }
+        ours.vpc.iter().for_each(|vpc| self.referrers(key.scope(), VPC, vpc));
         match (key.kind(), ours.resource.data["arn"].as_str()) {
             (iam::PROFILE, Some(arn)) => {
                 inventory.aws.regions.iter().for_each(|at| self.referrers(at, iam::PROFILE, arn))
@@ -135,7 +131,8 @@ pub(super) async fn follow(inventory: &mut Inventory<'_>) {
 fn protect_what_lies_beyond(inventory: &mut Inventory<'_>, ours: &BTreeSet<Key>) {
     let searched: BTreeSet<String> = ours.iter().filter_map(|key| inventory.found.get(key)?.vpc.clone()).collect();
     for Found { resource, vpc, .. } in inventory.found.values_mut() {
-        let is_beyond = vpc.as_ref().is_some_and(|vpc| !searched.contains(vpc));
+        let is_beyond =
+            vpc.as_ref().is_some_and(|vpc| !searched.contains(vpc)) && !inventory.cx.selects(&resource.tags);
         if is_beyond && [NAT_GATEWAY, INTERFACE].contains(&resource.key.kind()) && !resource.draining {
             let error = Error::new(ErrorKind::Protected, "it lies in a VPC in which nothing is ours");
             resource.obstacle.get_or_insert(error.with_hint("Delete it by hand, if nothing there needs it."));

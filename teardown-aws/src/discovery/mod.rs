@@ -8,6 +8,7 @@ mod census;
 mod elsewhere;
 mod index;
 mod leads;
+mod skipped;
 mod weave;
 
 use std::collections::{BTreeMap, btree_map::Entry};
@@ -15,16 +16,18 @@ use std::collections::{BTreeMap, btree_map::Entry};
 use futures::future::join_all;
 use teardown_core::{Context, Error, Gap, Key, Resource, Result, Sink};
 
-pub(crate) use elsewhere::KIND as OTHER_REGIONS;
 pub(crate) use leads::holders;
 
 use crate::{
     Aws,
     arn::last_segment,
-    kinds::{self, AUTO_SCALING_GROUP, Found, Query, dns, ec2, elb},
+    kinds::{self, AUTO_SCALING_GROUP, Found, Query, dns, ec2},
     session::Session,
 };
 use index::Index;
+
+/// Listings that are of no one kind, and can be skipped as if they were.
+pub(crate) const CHECKS: [&str; 2] = [elsewhere::KIND, index::KIND];
 
 /// Everything listed so far.
 struct Inventory<'a> {
@@ -34,7 +37,7 @@ struct Inventory<'a> {
     found: BTreeMap<Key, Found>,
     /// Second sightings, whose links the engine adds to the first.
     more_links: Vec<Found>,
-    unlisted: Vec<(&'static str, String)>,
+    unlisted: Vec<(&'static str, String, Error)>,
 }
 
 /// The answer to one listing of one kind in one region.
@@ -56,26 +59,13 @@ pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
         elsewhere::hold_global_resources(&mut inventory).await;
         weave::link(&mut inventory);
     }
+    skipped::hold_what_they_need(&inventory);
     inventory.found.into_values().chain(inventory.more_links).for_each(|found| sink.found(found.resource));
 }
 
 async fn list(aws: &Session<'_>, kind: &'static str, query: Query<'_>) -> Listed {
     let region = if kinds::handler(kind).spec().global { String::new() } else { aws.region.clone() };
     Listed { kind, region, result: kinds::list(aws, kind, query).await }
-}
-
-/// The engine ignores a gap in a skipped kind, but these could be destroyed or cut off unseen.
-fn gap_despite_skip(kind: &str, error: Error) -> Option<Gap> {
-    Some(match kind {
-        ec2::VOLUME | ec2::INTERFACE => {
-            Gap::new("what instances take along", error).holding_only([ec2::INSTANCE, AUTO_SCALING_GROUP])
-        }
-        ec2::INSTANCE => Gap::new("what skipped instances need", error),
-        elb::BALANCER | elb::CLASSIC_BALANCER => {
-            Gap::new("what skipped balancers need", error).holding_only([dns::ZONE, dns::RECORD])
-        }
-        _ => return None,
-    })
 }
 
 impl Inventory<'_> {
@@ -185,18 +175,15 @@ impl Inventory<'_> {
         if self.has_failed(kind, &region) {
             return;
         }
-        if let Some(gap) = self.cx.skips(kind).then(|| gap_despite_skip(kind, error.clone())).flatten() {
-            self.sink.gap(gap.within(&region));
-        }
-        let mut gap = Gap::new(kind, error);
+        let mut gap = Gap::new(kind, error.clone());
         if let Some(kinds) = kinds::handler(kind).spec().vetoes {
             gap = gap.holding_only(kinds.iter().copied().chain([kind]));
         }
         self.sink.gap(if region.is_empty() { gap } else { gap.within(&region) });
-        self.unlisted.push((kind, region));
+        self.unlisted.push((kind, region, error));
     }
 
     fn has_failed(&self, kind: &str, region: &str) -> bool {
-        self.unlisted.iter().any(|(failed, at)| *failed == kind && (at == region || at.is_empty()))
+        self.unlisted.iter().any(|(failed, at, _)| *failed == kind && (at == region || at.is_empty()))
     }
 }

@@ -1,6 +1,6 @@
 //! Links and evidence that need two listings to see.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use teardown_core::{Key, Resource};
 
@@ -9,6 +9,7 @@ use crate::kinds::{AUTO_SCALING_GROUP, Found, ec2::*, efs};
 
 pub(super) fn link(inventory: &mut Inventory<'_>) {
     link_access_points(inventory);
+    link_main_route_tables(inventory);
     let mut gateways = HashMap::new();
     let mut default_groups = HashMap::new();
     let mut proofs: HashMap<Key, Vec<(Key, &str)>> = HashMap::new();
@@ -63,5 +64,20 @@ fn link_access_points(inventory: &mut Inventory<'_>) {
         inventory
             .more_links
             .push(Found::new(point.resource.key.clone(), Default::default()).each(needing, Resource::needed_by));
+    }
+}
+
+/// A subnet with no table of its own needs its VPC's main one.
+fn link_main_route_tables(inventory: &mut Inventory<'_>) {
+    let of_kind = |kind| inventory.found.values().filter(move |it| it.resource.key.kind() == kind);
+    let associated: HashSet<&str> =
+        of_kind(ROUTE_TABLE).flat_map(|it| Found::strings(&it.resource, "subnets")).collect();
+    let mains = of_kind(ROUTE_TABLE).filter(|it| it.resource.data["default"] == true);
+    let mains: HashMap<_, _> = mains.map(|it| (&it.vpc, &it.resource.key)).collect();
+    for subnet in of_kind(SUBNET).filter(|it| !associated.contains(it.resource.key.id())) {
+        let link = |&main: &&Key| {
+            Found::new(subnet.resource.key.clone(), Default::default()).with(|it| it.needs(main.clone()))
+        };
+        inventory.more_links.extend(mains.get(&subnet.vpc).map(link));
     }
 }

@@ -1,5 +1,7 @@
 //! Ours in someone else's network, and theirs on what is ours.
 
+use serde_json::json;
+
 use crate::{
     account::{Account, text},
     support::Run,
@@ -29,6 +31,15 @@ fn our_gateway_stays_for_another_clusters_subnet_that_uses_the_main_route_table(
     let subnet = account.boto(&format!("{NETWORK}{tags}\nprint(private)"));
     destroy(&account, &[]).exits(3).says(&subnet);
     assert_eq!(account.mutations(), [""; 0]);
+
+    account.boto(&format!(
+        "vpc = aws.ec2.describe_subnets(SubnetIds=['{subnet}'])['Subnets'][0]['VpcId']\n\
+         table = aws.ec2.create_route_table(VpcId=vpc)['RouteTable']['RouteTableId']\n\
+         aws.ec2.associate_route_table(RouteTableId=table, SubnetId='{subnet}')"
+    ));
+    account.server.faults(&json!([{ "action": "DescribeLoadBalancers", "error": "AccessDenied", "status": 403 }]));
+    destroy(&account, &["--skip-kind", "loadbalancer"]).exits(0);
+    assert_eq!(account.mutations(), ["ec2:DeleteNatGateway"]);
 }
 
 #[test]
@@ -37,6 +48,16 @@ fn a_gateway_that_has_our_address_in_someones_network_is_not_removed_as_a_blocke
     let gateway = account.boto(&format!("{NETWORK}ec2.create_tags(Resources=[address], Tags=ours)\nprint(nat)"));
     destroy(&account, &["--remove-blockers"]).exits(3).says(&gateway).says("in which nothing is ours");
     assert_eq!(account.mutations(), [""; 0]);
+}
+
+#[test]
+fn a_shared_gateway_is_released_though_nothing_else_in_its_network_is_ours() {
+    let account = Account::empty("us-east-1");
+    let mark = "[{'Key': 'kubernetes.io/cluster/gone', 'Value': 'shared'}]";
+    account.boto(&format!("{NETWORK}ec2.create_tags(Resources=[nat], Tags={mark})"));
+    let destroy = ["destroy", "--yes", "--aws-region", "us-east-1", "--tag", "kubernetes.io/cluster/gone=owned"];
+    account.teardown(&destroy).run().exits(0);
+    assert_eq!(account.mutations(), ["ec2:DeleteTags"]);
 }
 
 #[test]

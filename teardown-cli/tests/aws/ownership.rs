@@ -2,7 +2,10 @@
 
 use serde_json::json;
 
-use crate::account::{Account, ID, id_of, text};
+use crate::{
+    account::{Account, ID, id_of, text},
+    support::wait_until,
+};
 
 #[test]
 fn a_kept_instance_keeps_its_network_and_role_and_the_run_is_clean() {
@@ -50,7 +53,7 @@ fn a_skipped_kind_stays_and_needs_no_permission() {
     let account = Account::with_cluster();
     account.server.faults(&json!([{ "action": "s3:*", "error": "AccessDenied", "status": 403 }]));
     account.destroy(&["--skip-kind", "buckets"]).exits(1).logs("did you mean \"s3:bucket\"");
-    account.destroy(&["--skip-kind", "s3:*"]).exits(0);
+    account.destroy(&["--skip-kind", "s3:*", "--skip-kind", "fsx:file-system", "--skip-kind", "tag-index"]).exits(0);
     assert_eq!(account.kinds_left(), ["s3:bucket", "s3:delete-marker", "s3:object-version"]);
 }
 
@@ -123,26 +126,52 @@ fn endless_recreation_is_reported_as_such() {
     account.destroy(&[]).exits(3).says("still being recreated").says(ID);
 }
 
+/// Returns the first master and its root volume, which is then ours only by being set to go with it.
+fn untag_root_volume(account: &Account) -> [String; 2] {
+    let inventory = account.inventory();
+    let [instance, volume] = ["ec2:instance", "ec2:volume"].map(|kind| id_of(&inventory, kind, "master-0"));
+    account.boto(&format!(
+        "tags = aws.ec2.describe_volumes(VolumeIds=['{volume}'])['Volumes'][0]['Tags']\n\
+         aws.ec2.delete_tags(Resources=['{volume}'], Tags=tags)"
+    ));
+    [instance, volume]
+}
+
+fn rescue(account: &Account, volume: &str) {
+    account.boto(&format!(
+        "link = aws.ec2.describe_volumes(VolumeIds=['{volume}'])['Volumes'][0]['Attachments'][0]\n\
+         device = {{'DeviceName': link['Device'], 'Ebs': {{'DeleteOnTermination': False}}}}\n\
+         aws.ec2.modify_instance_attribute(InstanceId=link['InstanceId'], BlockDeviceMappings=[device])"
+    ));
+}
+
 #[test]
 fn a_volume_rescued_after_a_blocked_run_stays_though_the_journal_knew_it() {
     let (account, state) = (Account::with_cluster(), tempfile::TempDir::new().unwrap());
-    let inventory = account.inventory();
-    let (instance, volume) =
-        (id_of(&inventory, "ec2:instance", "master-0"), id_of(&inventory, "ec2:volume", "master-0"));
+    let [instance, volume] = untag_root_volume(&account);
     let protect = |on| {
         format!("aws.ec2.modify_instance_attribute(InstanceId='{instance}', DisableApiTermination={{'Value': {on}}})")
     };
-    account.boto(&format!("aws.ec2.delete_tags(Resources=['{volume}'], Tags=[{{'Key': it['Key']}} for it in aws.ec2.describe_volumes(VolumeIds=['{volume}'])['Volumes'][0]['Tags']])\n{}", protect("True")));
+    account.boto(&protect("True"));
     let destroy = || account.destroy_command(&[]).env("XDG_STATE_HOME", state.path()).run();
     assert_eq!(destroy().exits(3).resource(&volume)["verdict"], "derived");
 
-    account.boto(&format!(
-        "device = aws.ec2.describe_volumes(VolumeIds=['{volume}'])['Volumes'][0]['Attachments'][0]['Device']\n\
-         aws.ec2.modify_instance_attribute(InstanceId='{instance}', BlockDeviceMappings=[{{'DeviceName': device, 'Ebs': {{'DeleteOnTermination': False}}}}])\n\
-         {}\naws.ec2.terminate_instances(InstanceIds=['{instance}'])",
-        protect("False")
-    ));
+    rescue(&account, &volume);
+    account.boto(&format!("{}\naws.ec2.terminate_instances(InstanceIds=['{instance}'])", protect("False")));
     destroy().exits(0);
+    assert_eq!(account.leftovers().into_keys().collect::<Vec<_>>(), [format!("ec2:volume {volume}")]);
+}
+
+#[test]
+fn a_volume_rescued_after_the_listing_stays() {
+    let account = Account::with_cluster();
+    let [_, volume] = untag_root_volume(&account);
+    account.server.faults(&json!([{ "action": "TerminateInstances", "error": "InternalError", "status": 500 }]));
+    let run = account.destroy_command(&[]).start();
+    wait_until("the pass has begun", || !account.mutations().is_empty());
+    rescue(&account, &volume);
+    account.server.faults(&json!([]));
+    run.finish().exits(0).says(&volume);
     assert_eq!(account.leftovers().into_keys().collect::<Vec<_>>(), [format!("ec2:volume {volume}")]);
 }
 

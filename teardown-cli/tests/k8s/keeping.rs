@@ -279,3 +279,15 @@ fn someone_elses_dependent_is_detached_and_reported() {
     bed.destroy("--selector app=told --in-namespace told").exits(0).says("is left, and was detached from");
     assert_eq!(bed.names("configmaps,secrets -n told"), ["secret/s"]);
 }
+
+#[test]
+fn a_stuck_dependent_is_not_detached_and_then_taken_for_kept() {
+    let bed = Bed::shared();
+    bed.apply(&[namespace("orphan"), config_map("orphan/owner")]);
+    bed.apply(&[secret("orphan/s").labelled("guard", "orphan").owned_by(&[&bed.get("configmap/owner -n orphan")])]);
+    bed.apply(&[webhook("orphan", "DELETE", behind("orphan", "missing"))]);
+    bed.wait_for_refusal("delete secret/s -n orphan --dry-run=server", "failed calling webhook");
+
+    bed.destroy("--resource cm/owner --in-namespace orphan").exits(3).says("dead webhook orphan.teardown.test");
+    assert_eq!(bed.get("secret/s -n orphan")["metadata"]["ownerReferences"][0]["name"], "owner");
+}

@@ -100,7 +100,7 @@ impl Builder<'_> {
 
     fn detach_what_stays(&mut self) {
         for link in self.decision.links.all().filter(|link| link.tie == Tie::TakesAlong && link.detachable) {
-            if self.intent(link.from) == Intent::Delete && self.intent(link.to) != Intent::Delete {
+            if self.intent(link.from) == Intent::Delete && self.decision.items[link.to as usize].is_spared() {
                 let detach = self.tasks.add_node(Task::Detach { from: link.from, to: link.to });
                 let guard = self.guard(link.from);
                 self.edge(detach, guard, Order::Use);

@@ -228,7 +228,7 @@ impl Resource {
 
     /// Like [`derived_from`](Self::derived_from), but only for as long as listings say so.
     ///
-    /// It suits a disk that is set to go with its machine: one that outlives the machine has been rescued.
+    /// It suits a disk that its machine [takes along](Self::takes_along): one that outlives the machine has been rescued.
     #[must_use]
     pub fn derived_while(self, evidence: impl IntoIterator<Item = Key>, reason: impl Into<String>) -> Self {
         self.claim(Claim::DerivedFrom {
@@ -294,6 +294,13 @@ impl Resource {
     /// Whether `other`, which has the same key, is this very resource and not a later namesake.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         self.incarnation.is_none() || other.incarnation.is_none() || self.incarnation == other.incarnation
+    }
+
+    pub(crate) fn has_only_fleeting_proof(&self) -> bool {
+        let has = |wanted| {
+            self.claims.iter().any(|it| matches!(it, Claim::DerivedFrom { fleeting, .. } if *fleeting == wanted))
+        };
+        has(true) && !has(false)
     }
 
     /// Adds the links and evidence of another sighting of this resource.

@@ -140,8 +140,7 @@ impl Holds<'_> {
     fn hold_what_would_take_too_much(&mut self) {
         let mut staying = self.those(|item| item.intent != Intent::Delete);
         while let Some(at) = staying.pop_front() {
-            // Detached, what is ours and only held might lose all that shows it to be ours.
-            let is_due = self.item(at).is_ours() && self.item(at).intent == Intent::Held;
+            let is_due = self.item(at).is_ours_and_held();
             for link in self.links.to(at).filter(|link| link.tie == Tie::TakesAlong && (is_due || !link.detachable)) {
                 let taker = &mut self.items[link.from as usize];
                 if taker.intent == Intent::Delete {

@@ -98,6 +98,16 @@ impl Judged {
         matches!(self.standing.verdict, Some(Verdict::Owned | Verdict::Derived))
     }
 
+    /// Ours, and left only until a person clears the way. Detached, it might lose all that shows it to be ours.
+    fn is_ours_and_held(&self) -> bool {
+        self.is_ours() && self.intent == Intent::Held
+    }
+
+    /// Whether it has to be detached from what would take it along.
+    pub(crate) fn is_spared(&self) -> bool {
+        self.intent != Intent::Delete && !self.is_ours_and_held()
+    }
+
     fn is(&self, verdict: Verdict) -> bool {
         self.standing.verdict == Some(verdict)
     }

@@ -67,7 +67,7 @@ impl Builder {
         self
     }
 
-    /// Keeps every resource of the kinds that match `glob`, and needs no permission to list them.
+    /// Keeps every resource of the kinds that match `glob`, which then need no permission to be listed unless their provider says so.
     ///
     /// A glob that looks like a typo is [refused](StartError::UnknownKind).
     pub fn skip_kind(mut self, glob: impl Into<String>) -> Self {

@@ -37,7 +37,7 @@ impl Survey {
                 finding.error.clone_from(&item.resource.obstacle);
                 for link in self.decision.links.from(at).filter(|link| link.tie == Tie::TakesAlong) {
                     let taken = &self.decision.items[link.to as usize];
-                    let stays = link.detachable && taken.intent != Intent::Delete;
+                    let stays = link.detachable && taken.is_spared();
                     (if stays { &mut detaches } else { &mut takes_along }).push(taken.resource.key.clone());
                 }
             }

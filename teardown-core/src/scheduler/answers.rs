@@ -85,7 +85,8 @@ impl Scheduler<'_> {
         fresh.inherit(&item.resource);
         let (was, is) = (self.door.rules.standing(&item.resource), self.door.rules.standing(&fresh));
         let changed = (was.verdict, was.owner) != (is.verdict, is.owner) && is.verdict != Some(crate::Verdict::Owned);
-        let (defer, obstacle) = (changed || item.intent == Intent::Await, fresh.obstacle.clone());
+        let rescued = is.verdict.is_none() && item.is_ours() && fresh.has_only_fleeting_proof();
+        let (defer, obstacle) = (changed || rescued || item.intent == Intent::Await, fresh.obstacle.clone());
         self.decision.items[node as usize].resource = Arc::new(fresh);
         let Some(active) = &mut self.active[node as usize] else { return };
         (active.seen, active.token) = (now, None);

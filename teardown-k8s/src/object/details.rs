@@ -63,7 +63,12 @@ fn reader(kind: &ApiKind) -> Option<Reader> {
         "statefulset.apps" => {
             |raw| Details { claim_stems: claim_stems(raw), ..pod_template(raw, &raw.spec["template"]) }
         }
-        "job.batch" | "replicaset.apps" | "replicationcontroller" => |raw| pod_spec(raw, &raw.spec["template"]["spec"]),
+        "job.batch" | "replicationcontroller" => |raw| pod_spec(raw, &raw.spec["template"]["spec"]),
+        // A Deployment's own template speaks for it, and its old revisions need nothing.
+        "replicaset.apps" => |raw| match raw.metadata.owner_references.is_empty() {
+            true => pod_spec(raw, &raw.spec["template"]["spec"]),
+            false => Details::default(),
+        },
         "cronjob.batch" => |raw| pod_template(raw, &raw.spec["jobTemplate"]["spec"]["template"]),
         kind::SERVICE => |raw| Details {
             load_balancer: raw.spec["type"] == "LoadBalancer",

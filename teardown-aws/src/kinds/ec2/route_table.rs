@@ -28,6 +28,7 @@ impl Handler for RouteTables {
             let subnets = keys(aws, ec2::SUBNET, it.associations().iter().filter_map(|link| link.subnet_id()));
             let table = found(aws, ROUTE_TABLE, it.route_table_id(), it.tags())?
                 .each(hops, Resource::needs)
+                .data("subnets", subnets.iter().map(Key::id).collect::<Vec<_>>())
                 .each(subnets, Resource::needed_by);
             if it.associations().iter().any(|link| link.main() == Some(true)) {
                 // Any subnet without a table of its own uses the main one.

@@ -59,6 +59,11 @@ fn nearest<'k>(glob: &str, kinds: &BTreeSet<&'k str>) -> Option<&'k str> {
     let glob = glob.to_lowercase().replace("ies", "y");
     let most_edits = if glob.len() < 8 { 1 } else { 2 };
     let edits = |kind| KindPattern::spellings(kind).map(|spelling| strsim::osa_distance(&glob, spelling)).min();
-    let (edits, kind) = kinds.iter().filter_map(|&kind| Some((edits(kind)?, kind))).min()?;
+    // `fsx:file-system` is no slip for `efs:file-system`.
+    let is_of_its_service = |kind: &&&str| {
+        let services = glob.split_once(':').zip(kind.split_once(':'));
+        services.is_none_or(|((given, _), (own, _))| own.starts_with(given) || strsim::osa_distance(given, own) <= 1)
+    };
+    let (edits, kind) = kinds.iter().filter(is_of_its_service).filter_map(|&kind| Some((edits(kind)?, kind))).min()?;
     (edits <= most_edits).then_some(kind)
 }
