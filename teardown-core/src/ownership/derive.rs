@@ -1,6 +1,6 @@
 //! Checks the evidence that providers cite. Proof always traces back to an owned or shared resource.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use super::{Judged, OwnerIndex, Verdict};
 use crate::{
@@ -33,6 +33,8 @@ struct OpenClaim {
     unproven: usize,
     owner: Option<OwnerIndex>,
     reason: String,
+    /// The claim itself, if only memory has it.
+    remembered: Option<Box<Claim>>,
 }
 
 /// Gives the derived verdict wherever a claim holds, and returns who cited whom.
@@ -71,6 +73,10 @@ pub(super) fn follow_evidence(items: &mut [Judged], index: &KeyIndex, memory: &d
                 continue;
             }
             item.standing.owner = claim.owner;
+            // What is remembered of a resource is how the last listing had it, so each has to pass the proof on.
+            if let Some(proof) = claim.remembered.take().filter(|proof| !item.resource.claims.contains(proof)) {
+                Arc::make_mut(&mut item.resource).claims.push(*proof);
+            }
             // A kept resource learns whose it is, but proves nothing about others.
             if item.standing.verdict.is_none() {
                 item.standing.verdict = Some(Verdict::Derived);
@@ -115,12 +121,13 @@ fn open(
                     None => owner = Some(remembered.or_else(|| memory.deleted(key))?),
                 }
             }
-            Some(OpenClaim { item, unproven: cited.len(), cited, owner, reason: reason.clone() })
+            let remembered = remembered.map(|_| Box::new(claim.clone()));
+            Some(OpenClaim { item, unproven: cited.len(), cited, owner, reason: reason.clone(), remembered })
         }
         Claim::EntryInShared { container, reason } => {
             let at = *index.get(container).filter(|&&at| items[at as usize].is(Verdict::Shared))?;
             let owner = items[at as usize].standing.owner;
-            Some(OpenClaim { item, cited: vec![at], unproven: 0, owner, reason: reason.clone() })
+            Some(OpenClaim { item, cited: vec![at], unproven: 0, owner, reason: reason.clone(), remembered: None })
         }
         _ => None,
     }
