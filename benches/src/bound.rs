@@ -18,23 +18,48 @@ impl Bound {
     /// For `parts`, which is `cloud`'s blueprint.
     pub fn new(cloud: &Cloud, parts: &[Part], latency: Duration) -> Self {
         let order = in_order(parts);
-        let cost = |part: &Part| if part.taken_along { part.takes } else { part.takes.max(latency) };
-        let (mut before, mut from) = (vec![Duration::ZERO; parts.len()], vec![Duration::ZERO; parts.len()]);
+        let cost = |part: &Part| {
+            if part.taken_along {
+                part.takes
+            } else {
+                part.takes.max(latency)
+            }
+        };
+        let (mut before, mut from) = (
+            vec![Duration::ZERO; parts.len()],
+            vec![Duration::ZERO; parts.len()],
+        );
         for &at in &order {
             let end = before[at] + cost(&parts[at]);
-            parts[at].holds.iter().for_each(|&held| before[held as usize] = before[held as usize].max(end));
+            parts[at]
+                .holds
+                .iter()
+                .for_each(|&held| before[held as usize] = before[held as usize].max(end));
         }
         for &at in order.iter().rev() {
-            from[at] =
-                cost(&parts[at]) + parts[at].holds.iter().map(|&held| from[held as usize]).max().unwrap_or_default();
+            from[at] = cost(&parts[at])
+                + parts[at]
+                    .holds
+                    .iter()
+                    .map(|&held| from[held as usize])
+                    .max()
+                    .unwrap_or_default();
         }
         let mut kinds: HashMap<&str, (usize, Duration, Duration)> = HashMap::new();
-        for (at, part) in parts.iter().enumerate().filter(|(_, part)| !part.taken_along) {
-            let (count, head, tail) = kinds.entry(part.key.kind()).or_insert((0, Duration::MAX, Duration::MAX));
+        for (at, part) in parts
+            .iter()
+            .enumerate()
+            .filter(|(_, part)| !part.taken_along)
+        {
+            let (count, head, tail) =
+                kinds
+                    .entry(part.key.kind())
+                    .or_insert((0, Duration::MAX, Duration::MAX));
             (*count, *head, *tail) = (*count + 1, before[at].min(*head), from[at].min(*tail));
         }
-        let by_kind =
-            kinds.into_iter().map(|(kind, (count, head, tail))| head + time_for_calls(cloud, kind, count) + tail);
+        let by_kind = kinds
+            .into_iter()
+            .map(|(kind, (count, head, tail))| head + time_for_calls(cloud, kind, count) + tail);
         Self {
             critical_path: from.iter().copied().max().unwrap_or_default(),
             rate_limited: by_kind.max().unwrap_or_default(),
@@ -49,7 +74,9 @@ impl Bound {
 
 /// From the first delete of `count` resources of a kind to the last, in the fullest batches.
 pub(crate) fn time_for_calls(cloud: &Cloud, kind: &str, count: usize) -> Duration {
-    let Some(limit) = cloud.delete_limit(kind) else { return Duration::ZERO };
+    let Some(limit) = cloud.delete_limit(kind) else {
+        return Duration::ZERO;
+    };
     let calls = count.div_ceil(cloud.kind(kind).delete_batch.max(1));
     Duration::from_secs_f64(calls.saturating_sub(limit.burst as usize) as f64 / limit.per_second)
 }
@@ -57,7 +84,10 @@ pub(crate) fn time_for_calls(cloud: &Cloud, kind: &str, count: usize) -> Duratio
 /// Holders before what they hold. Members of a cycle are left out.
 pub(crate) fn in_order(parts: &[Part]) -> Vec<usize> {
     let mut holders = vec![0_u32; parts.len()];
-    parts.iter().flat_map(|part| &part.holds).for_each(|&held| holders[held as usize] += 1);
+    parts
+        .iter()
+        .flat_map(|part| &part.holds)
+        .for_each(|&held| holders[held as usize] += 1);
     let mut order: Vec<usize> = (0..parts.len()).filter(|&at| holders[at] == 0).collect();
     let mut next = 0;
     while let Some(&at) = order.get(next) {

@@ -13,7 +13,10 @@ use tokio::runtime::Runtime;
 
 /// One thread on a paused clock, so that real time is all CPU.
 pub fn runtime() -> std::io::Result<Runtime> {
-    tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build()
+    tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .start_paused(true)
+        .build()
 }
 
 /// A run with the default limits, except that a chain of a million has time to finish.

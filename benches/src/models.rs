@@ -14,7 +14,10 @@ const MOST_CALLS: u64 = 100_000_000;
 /// Tries each remaining resource in turn, one call at a time, and sleeps 10 seconds between rounds. No call is throttled.
 pub fn serial_loop(parts: &[Part], latency: Duration) -> Option<Duration> {
     let mut holders = vec![0_u32; parts.len()];
-    parts.iter().flat_map(|part| &part.holds).for_each(|&held| holders[held as usize] += 1);
+    parts
+        .iter()
+        .flat_map(|part| &part.holds)
+        .for_each(|&held| holders[held as usize] += 1);
     let mut free_at = vec![Duration::ZERO; parts.len()];
     let mut left: Vec<usize> = (0..parts.len()).collect();
     let (mut now, mut end, mut calls) = (Duration::ZERO, Duration::ZERO, 0);
@@ -25,7 +28,11 @@ pub fn serial_loop(parts: &[Part], latency: Duration) -> Option<Duration> {
         }
         left.retain(|&at| {
             let part = &parts[at];
-            now += if part.taken_along { Duration::ZERO } else { latency };
+            now += if part.taken_along {
+                Duration::ZERO
+            } else {
+                latency
+            };
             if holders[at] > 0 || (!part.taken_along && free_at[at] > now) {
                 return true;
             }
@@ -48,9 +55,14 @@ pub fn waves(cloud: &Cloud, parts: &[Part], latency: Duration) -> Duration {
     let mut groups: HashMap<(usize, &str), (usize, Duration)> = HashMap::new();
     for at in in_order(parts) {
         let (part, wave) = (&parts[at], depth[at]);
-        part.holds.iter().for_each(|&held| depth[held as usize] = depth[held as usize].max(wave + 1));
+        part.holds
+            .iter()
+            .for_each(|&held| depth[held as usize] = depth[held as usize].max(wave + 1));
         let (calls, slowest) = groups.entry((wave, part.key.kind())).or_default();
-        (*calls, *slowest) = (*calls + usize::from(!part.taken_along), part.takes.max(latency).max(*slowest));
+        (*calls, *slowest) = (
+            *calls + usize::from(!part.taken_along),
+            part.takes.max(latency).max(*slowest),
+        );
     }
     let mut waves: HashMap<usize, Duration> = HashMap::new();
     for ((wave, kind), (calls, slowest)) in groups {

@@ -32,13 +32,19 @@ impl Shape {
     /// Creates about `size` resources, and returns the selector for all of them.
     pub fn create(self, cloud: &Cloud, size: usize, seed: u64) -> Selector {
         if self == Self::Clusters {
-            let install = |number| openshift::install_with_workers(cloud, &format!("ci{number}-x7k2p"), WORKERS);
+            let install = |number| {
+                openshift::install_with_workers(cloud, &format!("ci{number}-x7k2p"), WORKERS)
+            };
             return Selector::new((0..size.div_ceil(100)).map(install));
         }
         for (name, seconds) in KINDS {
             define(cloud, name, Duration::from_secs(seconds));
         }
-        let (mut rng, tags, width) = (Rng::with_seed(seed), owned_by("bench"), size.div_ceil(LAYERS));
+        let (mut rng, tags, width) = (
+            Rng::with_seed(seed),
+            owned_by("bench"),
+            size.div_ceil(LAYERS),
+        );
         let mut keys: Vec<Key> = Vec::with_capacity(size);
         for at in 0..size {
             let (kind, seconds) = KINDS[rng.usize(..KINDS.len())];
@@ -46,13 +52,20 @@ impl Shape {
                 _ if at == 0 => Vec::new(),
                 Self::Chain => vec![at - 1],
                 Self::Wide => vec![0],
-                Self::Layered if at >= width => (0..2).map(|_| (at / width - 1) * width + rng.usize(..width)).collect(),
+                Self::Layered if at >= width => (0..2)
+                    .map(|_| (at / width - 1) * width + rng.usize(..width))
+                    .collect(),
                 Self::Random => (0..rng.usize(..=3)).map(|_| rng.usize(..at)).collect(),
                 Self::Layered | Self::Clusters => Vec::new(),
             };
             let key = Key::new(kind, "", &format!("r-{at:08x}"));
-            let thing = Thing::new(key.clone()).tagged(tags.clone()).takes(Duration::from_secs(seconds));
-            cloud.create(used.into_iter().fold(thing, |thing, other| thing.uses(&keys[other])));
+            let thing = Thing::new(key.clone())
+                .tagged(tags.clone())
+                .takes(Duration::from_secs(seconds));
+            cloud.create(
+                used.into_iter()
+                    .fold(thing, |thing, other| thing.uses(&keys[other])),
+            );
             keys.push(key);
         }
         owner("bench").into()

@@ -11,16 +11,21 @@ pub(crate) struct Arn<'a> {
 impl<'a> Arn<'a> {
     pub(crate) fn parse(text: &'a str) -> Option<Self> {
         match text.splitn(6, ':').collect::<Vec<_>>()[..] {
-            ["arn", partition, service, _region, account, resource] => {
-                Some(Self { partition, service, account, resource })
-            }
+            ["arn", partition, service, _region, account, resource] => Some(Self {
+                partition,
+                service,
+                account,
+                resource,
+            }),
             _ => None,
         }
     }
 
     /// Such as `instance`; empty for buckets and queues.
     pub(crate) fn resource_type(&self) -> &'a str {
-        self.resource.split_once(['/', ':']).map_or("", |(kind, _)| kind)
+        self.resource
+            .split_once(['/', ':'])
+            .map_or("", |(kind, _)| kind)
     }
 }
 
@@ -42,10 +47,14 @@ pub(crate) fn global_index_region(partition: &str) -> Option<&'static str> {
 /// A region becomes part of a host name, so it is checked before use.
 pub(crate) fn is_region(name: &str) -> bool {
     let parts: Vec<_> = name.split('-').collect();
-    let [words @ .., number] = &parts[..] else { return false };
+    let [words @ .., number] = &parts[..] else {
+        return false;
+    };
     name.len() <= 40
         && words.len() >= 2
-        && words.iter().all(|word| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase()))
+        && words
+            .iter()
+            .all(|word| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase()))
         && !number.is_empty()
         && number.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -6,7 +6,8 @@ use std::{
 };
 
 use aws_config::{
-    BehaviorVersion, Region, SdkConfig, default_provider::credentials::DefaultCredentialsChain, sts::AssumeRoleProvider,
+    BehaviorVersion, Region, SdkConfig, default_provider::credentials::DefaultCredentialsChain,
+    sts::AssumeRoleProvider,
 };
 use aws_credential_types::{
     Credentials,
@@ -31,14 +32,23 @@ pub async fn load_config(region: &str) -> SdkConfig {
 /// The same configuration, acting as `role`. It makes no remote call; the role is assumed when first needed.
 pub async fn assume_role(config: &SdkConfig, role: &str) -> Result<SdkConfig, StartError> {
     if Arn::parse(role).is_none_or(|arn| arn.resource_type() != "role") {
-        return Err(StartError::Input(format!("{role:?} is not the ARN of a role")));
+        return Err(StartError::Input(format!(
+            "{role:?} is not the ARN of a role"
+        )));
     }
-    Ok(config.to_builder().credentials_provider(as_role(config, role).await).build())
+    Ok(config
+        .to_builder()
+        .credentials_provider(as_role(config, role).await)
+        .build())
 }
 
 pub(crate) async fn as_role(config: &SdkConfig, role: &str) -> SharedCredentialsProvider {
     SharedCredentialsProvider::new(
-        AssumeRoleProvider::builder(role).session_name("teardown").configure(config).build().await,
+        AssumeRoleProvider::builder(role)
+            .session_name("teardown")
+            .configure(config)
+            .build()
+            .await,
     )
 }
 
@@ -52,7 +62,12 @@ impl ProvideCredentials for FreshChain {
         Self: 'a,
     {
         future::ProvideCredentials::new(async {
-            DefaultCredentialsChain::builder().region(self.0.clone()).build().await.provide_credentials().await
+            DefaultCredentialsChain::builder()
+                .region(self.0.clone())
+                .build()
+                .await
+                .provide_credentials()
+                .await
         })
     }
 }
@@ -66,7 +81,10 @@ pub(crate) struct Cached {
 
 impl Cached {
     pub(crate) fn new(source: Option<SharedCredentialsProvider>) -> Self {
-        Self { source, current: Arc::default() }
+        Self {
+            source,
+            current: Arc::default(),
+        }
     }
 
     pub(crate) async fn forget(&self) {
@@ -81,12 +99,21 @@ impl ProvideCredentials for Cached {
     {
         future::ProvideCredentials::new(async {
             let mut current = self.current.lock().await;
-            let lasts = |it: &&Credentials| it.expiry().is_none_or(|end| end > SystemTime::now() + RENEW_BEFORE_EXPIRY);
+            let lasts = |it: &&Credentials| {
+                it.expiry()
+                    .is_none_or(|end| end > SystemTime::now() + RENEW_BEFORE_EXPIRY)
+            };
             if let Some(credentials) = current.as_ref().filter(lasts) {
                 return Ok(credentials.clone());
             }
-            let missing = || CredentialsError::not_loaded("the SDK configuration has no credentials");
-            let fresh = self.source.as_ref().ok_or_else(missing)?.provide_credentials().await?;
+            let missing =
+                || CredentialsError::not_loaded("the SDK configuration has no credentials");
+            let fresh = self
+                .source
+                .as_ref()
+                .ok_or_else(missing)?
+                .provide_credentials()
+                .await?;
             Ok(current.insert(fresh).clone())
         })
     }

@@ -18,8 +18,15 @@ where
 {
     let response = error.raw_response();
     let status = response.map(|response| response.status().as_u16());
-    let Some(code) = error.code() else { return without_code(action, error, status) };
-    let failure = from_code(action, code, error.message().unwrap_or("no message"), status);
+    let Some(code) = error.code() else {
+        return without_code(action, error, status);
+    };
+    let failure = from_code(
+        action,
+        code,
+        error.message().unwrap_or("no message"),
+        status,
+    );
     let header = |name| response?.headers().get(name);
     match error
         .meta()
@@ -36,32 +43,59 @@ where
 pub(crate) fn from_code(action: &str, code: &str, message: &str, status: Option<u16>) -> Error {
     // Later lines can echo the signed request, session token included. The encoded blob is only noise.
     let message = message.lines().next().unwrap_or_default();
-    let message = message.split(" Encoded authorization failure message").next().unwrap_or_default();
+    let message = message
+        .split(" Encoded authorization failure message")
+        .next()
+        .unwrap_or_default();
     let kind = classify(action, code, message, status);
-    advise(action, Error::new(kind, message).with_code(code).with_operation(action))
+    advise(
+        action,
+        Error::new(kind, message)
+            .with_code(code)
+            .with_operation(action),
+    )
 }
 
 fn advise(action: &str, error: Error) -> Error {
     match error.kind() {
-        ErrorKind::Denied => error.with_hint(format!("Allow the IAM action {action}, then run again.")),
-        ErrorKind::Credentials => error.with_hint("Renew the credentials, and check this machine's clock."),
-        ErrorKind::Protected if DELETES_WITH_PROTECTION.contains(&action) => error.with_remedy(DISABLE_PROTECTION),
+        ErrorKind::Denied => {
+            error.with_hint(format!("Allow the IAM action {action}, then run again."))
+        }
+        ErrorKind::Credentials => {
+            error.with_hint("Renew the credentials, and check this machine's clock.")
+        }
+        ErrorKind::Protected if DELETES_WITH_PROTECTION.contains(&action) => {
+            error.with_remedy(DISABLE_PROTECTION)
+        }
         _ => error,
     }
 }
 
-const DELETES_WITH_PROTECTION: [&str; 2] = ["ec2:TerminateInstances", "elasticloadbalancing:DeleteLoadBalancer"];
+const DELETES_WITH_PROTECTION: [&str; 2] = [
+    "ec2:TerminateInstances",
+    "elasticloadbalancing:DeleteLoadBalancer",
+];
 
-fn without_code<E: StdError + 'static>(action: &str, error: &SdkError<E, HttpResponse>, status: Option<u16>) -> Error {
+fn without_code<E: StdError + 'static>(
+    action: &str,
+    error: &SdkError<E, HttpResponse>,
+    status: Option<u16>,
+) -> Error {
     let causes: Vec<&(dyn StdError + 'static)> =
         std::iter::successors(error.source(), |&cause| cause.source()).collect();
-    let fetching = causes.iter().find_map(|cause| cause.downcast_ref::<CredentialsError>());
-    let assuming = causes.iter().find_map(|cause| cause.downcast_ref::<SdkError<AssumeRoleError, HttpResponse>>());
+    let fetching = causes
+        .iter()
+        .find_map(|cause| cause.downcast_ref::<CredentialsError>());
+    let assuming = causes
+        .iter()
+        .find_map(|cause| cause.downcast_ref::<SdkError<AssumeRoleError, HttpResponse>>());
     if let Some(refusal) = assuming {
         return from_sdk("sts:AssumeRole", refusal);
     }
     let kind = match (error, status) {
-        _ if matches!(fetching, Some(CredentialsError::ProviderTimedOut(_))) => ErrorKind::Transient,
+        _ if matches!(fetching, Some(CredentialsError::ProviderTimedOut(_))) => {
+            ErrorKind::Transient
+        }
         _ if fetching.is_some() => ErrorKind::Credentials,
         (SdkError::ConstructionFailure(_), _) => ErrorKind::Invalid,
         (_, Some(401 | 403)) => ErrorKind::Denied,
@@ -72,11 +106,27 @@ fn without_code<E: StdError + 'static>(action: &str, error: &SdkError<E, HttpRes
     };
     // Only the outer causes: deeper ones can quote a credential process's output.
     let depth = if fetching.is_some() { 3 } else { causes.len() };
-    let mut words: Vec<String> = status.map(|status| format!("HTTP {status}")).into_iter().collect();
-    words.extend(causes.iter().take(depth).map(ToString::to_string).filter(|text| text != "other"));
+    let mut words: Vec<String> = status
+        .map(|status| format!("HTTP {status}"))
+        .into_iter()
+        .collect();
+    words.extend(
+        causes
+            .iter()
+            .take(depth)
+            .map(ToString::to_string)
+            .filter(|text| text != "other"),
+    );
     words.dedup();
-    let message = if words.is_empty() { error.to_string() } else { words.join(": ") };
-    advise(action, Error::new(kind, message.lines().next().unwrap_or_default()).with_operation(action))
+    let message = if words.is_empty() {
+        error.to_string()
+    } else {
+        words.join(": ")
+    };
+    advise(
+        action,
+        Error::new(kind, message.lines().next().unwrap_or_default()).with_operation(action),
+    )
 }
 
 fn classify(action: &str, code: &str, message: &str, status: Option<u16>) -> ErrorKind {
@@ -85,21 +135,39 @@ fn classify(action: &str, code: &str, message: &str, status: Option<u16>) -> Err
         ("AuthFailure", "ec2:ReleaseAddress") if !says("credentials") => ErrorKind::InUse,
         ("AuthFailure", "ec2:DeregisterImage") if !says("credentials") => ErrorKind::Protected,
         ("AuthFailure", _) if says("not authorized") => ErrorKind::Denied,
-        ("InvalidParameterValue", "ec2:DeleteNetworkInterface" | "ec2:DeleteNetworkAcl") => ErrorKind::InUse,
+        ("InvalidParameterValue", "ec2:DeleteNetworkInterface" | "ec2:DeleteNetworkAcl") => {
+            ErrorKind::InUse
+        }
         ("InvalidParameterValue", "ec2:DeleteSnapshot") => ErrorKind::Protected,
-        ("ValidationError", "autoscaling:DeleteAutoScalingGroup") if says("not found") => ErrorKind::NotFound,
-        ("ValidationException", "events:DeleteRule") => ErrorKind::InUse,
-        // The record has gone or changed since it was read. Observing it tells which.
-        ("InvalidChangeBatch", _) if says("not found") || says("do not match") => ErrorKind::NotFound,
-        ("InvalidAMIID.Unavailable" | "InvalidPlacementGroup.Unknown" | "Gateway.NotAttached", _)
-        | ("QueueDoesNotExist" | "AWS.SimpleQueueService.NonExistentQueue" | "ResourceNotFoundException", _) => {
+        ("ValidationError", "autoscaling:DeleteAutoScalingGroup") if says("not found") => {
             ErrorKind::NotFound
         }
+        ("ValidationException", "events:DeleteRule") => ErrorKind::InUse,
+        // The record has gone or changed since it was read. Observing it tells which.
+        ("InvalidChangeBatch", _) if says("not found") || says("do not match") => {
+            ErrorKind::NotFound
+        }
+        (
+            "InvalidAMIID.Unavailable" | "InvalidPlacementGroup.Unknown" | "Gateway.NotAttached",
+            _,
+        )
+        | (
+            "QueueDoesNotExist"
+            | "AWS.SimpleQueueService.NonExistentQueue"
+            | "ResourceNotFoundException",
+            _,
+        ) => ErrorKind::NotFound,
         _ if code.ends_with("NotFound") || code.starts_with("NoSuch") => ErrorKind::NotFound,
         ("DependencyViolation" | "DeleteConflict" | "HostedZoneNotEmpty" | "BucketNotEmpty", _)
-        | ("ExistingVpcEndpointConnections" | "ScalingActivityInProgress" | "DependencyTimeout", _) => ErrorKind::InUse,
+        | (
+            "ExistingVpcEndpointConnections" | "ScalingActivityInProgress" | "DependencyTimeout",
+            _,
+        ) => ErrorKind::InUse,
         _ if code.ends_with("InUse") => ErrorKind::InUse,
-        ("RequestLimitExceeded" | "SlowDown" | "TooManyRequestsException" | "TooManyRequests", _)
+        (
+            "RequestLimitExceeded" | "SlowDown" | "TooManyRequestsException" | "TooManyRequests",
+            _,
+        )
         | ("PriorRequestNotComplete", _) => ErrorKind::Throttled,
         _ if code.contains("Throttl") => ErrorKind::Throttled,
         (
@@ -111,17 +179,51 @@ fn classify(action: &str, code: &str, message: &str, status: Option<u16>) -> Err
             _,
         ) => ErrorKind::Denied,
         _ if code.starts_with("AccessDenied") => ErrorKind::Denied,
-        ("AuthFailure" | "InvalidClientTokenId" | "UnrecognizedClientException" | "InvalidAccessKeyId", _)
-        | ("SignatureDoesNotMatch" | "InvalidSignatureException" | "IncompleteSignature" | "InvalidToken", _)
-        | ("ExpiredToken" | "ExpiredTokenException" | "RequestExpired" | "TokenRefreshRequired", _)
+        (
+            "AuthFailure"
+            | "InvalidClientTokenId"
+            | "UnrecognizedClientException"
+            | "InvalidAccessKeyId",
+            _,
+        )
+        | (
+            "SignatureDoesNotMatch"
+            | "InvalidSignatureException"
+            | "IncompleteSignature"
+            | "InvalidToken",
+            _,
+        )
+        | (
+            "ExpiredToken" | "ExpiredTokenException" | "RequestExpired" | "TokenRefreshRequired",
+            _,
+        )
         | ("RequestTimeTooSkewed" | "MissingAuthenticationToken", _) => ErrorKind::Credentials,
         ("OperationNotPermitted" | "ManagedRuleException", _) => ErrorKind::Protected,
-        ("CannotDelete" | "UnmodifiableEntity" | "UnsupportedOperation" | "InvalidAction" | "NotImplemented", _) => {
-            ErrorKind::Unsupported
+        (
+            "CannotDelete"
+            | "UnmodifiableEntity"
+            | "UnsupportedOperation"
+            | "InvalidAction"
+            | "NotImplemented",
+            _,
+        ) => ErrorKind::Unsupported,
+        (
+            "ConcurrentModification"
+            | "ConcurrentModificationException"
+            | "OperationAborted"
+            | "RequestTimeout",
+            _,
+        )
+        | (
+            "EntityTemporarilyUnmodifiable"
+            | "ResourceContention"
+            | "InvalidState"
+            | "InvalidStateTransition",
+            _,
+        )
+        | ("ServiceUnavailable" | "Unavailable" | "PaginationTokenExpiredException", _) => {
+            ErrorKind::Transient
         }
-        ("ConcurrentModification" | "ConcurrentModificationException" | "OperationAborted" | "RequestTimeout", _)
-        | ("EntityTemporarilyUnmodifiable" | "ResourceContention" | "InvalidState" | "InvalidStateTransition", _)
-        | ("ServiceUnavailable" | "Unavailable" | "PaginationTokenExpiredException", _) => ErrorKind::Transient,
         _ if code.starts_with("Internal") || code.starts_with("Incorrect") => ErrorKind::Transient,
         _ => match status {
             Some(429) => ErrorKind::Throttled,

@@ -8,7 +8,11 @@ const CLUSTER: &str = "kubernetes.io/cluster/";
 const CLUSTER_API: &str = "sigs.k8s.io/cluster-api-provider-aws/cluster/";
 
 pub(crate) fn all() -> Vec<Mark> {
-    vec![Mark::key_prefix(CLUSTER), Mark::key_prefix(CLUSTER_API), Mark::value_of("KubernetesCluster")]
+    vec![
+        Mark::key_prefix(CLUSTER),
+        Mark::key_prefix(CLUSTER_API),
+        Mark::value_of("KubernetesCluster"),
+    ]
 }
 
 /// The owner of what has all of `tags`, with the id `KEY=VALUE,...`.
@@ -16,15 +20,21 @@ pub(crate) fn all() -> Vec<Mark> {
 /// A lone cluster mark stands for that cluster, with its id and all of its marks, as for the installer and for kops.
 pub fn owner_of(tags: impl Into<Tags>) -> Owner {
     let (tags, marks): (Tags, _) = (tags.into(), all());
-    let marked =
-        tags.iter().find_map(|(key, value)| Some((marks.iter().find_map(|mark| mark.owner(key, value))?, value)));
+    let marked = tags.iter().find_map(|(key, value)| {
+        Some((marks.iter().find_map(|mark| mark.owner(key, value))?, value))
+    });
     match marked {
-        Some((id, value)) if tags.iter().count() == 1 && (value == "owned" || value == id) => Owner::new(id)
-            .tags([(format!("{CLUSTER}{id}"), "owned")])
-            .tags([(format!("{CLUSTER_API}{id}"), "owned")])
-            .tags([("KubernetesCluster", id)]),
+        Some((id, value)) if tags.iter().count() == 1 && (value == "owned" || value == id) => {
+            Owner::new(id)
+                .tags([(format!("{CLUSTER}{id}"), "owned")])
+                .tags([(format!("{CLUSTER_API}{id}"), "owned")])
+                .tags([("KubernetesCluster", id)])
+        }
         _ => {
-            let pairs: Vec<_> = tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
+            let pairs: Vec<_> = tags
+                .iter()
+                .map(|(key, value)| format!("{key}={value}"))
+                .collect();
             Owner::new(pairs.join(",")).tags(tags)
         }
     }
@@ -45,6 +55,9 @@ pub(crate) fn search_terms(selector: &Selector) -> BTreeMap<String, BTreeSet<Str
 }
 
 pub(crate) fn is_of(owner: &Owner, tags: &Tags) -> bool {
-    let fits = |(key, value): (&str, &str)| tags.get(key).is_some_and(|own| own == value || own == "shared");
+    let fits = |(key, value): (&str, &str)| {
+        tags.get(key)
+            .is_some_and(|own| own == value || own == "shared")
+    };
     owner.terms().iter().any(|term| term.iter().all(fits))
 }

@@ -25,7 +25,10 @@ struct File {
 }
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "an object with `region` and `identifier`")]
+#[serde(
+    rename_all = "camelCase",
+    expecting = "an object with `region` and `identifier`"
+)]
 pub(crate) struct Platform {
     region: String,
     identifier: Vec<BTreeMap<String, String>>,
@@ -45,7 +48,10 @@ impl Metadata {
     pub fn read(dir: impl AsRef<Path>) -> Result<Self, StartError> {
         let path = dir.as_ref().join("metadata.json");
         let File { infra_id, aws } = input::read_json(&path, SIZE_LIMIT)?;
-        let metadata = Self { infra_id, platform: aws };
+        let metadata = Self {
+            infra_id,
+            platform: aws,
+        };
         match metadata.fault() {
             Some(fault) => Err(StartError::Input(format!("{}: {fault}", path.display()))),
             None => Ok(metadata),
@@ -59,33 +65,59 @@ impl Metadata {
 
     /// The cluster as an owner: its infra id, and the tags of its `identifier`.
     pub fn owner(&self) -> Owner {
-        self.platform.identifier.iter().cloned().fold(Owner::new(&self.infra_id), Owner::tags)
+        self.platform
+            .identifier
+            .iter()
+            .cloned()
+            .fold(Owner::new(&self.infra_id), Owner::tags)
     }
 
     fn fault(&self) -> Option<String> {
-        let Platform { region, identifier, .. } = &self.platform;
+        let Platform {
+            region, identifier, ..
+        } = &self.platform;
         let blank = |text: &String| text.trim().is_empty();
-        let is_web = |url: &String| url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+        let is_web = |url: &String| {
+            url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+        };
         let is_role = |arn: &str| Arn::parse(arn).is_some_and(|arn| arn.resource_type() == "role");
         if blank(&self.infra_id) {
             Some("`infraID` is empty".into())
         } else if !is_region(region) {
-            Some(format!("`aws.region` is {region:?}, which is not the name of a region"))
+            Some(format!(
+                "`aws.region` is {region:?}, which is not the name of a region"
+            ))
         } else if identifier.is_empty() {
             Some("`aws.identifier` is empty, so nothing says what belongs to the cluster".into())
         } else if identifier.iter().any(BTreeMap::is_empty) {
-            Some("`aws.identifier` has an empty entry, which would match everything in the account".into())
-        } else if identifier.iter().flatten().any(|(key, value)| blank(key) || blank(value)) {
+            Some(
+                "`aws.identifier` has an empty entry, which would match everything in the account"
+                    .into(),
+            )
+        } else if identifier
+            .iter()
+            .flatten()
+            .any(|(key, value)| blank(key) || blank(value))
+        {
             Some("`aws.identifier` has an empty key or value".into())
         } else if let Some((key, value)) = identifier.iter().flatten().find(is_miswritten_mark) {
             Some(format!(
                 r#"`aws.identifier` gives {key} the value {value:?}, but a cluster's own resources have "owned""#
             ))
-        } else if let Some((name, _)) = self.platform.endpoints().iter().find(|(_, url)| !is_web(url)) {
-            Some(format!("the entry {name:?} of `aws.serviceEndpoints` is not an http or https URL"))
+        } else if let Some((name, _)) = self
+            .platform
+            .endpoints()
+            .iter()
+            .find(|(_, url)| !is_web(url))
+        {
+            Some(format!(
+                "the entry {name:?} of `aws.serviceEndpoints` is not an http or https URL"
+            ))
         } else {
             let role = self.platform.zone_role().filter(|role| !is_role(role))?;
-            Some(format!("`aws.hostedZoneRole` is {role:?}, which is not the ARN of a role"))
+            Some(format!(
+                "`aws.hostedZoneRole` is {role:?}, which is not the ARN of a role"
+            ))
         }
     }
 }
@@ -97,16 +129,30 @@ fn is_miswritten_mark((key, value): &(&String, &String)) -> bool {
 
 impl Platform {
     pub(crate) fn domain(&self) -> Option<&str> {
-        self.cluster_domain.as_deref().filter(|domain| !domain.trim_matches('.').is_empty())
+        self.cluster_domain
+            .as_deref()
+            .filter(|domain| !domain.trim_matches('.').is_empty())
     }
 
     pub(crate) fn zone_role(&self) -> Option<&str> {
-        self.hosted_zone_role.as_deref().filter(|role| !role.is_empty())
+        self.hosted_zone_role
+            .as_deref()
+            .filter(|role| !role.is_empty())
     }
 
     /// The installer reads a URL without a scheme as https.
     pub(crate) fn endpoints(&self) -> BTreeMap<String, String> {
-        let with_scheme = |url: &String| if url.contains("://") { url.clone() } else { format!("https://{url}") };
-        self.service_endpoints.iter().flatten().map(|it| (it.name.to_lowercase(), with_scheme(&it.url))).collect()
+        let with_scheme = |url: &String| {
+            if url.contains("://") {
+                url.clone()
+            } else {
+                format!("https://{url}")
+            }
+        };
+        self.service_endpoints
+            .iter()
+            .flatten()
+            .map(|it| (it.name.to_lowercase(), with_scheme(&it.url)))
+            .collect()
     }
 }

@@ -8,8 +8,8 @@ use std::{
 use async_trait::async_trait;
 use aws_config::SdkConfig;
 use teardown_core::{
-    Context, Error, ErrorKind, Identity, Item, Key, Kind, Mark, Observation, Provider, Remedy, Resource, Result, Sink,
-    StartError, Step,
+    Context, Error, ErrorKind, Identity, Item, Key, Kind, Mark, Observation, Provider, Remedy,
+    Resource, Result, Sink, StartError, Step,
 };
 use tokio::sync::OnceCell;
 
@@ -46,7 +46,10 @@ impl Aws {
     /// Looks where `metadata` says, with its `serviceEndpoints` and `hostedZoneRole`.
     pub fn for_cluster(config: &SdkConfig, metadata: &Metadata) -> Self {
         let mut aws = Self::new(config, vec![metadata.region().into()]);
-        aws.endpoints = Endpoints { urls: metadata.platform.endpoints().into(), home_region: metadata.region().into() };
+        aws.endpoints = Endpoints {
+            urls: metadata.platform.endpoints().into(),
+            home_region: metadata.region().into(),
+        };
         aws.cluster = Some(metadata.platform.clone());
         aws
     }
@@ -56,11 +59,16 @@ impl Aws {
         config: &SdkConfig,
         regions: impl IntoIterator<Item = R>,
     ) -> Result<Self, StartError> {
-        let mut regions: Vec<String> = regions.into_iter().map(|region| region.as_ref().into()).collect();
+        let mut regions: Vec<String> = regions
+            .into_iter()
+            .map(|region| region.as_ref().into())
+            .collect();
         regions.sort();
         regions.dedup();
         match regions.iter().find(|region| !is_region(region)) {
-            Some(region) => Err(StartError::Input(format!("{region:?} is not the name of an AWS region"))),
+            Some(region) => Err(StartError::Input(format!(
+                "{region:?} is not the name of an AWS region"
+            ))),
             None if regions.is_empty() => Err(StartError::Input("no AWS region was given".into())),
             None => Ok(Self::new(config, regions)),
         }
@@ -82,16 +90,38 @@ impl Aws {
 
     /// An empty region stands for the global services.
     pub(crate) fn session<'a>(&'a self, cx: &'a Context, region: &str) -> Session<'a> {
-        static UNKNOWN: Caller = Caller { partition: String::new(), account: String::new() };
-        let region = if region.is_empty() { self.regions.first().map_or("", String::as_str) } else { region };
+        static UNKNOWN: Caller = Caller {
+            partition: String::new(),
+            account: String::new(),
+        };
+        let region = if region.is_empty() {
+            self.regions.first().map_or("", String::as_str)
+        } else {
+            region
+        };
         let mut known = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
-        let new = || Arc::new(Clients::new(&self.config, &self.credentials, region, self.endpoints.clone()));
+        let new = || {
+            Arc::new(Clients::new(
+                &self.config,
+                &self.credentials,
+                region,
+                self.endpoints.clone(),
+            ))
+        };
         let clients = known.entry(region.into()).or_insert_with(new).clone();
-        Session { provider: self, cx, caller: self.caller.get().unwrap_or(&UNKNOWN), clients }
+        Session {
+            provider: self,
+            cx,
+            caller: self.caller.get().unwrap_or(&UNKNOWN),
+            clients,
+        }
     }
 
     /// A session as `hostedZoneRole`, and the role's account.
-    pub(crate) async fn zone_role_session<'a>(&'a self, cx: &'a Context) -> Option<(Session<'a>, &'a str)> {
+    pub(crate) async fn zone_role_session<'a>(
+        &'a self,
+        cx: &'a Context,
+    ) -> Option<(Session<'a>, &'a str)> {
         let role = self.cluster.as_ref()?.zone_role()?;
         let base = self.session(cx, "");
         let assume = || async {
@@ -100,7 +130,12 @@ impl Aws {
                 sts = sts.endpoint_url(url);
             }
             let credentials = Cached::new(Some(as_role(&sts.build(), role).await));
-            let clients = Clients::new(&self.config, &credentials, &base.region, self.endpoints.clone());
+            let clients = Clients::new(
+                &self.config,
+                &credentials,
+                &base.region,
+                self.endpoints.clone(),
+            );
             (credentials, Arc::new(clients))
         };
         let clients = self.zone_role.get_or_init(assume).await.1.clone();
@@ -122,7 +157,10 @@ impl Aws {
             ["user", ..] => vec![iam::key(iam::USER, last_segment(arn.resource))],
             // A role that an instance assumes has the instance's id as its session name.
             ["assumed-role", role, session] => {
-                let instances = self.regions.iter().map(|region| Key::new(ec2::INSTANCE, region, session));
+                let instances = self
+                    .regions
+                    .iter()
+                    .map(|region| Key::new(ec2::INSTANCE, region, session));
                 instances.chain([iam::key(iam::ROLE, role)]).collect()
             }
             _ => Vec::new(),
@@ -138,12 +176,27 @@ impl Provider for Aws {
 
     async fn identify(&self, cx: &Context) -> Result<Identity> {
         let aws = self.session(cx, "");
-        let reply = aws.send("sts:GetCallerIdentity", || aws.sts().get_caller_identity().send()).await?;
-        let unreadable = || Error::new(ErrorKind::Invalid, "the caller's identity has no readable ARN");
+        let reply = aws
+            .send("sts:GetCallerIdentity", || {
+                aws.sts().get_caller_identity().send()
+            })
+            .await?;
+        let unreadable = || {
+            Error::new(
+                ErrorKind::Invalid,
+                "the caller's identity has no readable ARN",
+            )
+        };
         let arn = reply.arn().and_then(Arn::parse).ok_or_else(unreadable)?;
         let account = reply.account().unwrap_or(arn.account);
-        self.caller.get_or_init(|| Caller { partition: arn.partition.into(), account: account.into() });
-        let mut identity = Identity::new(account, format!("AWS account {account} ({})", self.regions.join(", ")));
+        self.caller.get_or_init(|| Caller {
+            partition: arn.partition.into(),
+            account: account.into(),
+        });
+        let mut identity = Identity::new(
+            account,
+            format!("AWS account {account} ({})", self.regions.join(", ")),
+        );
         identity.caller = self.own_identity(arn);
         Ok(identity)
     }
@@ -153,7 +206,12 @@ impl Provider for Aws {
     }
 
     fn kinds(&self) -> Vec<String> {
-        kinds::ALL.iter().map(|handler| handler.spec().name).chain(discovery::CHECKS).map(Into::into).collect()
+        kinds::ALL
+            .iter()
+            .map(|handler| handler.spec().name)
+            .chain(discovery::CHECKS)
+            .map(Into::into)
+            .collect()
     }
 
     fn marks(&self) -> Vec<Mark> {
@@ -166,28 +224,51 @@ impl Provider for Aws {
     }
 
     async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
-        kinds::handler(item.key.kind()).delete(&self.session_for(cx, item).await, item).await
+        kinds::handler(item.key.kind())
+            .delete(&self.session_for(cx, item).await, item)
+            .await
     }
 
     async fn delete_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Step>>> {
-        let Some(first) = items.first() else { return Ok(Vec::new()) };
-        kinds::handler(first.key.kind()).delete_batch(&self.session_for(cx, first).await, items).await
+        let Some(first) = items.first() else {
+            return Ok(Vec::new());
+        };
+        kinds::handler(first.key.kind())
+            .delete_batch(&self.session_for(cx, first).await, items)
+            .await
     }
 
     async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
         let mut seen = self.observe_batch(cx, std::slice::from_ref(item)).await?;
-        seen.pop().unwrap_or_else(|| Err(Error::new(ErrorKind::Invalid, "nothing was observed")))
+        seen.pop()
+            .unwrap_or_else(|| Err(Error::new(ErrorKind::Invalid, "nothing was observed")))
     }
 
-    async fn observe_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Observation>>> {
-        let Some(first) = items.first() else { return Ok(Vec::new()) };
+    async fn observe_batch(
+        &self,
+        cx: &Context,
+        items: &[Item],
+    ) -> Result<Vec<Result<Observation>>> {
+        let Some(first) = items.first() else {
+            return Ok(Vec::new());
+        };
         let ids: Vec<String> = items.iter().map(|item| item.key.id().into()).collect();
-        let found = kinds::list(&self.session_for(cx, first).await, first.key.kind(), Query::Ids(&ids)).await?;
-        let mut found: HashMap<_, _> = found.into_iter().map(|it| (it.resource.key.clone(), it.resource)).collect();
+        let found = kinds::list(
+            &self.session_for(cx, first).await,
+            first.key.kind(),
+            Query::Ids(&ids),
+        )
+        .await?;
+        let mut found: HashMap<_, _> = found
+            .into_iter()
+            .map(|it| (it.resource.key.clone(), it.resource))
+            .collect();
         let observe = |item: &Item| match found.remove(&item.key) {
             // A token says that this kind goes on looking whole while it is being deleted.
             Some(_) if item.token().is_some() => Observation::Deleting(None),
-            Some(fresh) if fresh.draining => Observation::Deleting(fresh.data["waiting"].as_str().map(Into::into)),
+            Some(fresh) if fresh.draining => {
+                Observation::Deleting(fresh.data["waiting"].as_str().map(Into::into))
+            }
             Some(mut fresh) => {
                 fresh.account.clone_from(&item.account);
                 Some(fresh).into()
@@ -202,16 +283,24 @@ impl Provider for Aws {
     }
 
     async fn release(&self, cx: &Context, item: &Item) -> Result<()> {
-        let keys: Vec<String> = cx.shared_marks(&item.tags).into_iter().map(Into::into).collect();
+        let keys: Vec<String> = cx
+            .shared_marks(&item.tags)
+            .into_iter()
+            .map(Into::into)
+            .collect();
         // EC2 reads an empty list as "every tag".
         if keys.is_empty() {
             return Ok(());
         }
-        kinds::handler(item.key.kind()).untag(&self.session_for(cx, item).await, item, &keys).await
+        kinds::handler(item.key.kind())
+            .untag(&self.session_for(cx, item).await, item, &keys)
+            .await
     }
 
     async fn detach(&self, cx: &Context, from: &Item, to: &Resource) -> Result<()> {
-        kinds::handler(from.key.kind()).detach(&self.session_for(cx, from).await, from, to).await
+        kinds::handler(from.key.kind())
+            .detach(&self.session_for(cx, from).await, from, to)
+            .await
     }
 
     async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
@@ -222,11 +311,16 @@ impl Provider for Aws {
     }
 
     fn remedies(&self) -> Vec<Remedy> {
-        vec![Remedy::new(DISABLE_PROTECTION, "Someone may have protected it on purpose.")]
+        vec![Remedy::new(
+            DISABLE_PROTECTION,
+            "Someone may have protected it on purpose.",
+        )]
     }
 
     async fn apply_remedy(&self, cx: &Context, item: &Item, _remedy: &str) -> Result<String> {
-        kinds::handler(item.key.kind()).unprotect(&self.session_for(cx, item).await, item).await?;
+        kinds::handler(item.key.kind())
+            .unprotect(&self.session_for(cx, item).await, item)
+            .await?;
         Ok("Its protection was turned off.".into())
     }
 

@@ -42,23 +42,38 @@ impl Session<'_> {
     }
 
     /// Makes one call. `action` is the IAM action that it needs, so that a denial can name it.
-    pub(crate) async fn send<T, E, F>(&self, action: &'static str, request: impl Fn() -> F + Sync) -> Result<T>
+    pub(crate) async fn send<T, E, F>(
+        &self,
+        action: &'static str,
+        request: impl Fn() -> F + Sync,
+    ) -> Result<T>
     where
         F: Future<Output = SdkResult<T, E>> + Send,
         E: ProvideErrorMetadata + StdError + 'static,
     {
         // The SDK's futures are large; boxed, they do not pile up on the stack.
-        let attempt = || request().map(|result| result.map_err(|error| from_sdk(action, &error))).boxed();
+        let attempt = || {
+            request()
+                .map(|result| result.map_err(|error| from_sdk(action, &error)))
+                .boxed()
+        };
         self.cx.call(self.api(action), attempt).await
     }
 
     /// Makes the last call of a delete, whose success or "not found" means that the resource is gone.
-    pub(crate) async fn remove<T, E, F>(&self, action: &'static str, request: impl Fn() -> F + Sync) -> Result<Step>
+    pub(crate) async fn remove<T, E, F>(
+        &self,
+        action: &'static str,
+        request: impl Fn() -> F + Sync,
+    ) -> Result<Step>
     where
         F: Future<Output = SdkResult<T, E>> + Send,
         E: ProvideErrorMetadata + StdError + 'static,
     {
-        self.send(action, request).await.if_found().map(|_| Step::Gone)
+        self.send(action, request)
+            .await
+            .if_found()
+            .map(|_| Step::Gone)
     }
 
     /// Gets every page of a listing. `split` takes a page apart into its items and the next token.
@@ -79,7 +94,11 @@ impl Session<'_> {
             token = match next.filter(|next| !next.is_empty()) {
                 None => return Ok(all),
                 Some(next) if seen.insert(next.clone()) => Some(next),
-                Some(_) => return Err(Error::new(ErrorKind::Invalid, "a page came twice").with_operation(action)),
+                Some(_) => {
+                    return Err(
+                        Error::new(ErrorKind::Invalid, "a page came twice").with_operation(action)
+                    );
+                }
             };
         }
     }
@@ -92,12 +111,16 @@ impl Session<'_> {
             ("iam", _) => api.bucket(service),
             ("route53", _) => api.bucket(service).rate(5, 5.0),
             ("ec2", "DeleteVpcEndpoints") => api.rate(4, 0.3),
-            ("ec2", "DeleteNatGateway" | "DeleteVpcEndpointServiceConfigurations" | "RejectVpcEndpointConnections") => {
-                api.rate(10, 1.0)
-            }
-            ("ec2", "DeleteVolume" | "DeleteSnapshot" | "DeleteNetworkInterface" | "DeregisterImage") => {
-                api.rate(100, 5.0)
-            }
+            (
+                "ec2",
+                "DeleteNatGateway"
+                | "DeleteVpcEndpointServiceConfigurations"
+                | "RejectVpcEndpointConnections",
+            ) => api.rate(10, 1.0),
+            (
+                "ec2",
+                "DeleteVolume" | "DeleteSnapshot" | "DeleteNetworkInterface" | "DeregisterImage",
+            ) => api.rate(100, 5.0),
             ("ec2", _) if verb.starts_with("Describe") => api.rate(100, 20.0),
             ("ec2", _) => api.rate(50, 5.0),
             _ => api,

@@ -13,7 +13,11 @@ pub(crate) struct Time(pub(crate) Duration);
 
 #[derive(Clone, Debug, Default, Args, Serialize, Deserialize, JsonSchema)]
 #[command(next_help_heading = "Limits")]
-#[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table of limits")]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a table of limits"
+)]
 #[schemars(rename = "Limits")]
 pub(crate) struct LimitArgs {
     /// For the whole run [default: 1h]
@@ -90,18 +94,35 @@ impl Choices {
     /// The first of these flags that would let a run do more than `planned` does.
     pub(crate) fn exceeds(&self, planned: &Self) -> Option<&'static str> {
         let flags = [
-            ("--remove-blockers", self.remove_blockers && !planned.remove_blockers),
-            ("--wait-for-blockers", self.wait_for_blockers && !planned.wait_for_blockers),
-            ("--allow", self.allow.iter().any(|remedy| !planned.allow.contains(remedy))),
+            (
+                "--remove-blockers",
+                self.remove_blockers && !planned.remove_blockers,
+            ),
+            (
+                "--wait-for-blockers",
+                self.wait_for_blockers && !planned.wait_for_blockers,
+            ),
+            (
+                "--allow",
+                self.allow
+                    .iter()
+                    .any(|remedy| !planned.allow.contains(remedy)),
+            ),
         ];
-        flags.into_iter().find_map(|(flag, exceeds)| exceeds.then_some(flag))
+        flags
+            .into_iter()
+            .find_map(|(flag, exceeds)| exceeds.then_some(flag))
     }
 
     pub(crate) fn apply(&self, builder: Builder) -> Result<Builder, StartError> {
-        let builder = builder.remove_blockers(self.remove_blockers).wait_for_blockers(self.wait_for_blockers);
+        let builder = builder
+            .remove_blockers(self.remove_blockers)
+            .wait_for_blockers(self.wait_for_blockers);
         let builder = self.skip_kinds.iter().fold(builder, Builder::skip_kind);
         let builder = self.allow.iter().fold(builder, Builder::allow);
-        self.keep.iter().try_fold(builder, |builder, rule| Ok(builder.keep(rule.parse()?)))
+        self.keep
+            .iter()
+            .try_fold(builder, |builder, rule| Ok(builder.keep(rule.parse()?)))
     }
 }
 
@@ -121,8 +142,14 @@ impl Serialize for Time {
 
 impl<'de> Deserialize<'de> for Time {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let time = String::deserialize(from).ok().and_then(|text| text.parse().ok());
-        time.ok_or_else(|| de::Error::custom(r#"expected a time with its unit, in quotes, such as "90s" or "1h 30m""#))
+        let time = String::deserialize(from)
+            .ok()
+            .and_then(|text| text.parse().ok());
+        time.ok_or_else(|| {
+            de::Error::custom(
+                r#"expected a time with its unit, in quotes, such as "90s" or "1h 30m""#,
+            )
+        })
     }
 }
 

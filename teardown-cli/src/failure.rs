@@ -10,11 +10,17 @@ pub(crate) struct Failure {
 impl Failure {
     /// Bad usage or input. No remote call may have been made.
     pub(crate) fn usage(message: impl Into<String>) -> Self {
-        Self { exit_code: 2, message: message.into() }
+        Self {
+            exit_code: 2,
+            message: message.into(),
+        }
     }
 
     pub(crate) fn other(message: impl Into<String>) -> Self {
-        Self { exit_code: 1, message: message.into() }
+        Self {
+            exit_code: 1,
+            message: message.into(),
+        }
     }
 }
 
@@ -22,7 +28,10 @@ impl From<StartError> for Failure {
     fn from(error: StartError) -> Self {
         match error {
             StartError::Input(_) => Self::usage(error.to_string()),
-            StartError::Held { .. } => Self { exit_code: 6, message: error.to_string() },
+            StartError::Held { .. } => Self {
+                exit_code: 6,
+                message: error.to_string(),
+            },
             _ => Self::other(error.to_string()),
         }
     }

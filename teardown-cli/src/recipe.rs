@@ -96,38 +96,69 @@ fn words<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Er
 
 impl Recipe {
     pub(crate) fn for_target(target: TargetFlags) -> Self {
-        let stages = vec![Stage { targets: vec![target], ..Stage::default() }];
-        Self { name: String::new(), dir: ".".into(), stages, limits: LimitArgs::default(), choices: Choices::default() }
+        let stages = vec![Stage {
+            targets: vec![target],
+            ..Stage::default()
+        }];
+        Self {
+            name: String::new(),
+            dir: ".".into(),
+            stages,
+            limits: LimitArgs::default(),
+            choices: Choices::default(),
+        }
     }
 
     /// Makes no remote call, and runs no command. The steps' locks go under `state`.
-    pub(crate) async fn builder(&self, runner: &Runner, state: Option<&Path>) -> Result<Builder, Failure> {
-        let mut builder = self.choices.apply(Teardown::builder().limits(self.limits.limits()))?;
+    pub(crate) async fn builder(
+        &self,
+        runner: &Runner,
+        state: Option<&Path>,
+    ) -> Result<Builder, Failure> {
+        let mut builder = self
+            .choices
+            .apply(Teardown::builder().limits(self.limits.limits()))?;
         for stage in &self.stages {
             for target in &stage.targets {
                 builder = target.add_to(builder).await?;
             }
             for spec in &stage.plugins {
-                let plugin =
-                    Plugin::new(&spec.name, self.command(&spec.run, spec.timeout, spec.grace), runner.clone())?;
+                let plugin = Plugin::new(
+                    &spec.name,
+                    self.command(&spec.run, spec.timeout, spec.grace),
+                    runner.clone(),
+                )?;
                 builder = builder.provider(plugin, Owner::new(&self.name).tags(spec.tags.clone()));
             }
             if !stage.steps.is_empty() {
                 let tasks = stage.steps.iter().map(|step| self.task(step)).collect();
-                let name = if stage.name == STEPS { STEPS.into() } else { format!("{} {STEPS}", stage.name) };
+                let name = if stage.name == STEPS {
+                    STEPS.into()
+                } else {
+                    format!("{} {STEPS}", stage.name)
+                };
                 let steps = Steps::new(&self.name, tasks, runner.clone())?.named(name);
-                let steps = state.into_iter().fold(steps, |steps, dir| steps.locks_in(dir.join("steps")));
+                let steps = state
+                    .into_iter()
+                    .fold(steps, |steps, dir| steps.locks_in(dir.join("steps")));
                 let owner = steps.owner();
                 builder = builder.provider(steps, owner);
             }
-            builder = if stage.optional { builder.then_regardless() } else { builder.then() };
+            builder = if stage.optional {
+                builder.then_regardless()
+            } else {
+                builder.then()
+            };
         }
         Ok(builder)
     }
 
     fn task(&self, step: &StepSpec) -> Task {
         let test = |argv| self.command(argv, None, step.grace);
-        let task = Task::new(&step.name, self.command(&step.run, step.timeout, step.grace));
+        let task = Task::new(
+            &step.name,
+            self.command(&step.run, step.timeout, step.grace),
+        );
         let task = step.applies.iter().map(test).fold(task, Task::applies);
         let task = step.done.iter().map(test).fold(task, Task::done);
         step.after.iter().fold(task, Task::after)
@@ -135,7 +166,11 @@ impl Recipe {
 
     fn command(&self, argv: &Argv, timeout: Option<Time>, grace: Option<Time>) -> Command {
         let command = Command::new(&argv.0).in_dir(&self.dir);
-        let command = timeout.iter().fold(command, |command, time| command.timeout(time.0));
-        grace.iter().fold(command, |command, time| command.grace(time.0))
+        let command = timeout
+            .iter()
+            .fold(command, |command, time| command.timeout(time.0));
+        grace
+            .iter()
+            .fold(command, |command, time| command.grace(time.0))
     }
 }

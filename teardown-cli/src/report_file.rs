@@ -19,8 +19,15 @@ impl ReportFile {
     /// Fails now, rather than after the deletes, if the file cannot be written.
     pub(crate) fn check(path: &Path) -> Result<Self, Failure> {
         let file = Self(path.canonicalize().unwrap_or_else(|_| path.into()));
-        if file.0.file_name().is_some_and(|name| name == "metadata.json") {
-            return Err(Failure::usage(format!("{} would overwrite a cluster's metadata", path.display())));
+        if file
+            .0
+            .file_name()
+            .is_some_and(|name| name == "metadata.json")
+        {
+            return Err(Failure::usage(format!(
+                "{} would overwrite a cluster's metadata",
+                path.display()
+            )));
         }
         let probe = match file.0.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
             true => Err(io::ErrorKind::IsADirectory.into()),
@@ -45,7 +52,10 @@ impl ReportFile {
         } else {
             self.draft().and_then(|draft| {
                 fill(draft.as_file())?;
-                draft.persist(&self.0).map(drop).map_err(|failed| failed.error)
+                draft
+                    .persist(&self.0)
+                    .map(drop)
+                    .map_err(|failed| failed.error)
             })
         };
         written.map_err(|error| Failure::other(self.cannot_write(&error)))
@@ -57,8 +67,14 @@ impl ReportFile {
     }
 
     fn draft(&self) -> io::Result<NamedTempFile> {
-        let directory = self.0.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(directory)
+        let directory = self
+            .0
+            .parent()
+            .filter(|parent| !parent.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
+        tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(directory)
     }
 
     fn cannot_write(&self, error: &io::Error) -> String {

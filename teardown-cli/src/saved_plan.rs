@@ -26,13 +26,26 @@ pub(crate) struct SavedPlan {
 
 impl SavedPlan {
     pub(crate) fn new(mut run: Recipe, plan: Preview) -> Result<Self, Failure> {
-        run.stages.retain(|stage| !(stage.targets.is_empty() && stage.steps.is_empty() && stage.plugins.is_empty()));
-        run.stages.iter_mut().flat_map(|stage| &mut stage.targets).try_for_each(|target| target.make_portable())?;
-        Ok(Self { version: Version, saved: Timestamp::now(), run, plan })
+        run.stages.retain(|stage| {
+            !(stage.targets.is_empty() && stage.steps.is_empty() && stage.plugins.is_empty())
+        });
+        run.stages
+            .iter_mut()
+            .flat_map(|stage| &mut stage.targets)
+            .try_for_each(|target| target.make_portable())?;
+        Ok(Self {
+            version: Version,
+            saved: Timestamp::now(),
+            run,
+            plan,
+        })
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
-        input::read_json(path, SIZE_LIMIT)
-            .map_err(|error| Failure::usage(format!("{error}; make a saved plan with `teardown plan --out FILE`")))
+        input::read_json(path, SIZE_LIMIT).map_err(|error| {
+            Failure::usage(format!(
+                "{error}; make a saved plan with `teardown plan --out FILE`"
+            ))
+        })
     }
 }

@@ -15,24 +15,34 @@ pub(crate) struct Signals {
 
 impl Signals {
     pub(crate) fn install() -> std::io::Result<Self> {
-        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let (mut interrupt, mut terminate) = (
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+        );
         let signals = Self::default();
         let shared = signals.clone();
         tokio::spawn(async move {
             loop {
-                let code = tokio::select! { _ = interrupt.recv() => 130, _ = terminate.recv() => 143 };
+                let code =
+                    tokio::select! { _ = interrupt.recv() => 130, _ = terminate.recv() => 143 };
                 if shared.exit_code.set(code).is_err() {
                     std::process::exit(code.into());
                 }
                 shared.cancel.cancel();
                 // On a thread of its own, since a full pipe must not keep the second signal waiting.
-                std::thread::spawn(|| console::log(Level::Warn, "Stopping; interrupt again to exit at once"));
+                std::thread::spawn(|| {
+                    console::log(Level::Warn, "Stopping; interrupt again to exit at once")
+                });
             }
         });
         Ok(signals)
     }
 
     pub(crate) fn exit_code(&self, outcome: Outcome) -> u8 {
-        self.exit_code.get().copied().filter(|_| outcome == Outcome::Interrupted).unwrap_or(outcome.exit_code())
+        self.exit_code
+            .get()
+            .copied()
+            .filter(|_| outcome == Outcome::Interrupted)
+            .unwrap_or(outcome.exit_code())
     }
 }

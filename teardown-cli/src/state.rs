@@ -13,8 +13,16 @@ use crate::console;
 
 /// `$XDG_STATE_HOME/teardown`, or `~/.local/state/teardown`.
 fn usual() -> Option<PathBuf> {
-    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(variable("XDG_STATE_HOME").or_else(|| Some(variable("HOME")?.join(".local/state")))?.join("teardown"))
+    let variable = |name| {
+        env::var_os(name)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+    };
+    Some(
+        variable("XDG_STATE_HOME")
+            .or_else(|| Some(variable("HOME")?.join(".local/state")))?
+            .join("teardown"),
+    )
 }
 
 /// For a home that cannot be written, as in many containers.
@@ -25,7 +33,8 @@ fn fallback() -> PathBuf {
 /// A journal can prove ownership, so one that another user could have written is never read.
 fn is_private(dir: &Path) -> bool {
     let user = rustix::process::geteuid().as_raw();
-    fs::symlink_metadata(dir).is_ok_and(|it| it.is_dir() && it.uid() == user && it.mode() & 0o022 == 0)
+    fs::symlink_metadata(dir)
+        .is_ok_and(|it| it.is_dir() && it.uid() == user && it.mode() & 0o022 == 0)
 }
 
 fn create(dir: &Path) -> bool {
@@ -35,20 +44,32 @@ fn create(dir: &Path) -> bool {
 
 /// The directory for a run to write in, if there is one.
 pub(crate) fn writable() -> Option<PathBuf> {
-    usual().filter(|dir| create(dir)).or_else(|| Some(fallback()).filter(|dir| create(dir) && is_private(dir)))
+    usual()
+        .filter(|dir| create(dir))
+        .or_else(|| Some(fallback()).filter(|dir| create(dir) && is_private(dir)))
 }
 
 /// The directory that runs write in, found without creating it.
 pub(crate) fn existing() -> Option<PathBuf> {
     let (usual, fallback) = (usual(), Some(fallback()).filter(|dir| is_private(dir)));
-    let nearest = usual.iter().flat_map(|dir| dir.ancestors()).find(|dir| dir.exists());
-    if fallback.is_none() || nearest.is_some_and(|dir| tempfile::tempfile_in(dir).is_ok()) { usual } else { fallback }
+    let nearest = usual
+        .iter()
+        .flat_map(|dir| dir.ancestors())
+        .find(|dir| dir.exists());
+    if fallback.is_none() || nearest.is_some_and(|dir| tempfile::tempfile_in(dir).is_ok()) {
+        usual
+    } else {
+        fallback
+    }
 }
 
 /// For a run that deletes, given the [`writable`] directory.
 pub(crate) fn with_journal(builder: Builder, dir: Option<PathBuf>) -> Builder {
     let Some(dir) = dir else {
-        console::log(Level::Warn, "No directory can be written, so there is no lock or journal; set XDG_STATE_HOME");
+        console::log(
+            Level::Warn,
+            "No directory can be written, so there is no lock or journal; set XDG_STATE_HOME",
+        );
         return builder;
     };
     builder.journal(StateDir::new(dir).journal())
@@ -56,5 +77,8 @@ pub(crate) fn with_journal(builder: Builder, dir: Option<PathBuf>) -> Builder {
 
 /// For a run that only looks.
 pub(crate) fn with_recall(builder: Builder) -> Builder {
-    existing().map(StateDir::new).into_iter().fold(builder, Builder::recall)
+    existing()
+        .map(StateDir::new)
+        .into_iter()
+        .fold(builder, Builder::recall)
 }

@@ -26,11 +26,19 @@ pub(crate) enum Last<'a> {
     /// The sweep ended.
     SweepReport(&'a SweepReport),
     /// The run did not start, and changed nothing.
-    Error { version: Version, exit_code: u8, message: &'a str },
+    Error {
+        version: Version,
+        exit_code: u8,
+        message: &'a str,
+    },
 }
 
 impl<'a> From<&'a Failure> for Last<'a> {
     fn from(failure: &'a Failure) -> Self {
-        Self::Error { version: Version, exit_code: failure.exit_code, message: &failure.message }
+        Self::Error {
+            version: Version,
+            exit_code: failure.exit_code,
+            message: &failure.message,
+        }
     }
 }

@@ -13,7 +13,8 @@ impl TryFrom<u32> for Version {
     type Error = String;
 
     fn try_from(version: u32) -> Result<Self, String> {
-        let refusal = || format!("it is version {version}, and this teardown reads version {CURRENT}");
+        let refusal =
+            || format!("it is version {version}, and this teardown reads version {CURRENT}");
         (version == CURRENT).then_some(Self).ok_or_else(refusal)
     }
 }

@@ -11,10 +11,15 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, StartError> {
     let refuse = |cause: String| StartError::Input(format!("{}: {cause}", path.display()));
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes))
+        .and_then(|file| {
+            file.take(max_bytes.saturating_add(1))
+                .read_to_end(&mut bytes)
+        })
         .map_err(|error| refuse(format!("cannot be read: {error}")))?;
     if bytes.len() as u64 > max_bytes {
-        return Err(refuse(format!("is larger than the limit of {max_bytes} bytes")));
+        return Err(refuse(format!(
+            "is larger than the limit of {max_bytes} bytes"
+        )));
     }
     let (encoding, skip) = encoding_rs::Encoding::for_bom(&bytes).unwrap_or(match bytes[..] {
         [1..=127, 0, ..] => (encoding_rs::UTF_16LE, 0),

@@ -66,8 +66,8 @@ pub use calls::{Api, Context};
 pub use limits::Limits;
 pub use model::{Error, ErrorKind, Key, Relation, Resource, Result, StartError, Tags};
 pub use output::{
-    Action, AppliedRemedy, Blocker, Drawing, Event, EventKind, Events, Fate, Finding, Level, Listener, Outcome,
-    Planned, Preview, Report, Reported, Searched, SweepReport, Swept, events,
+    Action, AppliedRemedy, Blocker, Drawing, Event, EventKind, Events, Fate, Finding, Level,
+    Listener, Outcome, Planned, Preview, Report, Reported, Searched, SweepReport, Swept, events,
 };
 pub use ownership::{Keep, Mark, Owner, Selector, Verdict};
 pub use provider::{Identity, Item, Kind, Observation, Provider, Remedy, Step};

@@ -54,14 +54,18 @@ impl Limits {
             ("stuck-after", self.stuck_after, true),
         ] {
             if value > LONGEST {
-                return Err(StartError::Input(format!("{name} must be at most 365 days")));
+                return Err(StartError::Input(format!(
+                    "{name} must be at most 365 days"
+                )));
             }
             if value.is_zero() && !may_be_zero {
                 return Err(StartError::Input(format!("{name} must be more than zero")));
             }
         }
         if !(1..=1_000_000).contains(&self.concurrent_calls) || self.passes == 0 {
-            return Err(StartError::Input("concurrent calls must be 1 to 1,000,000, and passes at least 1".into()));
+            return Err(StartError::Input(
+                "concurrent calls must be 1 to 1,000,000, and passes at least 1".into(),
+            ));
         }
         Ok(())
     }

@@ -30,7 +30,10 @@ pub trait Provider: Send + Sync + 'static {
 
     /// A short name for logs and reports, unique within a run.
     fn name(&self) -> &str {
-        let path = std::any::type_name::<Self>().split('<').next().unwrap_or_default();
+        let path = std::any::type_name::<Self>()
+            .split('<')
+            .next()
+            .unwrap_or_default();
         path.rsplit("::").next().unwrap_or(path)
     }
 
@@ -64,23 +67,38 @@ pub trait Provider: Send + Sync + 'static {
     }
 
     /// Observes up to [`Kind::observe_batch`] items of one kind and scope, answering for each in order.
-    async fn observe_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Observation>>> {
+    async fn observe_batch(
+        &self,
+        cx: &Context,
+        items: &[Item],
+    ) -> Result<Vec<Result<Observation>>> {
         Ok(futures::future::join_all(items.iter().map(|item| self.observe(cx, item))).await)
     }
 
     /// Finds out who holds `item`, after an [`InUse`](ErrorKind::InUse) refusal. Return none if unsure.
-    async fn holders(&self, _cx: &Context, _item: &Item, _refusal: &Error) -> Result<Vec<Resource>> {
+    async fn holders(
+        &self,
+        _cx: &Context,
+        _item: &Item,
+        _refusal: &Error,
+    ) -> Result<Vec<Resource>> {
         Ok(Vec::new())
     }
 
     /// Removes [our marks](Context::shared_marks) from a shared resource, and nothing else.
     async fn release(&self, _cx: &Context, _item: &Item) -> Result<()> {
-        Err(Error::new(ErrorKind::Unsupported, "this provider cannot remove a shared mark"))
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            "this provider cannot remove a shared mark",
+        ))
     }
 
     /// Cuts a [detachable](Resource::detachable) link, so that `from` no longer uses `to` or takes it along.
     async fn detach(&self, _cx: &Context, _from: &Item, _to: &Resource) -> Result<()> {
-        Err(Error::new(ErrorKind::Unsupported, "this provider cannot detach a link"))
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            "this provider cannot detach a link",
+        ))
     }
 
     /// Tags a derived resource as its [owner's](Item::owner), because its evidence has to go first.
@@ -99,7 +117,10 @@ pub trait Provider: Send + Sync + 'static {
     ///
     /// Returns a sentence for the report that says what was changed.
     async fn apply_remedy(&self, _cx: &Context, _item: &Item, remedy: &str) -> Result<String> {
-        Err(Error::new(ErrorKind::Unsupported, format!("this provider has no remedy {remedy}")))
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            format!("this provider has no remedy {remedy}"),
+        ))
     }
 
     /// Drops cached credentials after a refusal, so that the next request fetches new ones.
@@ -218,7 +239,11 @@ pub struct Identity {
 impl Identity {
     /// An identity whose caller is no resource of this provider.
     pub fn new(account: impl Into<String>, description: impl Into<String>) -> Self {
-        Self { account: Some(account.into()), description: description.into(), caller: Vec::new() }
+        Self {
+            account: Some(account.into()),
+            description: description.into(),
+            caller: Vec::new(),
+        }
     }
 }
 
@@ -237,7 +262,11 @@ pub struct Remedy {
 impl Remedy {
     /// A remedy that takes no argument.
     pub fn new(name: impl Into<String>, risk: impl Into<String>) -> Self {
-        Self { name: name.into(), risk: risk.into(), argument: None }
+        Self {
+            name: name.into(),
+            risk: risk.into(),
+            argument: None,
+        }
     }
 
     /// Makes the remedy take an argument.
@@ -249,7 +278,9 @@ impl Remedy {
 
     pub(crate) fn covers(&self, allowed: &str) -> bool {
         match allowed.split_once('=') {
-            Some((name, argument)) => name == self.name && self.argument.is_some() && !argument.is_empty(),
+            Some((name, argument)) => {
+                name == self.name && self.argument.is_some() && !argument.is_empty()
+            }
             None => allowed == self.name && self.argument.is_none(),
         }
     }

@@ -21,7 +21,10 @@ pub(crate) struct Listing {
 
 impl Sink {
     pub(crate) fn new(activity: Arc<Activity>) -> Self {
-        Self { listing: Shared::default(), activity }
+        Self {
+            listing: Shared::default(),
+            activity,
+        }
     }
 
     /// Adds a resource. One that is sent twice keeps the links and evidence of both.
@@ -68,7 +71,13 @@ pub struct Gap {
 impl Gap {
     /// A gap that holds every delete, since what is unseen might have vetoed any of them.
     pub fn new(kind: impl Into<String>, error: Error) -> Self {
-        Self { provider: String::new(), kind: kind.into(), error, held_kinds: None, held_scope: None }
+        Self {
+            provider: String::new(),
+            kind: kind.into(),
+            error,
+            held_kinds: None,
+            held_scope: None,
+        }
     }
 
     /// Holds only the kinds that an unseen resource could need or be taken along by. That may be none.
@@ -86,11 +95,20 @@ impl Gap {
     }
 
     pub(crate) fn holds(&self, key: &Key) -> bool {
-        self.held_kinds.as_ref().is_none_or(|kinds| kinds.iter().any(|kind| kind == key.kind()))
-            && self.held_scope.as_ref().is_none_or(|scope| key.scope().is_empty() || scope == key.scope())
+        self.held_kinds
+            .as_ref()
+            .is_none_or(|kinds| kinds.iter().any(|kind| kind == key.kind()))
+            && self
+                .held_scope
+                .as_ref()
+                .is_none_or(|scope| key.scope().is_empty() || scope == key.scope())
     }
 
     pub(crate) fn subject(&self) -> &str {
-        if self.kind.is_empty() { "resources" } else { &self.kind }
+        if self.kind.is_empty() {
+            "resources"
+        } else {
+            &self.kind
+        }
     }
 }

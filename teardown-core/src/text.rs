@@ -16,7 +16,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let mut safe = String::with_capacity(text.len() + 8);
-    text.chars().for_each(|c| if unsafe_char(c) { safe.extend(c.escape_default()) } else { safe.push(c) });
+    text.chars().for_each(|c| {
+        if unsafe_char(c) {
+            safe.extend(c.escape_default())
+        } else {
+            safe.push(c)
+        }
+    });
     safe.into()
 }
 
@@ -29,7 +35,9 @@ pub fn brief(duration: Duration) -> String {
     let seconds = duration.as_secs();
     match seconds {
         0 => format!("{}ms", duration.as_millis()),
-        1..10 if duration.subsec_millis() >= 100 => format!("{seconds}.{}s", duration.subsec_millis() / 100),
+        1..10 if duration.subsec_millis() >= 100 => {
+            format!("{seconds}.{}s", duration.subsec_millis() / 100)
+        }
         1..60 => format!("{seconds}s"),
         60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
         3600..86_400 => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),

@@ -14,7 +14,8 @@ use tokio::{
     process::{Child, Command},
 };
 
-const WATCHDOG: &str = r#"trap '' HUP INT TERM PIPE; echo; read -r _; kill -s TERM 0; sleep "$1"; kill -s KILL 0"#;
+const WATCHDOG: &str =
+    r#"trap '' HUP INT TERM PIPE; echo; read -r _; kill -s TERM 0; sleep "$1"; kill -s KILL 0"#;
 
 pub(crate) struct Group {
     watchdog: Child,
@@ -26,19 +27,34 @@ impl Group {
     pub(crate) async fn new(grace: Duration, lock: Option<&File>) -> io::Result<Self> {
         let seconds = grace.as_secs_f64().ceil().to_string();
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", WATCHDOG, "teardown-watchdog", &seconds]).process_group(0).current_dir("/");
-        shell.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()));
-        shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(held(lock)?);
-        let mut watchdog = shell.spawn().map_err(|error| io::Error::other(format!("/bin/sh is needed: {error}")))?;
+        shell
+            .args(["-c", WATCHDOG, "teardown-watchdog", &seconds])
+            .process_group(0)
+            .current_dir("/");
+        shell.env_clear().env(
+            "PATH",
+            std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()),
+        );
+        shell
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(held(lock)?);
+        let mut watchdog = shell
+            .spawn()
+            .map_err(|error| io::Error::other(format!("/bin/sh is needed: {error}")))?;
         let id = watchdog.id().and_then(|id| Pid::from_raw(id.cast_signed()));
-        let (id, mut ready) = id.zip(watchdog.stdout.take()).ok_or_else(|| io::Error::other("/bin/sh ended early"))?;
+        let (id, mut ready) = id
+            .zip(watchdog.stdout.take())
+            .ok_or_else(|| io::Error::other("/bin/sh ended early"))?;
         // Until it has set its traps, a signal to the group would end it.
         ready.read_u8().await?;
         Ok(Self { watchdog, id })
     }
 
     pub(crate) fn spawn(&self, mut command: Command) -> io::Result<Child> {
-        command.process_group(self.id.as_raw_nonzero().get()).spawn()
+        command
+            .process_group(self.id.as_raw_nonzero().get())
+            .spawn()
     }
 
     pub(crate) fn terminate(&self) {
@@ -56,5 +72,8 @@ impl Group {
 
 /// A child's copy of `lock`, which keeps it held.
 pub(crate) fn held(lock: Option<&File>) -> io::Result<Stdio> {
-    lock.map_or_else(|| Ok(Stdio::null()), |lock| lock.try_clone().map(Stdio::from))
+    lock.map_or_else(
+        || Ok(Stdio::null()),
+        |lock| lock.try_clone().map(Stdio::from),
+    )
 }

@@ -29,7 +29,11 @@ impl Tail {
     /// The last lines, as one.
     pub(crate) fn into_text(self) -> String {
         let text = without_secrets(&self.0.into_inner().unwrap_or_else(PoisonError::into_inner));
-        let lines: Vec<_> = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).collect();
+        let lines: Vec<_> = text
+            .split(['\n', '\r'])
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .collect();
         let text = lines[lines.len().saturating_sub(SHOWN_LINES)..].join(" | ");
         match text.char_indices().nth_back(SHOWN_CHARACTERS - 1) {
             Some((cut @ 1.., _)) => format!("...{}", &text[cut..]),
@@ -40,13 +44,19 @@ impl Tail {
 
 /// Hides the values of those environment variables whose names suggest a secret, since scripts echo them.
 pub(crate) fn without_secrets(bytes: &[u8]) -> String {
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let mut secrets: Vec<_> = variables
-        .filter(|(name, _)| SECRET_WORDS.iter().any(|word| name.to_ascii_uppercase().contains(word)))
+        .filter(|(name, _)| {
+            SECRET_WORDS
+                .iter()
+                .any(|word| name.to_ascii_uppercase().contains(word))
+        })
         .filter(|(_, value)| value.len() >= SHORTEST_SECRET)
         .collect();
     secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
     let text = String::from_utf8_lossy(bytes).into_owned();
-    secrets.iter().fold(text, |text, (name, value)| text.replace(value, &format!("[${name}]")))
+    secrets.iter().fold(text, |text, (name, value)| {
+        text.replace(value, &format!("[${name}]"))
+    })
 }

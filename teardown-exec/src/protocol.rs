@@ -99,18 +99,25 @@ struct Link {
 }
 
 fn keys(links: &[Link]) -> impl Iterator<Item = Key> {
-    links.iter().map(|link| Key::new(&link.kind, &link.scope, &link.id))
+    links
+        .iter()
+        .map(|link| Key::new(&link.kind, &link.scope, &link.id))
 }
 
 impl From<Described> for Resource {
     fn from(it: Described) -> Self {
-        let mut resource = Self::new(Key::new(&it.kind, &it.scope, &it.id)).tagged(it.tags).with_data(it.data);
+        let mut resource = Self::new(Key::new(&it.kind, &it.scope, &it.id))
+            .tagged(it.tags)
+            .with_data(it.data);
         (resource.name, resource.incarnation) = (it.name, it.incarnation);
         let resource = keys(&it.uses).fold(resource, Self::uses);
         let resource = keys(&it.needs).fold(resource, Self::needs);
         let resource = keys(&it.takes_along).fold(resource, Self::takes_along);
         let resource = keys(&it.goes_before).fold(resource, Self::goes_before);
-        match keys(&it.derived_from).next().map(|first| format!("belongs to {first}")) {
+        match keys(&it.derived_from)
+            .next()
+            .map(|first| format!("belongs to {first}"))
+        {
             Some(reason) => resource.derived_from(keys(&it.derived_from), reason),
             None => resource,
         }

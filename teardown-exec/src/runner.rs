@@ -62,7 +62,12 @@ impl Runner {
     }
 
     /// Dropping the future ends the command as its deadline would.
-    pub(crate) async fn run(&self, command: &Command, limit: Duration, input: Input) -> Result<Ran> {
+    pub(crate) async fn run(
+        &self,
+        command: &Command,
+        limit: Duration,
+        input: Input,
+    ) -> Result<Ran> {
         let (busy, abandoned) = (self.0.clone().read_owned().await, CancellationToken::new());
         let _abandon_on_drop = abandoned.clone().drop_guard();
         let owned = command.clone();
@@ -82,14 +87,23 @@ pub(crate) fn call(name: &'static str, command: &Command, limit: Duration) -> Ap
     Api::new(name).timeout(limit + command.grace + REAPING * 5)
 }
 
-async fn supervise(command: &Command, limit: Duration, input: Input, abandoned: CancellationToken) -> io::Result<Ran> {
+async fn supervise(
+    command: &Command,
+    limit: Duration,
+    input: Input,
+    abandoned: CancellationToken,
+) -> io::Result<Ran> {
     let (lock, request) = match input {
         Input::Empty(lock) => (lock, None),
         Input::Request(request) => (None, Some(request)),
     };
     let mut process = command.prepare()?;
     // As its input the lock stays held even if both this process and the watchdog are killed.
-    process.stdin(if request.is_some() { Stdio::piped() } else { held(lock.as_ref())? });
+    process.stdin(if request.is_some() {
+        Stdio::piped()
+    } else {
+        held(lock.as_ref())?
+    });
     process.stdout(Stdio::piped()).stderr(Stdio::piped());
     let group = Group::new(command.grace, lock.as_ref()).await?;
     let mut child = match group.spawn(process) {
@@ -148,8 +162,17 @@ async fn supervise(command: &Command, limit: Duration, input: Input, abandoned: 
         }
         end?
     };
-    let end = if flooded.is_cancelled() { End::Flooded } else { end };
-    Ok(Ran { program: command.program().display().to_string(), end, answer, tail: tail.into_text() })
+    let end = if flooded.is_cancelled() {
+        End::Flooded
+    } else {
+        end
+    };
+    Ok(Ran {
+        program: command.program().display().to_string(),
+        end,
+        answer,
+        tail: tail.into_text(),
+    })
 }
 
 /// Awaits `main` while driving `side`, and says whether `side` ended too.
@@ -170,29 +193,43 @@ impl Ran {
     }
 
     pub(crate) fn succeeded(self) -> Result<Self> {
-        if self.code() == Some(0) { Ok(self) } else { Err(self.failure()) }
+        if self.code() == Some(0) {
+            Ok(self)
+        } else {
+            Err(self.failure())
+        }
     }
 
     pub(crate) fn failure(&self) -> Error {
         match (&self.end, self.code()) {
             (_, Some(TRY_AGAIN)) => self.error(ErrorKind::Transient, "asked to be tried again"),
             (_, Some(code)) => self.error(ErrorKind::Invalid, &format!("exited with code {code}")),
-            (End::Exited(status), _) => self.error(ErrorKind::Invalid, &format!("was ended by {status}")),
+            (End::Exited(status), _) => {
+                self.error(ErrorKind::Invalid, &format!("was ended by {status}"))
+            }
             (End::Late(limit), _) => self
                 .error(
                     ErrorKind::TimedOut,
-                    &format!("did not end in {}, and was killed with its children", brief(*limit)),
+                    &format!(
+                        "did not end in {}, and was killed with its children",
+                        brief(*limit)
+                    ),
                 )
                 .with_hint("Find out what it waits for, or raise its timeout, then run again."),
-            (End::Flooded, _) => {
-                self.error(ErrorKind::Invalid, &format!("printed more than {LARGEST_ANSWER_MIB} MiB, and was killed"))
-            }
+            (End::Flooded, _) => self.error(
+                ErrorKind::Invalid,
+                &format!("printed more than {LARGEST_ANSWER_MIB} MiB, and was killed"),
+            ),
             (End::Abandoned, _) => self.error(ErrorKind::Cancelled, "was stopped"),
         }
     }
 
     pub(crate) fn error(&self, kind: ErrorKind, what: &str) -> Error {
-        let output = if self.tail.is_empty() { String::new() } else { format!("; its last output: {}", self.tail) };
+        let output = if self.tail.is_empty() {
+            String::new()
+        } else {
+            format!("; its last output: {}", self.tail)
+        };
         Error::new(kind, format!("{} {what}{output}", self.program))
     }
 }

@@ -7,8 +7,8 @@ use std::{
 };
 
 use teardown_core::{
-    Context, Error, ErrorKind, Gap, Identity, Item, Observation, Owner, Provider, Resource, Result, Sink, StartError,
-    Step, async_trait, brief,
+    Context, Error, ErrorKind, Gap, Identity, Item, Observation, Owner, Provider, Resource, Result,
+    Sink, StartError, Step, async_trait, brief,
 };
 use tokio::time::Instant;
 
@@ -54,29 +54,58 @@ enum State {
 
 impl Steps {
     /// The steps that tear down `owner`. There may be up to 1,000.
-    pub fn new(owner: impl Into<String>, tasks: Vec<Task>, runner: Runner) -> Result<Self, StartError> {
+    pub fn new(
+        owner: impl Into<String>,
+        tasks: Vec<Task>,
+        runner: Runner,
+    ) -> Result<Self, StartError> {
         let (owner, predecessors) = (owner.into(), predecessors(&tasks)?);
         check_name("name", &owner)?;
-        let (states, tails) = (vec![State::Untested; tasks.len()], vec![String::new(); tasks.len()]);
-        let history = Mutex::new(History { begun: false, states, tails, failures: HashMap::new() });
-        Ok(Self { name: "steps".into(), owner, tasks, predecessors, runner, locks: None, history })
+        let (states, tails) = (
+            vec![State::Untested; tasks.len()],
+            vec![String::new(); tasks.len()],
+        );
+        let history = Mutex::new(History {
+            begun: false,
+            states,
+            tails,
+            failures: HashMap::new(),
+        });
+        Ok(Self {
+            name: "steps".into(),
+            owner,
+            tasks,
+            predecessors,
+            runner,
+            locks: None,
+            history,
+        })
     }
 
     /// Replaces the provider's name, `steps`, for a run with several.
     #[must_use]
     pub fn named(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
+        Self {
+            name: name.into(),
+            ..self
+        }
     }
 
     /// Keeps a lock file for each step in `dir`, so that no step starts while a copy from another run lives.
     #[must_use]
     pub fn locks_in(self, dir: impl Into<PathBuf>) -> Self {
-        Self { locks: Some(dir.into()), ..self }
+        Self {
+            locks: Some(dir.into()),
+            ..self
+        }
     }
 
     /// What to give the engine with this provider.
     pub fn owner(&self) -> Owner {
-        self.tasks.iter().map(Task::key).fold(Owner::new(&self.owner), Owner::resource)
+        self.tasks
+            .iter()
+            .map(Task::key)
+            .fold(Owner::new(&self.owner), Owner::resource)
     }
 
     fn history(&self) -> MutexGuard<'_, History> {
@@ -84,32 +113,45 @@ impl Steps {
     }
 
     fn position(&self, item: &Item) -> Result<usize> {
-        let at = self.tasks.iter().position(|task| task.name == item.key.id());
+        let at = self
+            .tasks
+            .iter()
+            .position(|task| task.name == item.key.id());
         at.ok_or_else(|| Error::new(ErrorKind::Invalid, "there is no such step"))
     }
 
     fn resource(&self, at: usize) -> Resource {
-        let earlier = self.predecessors[at].iter().map(|&earlier| self.tasks[earlier].key());
+        let earlier = self.predecessors[at]
+            .iter()
+            .map(|&earlier| self.tasks[earlier].key());
         let mut resource = earlier.fold(Resource::new(self.tasks[at].key()), Resource::goes_after);
         resource.obstacle = self.history().failures.get(&at).cloned();
         resource
     }
 
     fn note_failure(&self, at: usize, error: &Error) {
-        if self.tasks[at].done.is_some() && !matches!(error.kind(), ErrorKind::Transient | ErrorKind::Cancelled) {
+        if self.tasks[at].done.is_some()
+            && !matches!(error.kind(), ErrorKind::Transient | ErrorKind::Cancelled)
+        {
             self.history().failures.insert(at, error.clone());
         }
     }
 
     fn time_for(&self, cx: &Context, at: usize) -> Duration {
-        self.tasks[at].run.timeout.unwrap_or(cx.limits().resource_deadline)
+        self.tasks[at]
+            .run
+            .timeout
+            .unwrap_or(cx.limits().resource_deadline)
     }
 
     async fn ask(&self, cx: &Context, name: &'static str, test: &Command) -> Result<bool> {
         let limit = test.timeout.unwrap_or(cx.limits().call_timeout);
         let ask = || async {
             let ran = self.runner.run(test, limit, Input::Empty(None)).await?;
-            ran.code().filter(|code| matches!(code, 0 | 1)).map(|code| code == 0).ok_or_else(|| ran.failure())
+            ran.code()
+                .filter(|code| matches!(code, 0 | 1))
+                .map(|code| code == 0)
+                .ok_or_else(|| ran.failure())
         };
         cx.call(call(name, test, limit), ask).await
     }
@@ -117,12 +159,16 @@ impl Steps {
     /// Brings a step's state up to date by its tests.
     async fn test(&self, cx: &Context, at: usize) -> Result<State> {
         let task = &self.tasks[at];
-        let known = Some(self.history()).filter(|it| it.begun).map_or(State::Untested, |it| it.states[at]);
+        let known = Some(self.history())
+            .filter(|it| it.begun)
+            .map_or(State::Untested, |it| it.states[at]);
         // Finished work is asked about first, since there may be nothing left for `applies` to look at.
         let state = match (known, &task.done, &task.applies) {
             (State::Skipped | State::Done, ..) => known,
             (_, Some(done), _) if self.ask(cx, "done", done).await? => State::Done,
-            (State::Untested, _, Some(applies)) if !self.ask(cx, "applies", applies).await? => State::Skipped,
+            (State::Untested, _, Some(applies)) if !self.ask(cx, "applies", applies).await? => {
+                State::Skipped
+            }
             (State::Untested, ..) => State::Due,
             _ => known,
         };
@@ -132,14 +178,24 @@ impl Steps {
 
     /// `None` where no lock can be kept, which must not prevent the run.
     fn lock(&self, task: &Task) -> Result<Option<File>> {
-        let Some(dir) = &self.locks else { return Ok(None) };
+        let Some(dir) = &self.locks else {
+            return Ok(None);
+        };
         let path = dir.join(format!("{}+{}.lock", self.owner, task.name));
         // Read-only, since the command gets it as its empty input.
-        let opened = fs::create_dir_all(dir).and_then(|()| File::create(&path)).and_then(|_| File::open(&path));
+        let opened = fs::create_dir_all(dir)
+            .and_then(|()| File::create(&path))
+            .and_then(|_| File::open(&path));
         let Ok(file) = opened else { return Ok(None) };
         match file.try_lock() {
-            Err(TryLockError::WouldBlock) => Err(Error::new(ErrorKind::InUse, "an earlier copy is still running")
-                .with_hint(format!("Wait for it, or end the processes that have {} open.", path.display()))),
+            Err(TryLockError::WouldBlock) => Err(Error::new(
+                ErrorKind::InUse,
+                "an earlier copy is still running",
+            )
+            .with_hint(format!(
+                "Wait for it, or end the processes that have {} open.",
+                path.display()
+            ))),
             locked => Ok(locked.is_ok().then_some(file)),
         }
     }
@@ -158,13 +214,19 @@ impl Provider for Steps {
     }
 
     fn kinds(&self) -> Vec<String> {
-        self.tasks.iter().take(1).map(|task| task.key().kind().into()).collect()
+        self.tasks
+            .iter()
+            .take(1)
+            .map(|task| task.key().kind().into())
+            .collect()
     }
 
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
         for (at, task) in self.tasks.iter().enumerate() {
             match self.test(cx, at).await {
-                Ok(State::Skipped) => sink.note(format!("step {} is skipped: it does not apply", task.name)),
+                Ok(State::Skipped) => {
+                    sink.note(format!("step {} is skipped: it does not apply", task.name))
+                }
                 Ok(State::Done) => match &*self.history().tails[at] {
                     "" => {}
                     tail => sink.note(format!("step {} printed: {tail}", task.name)),
@@ -174,7 +236,9 @@ impl Provider for Steps {
                     let mut unknown = self.resource(at);
                     unknown.obstacle = Some(error.clone());
                     sink.found(unknown);
-                    sink.gap(Gap::new(format!("step {}", task.name), error).holding_only::<String>([]));
+                    sink.gap(
+                        Gap::new(format!("step {}", task.name), error).holding_only::<String>([]),
+                    );
                 }
             }
         }
@@ -193,10 +257,15 @@ impl Provider for Steps {
         let started = Instant::now();
         let run = || async {
             let lock = lock.as_ref().map(File::try_clone).transpose()?;
-            self.runner.run(&task.run, limit, Input::Empty(lock)).await?.succeeded()
+            self.runner
+                .run(&task.run, limit, Input::Empty(lock))
+                .await?
+                .succeeded()
         };
-        let ran =
-            cx.call(call("run", &task.run, limit), run).await.inspect_err(|error| self.note_failure(at, error))?;
+        let ran = cx
+            .call(call("run", &task.run, limit), run)
+            .await
+            .inspect_err(|error| self.note_failure(at, error))?;
         let (state, step) = match task.done {
             Some(_) => (State::Ran(started), Step::Accepted(None)),
             None => (State::Done, Step::Gone),
@@ -211,14 +280,15 @@ impl Provider for Steps {
         let limit = self.time_for(cx, at);
         Ok(match self.test(cx, at).await? {
             State::Skipped | State::Done => Observation::Gone,
-            State::Ran(started) if started.elapsed() < limit => {
-                Observation::Deleting(Some("it has run, but its test does not yet say that it is done".into()))
-            }
+            State::Ran(started) if started.elapsed() < limit => Observation::Deleting(Some(
+                "it has run, but its test does not yet say that it is done".into(),
+            )),
             State::Ran(_) => {
                 let mut history = self.history();
                 history.states[at] = State::Due;
                 let (limit, tail) = (brief(limit), &history.tails[at]);
-                let cause = format!("it exited 0, but is not done after {limit}; its last output: {tail}");
+                let cause =
+                    format!("it exited 0, but is not done after {limit}; its last output: {tail}");
                 let error = Error::new(ErrorKind::TimedOut, cause);
                 history.failures.insert(at, error.clone());
                 Observation::Failed(error)

@@ -20,7 +20,13 @@ pub struct Task {
 impl Task {
     /// `run` must be safe to repeat. It exits 0 for success, and 75 to be tried again.
     pub fn new(name: impl Into<String>, run: Command) -> Self {
-        Self { name: name.into(), run, applies: None, done: None, after: Vec::new() }
+        Self {
+            name: name.into(),
+            run,
+            applies: None,
+            done: None,
+            after: Vec::new(),
+        }
     }
 
     /// Starts only once that step is done or skipped.
@@ -31,12 +37,18 @@ impl Task {
 
     /// Skips the step unless `test` says yes. Planning runs it, so it must change nothing.
     pub fn applies(self, test: Command) -> Self {
-        Self { applies: Some(test), ..self }
+        Self {
+            applies: Some(test),
+            ..self
+        }
     }
 
     /// Skips the step if `test` says yes, and after running it waits until it does. It must change nothing.
     pub fn done(self, test: Command) -> Self {
-        Self { done: Some(test), ..self }
+        Self {
+            done: Some(test),
+            ..self
+        }
     }
 
     pub(crate) fn key(&self) -> Key {
@@ -47,13 +59,21 @@ impl Task {
 /// Checks the steps, and gives for each all that come before it, so that a skipped step leaves no hole in the order.
 pub(crate) fn predecessors(tasks: &[Task]) -> Result<Vec<BTreeSet<usize>>, StartError> {
     if !(1..=MOST_STEPS).contains(&tasks.len()) {
-        return Err(StartError::Input(format!("there must be 1 to {MOST_STEPS} steps")));
+        return Err(StartError::Input(format!(
+            "there must be 1 to {MOST_STEPS} steps"
+        )));
     }
-    let refuse = |task: &Task, cause: &str| StartError::Input(format!("the step {:?} {cause}", task.name));
+    let refuse =
+        |task: &Task, cause: &str| StartError::Input(format!("the step {:?} {cause}", task.name));
     let mut index = HashMap::new();
     for (at, task) in tasks.iter().enumerate() {
         check_name("step", &task.name)?;
-        if let Some(fault) = [&task.run].into_iter().chain(&task.applies).chain(&task.done).find_map(Command::fault) {
+        if let Some(fault) = [&task.run]
+            .into_iter()
+            .chain(&task.applies)
+            .chain(&task.done)
+            .find_map(Command::fault)
+        {
             return Err(refuse(task, &format!("has a command that {fault}")));
         }
         if index.insert(&task.name, at).is_some() {
@@ -64,9 +84,14 @@ pub(crate) fn predecessors(tasks: &[Task]) -> Result<Vec<BTreeSet<usize>>, Start
         let (mut found, mut unexplored) = (BTreeSet::new(), vec![task]);
         while let Some(later) = unexplored.pop() {
             for name in &later.after {
-                let earlier = *index.get(name).ok_or_else(|| refuse(later, &format!("is after {name:?}, no step")))?;
+                let earlier = *index
+                    .get(name)
+                    .ok_or_else(|| refuse(later, &format!("is after {name:?}, no step")))?;
                 if earlier == at {
-                    return Err(refuse(task, &format!("and {:?} are each after the other", later.name)));
+                    return Err(refuse(
+                        task,
+                        &format!("and {:?} are each after the other", later.name),
+                    ));
                 }
                 unexplored.extend(found.insert(earlier).then_some(&tasks[earlier]));
             }

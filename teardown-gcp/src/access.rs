@@ -19,8 +19,12 @@ use crate::key_file::KeyFile;
 const TOKEN: &str = "CLOUDSDK_AUTH_ACCESS_TOKEN";
 const ENDPOINT: &str = "TEARDOWN_GCP_ENDPOINT";
 /// Each holds a path, or the JSON itself.
-const KEY_VARIABLES: [&str; 4] =
-    ["GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON", "GOOGLE_APPLICATION_CREDENTIALS"];
+const KEY_VARIABLES: [&str; 4] = [
+    "GOOGLE_CREDENTIALS",
+    "GOOGLE_CLOUD_KEYFILE_JSON",
+    "GCLOUD_KEYFILE_JSON",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+];
 pub(crate) const HOW_TO_SIGN_IN: &str = "Set GOOGLE_APPLICATION_CREDENTIALS or CLOUDSDK_AUTH_ACCESS_TOKEN, \
     or run `gcloud auth application-default login`.";
 
@@ -50,10 +54,19 @@ impl Access {
     pub fn from_env() -> Result<Self, StartError> {
         let mut access = Self::find()?;
         if let Some(endpoint) = variable(ENDPOINT)? {
-            access = access.with_endpoint(&endpoint).map_err(|error| blame(ENDPOINT, &error))?;
+            access = access
+                .with_endpoint(&endpoint)
+                .map_err(|error| blame(ENDPOINT, &error))?;
         }
-        if access.uses_metadata_server() && access.endpoint.as_ref().is_some_and(|url| url.starts_with("http:")) {
-            return Err(StartError::Input(format!("no Google credentials were found. {HOW_TO_SIGN_IN}")));
+        if access.uses_metadata_server()
+            && access
+                .endpoint
+                .as_ref()
+                .is_some_and(|url| url.starts_with("http:"))
+        {
+            return Err(StartError::Input(format!(
+                "no Google credentials were found. {HOW_TO_SIGN_IN}"
+            )));
         }
         Ok(access)
     }
@@ -65,10 +78,15 @@ impl Access {
 
     /// Uses an OAuth access token, which cannot be refreshed.
     pub fn token(token: &str) -> Result<Self, StartError> {
-        let token = Some(token.trim()).filter(|it| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_graphic()));
-        let mut header = token.and_then(|it| HeaderValue::try_from(format!("Bearer {it}")).ok()).ok_or_else(|| {
-            StartError::Input("an access token must be one word of printable ASCII characters".into())
-        })?;
+        let token = Some(token.trim())
+            .filter(|it| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_graphic()));
+        let mut header = token
+            .and_then(|it| HeaderValue::try_from(format!("Bearer {it}")).ok())
+            .ok_or_else(|| {
+                StartError::Input(
+                    "an access token must be one word of printable ASCII characters".into(),
+                )
+            })?;
         header.set_sensitive(true);
         Ok(Credentials::from(Bearer(header)).into())
     }
@@ -79,21 +97,35 @@ impl Access {
     pub fn with_endpoint(mut self, url: &str) -> Result<Self, StartError> {
         let is_plain = |url: &Url| {
             let extras = url.query().or(url.fragment()).or(url.password());
-            matches!(url.scheme(), "http" | "https") && url.username().is_empty() && extras.is_none()
+            matches!(url.scheme(), "http" | "https")
+                && url.username().is_empty()
+                && extras.is_none()
         };
-        let url = Url::parse(url.trim()).ok().filter(is_plain).ok_or_else(|| {
-            StartError::Input("the endpoint must be an http:// or https:// URL with no user name or query".into())
-        })?;
-        if url.scheme() == "http" && !is_loopback(&url) && !matches!(self.source, Source::Ready(_)) {
+        let url = Url::parse(url.trim())
+            .ok()
+            .filter(is_plain)
+            .ok_or_else(|| {
+                StartError::Input(
+                    "the endpoint must be an http:// or https:// URL with no user name or query"
+                        .into(),
+                )
+            })?;
+        if url.scheme() == "http" && !is_loopback(&url) && !matches!(self.source, Source::Ready(_))
+        {
             let cause = "plain HTTP to another machine would expose these credentials";
-            return Err(StartError::Input(format!("{cause}; use https://, or a dummy token in {TOKEN}")));
+            return Err(StartError::Input(format!(
+                "{cause}; use https://, or a dummy token in {TOKEN}"
+            )));
         }
         self.endpoint = Some(url.as_str().trim_end_matches('/').into());
         Ok(self)
     }
 
     fn new(source: Source) -> Self {
-        Self { source, endpoint: None }
+        Self {
+            source,
+            endpoint: None,
+        }
     }
 
     fn find() -> Result<Self, StartError> {
@@ -101,15 +133,25 @@ impl Access {
             return Self::token(&token).map_err(|error| blame(TOKEN, &error));
         }
         for name in KEY_VARIABLES {
-            let Some(value) = variable(name)? else { continue };
+            let Some(value) = variable(name)? else {
+                continue;
+            };
             return match value.trim_start_matches('\u{feff}').trim() {
-                json if json.starts_with('{') => Ok(Self::new(Source::File(KeyFile::parse(json, name.into())?))),
-                path if Path::new(path).exists() => Self::file(path).map_err(|error| blame(name, &error)),
+                json if json.starts_with('{') => {
+                    Ok(Self::new(Source::File(KeyFile::parse(json, name.into())?)))
+                }
+                path if Path::new(path).exists() => {
+                    Self::file(path).map_err(|error| blame(name, &error))
+                }
                 // It may be a mangled key, so it is not shown.
-                _ => Err(StartError::Input(format!("{name} holds neither JSON nor the path of a file that exists"))),
+                _ => Err(StartError::Input(format!(
+                    "{name} holds neither JSON nor the path of a file that exists"
+                ))),
             };
         }
-        default_files().find(|path| path.exists()).map_or(Ok(Self::new(Source::MetadataServer)), Self::file)
+        default_files()
+            .find(|path| path.exists())
+            .map_or(Ok(Self::new(Source::MetadataServer)), Self::file)
     }
 
     pub(crate) fn uses_metadata_server(&self) -> bool {
@@ -136,9 +178,9 @@ impl Access {
         match &self.source {
             Source::Ready(credentials) => Ok(credentials.clone()),
             Source::File(file) => file.credentials(),
-            Source::MetadataServer => {
-                mds::Builder::default().build().map_err(|error| Error::new(ErrorKind::Credentials, error.to_string()))
-            }
+            Source::MetadataServer => mds::Builder::default()
+                .build()
+                .map_err(|error| Error::new(ErrorKind::Credentials, error.to_string())),
         }
     }
 }
@@ -156,20 +198,29 @@ impl fmt::Debug for Access {
             Source::File(file) => &file.origin,
             Source::MetadataServer => "metadata server",
         };
-        f.debug_struct("Access").field("credentials", &source).field("endpoint", &self.endpoint).finish()
+        f.debug_struct("Access")
+            .field("credentials", &source)
+            .field("endpoint", &self.endpoint)
+            .finish()
     }
 }
 
 fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
-    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    host == "localhost"
+        || host
+            .trim_matches(['[', ']'])
+            .parse()
+            .is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 fn variable(name: &str) -> Result<Option<String>, StartError> {
     match env::var(name) {
         Ok(value) => Ok(Some(value).filter(|value| !value.trim().is_empty())),
         Err(env::VarError::NotPresent) => Ok(None),
-        Err(env::VarError::NotUnicode(_)) => Err(StartError::Input(format!("{name} is not valid Unicode"))),
+        Err(env::VarError::NotUnicode(_)) => {
+            Err(StartError::Input(format!("{name} is not valid Unicode")))
+        }
     }
 }
 
@@ -178,12 +229,22 @@ fn blame(variable: &str, error: &StartError) -> StartError {
 }
 
 fn default_files() -> impl Iterator<Item = PathBuf> {
-    let directory = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let directory = |name| {
+        env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
     let home = env::home_dir();
-    let config = if cfg!(windows) { directory("APPDATA") } else { home.as_ref().map(|home| home.join(".config")) };
+    let config = if cfg!(windows) {
+        directory("APPDATA")
+    } else {
+        home.as_ref().map(|home| home.join(".config"))
+    };
     let gcloud = directory("CLOUDSDK_CONFIG").or(config.map(|config| config.join("gcloud")));
     let installer = home.map(|home| home.join(".gcp/osServiceAccount.json"));
-    installer.into_iter().chain(gcloud.map(|gcloud| gcloud.join("application_default_credentials.json")))
+    installer
+        .into_iter()
+        .chain(gcloud.map(|gcloud| gcloud.join("application_default_credentials.json")))
 }
 
 /// The header is marked sensitive, which keeps it out of `Debug`.
@@ -191,9 +252,15 @@ fn default_files() -> impl Iterator<Item = PathBuf> {
 struct Bearer(HeaderValue);
 
 impl CredentialsProvider for Bearer {
-    async fn headers(&self, _: Extensions) -> Result<CacheableResource<HeaderMap>, CredentialsError> {
+    async fn headers(
+        &self,
+        _: Extensions,
+    ) -> Result<CacheableResource<HeaderMap>, CredentialsError> {
         let data = HeaderMap::from_iter([(AUTHORIZATION, self.0.clone())]);
-        Ok(CacheableResource::New { entity_tag: EntityTag::default(), data })
+        Ok(CacheableResource::New {
+            entity_tag: EntityTag::default(),
+            data,
+        })
     }
 
     async fn universe_domain(&self) -> Option<String> {
@@ -208,7 +275,9 @@ mod tests {
     use super::*;
 
     fn from_json(json: &Value) -> Access {
-        Access::new(Source::File(KeyFile::parse(&json.to_string(), "test".into()).unwrap()))
+        Access::new(Source::File(
+            KeyFile::parse(&json.to_string(), "test".into()).unwrap(),
+        ))
     }
 
     #[test]
@@ -222,8 +291,15 @@ mod tests {
             ("http://proxy.invalid", false),
             ("http://localhost.invalid", false),
         ] {
-            assert_eq!(from_json(&login).with_endpoint(url).is_ok(), allowed, "{url}");
-            assert!(Access::token("dummy").unwrap().with_endpoint(url).is_ok(), "{url}");
+            assert_eq!(
+                from_json(&login).with_endpoint(url).is_ok(),
+                allowed,
+                "{url}"
+            );
+            assert!(
+                Access::token("dummy").unwrap().with_endpoint(url).is_ok(),
+                "{url}"
+            );
         }
     }
 
@@ -235,6 +311,9 @@ mod tests {
             "source_credentials": {"type": "service_account", "client_email": "first@p"},
             "delegates": ["projects/-/serviceAccounts/second@p", "third@p"],
         }));
-        assert_eq!((access.account(), access.go_betweens()), (Some("last@p"), vec!["first@p", "second@p", "third@p"]));
+        assert_eq!(
+            (access.account(), access.go_betweens()),
+            (Some("last@p"), vec!["first@p", "second@p", "third@p"])
+        );
     }
 }

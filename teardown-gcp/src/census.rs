@@ -17,11 +17,19 @@ pub(crate) async fn take(cloud: &Cloud, cx: &Context, sink: &Sink) {
     let services = Services { cx, sink };
     let (compute, zones, buckets, shares) = futures::join!(
         Listing::read(cloud, cx, sink),
-        services.list(dns::ZONE, &[], dns::list(cloud, cx, cloud.site.dns_project())),
+        services.list(
+            dns::ZONE,
+            &[],
+            dns::list(cloud, cx, cloud.site.dns_project())
+        ),
         services.list(storage::BUCKET, &[], storage::list(cloud, cx)),
         services.list(filestore::INSTANCE, &[], filestore::list(cloud, cx, sink)),
     );
-    let all = compute.describe(cloud).chain(zones).chain(buckets).chain(shares);
+    let all = compute
+        .describe(cloud)
+        .chain(zones)
+        .chain(buckets)
+        .chain(shares);
     let labelled: Vec<_> = all.filter(|resource| !resource.tags.is_empty()).collect();
     let volumes = volumes(&labelled);
     for resource in labelled {
@@ -34,9 +42,12 @@ pub(crate) async fn take(cloud: &Cloud, cx: &Context, sink: &Sink) {
 
 /// Read as they stand, the labels on a live cluster's old volumes would make an old, idle owner of their own.
 fn volumes(labelled: &[Resource]) -> Volumes {
-    let keys = labelled.iter().flat_map(|resource| resource.tags.iter().map(move |(key, _)| (key, resource)));
+    let keys = labelled
+        .iter()
+        .flat_map(|resource| resource.tags.iter().map(move |(key, _)| (key, resource)));
     let mut clusters: BTreeMap<&str, (&str, bool)> = BTreeMap::new();
-    for (id, key, resource) in keys.filter_map(|(key, resource)| Some((id_in(key)?, key, resource))) {
+    for (id, key, resource) in keys.filter_map(|(key, resource)| Some((id_in(key)?, key, resource)))
+    {
         clusters.entry(id).or_insert((key, false)).1 |= resource.key.kind() != DISK;
     }
     let mut volumes = Volumes::default();

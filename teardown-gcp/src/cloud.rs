@@ -45,7 +45,14 @@ pub(crate) struct Cloud {
 impl Cloud {
     pub(crate) fn new(site: Site, access: Access) -> Self {
         let (pending, credentials, http, clients) = Default::default();
-        Self { site, access, pending, credentials, http, clients }
+        Self {
+            site,
+            access,
+            pending,
+            credentials,
+            http,
+            clients,
+        }
     }
 
     pub(crate) fn key(&self, kind: &str, project: &str, place: &str, id: &str) -> Key {
@@ -61,7 +68,10 @@ impl Cloud {
         let project = self.project_of(&key).to_owned();
         let mut resource = Resource::new(key);
         if !self.site.covers(&project) {
-            let error = Error::new(ErrorKind::Protected, format!("it is in project {project}, outside the target"));
+            let error = Error::new(
+                ErrorKind::Protected,
+                format!("it is in project {project}, outside the target"),
+            );
             resource.obstacle = Some(error.with_hint("Delete it there, then run again."));
         }
         resource.account = (project != self.site.project).then_some(project);
@@ -69,7 +79,11 @@ impl Cloud {
     }
 
     pub(crate) fn endpoint(&self, service: &str) -> String {
-        let private = self.site.metadata.as_ref().and_then(|metadata| metadata.private_endpoint.as_ref());
+        let private = self
+            .site
+            .metadata
+            .as_ref()
+            .and_then(|metadata| metadata.private_endpoint.as_ref());
         match (&self.access.endpoint, private) {
             (Some(endpoint), _) => endpoint.clone(),
             (None, Some(name)) => format!("https://{service}-{name}.p.googleapis.com"),
@@ -78,13 +92,17 @@ impl Cloud {
     }
 
     async fn credentials(&self) -> Result<&Credentials> {
-        self.credentials.get_or_try_init(async || self.access.credentials()).await
+        self.credentials
+            .get_or_try_init(async || self.access.credentials())
+            .await
     }
 
     pub(crate) async fn headers(&self) -> Result<HeaderMap> {
         match self.credentials().await?.headers(Extensions::new()).await {
             Ok(CacheableResource::New { data, .. }) => Ok(data),
-            Ok(CacheableResource::NotModified) => Err(Error::new(ErrorKind::Credentials, "no token was given")),
+            Ok(CacheableResource::NotModified) => {
+                Err(Error::new(ErrorKind::Credentials, "no token was given"))
+            }
             Err(failure) => Err(error::from_credentials(&failure)),
         }
     }
@@ -95,10 +113,15 @@ impl Cloud {
         F: Future<Output = client_builder::Result<C>>,
     {
         let mut clients = self.clients.lock().await;
-        if let Some(client) = clients.get(&TypeId::of::<C>()).and_then(|client| client.downcast_ref::<C>()) {
+        if let Some(client) = clients
+            .get(&TypeId::of::<C>())
+            .and_then(|client| client.downcast_ref::<C>())
+        {
             return Ok(client.clone());
         }
-        let client = build(self.credentials().await?.clone()).await.map_err(no_client)?;
+        let client = build(self.credentials().await?.clone())
+            .await
+            .map_err(no_client)?;
         clients.insert(TypeId::of::<C>(), Box::new(client.clone()));
         Ok(client)
     }
@@ -113,16 +136,33 @@ impl Cloud {
         body: Option<&Value>,
     ) -> Result<Value> {
         // A redirect would pass the URL on as a referrer, and the one for `tokeninfo` holds the token.
-        let build = async || reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build();
+        let build = async || {
+            reqwest::Client::builder()
+                .redirect(reqwest::redirect::Policy::none())
+                .build()
+        };
         let http = self.http.get_or_try_init(build).await.map_err(no_client)?;
-        let query: Vec<_> = query.iter().filter(|(_, value)| !value.is_empty()).collect();
-        let mut request = http.request(method, format!("{}/{path}", self.endpoint(service))).query(&query);
+        let query: Vec<_> = query
+            .iter()
+            .filter(|(_, value)| !value.is_empty())
+            .collect();
+        let mut request = http
+            .request(method, format!("{}/{path}", self.endpoint(service)))
+            .query(&query);
         if let Some(body) = body {
             request = request.json(body);
         }
         let lost = |failure: reqwest::Error| error::no_reply(&failure.without_url());
-        let reply = request.headers(self.headers().await?).send().await.map_err(lost)?;
-        let id = reply.headers().get("x-guploader-uploadid").and_then(|id| id.to_str().ok()).map(str::to_owned);
+        let reply = request
+            .headers(self.headers().await?)
+            .send()
+            .await
+            .map_err(lost)?;
+        let id = reply
+            .headers()
+            .get("x-guploader-uploadid")
+            .and_then(|id| id.to_str().ok())
+            .map(str::to_owned);
         let (status, bytes) = (reply.status(), reply.bytes().await.map_err(lost)?);
         if status == http::StatusCode::NO_CONTENT {
             return Ok(Value::Null);
@@ -139,7 +179,10 @@ impl Cloud {
 }
 
 fn no_client(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, format!("no client could be made: {cause}"))
+    Error::new(
+        ErrorKind::Invalid,
+        format!("no client could be made: {cause}"),
+    )
 }
 
 /// Makes a name safe as one segment of a path.
@@ -160,7 +203,10 @@ where
             return Ok(all);
         }
         if !seen.insert(next.clone()) {
-            return Err(Error::new(ErrorKind::Invalid, "the listing goes round in a circle"));
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                "the listing goes round in a circle",
+            ));
         }
         token = Some(next);
     }
@@ -190,7 +236,12 @@ pub(crate) fn items(value: &Value) -> &[Value] {
 }
 
 pub(crate) fn labels(value: &Value) -> teardown_core::Tags {
-    value.as_object().into_iter().flatten().map(|(key, value)| (key, text(value))).collect()
+    value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, value)| (key, text(value)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -205,17 +256,35 @@ mod tests {
     #[tokio::test]
     async fn a_redirect_is_not_followed() {
         let server = TcpListener::bind("127.0.0.1:0").unwrap();
-        let access = Access::token("dummy").unwrap().with_endpoint(&format!("http://{}", server.local_addr().unwrap()));
+        let access = Access::token("dummy")
+            .unwrap()
+            .with_endpoint(&format!("http://{}", server.local_addr().unwrap()));
         std::thread::spawn(move || {
             for (stream, status) in server.incoming().zip(["303 See Other", "200 OK"]) {
                 let mut stream = stream.unwrap();
-                BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).for_each(drop);
+                BufReader::new(&stream)
+                    .lines()
+                    .map(Result::unwrap)
+                    .take_while(|line| !line.is_empty())
+                    .for_each(drop);
                 let head = "Location: /login\r\nConnection: close\r\nContent-Length: 2";
                 write!(stream, "HTTP/1.1 {status}\r\n{head}\r\n\r\n{{}}").unwrap();
             }
         });
-        let cloud = Cloud::new(Site { project: "acme-dev".into(), metadata: None }, access.unwrap());
-        let error = cloud.json(Method::DELETE, "storage", "storage/v1/b/data", &[], None).await.unwrap_err();
-        assert_eq!((error.kind(), error.code()), (ErrorKind::Invalid, Some("HTTP 303")));
+        let cloud = Cloud::new(
+            Site {
+                project: "acme-dev".into(),
+                metadata: None,
+            },
+            access.unwrap(),
+        );
+        let error = cloud
+            .json(Method::DELETE, "storage", "storage/v1/b/data", &[], None)
+            .await
+            .unwrap_err();
+        assert_eq!(
+            (error.kind(), error.code()),
+            (ErrorKind::Invalid, Some("HTTP 303"))
+        );
     }
 }

@@ -15,11 +15,18 @@ pub(crate) const NAME_LABELS: [&str; 2] = ["k8s-io-cluster-name", GKE_LABEL];
 const RANDOM: &str = "bcdfghjklmnpqrstvwxz2456789";
 
 pub(crate) fn marks() -> Vec<Mark> {
-    CLUSTER_LABELS.map(Mark::key_prefix).into_iter().chain(NAME_LABELS.map(Mark::value_of)).collect()
+    CLUSTER_LABELS
+        .map(Mark::key_prefix)
+        .into_iter()
+        .chain(NAME_LABELS.map(Mark::value_of))
+        .collect()
 }
 
 pub(crate) fn id_in(label: &str) -> Option<&str> {
-    CLUSTER_LABELS.iter().find_map(|prefix| label.strip_prefix(prefix)).filter(|id| !id.is_empty())
+    CLUSTER_LABELS
+        .iter()
+        .find_map(|prefix| label.strip_prefix(prefix))
+        .filter(|id| !id.is_empty())
 }
 
 /// The infra id, if a term asks for nothing but that cluster's label.
@@ -32,7 +39,11 @@ pub(crate) fn owned_by(term: &Tags) -> Option<&str> {
 
 /// The cloud controller's id for a cluster.
 fn uid(id: &str) -> String {
-    Md5::digest(id).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+    Md5::digest(id)
+        .iter()
+        .take(8)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// The cluster that a name points to. It is no verdict.
@@ -58,12 +69,19 @@ pub(crate) struct Clusters {
 
 impl Clusters {
     pub(crate) fn selected(site: &Site, selector: &Selector) -> Self {
-        let installed = site.metadata.as_ref().map(|metadata| metadata.infra_id.clone());
-        let mut clusters = Self { installed, ..Self::default() };
+        let installed = site
+            .metadata
+            .as_ref()
+            .map(|metadata| metadata.infra_id.clone());
+        let mut clusters = Self {
+            installed,
+            ..Self::default()
+        };
         for term in selector.owners().flat_map(|owner| owner.terms()) {
             if let Some(id) = owned_by(term).filter(|&id| clusters.ours.insert(id.into())) {
                 clusters.by_uid.insert(uid(id), id.into());
-                term.iter().for_each(|(label, _)| clusters.volumes.add(id, label));
+                term.iter()
+                    .for_each(|(label, _)| clusters.volumes.add(id, label));
             }
         }
         clusters
@@ -79,7 +97,10 @@ impl Clusters {
 
     /// Takes note of the other clusters that these labels name.
     pub(crate) fn learn(&mut self, labels: &Tags) {
-        let others: Vec<_> = labels.iter().filter_map(|(key, _)| self.other_in(key)).collect();
+        let others: Vec<_> = labels
+            .iter()
+            .filter_map(|(key, _)| self.other_in(key))
+            .collect();
         for id in others {
             if self.others.insert(id.into()) {
                 self.by_uid.insert(uid(id), id.into());
@@ -94,7 +115,10 @@ impl Clusters {
 
     /// The one of our clusters that these labels mark as the owner.
     pub(crate) fn labelled<'a>(&self, labels: &'a Tags) -> Option<&'a str> {
-        let owners = labels.iter().filter(|&(_, value)| value == "owned").filter_map(|(key, _)| id_in(key));
+        let owners = labels
+            .iter()
+            .filter(|&(_, value)| value == "owned")
+            .filter_map(|(key, _)| id_in(key));
         owners.into_iter().find(|id| self.ours.contains(*id))
     }
 
@@ -110,11 +134,16 @@ impl Clusters {
             if self.ours.contains(id) {
                 return Sign::Prefix(id, rest);
             }
-            if self.others.contains(id) || (ends_at_random(id) && suffixes::is_known_for_any_kind(rest)) {
+            if self.others.contains(id)
+                || (ends_at_random(id) && suffixes::is_known_for_any_kind(rest))
+            {
                 return Sign::Other(id);
             }
         }
-        let mut words = name.strip_prefix("k8s-").into_iter().flat_map(|rest| rest.split('-'));
+        let mut words = name
+            .strip_prefix("k8s-")
+            .into_iter()
+            .flat_map(|rest| rest.split('-'));
         match words.find_map(|word| self.by_uid.get(word)) {
             Some(id) if self.ours.contains(id) => Sign::Digest(id),
             Some(id) => Sign::Other(id),
@@ -123,9 +152,16 @@ impl Clusters {
     }
 
     /// The infra id and suffix, if `name` is a whole name that the installer gives to this kind.
-    pub(crate) fn installers<'a>(&'a self, kind: &str, place: &str, name: &'a str) -> Option<(&'a str, &'a str)> {
+    pub(crate) fn installers<'a>(
+        &'a self,
+        kind: &str,
+        place: &str,
+        name: &'a str,
+    ) -> Option<(&'a str, &'a str)> {
         match self.sign(name) {
-            Sign::Prefix(id, suffix) if self.is_distinctive(id) && suffixes::is_known(kind, place, id, suffix) => {
+            Sign::Prefix(id, suffix)
+                if self.is_distinctive(id) && suffixes::is_known(kind, place, id, suffix) =>
+            {
                 Some((id, suffix))
             }
             _ => None,
@@ -138,7 +174,9 @@ impl Clusters {
             return resource.named_after(id, suffix);
         }
         match self.sign(name) {
-            Sign::Prefix(id, _) => resource.resembles_ours(format!("its name starts with {id}, which is no proof")),
+            Sign::Prefix(id, _) => {
+                resource.resembles_ours(format!("its name starts with {id}, which is no proof"))
+            }
             Sign::Digest(id) => resource.resembles_ours(format!("only its name ties it to {id}")),
             Sign::Other(id) => resource.foreign_because(format!("named after the cluster {id}")),
             Sign::None => resource,
@@ -147,7 +185,8 @@ impl Clusters {
 }
 
 fn ends_at_random(id: &str) -> bool {
-    id.rsplit_once('-').is_some_and(|(_, last)| last.len() == 5 && last.chars().all(|c| RANDOM.contains(c)))
+    id.rsplit_once('-')
+        .is_some_and(|(_, last)| last.len() == 5 && last.chars().all(|c| RANDOM.contains(c)))
 }
 
 #[cfg(test)]
@@ -156,21 +195,43 @@ mod tests {
     use crate::Target;
 
     fn clusters(id: &str) -> Clusters {
-        let target = Target::labelled("acme-dev", [(format!("kubernetes-io-cluster-{id}"), "owned")]).unwrap();
+        let target = Target::labelled(
+            "acme-dev",
+            [(format!("kubernetes-io-cluster-{id}"), "owned")],
+        )
+        .unwrap();
         Clusters::selected(&target.site, &target.owner().into())
     }
 
     #[test]
     fn the_longest_id_claims_a_name() {
         let mut clusters = clusters("demo-x7k2p");
-        clusters.learn(&[("capg-cluster-demo-x7k2p-us", "owned"), ("capg-cluster-demo", "owned")].into());
+        clusters.learn(
+            &[
+                ("capg-cluster-demo-x7k2p-us", "owned"),
+                ("capg-cluster-demo", "owned"),
+            ]
+            .into(),
+        );
         for (name, sign) in [
             ("demo-x7k2p-api", Sign::Prefix("demo-x7k2p", "-api")),
-            ("demo-x7k2p-worker-b-q9w8z", Sign::Prefix("demo-x7k2p", "-worker-b-q9w8z")),
-            ("demo-x7k2p-dynamic-x", Sign::Prefix("demo-x7k2p", "-dynamic-x")),
+            (
+                "demo-x7k2p-worker-b-q9w8z",
+                Sign::Prefix("demo-x7k2p", "-worker-b-q9w8z"),
+            ),
+            (
+                "demo-x7k2p-dynamic-x",
+                Sign::Prefix("demo-x7k2p", "-dynamic-x"),
+            ),
             ("demo-x7k2p-us-anything", Sign::Other("demo-x7k2p-us")),
-            ("demo-x7k2p-eu-q9w8z-api", Sign::Other("demo-x7k2p-eu-q9w8z")),
-            ("demo-x7k2p-openshift-q9w8z-master-node", Sign::Other("demo-x7k2p-openshift-q9w8z")),
+            (
+                "demo-x7k2p-eu-q9w8z-api",
+                Sign::Other("demo-x7k2p-eu-q9w8z"),
+            ),
+            (
+                "demo-x7k2p-openshift-q9w8z-master-node",
+                Sign::Other("demo-x7k2p-openshift-q9w8z"),
+            ),
             ("demo-x7k2pp-api", Sign::Other("demo")),
             ("k8s-ig--6055e31a27c99296", Sign::Digest("demo-x7k2p")),
             ("my-demo-x7k2p-api", Sign::Other("my-demo-x7k2p")),

@@ -26,23 +26,46 @@ pub(crate) async fn discover(cloud: &Cloud, cx: &Context, sink: &Sink) {
     let roles = [site.project()]
         .into_iter()
         .chain(site.host_project())
-        .map(|project| services.list(bindings::BINDINGS, &[iam::ACCOUNT], bindings::list(cloud, cx, project)));
+        .map(|project| {
+            services.list(
+                bindings::BINDINGS,
+                &[iam::ACCOUNT],
+                bindings::list(cloud, cx, project),
+            )
+        });
     let (mut compute, zones, roles, accounts, buckets, shares) = futures::join!(
         Listing::read(cloud, cx, sink),
         join_all(zones.collect::<Vec<_>>()),
         join_all(roles.collect::<Vec<_>>()),
         services.list(iam::ACCOUNT, &[bindings::BINDINGS], iam::list(cloud, cx)),
         services.list(storage::BUCKET, &[], storage::list(cloud, cx)),
-        services.list(filestore::INSTANCE, &[kinds::NETWORK], filestore::list(cloud, cx, sink)),
+        services.list(
+            filestore::INSTANCE,
+            &[kinds::NETWORK],
+            filestore::list(cloud, cx, sink)
+        ),
     );
     let zones = zones.concat();
 
     let mut clusters = Clusters::selected(site, cx.selector());
-    let labelled = zones.iter().chain(&buckets).chain(&shares).map(|resource| &resource.tags);
-    compute.labels().chain(labelled).for_each(|labels| clusters.learn(labels));
+    let labelled = zones
+        .iter()
+        .chain(&buckets)
+        .chain(&shares)
+        .map(|resource| &resource.tags);
+    compute
+        .labels()
+        .chain(labelled)
+        .for_each(|labels| clusters.learn(labels));
     compute.read_members(cloud, cx, sink, &clusters).await;
     let by_ip = compute.by_ip(cloud, &clusters);
-    let records = services.list(RECORD, HELD_FOR_DNS, dns::twins::find(cloud, cx, &clusters, &zones, &by_ip)).await;
+    let records = services
+        .list(
+            RECORD,
+            HELD_FOR_DNS,
+            dns::twins::find(cloud, cx, &clusters, &zones, &by_ip),
+        )
+        .await;
 
     let witnesses = witnesses(cloud, &clusters, &compute, &zones, &accounts);
     compute.report(cloud, cx, sink, &clusters, &witnesses);
@@ -53,11 +76,20 @@ pub(crate) async fn discover(cloud: &Cloud, cx: &Context, sink: &Sink) {
             sink.found(bindings::add_evidence(cloud, &clusters, &existing, roles));
         }
     }
-    accounts.into_iter().for_each(|account| sink.found(iam::add_evidence(&clusters, account)));
+    accounts
+        .into_iter()
+        .for_each(|account| sink.found(iam::add_evidence(&clusters, account)));
     records.into_iter().for_each(|record| sink.found(record));
     for resource in zones.into_iter().chain(buckets).chain(shares) {
-        let (key, place) = (resource.key.clone(), storage::location(&resource).to_owned());
-        sink.found(if cx.selects(&resource.tags) { resource } else { clusters.by_name(resource, &place, key.id()) });
+        let (key, place) = (
+            resource.key.clone(),
+            storage::location(&resource).to_owned(),
+        );
+        sink.found(if cx.selects(&resource.tags) {
+            resource
+        } else {
+            clusters.by_name(resource, &place, key.id())
+        });
     }
 }
 
@@ -79,7 +111,8 @@ impl Services<'_> {
             return Vec::new();
         }
         listing.await.unwrap_or_else(|error| {
-            self.sink.gap(Gap::new(kind, error).holding_only(holds.iter().copied()));
+            self.sink
+                .gap(Gap::new(kind, error).holding_only(holds.iter().copied()));
             Vec::new()
         })
     }
@@ -92,16 +125,31 @@ fn witnesses(
     zones: &[Resource],
     accounts: &[Resource],
 ) -> Witnesses {
-    let accounts: HashMap<_, _> =
-        accounts.iter().filter_map(|account| Some((iam::cluster_of(clusters, account)?, &account.key))).collect();
+    let accounts: HashMap<_, _> = accounts
+        .iter()
+        .filter_map(|account| Some((iam::cluster_of(clusters, account)?, &account.key)))
+        .collect();
     let zones: HashSet<_> = zones.iter().map(|zone| &zone.key).collect();
     let last_resorts = compute.last_resorts(cloud, clusters);
     let of = |id: &str| {
         // These two are cited even when they are not listed, since the engine remembers what it has deleted.
         let network = Key::new(kinds::NETWORK, "", &format!("{id}-network"));
-        let zone = cloud.key(dns::ZONE, cloud.site.dns_project(), "", &format!("{id}-private-zone"));
-        let last = accounts.get(id).or_else(|| last_resorts.get(id).filter(|_| !zones.contains(&zone)));
-        (id.to_owned(), [network, zone].into_iter().chain(last.map(|&key| key.clone())).collect())
+        let zone = cloud.key(
+            dns::ZONE,
+            cloud.site.dns_project(),
+            "",
+            &format!("{id}-private-zone"),
+        );
+        let last = accounts
+            .get(id)
+            .or_else(|| last_resorts.get(id).filter(|_| !zones.contains(&zone)));
+        (
+            id.to_owned(),
+            [network, zone]
+                .into_iter()
+                .chain(last.map(|&key| key.clone()))
+                .collect(),
+        )
     };
     clusters.ours().map(of).collect()
 }

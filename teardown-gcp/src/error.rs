@@ -13,26 +13,48 @@ const DISABLED: &str = "SERVICE_DISABLED";
 
 /// `reasons` are Google's codes, most specific first, in either `camelCase` or `UPPER_CASE`.
 pub(crate) fn classify(status: u16, reasons: &[&str], message: &str) -> Error {
-    let plain: Vec<_> = reasons.iter().map(|reason| reason.replace('_', "").to_ascii_lowercase()).collect();
-    let is = |wanted: &[&str]| plain.iter().any(|reason| wanted.iter().any(|wanted| reason.ends_with(wanted)));
+    let plain: Vec<_> = reasons
+        .iter()
+        .map(|reason| reason.replace('_', "").to_ascii_lowercase())
+        .collect();
+    let is = |wanted: &[&str]| {
+        plain
+            .iter()
+            .any(|reason| wanted.iter().any(|wanted| reason.ends_with(wanted)))
+    };
     let error = |kind| {
-        let code = reasons.first().map_or_else(|| format!("HTTP {status}"), |reason| (*reason).to_owned());
+        let code = reasons
+            .first()
+            .map_or_else(|| format!("HTTP {status}"), |reason| (*reason).to_owned());
         Error::new(kind, message).with_code(code)
     };
     match status {
-        _ if is(&["resourceinusebyanotherresource", "containernotempty"]) => error(ErrorKind::InUse),
+        _ if is(&["resourceinusebyanotherresource", "containernotempty"]) => {
+            error(ErrorKind::InUse)
+        }
         // A quota answers 403, just as a denial does.
-        _ if status == 429 || is(&["limitexceeded", "quotaexceeded", "rateexceeded", "resourceexhausted"]) => {
+        _ if status == 429
+            || is(&[
+                "limitexceeded",
+                "quotaexceeded",
+                "rateexceeded",
+                "resourceexhausted",
+            ]) =>
+        {
             error(ErrorKind::Throttled)
         }
         _ if is(&["servicedisabled", "accessnotconfigured"]) => error(ErrorKind::Denied)
             .with_code(DISABLED)
             .with_hint("Enable the API, or leave its resources out with --skip-kind."),
         _ if is(&["retentionpolicynotmet", "objectunderactivehold"]) => error(ErrorKind::Protected),
-        _ if is(&["resourcenotready", "operationinprogress", "aborted"]) => error(ErrorKind::Transient),
+        _ if is(&["resourcenotready", "operationinprogress", "aborted"]) => {
+            error(ErrorKind::Transient)
+        }
         // These have no code of their own.
         400 if message.contains("peering operation in progress") => error(ErrorKind::Transient),
-        400 if message.contains("protected against deletion") || message.contains("deletion protection") => {
+        400 if message.contains("protected against deletion")
+            || message.contains("deletion protection") =>
+        {
             lifted_by_remedy(error(ErrorKind::Protected))
         }
         401 => error(ErrorKind::Credentials).with_hint(HOW_TO_SIGN_IN),
@@ -80,7 +102,9 @@ pub(crate) fn from_sdk(error: google_cloud_gax::error::Error) -> Error {
         (Some(credentials), ..) => from_credentials(credentials),
         (_, Some(http), Some(status)) => from_status(http, status),
         (_, Some(http), None) => without_status(http),
-        _ if error.is_binding() || error.is_serialization() => Error::new(ErrorKind::Invalid, error.to_string()),
+        _ if error.is_binding() || error.is_serialization() => {
+            Error::new(ErrorKind::Invalid, error.to_string())
+        }
         // The parser's own message may quote the reply, and an instance's metadata can hold secrets.
         _ if error.is_deserialization() => malformed_reply(),
         _ => no_reply(&error),
@@ -88,14 +112,24 @@ pub(crate) fn from_sdk(error: google_cloud_gax::error::Error) -> Error {
 }
 
 pub(crate) fn from_credentials(error: &CredentialsError) -> Error {
-    let kind = if error.is_transient() { ErrorKind::Transient } else { ErrorKind::Credentials };
+    let kind = if error.is_transient() {
+        ErrorKind::Transient
+    } else {
+        ErrorKind::Credentials
+    };
     let causes: Vec<_> = causes(error).map(ToString::to_string).collect();
     let message = match causes.last() {
         // The PEM parser quotes the line that it stumbled on.
-        _ if causes.iter().any(|cause| cause.contains("private key") || cause.contains("PKCS8")) => {
+        _ if causes
+            .iter()
+            .any(|cause| cause.contains("private key") || cause.contains("PKCS8")) =>
+        {
             "the service account's private key cannot be read".into()
         }
-        cause => format!("no access token could be had: {}", cause.map_or("", String::as_str)),
+        cause => format!(
+            "no access token could be had: {}",
+            cause.map_or("", String::as_str)
+        ),
     };
     Error::new(kind, message).with_hint(HOW_TO_SIGN_IN)
 }
@@ -110,7 +144,10 @@ pub(crate) fn without_status(http: u16) -> Error {
 }
 
 pub(crate) fn no_reply(error: &(dyn std::error::Error + 'static)) -> Error {
-    let root = causes(error).last().map(ToString::to_string).unwrap_or_default();
+    let root = causes(error)
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default();
     Error::new(ErrorKind::Transient, format!("no reply: {root}"))
 }
 
@@ -119,13 +156,19 @@ pub(crate) fn malformed_reply() -> Error {
 }
 
 pub(crate) fn protected() -> Error {
-    lifted_by_remedy(Error::new(ErrorKind::Protected, "deletion protection is on"))
+    lifted_by_remedy(Error::new(
+        ErrorKind::Protected,
+        "deletion protection is on",
+    ))
 }
 
 pub(crate) fn unreachable(places: &[String]) -> Error {
-    Error::new(ErrorKind::Transient, format!("{} cannot be reached", places.join(", ")))
-        .with_code("UNREACHABLE")
-        .with_hint("Run again when the outage is over.")
+    Error::new(
+        ErrorKind::Transient,
+        format!("{} cannot be reached", places.join(", ")),
+    )
+    .with_code("UNREACHABLE")
+    .with_hint("Run again when the outage is over.")
 }
 
 pub(crate) fn is_disabled(error: &Error) -> bool {
@@ -166,8 +209,16 @@ mod tests {
     fn codes_decide_before_statuses() {
         for (status, reason, kind) in [
             (403, "rateLimitExceeded", ErrorKind::Throttled),
-            (403, "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED", ErrorKind::Throttled),
-            (403, "RESOURCE_OPERATION_RATE_EXCEEDED", ErrorKind::Throttled),
+            (
+                403,
+                "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED",
+                ErrorKind::Throttled,
+            ),
+            (
+                403,
+                "RESOURCE_OPERATION_RATE_EXCEEDED",
+                ErrorKind::Throttled,
+            ),
             (403, "forbidden", ErrorKind::Denied),
             (403, "retentionPolicyNotMet", ErrorKind::Protected),
             (400, "resourceInUseByAnotherResource", ErrorKind::InUse),
@@ -179,13 +230,20 @@ mod tests {
             (401, "authError", ErrorKind::Credentials),
             (503, "backendError", ErrorKind::Transient),
         ] {
-            assert_eq!(classify(status, &[reason], "").kind(), kind, "{status} {reason}");
+            assert_eq!(
+                classify(status, &[reason], "").kind(),
+                kind,
+                "{status} {reason}"
+            );
         }
     }
 
     #[test]
     fn a_proxys_404_does_not_mean_gone() {
         assert!(optional::<()>(Err(without_status(404))).is_err());
-        assert_eq!(optional::<()>(Err(classify(404, &["notFound"], ""))), Ok(None));
+        assert_eq!(
+            optional::<()>(Err(classify(404, &["notFound"], ""))),
+            Ok(None)
+        );
     }
 }

@@ -22,21 +22,31 @@ async fn sdk(cloud: &Cloud) -> Result<CloudFilestoreManager> {
 
 pub(crate) fn key_of(cloud: &Cloud, name: &str) -> Option<Key> {
     match name.split('/').collect::<Vec<_>>()[..] {
-        ["projects", project, "locations", place, "instances", id] => Some(cloud.key(INSTANCE, project, place, id)),
+        ["projects", project, "locations", place, "instances", id] => {
+            Some(cloud.key(INSTANCE, project, place, id))
+        }
         _ => None,
     }
 }
 
 fn name_of(cloud: &Cloud, key: &Key) -> String {
     let (project, place) = cloud.site.locate(key.scope());
-    format!("projects/{project}/locations/{place}/instances/{}", key.id())
+    format!(
+        "projects/{project}/locations/{place}/instances/{}",
+        key.id()
+    )
 }
 
 fn describe(cloud: &Cloud, instance: Instance) -> Result<Resource> {
     let key = key_of(cloud, &instance.name).ok_or_else(error::malformed_reply)?;
-    let mut resource = cloud.resource(key.clone()).tagged(teardown_core::Tags::from_iter(instance.labels));
+    let mut resource = cloud
+        .resource(key.clone())
+        .tagged(teardown_core::Tags::from_iter(instance.labels));
     resource.incarnation = instance.create_time.map(String::from);
-    resource.created = resource.incarnation.as_ref().and_then(|time| time.parse().ok());
+    resource.created = resource
+        .incarnation
+        .as_ref()
+        .and_then(|time| time.parse().ok());
     resource.draining = instance.state == State::Deleting;
     if instance.deletion_protection_enabled {
         resource.obstacle.get_or_insert_with(error::protected);
@@ -44,7 +54,9 @@ fn describe(cloud: &Cloud, instance: Instance) -> Result<Resource> {
     // Only a shared VPC's network is given by its full name.
     let local = |name: &str| cloud.key(NETWORK, cloud.project_of(&key), "", name);
     let networks = instance.networks.iter().map(|it| &it.network);
-    Ok(networks.map(|name| compute::key_of(cloud, name).unwrap_or_else(|| local(name))).fold(resource, Resource::uses))
+    Ok(networks
+        .map(|name| compute::key_of(cloud, name).unwrap_or_else(|| local(name)))
+        .fold(resource, Resource::uses))
 }
 
 pub(crate) async fn list(cloud: &Cloud, cx: &Context, sink: &Sink) -> Result<Vec<Resource>> {
@@ -52,7 +64,11 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context, sink: &Sink) -> Result<Vec
     let listed = pages(|token| async move {
         let request = || async {
             let request = sdk(cloud).await?.list_instances().set_parent(parent);
-            request.set_page_token(token.clone().unwrap_or_default()).send().await.map_err(from_sdk)
+            request
+                .set_page_token(token.clone().unwrap_or_default())
+                .send()
+                .await
+                .map_err(from_sdk)
         };
         let page = cx.call("file.instances.list", request).await?;
         let next = page.next_page_token.clone();
@@ -69,64 +85,137 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context, sink: &Sink) -> Result<Vec
     if let Some(page) = pages.iter().find(|page| !page.unreachable.is_empty()) {
         sink.gap(Gap::new(INSTANCE, error::unreachable(&page.unreachable)).holding_only([NETWORK]));
     }
-    pages.into_iter().flat_map(|page| page.instances).map(|instance| describe(cloud, instance)).collect()
+    pages
+        .into_iter()
+        .flat_map(|page| page.instances)
+        .map(|instance| describe(cloud, instance))
+        .collect()
 }
 
 pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
     let name = name_of(cloud, key);
-    let request = || async { sdk(cloud).await?.get_instance().set_name(&name).send().await.map_err(from_sdk) };
-    error::optional(cx.call("file.instances.get", request).await)?.map(|it| describe(cloud, it)).transpose()
+    let request = || async {
+        sdk(cloud)
+            .await?
+            .get_instance()
+            .set_name(&name)
+            .send()
+            .await
+            .map_err(from_sdk)
+    };
+    error::optional(cx.call("file.instances.get", request).await)?
+        .map(|it| describe(cloud, it))
+        .transpose()
 }
 
 pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
     let name = name_of(cloud, &item.key);
     let request = || async {
-        let request = sdk(cloud).await?.delete_instance().set_name(&name).set_force(true);
+        let request = sdk(cloud)
+            .await?
+            .delete_instance()
+            .set_name(&name)
+            .set_force(true);
         error::or_conflict(request.send().await.map_err(from_sdk))
     };
     // There is no request id. A conflict may be with our own delete, whose reply was lost; observing will tell.
-    Ok(Step::Accepted(cx.call("file.instances.delete", request).await?.ok().map(|operation| operation.name)))
+    Ok(Step::Accepted(
+        cx.call("file.instances.delete", request)
+            .await?
+            .ok()
+            .map(|operation| operation.name),
+    ))
 }
 
-pub(crate) async fn outcome(cloud: &Cloud, cx: &Context, token: Option<&str>) -> Result<Option<Observation>> {
-    let Some(operation) = token else { return Ok(None) };
+pub(crate) async fn outcome(
+    cloud: &Cloud,
+    cx: &Context,
+    token: Option<&str>,
+) -> Result<Option<Observation>> {
+    let Some(operation) = token else {
+        return Ok(None);
+    };
     Ok(poll(cloud, cx, operation.to_owned()).await?.of_delete())
 }
 
 pub(crate) async fn unprotect(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
-    update(cloud, cx, item, "deletion_protection_enabled", Instance::new()).await
+    update(
+        cloud,
+        cx,
+        item,
+        "deletion_protection_enabled",
+        Instance::new(),
+    )
+    .await
 }
 
 pub(crate) async fn release(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
-    let Some(fresh) = get(cloud, cx, &item.key).await? else { return Ok(()) };
+    let Some(fresh) = get(cloud, cx, &item.key).await? else {
+        return Ok(());
+    };
     let marks = cx.shared_marks(&fresh.tags);
     if marks.is_empty() {
         return Ok(());
     }
     let labels = fresh.tags.iter().filter(|(key, _)| !marks.contains(key));
-    update(cloud, cx, item, "labels", Instance::new().set_labels(labels)).await
+    update(
+        cloud,
+        cx,
+        item,
+        "labels",
+        Instance::new().set_labels(labels),
+    )
+    .await
 }
 
 /// Gives one field the value that it has in `wanted`.
-async fn update(cloud: &Cloud, cx: &Context, item: &Item, field: &str, wanted: Instance) -> Result<()> {
+async fn update(
+    cloud: &Cloud,
+    cx: &Context,
+    item: &Item,
+    field: &str,
+    wanted: Instance,
+) -> Result<()> {
     let wanted = wanted.set_name(name_of(cloud, &item.key));
     let request = || async {
         let mask = google_cloud_wkt::FieldMask::default().set_paths([field]);
-        let request = sdk(cloud).await?.update_instance().set_instance(wanted.clone()).set_update_mask(mask);
+        let request = sdk(cloud)
+            .await?
+            .update_instance()
+            .set_instance(wanted.clone())
+            .set_update_mask(mask);
         Ok(request.send().await.map_err(from_sdk)?.name)
     };
     let start = cx.call("file.instances.patch", request);
-    cloud.pending.finish(&Change::new(item, field), start, |operation| poll(cloud, cx, operation)).await
+    cloud
+        .pending
+        .finish(&Change::new(item, field), start, |operation| {
+            poll(cloud, cx, operation)
+        })
+        .await
 }
 
 async fn poll(cloud: &Cloud, cx: &Context, name: String) -> Result<Progress> {
-    let request = || async { sdk(cloud).await?.get_operation().set_name(&name).send().await.map_err(from_sdk) };
-    Ok(error::optional(cx.call("file.operations.get", request).await)?.map_or(Progress::Expired, progress))
+    let request = || async {
+        sdk(cloud)
+            .await?
+            .get_operation()
+            .set_name(&name)
+            .send()
+            .await
+            .map_err(from_sdk)
+    };
+    Ok(
+        error::optional(cx.call("file.operations.get", request).await)?
+            .map_or(Progress::Expired, progress),
+    )
 }
 
 fn progress(operation: Operation) -> Progress {
     match operation.error() {
-        Some(status) => Progress::Failed(error::from_rpc(status.code, &status.message).with_request_id(operation.name)),
+        Some(status) => Progress::Failed(
+            error::from_rpc(status.code, &status.message).with_request_id(operation.name),
+        ),
         None if operation.done => Progress::Succeeded,
         None => Progress::Running,
     }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use google_cloud_auth::credentials::{
-    Credentials, external_account, external_account_authorized_user, impersonated, service_account, user_account,
+    Credentials, external_account, external_account_authorized_user, impersonated, service_account,
+    user_account,
 };
 use serde_json::Value;
 use teardown_core::{Error, ErrorKind, Result, StartError, input::read_text};
@@ -14,11 +15,36 @@ const MAX_BYTES: u64 = 1 << 20;
 
 /// Each `type`, and the fields that it cannot do without.
 const TYPES: [(&str, &[&str]); 5] = [
-    ("service_account", &["client_email", "private_key", "private_key_id", "project_id"]),
-    ("authorized_user", &["client_id", "client_secret", "refresh_token"]),
-    ("impersonated_service_account", &["service_account_impersonation_url", "source_credentials"]),
-    ("external_account", &["audience", "subject_token_type", "token_url", "credential_source"]),
-    ("external_account_authorized_user", &["client_id", "client_secret", "refresh_token", "token_url"]),
+    (
+        "service_account",
+        &[
+            "client_email",
+            "private_key",
+            "private_key_id",
+            "project_id",
+        ],
+    ),
+    (
+        "authorized_user",
+        &["client_id", "client_secret", "refresh_token"],
+    ),
+    (
+        "impersonated_service_account",
+        &["service_account_impersonation_url", "source_credentials"],
+    ),
+    (
+        "external_account",
+        &[
+            "audience",
+            "subject_token_type",
+            "token_url",
+            "credential_source",
+        ],
+    ),
+    (
+        "external_account_authorized_user",
+        &["client_id", "client_secret", "refresh_token", "token_url"],
+    ),
 ];
 
 #[derive(Clone)]
@@ -40,9 +66,13 @@ impl KeyFile {
         })?;
         let Some((name, fields)) = TYPES.iter().find(|(name, _)| json["type"] == *name) else {
             let known = TYPES.map(|(name, _)| name).join(", ");
-            return Err(refuse(format!("is not a Google credentials file: its `type` must be one of {known}")));
+            return Err(refuse(format!(
+                "is not a Google credentials file: its `type` must be one of {known}"
+            )));
         };
-        let is_given = |value: &Value| value.is_object() || value.as_str().is_some_and(|text| !text.trim().is_empty());
+        let is_given = |value: &Value| {
+            value.is_object() || value.as_str().is_some_and(|text| !text.trim().is_empty())
+        };
         match fields.iter().find(|field| !is_given(&json[**field])) {
             Some(field) => Err(refuse(format!("credentials of type {name} need `{field}`"))),
             None => Ok(Self { json, origin }),
@@ -52,14 +82,20 @@ impl KeyFile {
     /// The service account that these credentials act as, if the file says.
     pub(crate) fn account(&self) -> Option<&str> {
         let impersonated = self.json["service_account_impersonation_url"].as_str();
-        let impersonated = impersonated.and_then(|url| url.rsplit('/').next()?.strip_suffix(":generateAccessToken"));
+        let impersonated = impersonated
+            .and_then(|url| url.rsplit('/').next()?.strip_suffix(":generateAccessToken"));
         impersonated.or(self.json["client_email"].as_str())
     }
 
     /// The service accounts through which that one is impersonated.
     pub(crate) fn go_betweens(&self) -> Vec<&str> {
-        let names = ["source_credentials.client_email", "delegates"].map(|field| texts(&self.json, field));
-        names.into_iter().flatten().filter_map(|name| name.rsplit('/').next()).collect()
+        let names =
+            ["source_credentials.client_email", "delegates"].map(|field| texts(&self.json, field));
+        names
+            .into_iter()
+            .flatten()
+            .filter_map(|name| name.rsplit('/').next())
+            .collect()
     }
 
     /// Needs a Tokio runtime, and starts fetching a token.
@@ -73,8 +109,11 @@ impl KeyFile {
             _ => external_account_authorized_user::Builder::new(json).build(),
         };
         built.map_err(|_| {
-            Error::new(ErrorKind::Credentials, format!("{}: a field is missing or malformed", self.origin))
-                .with_hint("Create the credentials file again.")
+            Error::new(
+                ErrorKind::Credentials,
+                format!("{}: a field is missing or malformed", self.origin),
+            )
+            .with_hint("Create the credentials file again.")
         })
     }
 }

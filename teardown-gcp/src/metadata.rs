@@ -33,7 +33,10 @@ struct File {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "an object with `projectID` and `region`")]
+#[serde(
+    rename_all = "camelCase",
+    expecting = "an object with `projectID` and `region`"
+)]
 struct Platform {
     #[serde(rename = "projectID")]
     project: String,
@@ -68,14 +71,29 @@ impl Metadata {
     }
 
     fn check(file: File) -> Result<Self, String> {
-        let gcp = file.gcp.ok_or("has no `gcp` section, so it is not for a cluster on Google Cloud")?;
+        let gcp = file
+            .gcp
+            .ok_or("has no `gcp` section, so it is not for a cluster on Google Cloud")?;
         let given = |value: Option<String>| value.filter(|value| !value.trim().is_empty());
-        let other_project = |field, value| given(value).map(|value| check_project(field, &value)).transpose();
-        let endpoint = gcp.endpoint.filter(|endpoint| endpoint.cluster_use_only != Some(true));
-        let user_made_firewalls = match given(gcp.firewall_rules_management).as_deref().map(str::trim) {
+        let other_project = |field, value| {
+            given(value)
+                .map(|value| check_project(field, &value))
+                .transpose()
+        };
+        let endpoint = gcp
+            .endpoint
+            .filter(|endpoint| endpoint.cluster_use_only != Some(true));
+        let user_made_firewalls = match given(gcp.firewall_rules_management)
+            .as_deref()
+            .map(str::trim)
+        {
             None | Some("Managed") => false,
             Some("Unmanaged") => true,
-            Some(other) => return Err(format!("`gcp.firewallRulesManagement` is {other:?}, not Managed or Unmanaged")),
+            Some(other) => {
+                return Err(format!(
+                    "`gcp.firewallRulesManagement` is {other:?}, not Managed or Unmanaged"
+                ));
+            }
         };
         Ok(Self {
             infra_id: check_name("`infraID`", &file.infra_id)?,
@@ -83,8 +101,13 @@ impl Metadata {
             region: check_name("`gcp.region`", &gcp.region)?,
             network_project: other_project("`gcp.networkProjectID`", gcp.network_project)?,
             dns_project: other_project("`gcp.privateZoneProjectID`", gcp.dns_project)?,
-            domain: given(gcp.private_zone_domain).as_deref().map(check_domain).transpose()?,
-            private_endpoint: endpoint.map(|it| check_name("`gcp.endpoint.name`", &it.name)).transpose()?,
+            domain: given(gcp.private_zone_domain)
+                .as_deref()
+                .map(check_domain)
+                .transpose()?,
+            private_endpoint: endpoint
+                .map(|it| check_name("`gcp.endpoint.name`", &it.name))
+                .transpose()?,
             user_made_firewalls,
         })
     }
@@ -92,8 +115,13 @@ impl Metadata {
 
 fn check_domain(text: &str) -> Result<String, String> {
     let domain = text.trim().trim_end_matches('.').to_ascii_lowercase();
-    match domain.split('.').all(|label| check_name("", label).as_deref() == Ok(label)) {
+    match domain
+        .split('.')
+        .all(|label| check_name("", label).as_deref() == Ok(label))
+    {
         true => Ok(format!("{domain}.")),
-        false => Err(format!("`gcp.privateZoneDomain` is {text:?}, which is not a domain name")),
+        false => Err(format!(
+            "`gcp.privateZoneDomain` is {text:?}, which is not a domain name"
+        )),
     }
 }

@@ -23,7 +23,9 @@ impl Progress {
         match self {
             Self::Running => Some(Observation::Deleting(None)),
             Self::Succeeded => Some(Observation::Gone),
-            Self::Failed(error) if error.kind() != ErrorKind::NotFound => Some(Observation::Failed(error)),
+            Self::Failed(error) if error.kind() != ErrorKind::NotFound => {
+                Some(Observation::Failed(error))
+            }
             Self::Failed(_) | Self::Expired => None,
         }
     }
@@ -39,7 +41,11 @@ pub(crate) struct Change {
 
 impl Change {
     pub(crate) fn new(resource: &Resource, action: impl Into<String>) -> Self {
-        Self { key: resource.key.clone(), incarnation: resource.incarnation.clone(), action: action.into() }
+        Self {
+            key: resource.key.clone(),
+            incarnation: resource.incarnation.clone(),
+            action: action.into(),
+        }
     }
 }
 
@@ -54,13 +60,23 @@ impl Pending {
     /// Gives `send` a request id: the last one if its fate is unknown, and otherwise a new one.
     ///
     /// Compute answers a repeated id with the first operation, even a failed one.
-    pub(crate) async fn once<T, F>(&self, change: &Change, send: impl FnOnce(String) -> F) -> Result<T>
+    pub(crate) async fn once<T, F>(
+        &self,
+        change: &Change,
+        send: impl FnOnce(String) -> F,
+    ) -> Result<T>
     where
         F: Future<Output = Result<T>>,
     {
-        let id = lock(&self.request_ids).entry(change.clone()).or_insert_with(|| Uuid::new_v4().to_string()).clone();
+        let id = lock(&self.request_ids)
+            .entry(change.clone())
+            .or_insert_with(|| Uuid::new_v4().to_string())
+            .clone();
         let result = send(id).await;
-        if !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Transient) {
+        if !result
+            .as_ref()
+            .is_err_and(|error| error.kind() == ErrorKind::Transient)
+        {
             lock(&self.request_ids).remove(change);
         }
         result
@@ -84,7 +100,12 @@ impl Pending {
             None => start.await?,
         };
         lock(&self.operations).insert(change.clone(), operation.clone());
-        let unfinished = |state| Err(Error::new(ErrorKind::Transient, format!("{operation} {state}")));
+        let unfinished = |state| {
+            Err(Error::new(
+                ErrorKind::Transient,
+                format!("{operation} {state}"),
+            ))
+        };
         let result = match poll(operation.clone()).await? {
             Progress::Running => return unfinished("is still running"),
             Progress::Succeeded => Ok(()),

@@ -3,8 +3,8 @@
 use std::{fmt, time::Duration};
 
 use teardown_core::{
-    Context, Error, ErrorKind, Identity, Item, Key, Kind, Mark, Observation, Provider, Remedy, Resource, Result, Sink,
-    StartError, Step, async_trait,
+    Context, Error, ErrorKind, Identity, Item, Key, Kind, Mark, Observation, Provider, Remedy,
+    Resource, Result, Sink, StartError, Step, async_trait,
 };
 use tokio::sync::OnceCell;
 
@@ -45,11 +45,20 @@ impl Gcp {
     /// that whole cluster, unlabelled parts included.
     pub fn in_project(project: &str, access: impl Into<Access>) -> Result<Self, StartError> {
         let project = check_project("the project", project).map_err(StartError::Input)?;
-        Ok(Self::at(Site { project, metadata: None }, access.into()))
+        Ok(Self::at(
+            Site {
+                project,
+                metadata: None,
+            },
+            access.into(),
+        ))
     }
 
     fn at(site: Site, access: Access) -> Self {
-        Self { cloud: Cloud::new(site, access), caller: OnceCell::new() }
+        Self {
+            cloud: Cloud::new(site, access),
+            caller: OnceCell::new(),
+        }
     }
 
     /// Needs nothing but the key.
@@ -79,7 +88,10 @@ impl Gcp {
 
 impl fmt::Debug for Gcp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Gcp").field("site", &self.cloud.site).field("access", &self.cloud.access).finish()
+        f.debug_struct("Gcp")
+            .field("site", &self.cloud.site)
+            .field("access", &self.cloud.access)
+            .finish()
     }
 }
 
@@ -91,31 +103,51 @@ impl Provider for Gcp {
 
     async fn identify(&self, cx: &Context) -> Result<Identity> {
         let site = &self.cloud.site;
-        let caller = match self.caller.get_or_try_init(|| caller::find(&self.cloud, cx)).await? {
+        let caller = match self
+            .caller
+            .get_or_try_init(|| caller::find(&self.cloud, cx))
+            .await?
+        {
             Caller::Email(email) => Some(email.as_str()),
             Caller::Outsider | Caller::Unknown => None,
         };
         let mut description = format!("GCP project {}", site.project());
         let details = [
             ("network in", site.host_project()),
-            ("DNS in", Some(site.dns_project()).filter(|project| *project != site.project())),
+            (
+                "DNS in",
+                Some(site.dns_project()).filter(|project| *project != site.project()),
+            ),
             ("at", self.cloud.access.endpoint.as_deref()),
             ("as", caller),
         ];
-        description.extend(details.iter().filter_map(|(what, value)| Some(format!(", {what} {}", (*value)?))));
+        description.extend(
+            details
+                .iter()
+                .filter_map(|(what, value)| Some(format!(", {what} {}", (*value)?))),
+        );
         let mut identity = Identity::new(site.project(), description);
-        identity.caller.extend(caller.into_iter().chain(self.cloud.access.go_betweens()).map(iam::account_key));
+        identity.caller.extend(
+            caller
+                .into_iter()
+                .chain(self.cloud.access.go_betweens())
+                .map(iam::account_key),
+        );
         Ok(identity)
     }
 
     fn kind(&self, name: &str) -> Kind {
         let mut kind = Kind::default();
         if let Some(collection) = kinds::by_kind(name) {
-            (kind.estimate, kind.plumbing) = (Duration::from_secs(collection.seconds), collection.plumbing);
+            (kind.estimate, kind.plumbing) =
+                (Duration::from_secs(collection.seconds), collection.plumbing);
         }
         match name {
             // A network takes one peering operation at a time.
-            PEERING => (kind.estimate, kind.plumbing, kind.concurrency) = (Duration::from_secs(10), true, 1),
+            PEERING => {
+                (kind.estimate, kind.plumbing, kind.concurrency) =
+                    (Duration::from_secs(10), true, 1)
+            }
             // One writer for each policy, or our own writes would race.
             BINDINGS => (kind.delete_batch, kind.concurrency) = (250, 1),
             filestore::INSTANCE => kind.estimate = Duration::from_secs(90),
@@ -125,8 +157,21 @@ impl Provider for Gcp {
     }
 
     fn kinds(&self) -> Vec<String> {
-        let others = [PEERING, dns::ZONE, RECORD, iam::ACCOUNT, BINDINGS, storage::BUCKET, filestore::INSTANCE];
-        kinds::COLLECTIONS.iter().map(|collection| collection.kind).chain(others).map(Into::into).collect()
+        let others = [
+            PEERING,
+            dns::ZONE,
+            RECORD,
+            iam::ACCOUNT,
+            BINDINGS,
+            storage::BUCKET,
+            filestore::INSTANCE,
+        ];
+        kinds::COLLECTIONS
+            .iter()
+            .map(|collection| collection.kind)
+            .chain(others)
+            .map(Into::into)
+            .collect()
     }
 
     fn marks(&self) -> Vec<Mark> {
@@ -151,7 +196,9 @@ impl Provider for Gcp {
             dns::ZONE => dns::delete(cloud, cx, item).await,
             RECORD => records::delete(cloud, cx, item).await,
             iam::ACCOUNT => iam::delete(cloud, cx, item).await,
-            BINDINGS => bindings::remove(cloud, cx, std::slice::from_ref(item)).await.map(|()| Step::Gone),
+            BINDINGS => bindings::remove(cloud, cx, std::slice::from_ref(item))
+                .await
+                .map(|()| Step::Gone),
             storage::BUCKET => storage::delete(cloud, cx, item).await,
             filestore::INSTANCE => filestore::delete(cloud, cx, item).await,
             PEERING => peerings::delete(cloud, cx, item).await,
@@ -162,7 +209,12 @@ impl Provider for Gcp {
     async fn delete_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Step>>> {
         if items.iter().all(|item| item.key.kind() == BINDINGS) {
             // No one member is to blame for a refusal, so the batch is not to be split.
-            return Ok(vec![bindings::remove(&self.cloud, cx, items).await.map(|()| Step::Gone); items.len()]);
+            return Ok(vec![
+                bindings::remove(&self.cloud, cx, items)
+                    .await
+                    .map(|()| Step::Gone);
+                items.len()
+            ]);
         }
         Ok(futures::future::join_all(items.iter().map(|item| self.delete(cx, item))).await)
     }
@@ -178,14 +230,18 @@ impl Provider for Gcp {
         }
         let fresh = self.get(cx, &item.key).await?;
         let read_as_listed = |fresh: Resource| match volumes::may_have_old_label(&fresh) {
-            true => Clusters::selected(&self.cloud.site, cx.selector()).volumes().read_label(fresh),
+            true => Clusters::selected(&self.cloud.site, cx.selector())
+                .volumes()
+                .read_label(fresh),
             false => fresh,
         };
         Ok(fresh.map(read_as_listed).into())
     }
 
     async fn holders(&self, cx: &Context, item: &Item, refusal: &Error) -> Result<Vec<Resource>> {
-        let Some(key) = compute::holder_in(&self.cloud, refusal.message()) else { return Ok(Vec::new()) };
+        let Some(key) = compute::holder_in(&self.cloud, refusal.message()) else {
+            return Ok(Vec::new());
+        };
         if key.kind() == kinds::NETWORK {
             return peerings::holding(&self.cloud, cx, &item.key, key, refusal).await;
         }
@@ -206,7 +262,10 @@ impl Provider for Gcp {
             dns::ZONE => dns::release(&self.cloud, cx, item).await,
             storage::BUCKET => storage::release(&self.cloud, cx, item).await,
             filestore::INSTANCE => filestore::release(&self.cloud, cx, item).await,
-            kinds::TEMPLATE => Err(Error::new(ErrorKind::Unsupported, "a template's labels cannot be changed")),
+            kinds::TEMPLATE => Err(Error::new(
+                ErrorKind::Unsupported,
+                "a template's labels cannot be changed",
+            )),
             _ => changes::release(&self.cloud, cx, item).await,
         }
     }
@@ -220,14 +279,26 @@ impl Provider for Gcp {
     }
 
     fn remedies(&self) -> Vec<Remedy> {
-        vec![Remedy::new(DISABLE_PROTECTION, "Someone protected this instance on purpose; its data is lost for good.")]
+        vec![Remedy::new(
+            DISABLE_PROTECTION,
+            "Someone protected this instance on purpose; its data is lost for good.",
+        )]
     }
 
     async fn apply_remedy(&self, cx: &Context, item: &Item, remedy: &str) -> Result<String> {
         match (remedy, item.key.kind()) {
-            (DISABLE_PROTECTION, kinds::INSTANCE) => changes::unprotect(&self.cloud, cx, item).await?,
-            (DISABLE_PROTECTION, filestore::INSTANCE) => filestore::unprotect(&self.cloud, cx, item).await?,
-            (_, kind) => return Err(Error::new(ErrorKind::Unsupported, format!("{remedy} does not apply to {kind}"))),
+            (DISABLE_PROTECTION, kinds::INSTANCE) => {
+                changes::unprotect(&self.cloud, cx, item).await?
+            }
+            (DISABLE_PROTECTION, filestore::INSTANCE) => {
+                filestore::unprotect(&self.cloud, cx, item).await?
+            }
+            (_, kind) => {
+                return Err(Error::new(
+                    ErrorKind::Unsupported,
+                    format!("{remedy} does not apply to {kind}"),
+                ));
+            }
         }
         Ok("turned off deletion protection".into())
     }

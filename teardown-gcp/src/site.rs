@@ -16,11 +16,18 @@ impl Site {
 
     /// The shared VPC's host, if that is another project.
     pub(crate) fn host_project(&self) -> Option<&str> {
-        self.metadata.as_ref()?.network_project.as_deref().filter(|host| *host != self.project)
+        self.metadata
+            .as_ref()?
+            .network_project
+            .as_deref()
+            .filter(|host| *host != self.project)
     }
 
     pub(crate) fn dns_project(&self) -> &str {
-        self.metadata.as_ref().and_then(|metadata| metadata.dns_project.as_deref()).unwrap_or(&self.project)
+        self.metadata
+            .as_ref()
+            .and_then(|metadata| metadata.dns_project.as_deref())
+            .unwrap_or(&self.project)
     }
 
     pub(crate) fn domain(&self) -> Option<&str> {
@@ -28,11 +35,15 @@ impl Site {
     }
 
     pub(crate) fn has_user_made_firewalls(&self) -> bool {
-        self.metadata.as_ref().is_some_and(|metadata| metadata.user_made_firewalls)
+        self.metadata
+            .as_ref()
+            .is_some_and(|metadata| metadata.user_made_firewalls)
     }
 
     pub(crate) fn covers(&self, project: &str) -> bool {
-        project == self.project || project == self.dns_project() || Some(project) == self.host_project()
+        project == self.project
+            || project == self.dns_project()
+            || Some(project) == self.host_project()
     }
 
     /// A key's scope: the zone, region or nothing, and in another project `PROJECT/PLACE` or `PROJECT/global`.

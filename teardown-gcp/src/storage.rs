@@ -19,8 +19,7 @@ fn path(bucket: &Key) -> String {
 }
 
 fn describe(bucket: &Value) -> Resource {
-    let data =
-        json!({"metageneration": bucket["metageneration"], "location": text(&bucket["location"]).to_lowercase()});
+    let data = json!({"metageneration": bucket["metageneration"], "location": text(&bucket["location"]).to_lowercase()});
     let mut resource = Resource::new(Key::new(BUCKET, "", text(&bucket["name"])))
         .tagged(labels(&bucket["labels"]))
         .with_data(data)
@@ -36,35 +35,64 @@ pub(crate) fn location(bucket: &Resource) -> &str {
 
 pub(crate) async fn list(cloud: &Cloud, cx: &Context) -> Result<Vec<Resource>> {
     pages(|token| async move {
-        let query = [("project", cloud.site.project()), ("pageToken", token.as_deref().unwrap_or_default())];
+        let query = [
+            ("project", cloud.site.project()),
+            ("pageToken", token.as_deref().unwrap_or_default()),
+        ];
         let request = || cloud.json(Method::GET, "storage", "storage/v1/b", &query, None);
         let page = cx.call("storage.buckets.list", request).await?;
-        Ok((items(&page["items"]).iter().map(describe).collect(), text(&page["nextPageToken"]).to_owned()))
+        Ok((
+            items(&page["items"]).iter().map(describe).collect(),
+            text(&page["nextPageToken"]).to_owned(),
+        ))
     })
     .await
 }
 
 pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
     let path = path(key);
-    let bucket = cx.call("storage.buckets.get", || cloud.json(Method::GET, "storage", &path, &[], None)).await;
+    let bucket = cx
+        .call("storage.buckets.get", || {
+            cloud.json(Method::GET, "storage", &path, &[], None)
+        })
+        .await;
     Ok(error::optional(bucket)?.as_ref().map(describe))
 }
 
 /// Deletes one page of object versions, or the bucket once there are none.
 pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
-    let (path, unchanged) = (path(&item.key), [("ifMetagenerationMatch", text(&item.data["metageneration"]))]);
+    let (path, unchanged) = (
+        path(&item.key),
+        [("ifMetagenerationMatch", text(&item.data["metageneration"]))],
+    );
     let versions = first_versions(cloud, cx, &path).await?;
     // Deleting an object takes no condition on its bucket, and no condition tells a bucket from a later namesake.
-    let fresh = cx.call("storage.buckets.get", || cloud.json(Method::GET, "storage", &path, &unchanged, None)).await?;
+    let fresh = cx
+        .call("storage.buckets.get", || {
+            cloud.json(Method::GET, "storage", &path, &unchanged, None)
+        })
+        .await?;
     if describe(&fresh).incarnation != item.incarnation {
-        return Err(Error::new(ErrorKind::NotFound, "another bucket has taken its name"));
+        return Err(Error::new(
+            ErrorKind::NotFound,
+            "another bucket has taken its name",
+        ));
     }
     if versions.is_empty() {
-        cx.call("storage.buckets.delete", || cloud.json(Method::DELETE, "storage", &path, &unchanged, None)).await?;
+        cx.call("storage.buckets.delete", || {
+            cloud.json(Method::DELETE, "storage", &path, &unchanged, None)
+        })
+        .await?;
         return Ok(Step::Gone);
     }
-    let deletes: Vec<_> = versions.iter().map(|version| delete_version(cloud, cx, &path, version)).collect();
-    let results: Vec<_> = stream::iter(deletes).buffer_unordered(DELETES_AT_ONCE).collect().await;
+    let deletes: Vec<_> = versions
+        .iter()
+        .map(|version| delete_version(cloud, cx, &path, version))
+        .collect();
+    let results: Vec<_> = stream::iter(deletes)
+        .buffer_unordered(DELETES_AT_ONCE)
+        .collect()
+        .await;
     if !results.iter().any(Result::is_ok) {
         results.into_iter().collect::<Result<()>>()?;
     }
@@ -75,10 +103,21 @@ pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<S
 async fn first_versions(cloud: &Cloud, cx: &Context, bucket: &str) -> Result<Vec<Value>> {
     let path = &format!("{bucket}/o");
     pages(|token| async move {
-        let query = [("versions", "true"), ("pageToken", token.as_deref().unwrap_or_default())];
-        let page = cx.call("storage.objects.list", || cloud.json(Method::GET, "storage", path, &query, None)).await?;
+        let query = [
+            ("versions", "true"),
+            ("pageToken", token.as_deref().unwrap_or_default()),
+        ];
+        let page = cx
+            .call("storage.objects.list", || {
+                cloud.json(Method::GET, "storage", path, &query, None)
+            })
+            .await?;
         let versions = items(&page["items"]).to_vec();
-        let next = if versions.is_empty() { text(&page["nextPageToken"]) } else { "" };
+        let next = if versions.is_empty() {
+            text(&page["nextPageToken"])
+        } else {
+            ""
+        };
         Ok((versions, next.to_owned()))
     })
     .await
@@ -92,7 +131,15 @@ async fn delete_version(cloud: &Cloud, cx: &Context, bucket: &str, version: &Val
 }
 
 pub(crate) async fn release(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
-    let labels: Value = cx.shared_marks(&item.tags).into_iter().map(|key| (key, Value::Null)).collect();
+    let labels: Value = cx
+        .shared_marks(&item.tags)
+        .into_iter()
+        .map(|key| (key, Value::Null))
+        .collect();
     let (path, body) = (path(&item.key), json!({"labels": labels}));
-    cx.call("storage.buckets.patch", || cloud.json(Method::PATCH, "storage", &path, &[], Some(&body))).await.map(drop)
+    cx.call("storage.buckets.patch", || {
+        cloud.json(Method::PATCH, "storage", &path, &[], Some(&body))
+    })
+    .await
+    .map(drop)
 }

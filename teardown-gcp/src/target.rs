@@ -29,19 +29,41 @@ impl Target {
         let project = check_project("the project", project).map_err(StartError::Input)?;
         let mut all = BTreeMap::new();
         for (key, value) in labels {
-            let (key, value) = (check_label("key", key.as_ref())?, check_label("value", value.as_ref())?);
-            if all.insert(key.clone(), value.clone()).is_some_and(|earlier| earlier != value) {
-                return Err(StartError::Input(format!("the label {key} is given two values, so nothing can match")));
+            let (key, value) = (
+                check_label("key", key.as_ref())?,
+                check_label("value", value.as_ref())?,
+            );
+            if all
+                .insert(key.clone(), value.clone())
+                .is_some_and(|earlier| earlier != value)
+            {
+                return Err(StartError::Input(format!(
+                    "the label {key} is given two values, so nothing can match"
+                )));
             }
         }
-        let pairs: Vec<_> = all.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let pairs: Vec<_> = all
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect();
         let tags = all.into();
         let owner = match clusters::owned_by(&tags) {
             Some(id) => cluster(id),
-            None if tags.is_empty() => return Err(StartError::Input("a Google Cloud target needs a label".into())),
-            None => Owner::new(marked_owner(&tags).map_or_else(|| pairs.join(","), str::to_owned)).tags(tags),
+            None if tags.is_empty() => {
+                return Err(StartError::Input(
+                    "a Google Cloud target needs a label".into(),
+                ));
+            }
+            None => Owner::new(marked_owner(&tags).map_or_else(|| pairs.join(","), str::to_owned))
+                .tags(tags),
         };
-        Ok(Self { site: Site { project, metadata: None }, owner })
+        Ok(Self {
+            site: Site {
+                project,
+                metadata: None,
+            },
+            owner,
+        })
     }
 
     /// Whose resources these are, for the engine's selector.
@@ -69,12 +91,20 @@ impl Target {
 impl From<Metadata> for Target {
     fn from(metadata: Metadata) -> Self {
         let owner = cluster(&metadata.infra_id);
-        Self { site: Site { project: metadata.project.clone(), metadata: Some(metadata) }, owner }
+        Self {
+            site: Site {
+                project: metadata.project.clone(),
+                metadata: Some(metadata),
+            },
+            owner,
+        }
     }
 }
 
 fn cluster(id: &str) -> Owner {
-    CLUSTER_LABELS.iter().fold(Owner::new(id), |owner, prefix| owner.tags([(format!("{prefix}{id}"), "owned")]))
+    CLUSTER_LABELS.iter().fold(Owner::new(id), |owner, prefix| {
+        owner.tags([(format!("{prefix}{id}"), "owned")])
+    })
 }
 
 /// Locks go by the owner's id, so a lone mark must give the id that a sweep would give.

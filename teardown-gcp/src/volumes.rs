@@ -10,7 +10,10 @@ const PREFIX_LENGTH: usize = 22;
 const SUFFIX: &str = "-dynamic";
 
 fn prefix_of(id: &str) -> String {
-    id.chars().chain(SUFFIX.chars()).take(PREFIX_LENGTH).collect()
+    id.chars()
+        .chain(SUFFIX.chars())
+        .take(PREFIX_LENGTH)
+        .collect()
 }
 
 pub(crate) fn looks_like_prefix(text: &str) -> bool {
@@ -42,8 +45,14 @@ impl Volumes {
         let maker = match self.0.get(&prefix) {
             // It is another cluster's usual label, which counts as it stands.
             Some(Maker::Known { id: other, .. }) if *other == prefix => return,
-            None if prefix.starts_with(id) => Maker::Known { id: id.into(), label: label.into() },
-            _ if prefix == id => Maker::Known { id: id.into(), label: label.into() },
+            None if prefix.starts_with(id) => Maker::Known {
+                id: id.into(),
+                label: label.into(),
+            },
+            _ if prefix == id => Maker::Known {
+                id: id.into(),
+                label: label.into(),
+            },
             _ => Maker::Doubtful,
         };
         self.0.insert(prefix, maker);
@@ -52,7 +61,11 @@ impl Volumes {
     /// Takes note of a cluster that is none of these.
     pub(crate) fn contest(&mut self, id: &str) {
         let prefix = prefix_of(id);
-        if self.0.get(&prefix).is_some_and(|maker| !matches!(maker, Maker::Known { id, .. } if *id == prefix)) {
+        if self
+            .0
+            .get(&prefix)
+            .is_some_and(|maker| !matches!(maker, Maker::Known { id, .. } if *id == prefix))
+        {
             self.0.insert(prefix, Maker::Doubtful);
         }
     }
@@ -63,7 +76,9 @@ impl Volumes {
 
     /// Who made the disk, if it is called `PREFIX-pvc-UUID`.
     pub(crate) fn maker(&self, name: &str) -> Option<&Maker> {
-        let (prefix, _) = name.rsplit_once("-pvc-").filter(|(_, uuid)| uuid::Uuid::try_parse(uuid).is_ok())?;
+        let (prefix, _) = name
+            .rsplit_once("-pvc-")
+            .filter(|(_, uuid)| uuid::Uuid::try_parse(uuid).is_ok())?;
         self.0.get(prefix)
     }
 
@@ -73,16 +88,24 @@ impl Volumes {
             return resource;
         }
         let (listed, mut doubted) = (resource.tags.clone(), false);
-        let labels = listed.iter().filter_map(|(key, value)| match id_in(key).and_then(|id| self.0.get(id)) {
-            Some(Maker::Known { id, label }) if value == "owned" && id_in(key) != Some(id) => Some((&**label, value)),
-            Some(Maker::Doubtful) if value == "owned" => {
-                doubted = true;
-                None
+        let labels = listed.iter().filter_map(|(key, value)| {
+            match id_in(key).and_then(|id| self.0.get(id)) {
+                Some(Maker::Known { id, label }) if value == "owned" && id_in(key) != Some(id) => {
+                    Some((&**label, value))
+                }
+                Some(Maker::Doubtful) if value == "owned" => {
+                    doubted = true;
+                    None
+                }
+                _ => Some((key, value)),
             }
-            _ => Some((key, value)),
         });
         resource.tags = labels.collect();
-        if doubted { resource.resembles_ours("its label has only the start of our id") } else { resource }
+        if doubted {
+            resource.resembles_ours("its label has only the start of our id")
+        } else {
+            resource
+        }
     }
 }
 
@@ -95,20 +118,37 @@ mod tests {
     /// Whose a disk labelled for `prefix` is then taken to be.
     fn read(ours: &[&str], others: &[&str], prefix: &str) -> Option<String> {
         let mut volumes = Volumes::default();
-        ours.iter().for_each(|id| volumes.add(id, &format!("capg-cluster-{id}")));
+        ours.iter()
+            .for_each(|id| volumes.add(id, &format!("capg-cluster-{id}")));
         others.iter().for_each(|id| volumes.contest(id));
         let label = [(format!("kubernetes-io-cluster-{prefix}"), "owned")];
         let disk = volumes.read_label(Resource::new(Key::new(DISK, "", "disk")).tagged(label));
-        disk.tags.iter().find_map(|(key, _)| id_in(key)).map(str::to_owned)
+        disk.tags
+            .iter()
+            .find_map(|(key, _)| id_in(key))
+            .map(str::to_owned)
     }
 
     #[test]
     fn a_label_counts_only_if_it_fits_one_cluster_alone() {
-        assert_eq!(read(&["demo-x7k2p"], &[], "demo-x7k2p-dynamic").unwrap(), "demo-x7k2p");
-        assert_eq!(read(&["twenty-one-characters-x7k2p"], &[], "twenty-one-characters-"), None);
+        assert_eq!(
+            read(&["demo-x7k2p"], &[], "demo-x7k2p-dynamic").unwrap(),
+            "demo-x7k2p"
+        );
+        assert_eq!(
+            read(
+                &["twenty-one-characters-x7k2p"],
+                &[],
+                "twenty-one-characters-"
+            ),
+            None
+        );
 
-        let (id, neighbour, prefix) =
-            ("fifteen-letters-x7k2p", "fifteen-letters-x7k2p-q9w8z", "fifteen-letters-x7k2p-");
+        let (id, neighbour, prefix) = (
+            "fifteen-letters-x7k2p",
+            "fifteen-letters-x7k2p-q9w8z",
+            "fifteen-letters-x7k2p-",
+        );
         assert_eq!(read(&[id], &[], prefix).unwrap(), id);
         assert_eq!(read(&[id], &[neighbour], prefix), None);
         assert_eq!(read(&[id, neighbour], &[], prefix), None);
@@ -118,7 +158,11 @@ mod tests {
     #[test]
     fn an_id_as_long_as_a_prefix_keeps_its_label() {
         let (id, longer) = ("sixteen-letters0-x7k2p", "sixteen-letters0-x7k2p-eu");
-        for (ours, others) in [(&[id, longer][..], &[][..]), (&[longer, id], &[]), (&[id], &[longer])] {
+        for (ours, others) in [
+            (&[id, longer][..], &[][..]),
+            (&[longer, id], &[]),
+            (&[id], &[longer]),
+        ] {
             assert_eq!(read(ours, others, id).unwrap(), id);
         }
     }

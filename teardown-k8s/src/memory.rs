@@ -43,11 +43,21 @@ pub(crate) struct Memory {
 impl Memory {
     /// Kinds are never forgotten, since objects are still observed after their CRD has gone.
     pub(crate) fn learn(&self, catalog: &Catalog) {
-        lock(&self.kinds).extend(catalog.kinds.iter().map(|kind| (kind.name.clone(), kind.clone())));
+        lock(&self.kinds).extend(
+            catalog
+                .kinds
+                .iter()
+                .map(|kind| (kind.name.clone(), kind.clone())),
+        );
     }
 
     pub(crate) fn kind(&self, name: &str) -> Result<Arc<ApiKind>> {
-        let unknown = || Error::new(ErrorKind::Unsupported, format!("the server offers no kind {name}"));
+        let unknown = || {
+            Error::new(
+                ErrorKind::Unsupported,
+                format!("the server offers no kind {name}"),
+            )
+        };
         lock(&self.kinds).get(name).cloned().ok_or_else(unknown)
     }
 
@@ -56,11 +66,15 @@ impl Memory {
     }
 
     pub(crate) fn has_known(&self, spelling: &str) -> bool {
-        lock(&self.kinds).values().any(|kind| kind.answers_to(spelling))
+        lock(&self.kinds)
+            .values()
+            .any(|kind| kind.answers_to(spelling))
     }
 
     pub(crate) fn note_carriers(&self, object: &Object) {
-        lock(&self.carriers).entry(object.uid.clone()).or_insert_with(|| carriers(object));
+        lock(&self.carriers)
+            .entry(object.uid.clone())
+            .or_insert_with(|| carriers(object));
     }
 
     /// Whether it was ours only through owners that have since given it up, as an operator does to spare a Secret.
@@ -76,11 +90,17 @@ impl Memory {
     }
 
     pub(crate) fn note_detached(&self, owner_uid: &str, dependent: &Object) {
-        lock(&self.detached).entry(owner_uid.into()).or_default().push(dependent.resource());
+        lock(&self.detached)
+            .entry(owner_uid.into())
+            .or_default()
+            .push(dependent.resource());
     }
 
     pub(crate) fn detached_from(&self, owner_uid: &str) -> Vec<Resource> {
-        lock(&self.detached).get(owner_uid).cloned().unwrap_or_default()
+        lock(&self.detached)
+            .get(owner_uid)
+            .cloned()
+            .unwrap_or_default()
     }
 
     pub(crate) fn note_restored(&self, uid: &str) {
@@ -108,12 +128,17 @@ impl Memory {
     }
 
     pub(crate) fn note_census(&self, namespaces: &[Object]) {
-        *lock(&self.census) = namespaces.iter().map(|it| (it.key.clone(), it.uid.clone())).collect();
+        *lock(&self.census) = namespaces
+            .iter()
+            .map(|it| (it.key.clone(), it.uid.clone()))
+            .collect();
     }
 
     pub(crate) fn note_sweepable(&self, namespaces: &[Object]) {
         let mut census = lock(&self.census);
-        let same = namespaces.iter().filter(|it| *census.entry(it.key.clone()).or_insert(it.uid.clone()) == it.uid);
+        let same = namespaces
+            .iter()
+            .filter(|it| *census.entry(it.key.clone()).or_insert(it.uid.clone()) == it.uid);
         *lock(&self.sweepable) = same.map(|it| it.uid.clone()).collect();
     }
 
@@ -135,13 +160,26 @@ impl Memory {
 
     /// When this webhook first failed.
     pub(crate) fn failing_since(&self, webhook: &str, now: Timestamp) -> Timestamp {
-        *lock(&self.failing_webhooks).entry(webhook.into()).or_insert(now)
+        *lock(&self.failing_webhooks)
+            .entry(webhook.into())
+            .or_insert(now)
     }
 }
 
 fn carriers(object: &Object) -> Vec<String> {
-    let claim = object.details.volume.as_ref().filter(|_| object.is_reclaimed()).map(|volume| &volume.claim_uid);
-    object.owners.iter().map(|owner| &owner.uid).chain(claim).cloned().collect()
+    let claim = object
+        .details
+        .volume
+        .as_ref()
+        .filter(|_| object.is_reclaimed())
+        .map(|volume| &volume.claim_uid);
+    object
+        .owners
+        .iter()
+        .map(|owner| &owner.uid)
+        .chain(claim)
+        .cloned()
+        .collect()
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -4,8 +4,8 @@ use http::Method;
 use kube::{Client, Config};
 use serde_json::{Value, json};
 use teardown_core::{
-    Context, Error, ErrorKind, Identity, Item, Key, Kind, Observation, Provider, Remedy, Resource, Result, Selector,
-    Sink, StartError, Step, async_trait,
+    Context, Error, ErrorKind, Identity, Item, Key, Kind, Observation, Provider, Remedy, Resource,
+    Result, Selector, Sink, StartError, Step, async_trait,
 };
 
 use crate::{
@@ -49,7 +49,11 @@ impl Kubernetes {
     }
 
     fn on(connection: Connection, target: &Target) -> Result<Self, StartError> {
-        Ok(Self { connection, scope: Scope::of(target)?, memory: Memory::default() })
+        Ok(Self {
+            connection,
+            scope: Scope::of(target)?,
+            memory: Memory::default(),
+        })
     }
 
     /// Where the target's resources are, unless it [says](Target::in_namespace).
@@ -70,14 +74,24 @@ impl Kubernetes {
     }
 
     fn job<'a>(&'a self, cx: &'a Context) -> Job<'a> {
-        Job { server: Server { connection: &self.connection, cx }, scope: &self.scope, memory: &self.memory }
+        Job {
+            server: Server {
+                connection: &self.connection,
+                cx,
+            },
+            scope: &self.scope,
+            memory: &self.memory,
+        }
     }
 }
 
 impl fmt::Debug for Kubernetes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Kubernetes");
-        fields.field("server", &self.connection.url()).field("scope", &self.scope).finish_non_exhaustive()
+        fields
+            .field("server", &self.connection.url())
+            .field("scope", &self.scope)
+            .finish_non_exhaustive()
     }
 }
 
@@ -93,9 +107,13 @@ impl Job<'_> {
     /// An object's own facts, with what this run has learnt about it.
     pub(crate) fn facts(self, object: &Object) -> Resource {
         if self.has_left_sweep(object) {
-            object.resource().kept_because("it does not match the sweep, or has replaced the namespace that did")
+            object
+                .resource()
+                .kept_because("it does not match the sweep, or has replaced the namespace that did")
         } else if self.memory.was_let_go(object) && !object.is_terminating() {
-            object.resource().kept_because("what it went with has let go of it")
+            object
+                .resource()
+                .kept_because("what it went with has let go of it")
         } else if object.is(kind::NAMESPACE) && self.memory.was_restored(object) {
             object.resource().made_by_remedy()
         } else {
@@ -109,17 +127,29 @@ impl Job<'_> {
 
     /// This very object as it is now; `None` if it is gone or a namesake has its place.
     pub(crate) async fn reread(self, resource: &Resource) -> Result<Option<Object>> {
-        let found = self.server.get(&self.memory.kind(resource.key.kind())?, &resource.key).await?;
+        let found = self
+            .server
+            .get(&self.memory.kind(resource.key.kind())?, &resource.key)
+            .await?;
         Ok(found.filter(|object| resource.incarnation.as_ref() == Some(&object.uid)))
     }
 
     /// `None` on a server before 1.28, which cannot say.
     async fn user(self) -> Result<Option<String>> {
-        let review = json!({ "apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview" });
-        let call = Call::get("create selfsubjectreviews", "/apis/authentication.k8s.io/v1/selfsubjectreviews".into());
-        let answer =
-            unless_denied(unless_missing(self.server.json::<Value>(call.sending(Method::POST, review)).await))?;
-        Ok(answer.flatten().and_then(|review| Some(review["status"]["userInfo"]["username"].as_str()?.into())))
+        let review =
+            json!({ "apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview" });
+        let call = Call::get(
+            "create selfsubjectreviews",
+            "/apis/authentication.k8s.io/v1/selfsubjectreviews".into(),
+        );
+        let answer = unless_denied(unless_missing(
+            self.server
+                .json::<Value>(call.sending(Method::POST, review))
+                .await,
+        ))?;
+        Ok(answer
+            .flatten()
+            .and_then(|review| Some(review["status"]["userInfo"]["username"].as_str()?.into())))
     }
 }
 
@@ -132,12 +162,24 @@ impl Provider for Kubernetes {
     async fn identify(&self, cx: &Context) -> Result<Identity> {
         let (user, mut identity) = (self.job(cx).user().await?, Identity::default());
         identity.account = self.connection.url();
-        let place = identity.account.as_ref().map(|url| format!(" at {url}")).unwrap_or_default();
-        let as_user = user.as_ref().map(|user| format!(" as {user}")).unwrap_or_default();
+        let place = identity
+            .account
+            .as_ref()
+            .map(|url| format!(" at {url}"))
+            .unwrap_or_default();
+        let as_user = user
+            .as_ref()
+            .map(|user| format!(" as {user}"))
+            .unwrap_or_default();
         identity.description = format!("Kubernetes{place}{as_user}");
-        let account = user.as_ref().and_then(|user| user.strip_prefix("system:serviceaccount:")?.split_once(':'));
+        let account = user
+            .as_ref()
+            .and_then(|user| user.strip_prefix("system:serviceaccount:")?.split_once(':'));
         if let Some((namespace, name)) = account {
-            let caller = self.memory.caller.get_or_init(|| Key::new(kind::SERVICE_ACCOUNT, namespace, name));
+            let caller = self
+                .memory
+                .caller
+                .get_or_init(|| Key::new(kind::SERVICE_ACCOUNT, namespace, name));
             identity.caller.push(caller.clone());
         }
         Ok(identity)
@@ -146,7 +188,11 @@ impl Provider for Kubernetes {
     fn kind(&self, name: &str) -> Kind {
         let mut kind = Kind::default();
         kind.concurrency = DELETES_AT_ONCE;
-        kind.observe_batch = if name == exemption::KIND { 1 } else { OBSERVED_AT_ONCE };
+        kind.observe_batch = if name == exemption::KIND {
+            1
+        } else {
+            OBSERVED_AT_ONCE
+        };
         kind.estimate = Duration::from_secs(match name {
             kind::NAMESPACE => 6,
             kind::POD | kind::VOLUME => 5,
@@ -160,7 +206,11 @@ impl Provider for Kubernetes {
     }
 
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
-        if cx.is_census() { self.job(cx).census(sink).await } else { self.job(cx).discover(sink).await }
+        if cx.is_census() {
+            self.job(cx).census(sink).await
+        } else {
+            self.job(cx).discover(sink).await
+        }
     }
 
     async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
@@ -169,11 +219,19 @@ impl Provider for Kubernetes {
     }
 
     async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
-        let seen = self.job(cx).observe(std::slice::from_ref(item)).await?.pop();
+        let seen = self
+            .job(cx)
+            .observe(std::slice::from_ref(item))
+            .await?
+            .pop();
         seen.ok_or_else(|| Error::new(ErrorKind::Invalid, "no observation was made"))
     }
 
-    async fn observe_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Observation>>> {
+    async fn observe_batch(
+        &self,
+        cx: &Context,
+        items: &[Item],
+    ) -> Result<Vec<Result<Observation>>> {
         // The answers share their requests, so splitting a failed batch would only repeat them.
         Ok(match self.job(cx).observe(items).await {
             Ok(seen) => seen.into_iter().map(Ok).collect(),
@@ -195,7 +253,8 @@ impl Provider for Kubernetes {
 
     async fn apply_remedy(&self, cx: &Context, item: &Item, remedy: &str) -> Result<String> {
         let job = self.job(cx);
-        job.explained(item, job.apply_remedy(item, remedy).await).await
+        job.explained(item, job.apply_remedy(item, remedy).await)
+            .await
     }
 
     async fn refresh_credentials(&self) {

@@ -14,9 +14,20 @@ use crate::{
 
 impl<'a> Job<'a> {
     pub(crate) fn namespaces(self) -> impl Iterator<Item = &'a str> {
-        let owners = self.scope.sweep.iter().flat_map(move |_| self.server.cx.selector().owners());
-        let swept = owners.flat_map(Owner::resources).filter(|key| key.kind() == kind::NAMESPACE).map(Key::id);
-        self.scope.namespaces.iter().map(String::as_str).chain(swept)
+        let owners = self
+            .scope
+            .sweep
+            .iter()
+            .flat_map(move |_| self.server.cx.selector().owners());
+        let swept = owners
+            .flat_map(Owner::resources)
+            .filter(|key| key.kind() == kind::NAMESPACE)
+            .map(Key::id);
+        self.scope
+            .namespaces
+            .iter()
+            .map(String::as_str)
+            .chain(swept)
     }
 
     pub(crate) fn has_namespace(self, name: &str) -> bool {
@@ -25,16 +36,25 @@ impl<'a> Job<'a> {
 
     /// The key by which its owner names a namespace.
     pub(crate) fn namespace_target(self, name: &str) -> Key {
-        if self.scope.sweep.is_some() { kind::namespace_key(name) } else { namespace_alias(name) }
+        if self.scope.sweep.is_some() {
+            kind::namespace_key(name)
+        } else {
+            namespace_alias(name)
+        }
     }
 
     pub(crate) async fn census(self, sink: &Sink) -> Result<()> {
         let Some(labels) = &self.scope.sweep else {
-            return Err(Error::new(ErrorKind::Unsupported, "a sweep needs a selector for its namespaces"));
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "a sweep needs a selector for its namespaces",
+            ));
         };
         let namespaces = self.sweepable(labels).await?;
         self.memory.note_census(&namespaces);
-        namespaces.iter().for_each(|namespace| sink.found(namespace.resource()));
+        namespaces
+            .iter()
+            .for_each(|namespace| sink.found(namespace.resource()));
         Ok(())
     }
 
@@ -54,14 +74,22 @@ impl<'a> Job<'a> {
     }
 
     async fn sweepable(self, labels: &str) -> Result<Vec<Object>> {
-        let mut namespaces = self.server.list_matching(&Arc::new(ApiKind::of::<Namespace>()), labels).await?;
+        let mut namespaces = self
+            .server
+            .list_matching(&Arc::new(ApiKind::of::<Namespace>()), labels)
+            .await?;
         let home = self.memory.caller.get().map(Key::scope);
-        namespaces.retain(|namespace| !is_reserved(namespace.key.id()) && Some(namespace.key.id()) != home);
+        namespaces.retain(|namespace| {
+            !is_reserved(namespace.key.id()) && Some(namespace.key.id()) != home
+        });
         Ok(namespaces)
     }
 }
 
 /// A selector such as `!team` matches these without meaning them.
 fn is_reserved(name: &str) -> bool {
-    is_system_namespace(name) || name == "openshift" || name.starts_with("kube-") || name.starts_with("openshift-")
+    is_system_namespace(name)
+        || name == "openshift"
+        || name.starts_with("kube-")
+        || name.starts_with("openshift-")
 }

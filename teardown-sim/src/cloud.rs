@@ -60,7 +60,11 @@ impl Cloud {
             stats: Stats::default(),
             calls_open: 0,
         };
-        Self { name: "sim".into(), weather: Arc::new(weather), state: Arc::new(Mutex::new(state)) }
+        Self {
+            name: "sim".into(),
+            weather: Arc::new(weather),
+            state: Arc::new(Mutex::new(state)),
+        }
     }
 
     /// Renames the provider, so that one run can have several.
@@ -83,7 +87,11 @@ impl Cloud {
 
     /// The limit on deletes of a kind.
     pub fn delete_limit(&self, kind: &str) -> Option<RateLimit> {
-        self.state().delete_limits.get(kind).copied().or(self.weather.delete_limit)
+        self.state()
+            .delete_limits
+            .get(kind)
+            .copied()
+            .or(self.weather.delete_limit)
     }
 
     /// All that exists, with its true times and holds.
@@ -95,7 +103,9 @@ impl Cloud {
     pub fn create(&self, mut thing: Thing) {
         let mut state = self.state();
         let spread = 1.0 + self.weather.spread * (2.0 * state.dice.f64() - 1.0);
-        thing.takes = thing.takes.mul_f64((self.weather.time_scale * spread).max(0.0));
+        thing.takes = thing
+            .takes
+            .mul_f64((self.weather.time_scale * spread).max(0.0));
         state.world.create(thing, Instant::now());
     }
 

@@ -51,7 +51,11 @@ pub fn install_with_workers(cloud: &Cloud, infra_id: &str, workers: usize) -> Ow
         kind.delete_batch = if name == "instance" { 100 } else { 1 };
         cloud.define_kind(name, kind);
     }
-    let cluster = Cluster { cloud, infra_id, tags: owned_by(infra_id) };
+    let cluster = Cluster {
+        cloud,
+        infra_id,
+        tags: owned_by(infra_id),
+    };
     cluster.network();
     cluster.machines(workers);
     cluster.ingress();
@@ -83,9 +87,14 @@ impl Cluster<'_> {
     }
 
     fn untagged(&self, kind: &str, name: &str, link: impl FnOnce(Thing) -> Thing) -> Key {
-        let seconds = KINDS.iter().find(|known| known.0 == kind).map_or(0, |known| known.1);
+        let seconds = KINDS
+            .iter()
+            .find(|known| known.0 == kind)
+            .map_or(0, |known| known.1);
         let key = self.key(kind, name);
-        self.cloud.create(link(Thing::new(key.clone()).takes(Duration::from_secs(seconds))));
+        self.cloud.create(link(
+            Thing::new(key.clone()).takes(Duration::from_secs(seconds)),
+        ));
         key
     }
 
@@ -96,36 +105,59 @@ impl Cluster<'_> {
     fn network(&self) {
         let network = self.owned("network", "network", |it| it);
         let gateway = self.owned("gateway", "gateway", |it| it.uses(&network));
-        let public_routes = self.owned("route-table", "public", |it| it.uses(&network).needs(&gateway));
+        let public_routes = self.owned("route-table", "public", |it| {
+            it.uses(&network).needs(&gateway)
+        });
         for zone in 0..ZONES {
-            let public = self.owned("subnet", &format!("public-{zone}"), |it| it.uses(&network).needs(&public_routes));
+            let public = self.owned("subnet", &format!("public-{zone}"), |it| {
+                it.uses(&network).needs(&public_routes)
+            });
             let address = self.owned("address", &format!("nat-{zone}"), |it| it);
-            let nat =
-                self.owned("nat-gateway", &format!("nat-{zone}"), |it| it.uses(&public).uses(&address).uses(&gateway));
-            let routes = self.owned("route-table", &format!("private-{zone}"), |it| it.uses(&network).needs(&nat));
-            self.owned("subnet", &format!("private-{zone}"), |it| it.uses(&network).needs(&routes));
+            let nat = self.owned("nat-gateway", &format!("nat-{zone}"), |it| {
+                it.uses(&public).uses(&address).uses(&gateway)
+            });
+            let routes = self.owned("route-table", &format!("private-{zone}"), |it| {
+                it.uses(&network).needs(&nat)
+            });
+            self.owned("subnet", &format!("private-{zone}"), |it| {
+                it.uses(&network).needs(&routes)
+            });
         }
         for (role, peer) in [("master", "worker"), ("worker", "master")] {
-            self.owned("firewall", role, |it| it.uses(&network).names(&self.key("firewall", peer)));
+            self.owned("firewall", role, |it| {
+                it.uses(&network).names(&self.key("firewall", peer))
+            });
         }
     }
 
     fn machines(&self, workers: usize) {
         let compute = Key::barrier("compute");
-        let image =
-            self.owned("image", "image", |it| it.uses(&self.key("snapshot", "image")).created(Timestamp::UNIX_EPOCH));
+        let image = self.owned("image", "image", |it| {
+            it.uses(&self.key("snapshot", "image"))
+                .created(Timestamp::UNIX_EPOCH)
+        });
         self.untagged("snapshot", "image", |it| it.derived_from(&image));
         for (role, count) in [("master", ZONES), ("worker", workers)] {
-            let (identity, firewall) = (self.owned("role", role, |it| it), self.key("firewall", role));
+            let (identity, firewall) = (
+                self.owned("role", role, |it| it),
+                self.key("firewall", role),
+            );
             for number in 0..count {
                 let name = format!("{role}-{number}");
-                let (instance, subnet) =
-                    (self.key("instance", &name), self.key("subnet", &format!("private-{}", number % ZONES)));
-                let interface =
-                    self.untagged("interface", &name, |it| it.derived_from(&instance).uses(&subnet).uses(&firewall));
+                let (instance, subnet) = (
+                    self.key("instance", &name),
+                    self.key("subnet", &format!("private-{}", number % ZONES)),
+                );
+                let interface = self.untagged("interface", &name, |it| {
+                    it.derived_from(&instance).uses(&subnet).uses(&firewall)
+                });
                 let disk = self.owned("volume", &name, |it| it);
                 self.owned("instance", &name, |it| {
-                    let it = it.uses(&interface).takes_along(&interface).uses(&disk).takes_along_unless_detached(&disk);
+                    let it = it
+                        .uses(&interface)
+                        .takes_along(&interface)
+                        .uses(&disk)
+                        .takes_along_unless_detached(&disk);
                     it.uses(&identity).goes_before(&compute)
                 });
             }
@@ -137,17 +169,32 @@ impl Cluster<'_> {
     }
 
     fn ingress(&self) {
-        let zone = self.owned("dns-zone", "private", |it| it.goes_after(&Key::barrier("compute")));
-        for (name, tier) in [("api", "public"), ("apps", "public"), ("api-int", "private")] {
+        let zone = self.owned("dns-zone", "private", |it| {
+            it.goes_after(&Key::barrier("compute"))
+        });
+        for (name, tier) in [
+            ("api", "public"),
+            ("apps", "public"),
+            ("api-int", "private"),
+        ] {
             let balancer = self.key("balancer", name);
             let interface = self.untagged("balancer-interface", name, |it| {
-                let it = if tier == "public" { it.uses(&self.key("gateway", "gateway")) } else { it };
-                (0..ZONES)
-                    .fold(it.derived_from(&balancer), |it, at| it.uses(&self.key("subnet", &format!("{tier}-{at}"))))
+                let it = if tier == "public" {
+                    it.uses(&self.key("gateway", "gateway"))
+                } else {
+                    it
+                };
+                (0..ZONES).fold(it.derived_from(&balancer), |it, at| {
+                    it.uses(&self.key("subnet", &format!("{tier}-{at}")))
+                })
             });
-            self.owned("balancer", name, |it| it.uses(&interface).takes_along(&interface));
+            self.owned("balancer", name, |it| {
+                it.uses(&interface).takes_along(&interface)
+            });
             if tier == "public" {
-                self.untagged("dns-record", name, |it| it.derived_from(&balancer).goes_before(&zone));
+                self.untagged("dns-record", name, |it| {
+                    it.derived_from(&balancer).goes_before(&zone)
+                });
             }
         }
     }

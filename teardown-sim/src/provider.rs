@@ -2,8 +2,8 @@
 
 use async_trait::async_trait;
 use teardown_core::{
-    Api, Context, Error, ErrorKind, Identity, Item, Kind, Mark, Observation, Provider, Remedy, Resource, Result, Sink,
-    Step,
+    Api, Context, Error, ErrorKind, Identity, Item, Kind, Mark, Observation, Provider, Remedy,
+    Resource, Result, Sink, Step,
 };
 use tokio::time::{Instant, sleep};
 
@@ -32,13 +32,22 @@ impl Cloud {
         (verb, kind): (&str, &str),
         effect: impl Fn(&mut State) -> Result<T> + Sync,
     ) -> Result<T> {
-        let limit = if access == Access::Write { self.delete_limit(kind) } else { self.weather.read_limit };
-        let name = if kind.is_empty() { verb.into() } else { [verb, kind].join(" ") };
+        let limit = if access == Access::Write {
+            self.delete_limit(kind)
+        } else {
+            self.weather.read_limit
+        };
+        let name = if kind.is_empty() {
+            verb.into()
+        } else {
+            [verb, kind].join(" ")
+        };
         let mut api = Api::new(name.clone());
         if let Some(limit) = limit.filter(|limit| limit.published) {
             api = api.rate(limit.burst, limit.per_second);
         }
-        cx.call(api, || self.serve(access, &name, limit, &effect)).await
+        cx.call(api, || self.serve(access, &name, limit, &effect))
+            .await
     }
 
     async fn serve<T>(
@@ -55,8 +64,13 @@ impl Cloud {
             state.stats.peak_calls = state.stats.peak_calls.max(state.calls_open);
             state.stats.calls += 1;
             state.stats.mutations += u64::from(access == Access::Write);
-            let [throttle, error, lost, hang] = [faults.throttle, faults.error, faults.lost_reply, faults.hang]
-                .map(|chance| chance > 0.0 && state.dice.f64() < chance);
+            let [throttle, error, lost, hang] = [
+                faults.throttle,
+                faults.error,
+                faults.lost_reply,
+                faults.hang,
+            ]
+            .map(|chance| chance > 0.0 && state.dice.f64() < chance);
             let reply = if let Some(failure) = &state.failure {
                 Err(failure.clone())
             } else if throttle || limit.is_some_and(|limit| !state.admit(name, limit)) {
@@ -81,12 +95,19 @@ impl Cloud {
         reply
     }
 
-    async fn change(&self, cx: &Context, verb: &str, item: &Item, effect: impl Fn(&mut State) + Sync) -> Result<()> {
+    async fn change(
+        &self,
+        cx: &Context,
+        verb: &str,
+        item: &Item,
+        effect: impl Fn(&mut State) + Sync,
+    ) -> Result<()> {
         let effect = |state: &mut State| {
             effect(state);
             Ok(())
         };
-        self.call(cx, Access::Write, (verb, item.key.kind()), effect).await
+        self.call(cx, Access::Write, (verb, item.key.kind()), effect)
+            .await
     }
 }
 
@@ -109,7 +130,9 @@ fn kind_of(items: &[Item]) -> &str {
 }
 
 fn only<T>(answers: Result<Vec<Result<T>>>) -> Result<T> {
-    answers?.pop().unwrap_or_else(|| Err(Error::new(ErrorKind::Invalid, "no answer")))
+    answers?
+        .pop()
+        .unwrap_or_else(|| Err(Error::new(ErrorKind::Invalid, "no answer")))
 }
 
 #[async_trait]
@@ -136,7 +159,12 @@ impl Provider for Cloud {
         loop {
             let list = |state: &mut State| match &state.listing_failure {
                 Some(failure) => Err(failure.clone()),
-                None => Ok(state.world.page(from, weather.page_size.max(1), weather.stale_for, Instant::now())),
+                None => Ok(state.world.page(
+                    from,
+                    weather.page_size.max(1),
+                    weather.stale_for,
+                    Instant::now(),
+                )),
             };
             let (page, next) = self.call(cx, Access::Read, ("list", ""), list).await?;
             page.into_iter().for_each(|resource| sink.found(resource));
@@ -153,7 +181,11 @@ impl Provider for Cloud {
 
     async fn delete_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Step>>> {
         for item in items {
-            let trouble = self.state().world.trouble_mut(&item.key).and_then(|trouble| trouble.clone());
+            let trouble = self
+                .state()
+                .world
+                .trouble_mut(&item.key)
+                .and_then(|trouble| trouble.clone());
             match trouble.as_deref() {
                 Some(Trouble::Hangs) => std::future::pending().await,
                 Some(Trouble::Panics) => std::panic::resume_unwind(Box::new("planted bug")),
@@ -161,25 +193,44 @@ impl Provider for Cloud {
             }
         }
         let delete = |state: &mut State| {
-            let steps: Vec<_> = items.iter().map(|item| state.world.delete(item, Instant::now())).collect();
-            let refused = steps.iter().filter(|step| step.as_ref().is_err_and(|it| it.kind() == ErrorKind::InUse));
+            let steps: Vec<_> = items
+                .iter()
+                .map(|item| state.world.delete(item, Instant::now()))
+                .collect();
+            let refused = steps
+                .iter()
+                .filter(|step| step.as_ref().is_err_and(|it| it.kind() == ErrorKind::InUse));
             state.stats.refusals += refused.count() as u64;
             Ok(steps)
         };
-        self.call(cx, Access::Write, ("delete", kind_of(items)), delete).await
+        self.call(cx, Access::Write, ("delete", kind_of(items)), delete)
+            .await
     }
 
     async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
         only(self.observe_batch(cx, std::slice::from_ref(item)).await)
     }
 
-    async fn observe_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Observation>>> {
-        let observe = |state: &mut State| Ok(items.iter().map(|item| Ok(state.world.observe(&item.key))).collect());
-        self.call(cx, Access::Read, ("describe", kind_of(items)), observe).await
+    async fn observe_batch(
+        &self,
+        cx: &Context,
+        items: &[Item],
+    ) -> Result<Vec<Result<Observation>>> {
+        let observe = |state: &mut State| {
+            Ok(items
+                .iter()
+                .map(|item| Ok(state.world.observe(&item.key)))
+                .collect())
+        };
+        self.call(cx, Access::Read, ("describe", kind_of(items)), observe)
+            .await
     }
 
     async fn holders(&self, cx: &Context, item: &Item, _refusal: &Error) -> Result<Vec<Resource>> {
-        self.call(cx, Access::Read, ("list", "holders"), |state| Ok(state.world.holders(&item.key))).await
+        self.call(cx, Access::Read, ("list", "holders"), |state| {
+            Ok(state.world.holders(&item.key))
+        })
+        .await
     }
 
     async fn release(&self, cx: &Context, item: &Item) -> Result<()> {
@@ -193,11 +244,16 @@ impl Provider for Cloud {
     }
 
     async fn detach(&self, cx: &Context, from: &Item, to: &Resource) -> Result<()> {
-        self.change(cx, "detach", from, |state| state.world.detach(&from.key, &to.key, Instant::now())).await
+        self.change(cx, "detach", from, |state| {
+            state.world.detach(&from.key, &to.key, Instant::now())
+        })
+        .await
     }
 
     async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
-        let Some(term) = item.owner().and_then(|owner| owner.terms().first()) else { return Ok(()) };
+        let Some(term) = item.owner().and_then(|owner| owner.terms().first()) else {
+            return Ok(());
+        };
         let tag = |state: &mut State| {
             if let Some(tags) = state.world.tags_mut(&item.key) {
                 *tags = tags.iter().chain(term.iter()).collect();
@@ -211,7 +267,8 @@ impl Provider for Cloud {
     }
 
     async fn apply_remedy(&self, cx: &Context, item: &Item, _remedy: &str) -> Result<String> {
-        let unprotect = |state: &mut State| drop(state.world.trouble_mut(&item.key).map(Option::take));
+        let unprotect =
+            |state: &mut State| drop(state.world.trouble_mut(&item.key).map(Option::take));
         self.change(cx, "unprotect", item, unprotect).await?;
         Ok("Turned deletion protection off.".into())
     }

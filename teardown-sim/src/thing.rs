@@ -64,7 +64,14 @@ pub enum Trouble {
 impl Thing {
     /// An untagged thing that goes at once.
     pub fn new(key: Key) -> Self {
-        Self { key, tags: Tags::default(), takes: Duration::ZERO, created: None, ties: Vec::new(), trouble: None }
+        Self {
+            key,
+            tags: Tags::default(),
+            takes: Duration::ZERO,
+            created: None,
+            ties: Vec::new(),
+            trouble: None,
+        }
     }
 
     /// Replaces its tags.

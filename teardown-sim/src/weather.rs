@@ -57,12 +57,20 @@ pub struct RateLimit {
 impl RateLimit {
     /// A limit that the provider tells the engine.
     pub fn published(burst: u32, per_second: f64) -> Self {
-        Self { burst, per_second, published: true }
+        Self {
+            burst,
+            per_second,
+            published: true,
+        }
     }
 
     /// A limit that only throttles reveal.
     pub fn secret(burst: u32, per_second: f64) -> Self {
-        Self { burst, per_second, published: false }
+        Self {
+            burst,
+            per_second,
+            published: false,
+        }
     }
 }
 

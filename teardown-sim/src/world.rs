@@ -72,12 +72,20 @@ impl World {
             Some(date) => self.dates.insert(at, date),
             None => self.dates.remove(&at),
         };
-        let ties = thing.ties.iter().map(|(tie, other)| (*tie, self.slot_for(other))).collect();
+        let ties = thing
+            .ties
+            .iter()
+            .map(|(tie, other)| (*tie, self.slot_for(other)))
+            .collect();
         let slot = &mut self.slots[at as usize];
         slot.generation += u32::from(slot.life != Life::Unborn);
-        (slot.tags, slot.takes, slot.ties, slot.trouble) = (thing.tags, thing.takes, ties, thing.trouble);
+        (slot.tags, slot.takes, slot.ties, slot.trouble) =
+            (thing.tags, thing.takes, ties, thing.trouble);
         self.bring_to_life(at);
-        if matches!(self.slots[at as usize].trouble.as_deref(), Some(Trouble::Draining)) {
+        if matches!(
+            self.slots[at as usize].trouble.as_deref(),
+            Some(Trouble::Draining)
+        ) {
             self.begin_to_go(at, now);
         }
     }
@@ -99,7 +107,10 @@ impl World {
     }
 
     fn exists(&self, at: u32) -> bool {
-        matches!(self.slots[at as usize].life, Life::Alive | Life::Dying | Life::Doomed)
+        matches!(
+            self.slots[at as usize].life,
+            Life::Alive | Life::Dying | Life::Doomed
+        )
     }
 
     fn find(&self, key: &Key) -> Option<u32> {
@@ -107,7 +118,12 @@ impl World {
     }
 
     fn tied(&self, at: u32, test: impl Fn(Tie) -> bool) -> Vec<u32> {
-        self.slots[at as usize].ties.iter().filter(|(tie, _)| test(*tie)).map(|&(_, other)| other).collect()
+        self.slots[at as usize]
+            .ties
+            .iter()
+            .filter(|(tie, _)| test(*tie))
+            .map(|&(_, other)| other)
+            .collect()
     }
 
     fn bring_to_life(&mut self, at: u32) {
@@ -118,7 +134,9 @@ impl World {
     }
 
     fn let_go(&mut self, at: u32, now: Instant) {
-        self.tied(at, Tie::holds).into_iter().for_each(|held| self.release(held, now));
+        self.tied(at, Tie::holds)
+            .into_iter()
+            .for_each(|held| self.release(held, now));
     }
 
     fn release(&mut self, held: u32, now: Instant) {
@@ -166,7 +184,9 @@ impl World {
             };
             self.let_go(at, when);
             self.slots[at as usize].life = Life::Gone(when);
-            self.tied(at, Tie::cascades).into_iter().for_each(|taken| self.begin_to_go(taken, when));
+            self.tied(at, Tie::cascades)
+                .into_iter()
+                .for_each(|taken| self.begin_to_go(taken, when));
             if comes_back {
                 self.slots[at as usize].generation += 1;
                 self.bring_to_life(at);
@@ -182,21 +202,32 @@ impl World {
     }
 
     pub(crate) fn delete(&mut self, wanted: &Resource, now: Instant) -> Result<Step, Error> {
-        let same = |&at: &u32| wanted.incarnation.as_deref() == Some(&self.slots[at as usize].generation.to_string());
-        let at = self.find(&wanted.key).filter(same).ok_or_else(|| Error::new(ErrorKind::NotFound, "no such thing"))?;
+        let same = |&at: &u32| {
+            wanted.incarnation.as_deref() == Some(&self.slots[at as usize].generation.to_string())
+        };
+        let at = self
+            .find(&wanted.key)
+            .filter(same)
+            .ok_or_else(|| Error::new(ErrorKind::NotFound, "no such thing"))?;
         let slot = &self.slots[at as usize];
         match slot.trouble.as_deref() {
             Some(Trouble::Refuses(error)) => return Err(error.clone()),
             Some(Trouble::Protected) => return Err(protected()),
             _ if slot.holds > 0 && slot.life == Life::Alive => {
-                return Err(Error::new(ErrorKind::InUse, "something still uses it").with_code("DependencyViolation"));
+                return Err(Error::new(ErrorKind::InUse, "something still uses it")
+                    .with_code("DependencyViolation"));
             }
             _ => {}
         }
-        let at_once = slot.takes.is_zero() && !matches!(slot.trouble.as_deref(), Some(Trouble::FailsLater));
+        let at_once =
+            slot.takes.is_zero() && !matches!(slot.trouble.as_deref(), Some(Trouble::FailsLater));
         self.begin_to_go(at, now);
         self.advance(now);
-        Ok(if at_once { Step::Gone } else { Step::Accepted(None) })
+        Ok(if at_once {
+            Step::Gone
+        } else {
+            Step::Accepted(None)
+        })
     }
 
     pub(crate) fn observe(&self, key: &Key) -> Observation {
@@ -204,23 +235,43 @@ impl World {
     }
 
     pub(crate) fn holders(&self, key: &Key) -> Vec<Resource> {
-        let Some(held) = self.find(key) else { return Vec::new() };
+        let Some(held) = self.find(key) else {
+            return Vec::new();
+        };
         // A search, since refusals are rare and an index would cost every thing memory.
         let holding = |&at: &u32| self.exists(at) && self.tied(at, Tie::holds).contains(&held);
-        (0..self.slots.len() as u32).filter(holding).map(|at| self.describe(at)).collect()
+        (0..self.slots.len() as u32)
+            .filter(holding)
+            .map(|at| self.describe(at))
+            .collect()
     }
 
     pub(crate) fn detach(&mut self, from: &Key, to: &Key, now: Instant) {
-        let (Some(from), Some(&to)) = (self.find(from), self.index.get(to)) else { return };
-        let cut = |&(tie, other): &(Tie, u32)| other == to && matches!(tie, Tie::Names | Tie::TakesAlongUnlessDetached);
-        let (gone, stay): (Vec<_>, Vec<_>) = self.slots[from as usize].ties.iter().copied().partition(cut);
+        let (Some(from), Some(&to)) = (self.find(from), self.index.get(to)) else {
+            return;
+        };
+        let cut = |&(tie, other): &(Tie, u32)| {
+            other == to && matches!(tie, Tie::Names | Tie::TakesAlongUnlessDetached)
+        };
+        let (gone, stay): (Vec<_>, Vec<_>) = self.slots[from as usize]
+            .ties
+            .iter()
+            .copied()
+            .partition(cut);
         self.slots[from as usize].ties = stay.into();
-        gone.iter().filter(|(tie, _)| tie.holds()).for_each(|_| self.release(to, now));
+        gone.iter()
+            .filter(|(tie, _)| tie.holds())
+            .for_each(|_| self.release(to, now));
     }
 
     pub(crate) fn withdraw_evidence(&mut self, key: &Key) {
         if let Some(slot) = self.find(key).map(|at| &mut self.slots[at as usize]) {
-            slot.ties = slot.ties.iter().copied().filter(|&(tie, _)| tie != Tie::DerivedFrom).collect();
+            slot.ties = slot
+                .ties
+                .iter()
+                .copied()
+                .filter(|&(tie, _)| tie != Tie::DerivedFrom)
+                .collect();
         }
     }
 
@@ -229,40 +280,75 @@ impl World {
     }
 
     pub(crate) fn trouble_mut(&mut self, key: &Key) -> Option<&mut Option<Box<Trouble>>> {
-        self.find(key).map(|at| &mut self.slots[at as usize].trouble)
+        self.find(key)
+            .map(|at| &mut self.slots[at as usize].trouble)
     }
 
     pub(crate) fn inventory(&self) -> impl Iterator<Item = &Key> {
-        (0..self.slots.len() as u32).filter(|&at| self.exists(at)).map(|at| &self.slots[at as usize].key)
+        (0..self.slots.len() as u32)
+            .filter(|&at| self.exists(at))
+            .map(|at| &self.slots[at as usize].key)
     }
 
     pub(crate) fn blueprint(&self) -> Vec<Part> {
-        let existing: Vec<u32> = (0..self.slots.len() as u32).filter(|&at| self.exists(at)).collect();
-        let positions = |slots: Vec<u32>| slots.into_iter().filter_map(|at| existing.binary_search(&at).ok());
+        let existing: Vec<u32> = (0..self.slots.len() as u32)
+            .filter(|&at| self.exists(at))
+            .collect();
+        let positions = |slots: Vec<u32>| {
+            slots
+                .into_iter()
+                .filter_map(|at| existing.binary_search(&at).ok())
+        };
         let part = |&at: &u32| {
-            let holds = positions(self.tied(at, |tie| tie.holds() && tie != Tie::Names)).map(|at| at as u32).collect();
+            let holds = positions(self.tied(at, |tie| tie.holds() && tie != Tie::Names))
+                .map(|at| at as u32)
+                .collect();
             let slot = &self.slots[at as usize];
-            Part { key: slot.key.clone(), takes: slot.takes, holds, taken_along: false }
+            Part {
+                key: slot.key.clone(),
+                takes: slot.takes,
+                holds,
+                taken_along: false,
+            }
         };
         let mut parts: Vec<Part> = existing.iter().map(part).collect();
-        for taken in existing.iter().flat_map(|&at| positions(self.tied(at, Tie::cascades))) {
+        for taken in existing
+            .iter()
+            .flat_map(|&at| positions(self.tied(at, Tie::cascades)))
+        {
             parts[taken].taken_along = true;
         }
         parts
     }
 
     /// Up to `size` things from position `from`, and the position of the next page.
-    pub(crate) fn page(&self, from: usize, size: usize, stale_for: Duration, now: Instant) -> (Vec<Resource>, usize) {
-        let shown =
-            (from..self.slots.len()).filter(|&at| match (&self.slots[at].life, self.slots[at].trouble.as_deref()) {
+    pub(crate) fn page(
+        &self,
+        from: usize,
+        size: usize,
+        stale_for: Duration,
+        now: Instant,
+    ) -> (Vec<Resource>, usize) {
+        let shown = (from..self.slots.len()).filter(|&at| {
+            match (&self.slots[at].life, self.slots[at].trouble.as_deref()) {
                 (Life::Unborn, _) | (_, Some(Trouble::Unlisted)) => false,
                 (Life::Gone(when), _) => now - *when < stale_for,
                 (Life::Alive | Life::Dying | Life::Doomed, _) => true,
-            });
+            }
+        });
         let shown: Vec<usize> = shown.take(size).collect();
-        let next =
-            if shown.len() < size { self.slots.len() } else { shown.last().map_or(self.slots.len(), |at| at + 1) };
-        (shown.into_iter().map(|at| self.describe(at as u32)).collect(), next)
+        let next = if shown.len() < size {
+            self.slots.len()
+        } else {
+            shown.last().map_or(self.slots.len(), |at| at + 1)
+        };
+        (
+            shown
+                .into_iter()
+                .map(|at| self.describe(at as u32))
+                .collect(),
+            next,
+        )
     }
 
     fn describe(&self, at: u32) -> Resource {
@@ -271,7 +357,8 @@ impl World {
         resource.incarnation = Some(slot.generation.to_string());
         resource.created = self.dates.get(&at).copied();
         resource.draining = matches!(slot.life, Life::Dying | Life::Doomed);
-        resource.obstacle = matches!(slot.trouble.as_deref(), Some(Trouble::Protected)).then(protected);
+        resource.obstacle =
+            matches!(slot.trouble.as_deref(), Some(Trouble::Protected)).then(protected);
         slot.ties.iter().fold(resource, |resource, &(tie, at)| {
             let other = self.slots[at as usize].key.clone();
             match tie {

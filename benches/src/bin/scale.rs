@@ -69,7 +69,9 @@ struct Figures {
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    let result = teardown_benches::runtime().map_err(Box::from).and_then(|runtime| runtime.block_on(run(&args)));
+    let result = teardown_benches::runtime()
+        .map_err(Box::from)
+        .and_then(|runtime| runtime.block_on(run(&args)));
     result.map_or_else(
         |error| {
             eprintln!("error: {error}");
@@ -95,29 +97,57 @@ async fn run(args: &Args) -> Result<(), Box<dyn Error>> {
     }
     let selector = match &args.plan {
         Some(path) => saved::create(&cloud, path)?,
-        None => args.shape.create(&cloud, args.resources as usize, args.seed),
+        None => args
+            .shape
+            .create(&cloud, args.resources as usize, args.seed),
     };
     let parts = cloud.blueprint();
     if let Some(path) = &args.write_tofu {
         return write_tofu(path, &parts);
     }
     let (resources, bound) = (parts.len(), Bound::new(&cloud, &parts, latency));
-    let (serial_loop, waves) = (models::serial_loop(&parts, latency), models::waves(&cloud, &parts, latency));
+    let (serial_loop, waves) = (
+        models::serial_loop(&parts, latency),
+        models::waves(&cloud, &parts, latency),
+    );
     drop(parts);
 
     let (started, cpu_before) = (Instant::now(), usage::cpu());
-    let (builder, cancel) = (teardown_benches::builder(args.seed), CancellationToken::new());
+    let (builder, cancel) = (
+        teardown_benches::builder(args.seed),
+        CancellationToken::new(),
+    );
     let (outcome, elapsed) = if args.sweep {
-        let all = Sweep::new().include("*").older_than(Duration::ZERO).max_owners(usize::MAX).delete_in("simulated");
-        builder.sweep(cloud.clone(), all, cancel).await.map(|report| (report.outcome, report.elapsed))?
+        let all = Sweep::new()
+            .include("*")
+            .older_than(Duration::ZERO)
+            .max_owners(usize::MAX)
+            .delete_in("simulated");
+        builder
+            .sweep(cloud.clone(), all, cancel)
+            .await
+            .map(|report| (report.outcome, report.elapsed))?
     } else {
-        let report = builder.provider(cloud.clone(), selector).plan().await?.destroy(cancel).await;
+        let report = builder
+            .provider(cloud.clone(), selector)
+            .plan()
+            .await?
+            .destroy(cancel)
+            .await;
         (report.outcome, report.elapsed)
     };
-    let (wall, cpu) = (started.elapsed(), usage::cpu().zip(cpu_before).map(|(after, before)| after - before));
+    let (wall, cpu) = (
+        started.elapsed(),
+        usage::cpu()
+            .zip(cpu_before)
+            .map(|(after, before)| after - before),
+    );
     let (left, stats) = (cloud.inventory().len(), cloud.stats());
     if outcome != Outcome::Clean || left > 0 {
-        return Err(format!("the run ended {outcome:?}, and the cloud still holds {left} resources").into());
+        return Err(format!(
+            "the run ended {outcome:?}, and the cloud still holds {left} resources"
+        )
+        .into());
     }
     let figures = Figures {
         resources,
@@ -133,7 +163,11 @@ async fn run(args: &Args) -> Result<(), Box<dyn Error>> {
         serial_loop_model_seconds: serial_loop.map(|time| time.as_secs_f64()),
         waves_model_seconds: waves.as_secs_f64(),
     };
-    let text = if args.json { serde_json::to_string(&figures)? } else { describe(&figures) };
+    let text = if args.json {
+        serde_json::to_string(&figures)?
+    } else {
+        describe(&figures)
+    };
     Ok(writeln!(std::io::stdout(), "{text}")?)
 }
 
@@ -141,29 +175,68 @@ fn describe(it: &Figures) -> String {
     let unknown = || "unknown".to_owned();
     let beside_bound = |seconds: f64| match it.lower_bound_seconds {
         0.0 => format!("{seconds:.1} s"),
-        bound => format!("{seconds:.1} s, {:.3} times the lower bound", seconds / bound),
+        bound => format!(
+            "{seconds:.1} s, {:.3} times the lower bound",
+            seconds / bound
+        ),
     };
     let lines = [
         ("resources", it.resources.to_string()),
         ("real time", format!("{:.3} s", it.wall_seconds)),
-        ("CPU, with the cloud's", it.cpu_seconds.map_or_else(unknown, |seconds| format!("{seconds:.3} s"))),
-        ("peak memory, with the cloud's", it.peak_megabytes.map_or_else(unknown, |size| format!("{size} MB"))),
-        ("calls", format!("{} ({} refused, {} throttled)", it.calls, it.refused, it.throttled)),
-        ("lower bound", format!("{:.1} s (critical path {:.1} s)", it.lower_bound_seconds, it.critical_path_seconds)),
+        (
+            "CPU, with the cloud's",
+            it.cpu_seconds
+                .map_or_else(unknown, |seconds| format!("{seconds:.3} s")),
+        ),
+        (
+            "peak memory, with the cloud's",
+            it.peak_megabytes
+                .map_or_else(unknown, |size| format!("{size} MB")),
+        ),
+        (
+            "calls",
+            format!(
+                "{} ({} refused, {} throttled)",
+                it.calls, it.refused, it.throttled
+            ),
+        ),
+        (
+            "lower bound",
+            format!(
+                "{:.1} s (critical path {:.1} s)",
+                it.lower_bound_seconds, it.critical_path_seconds
+            ),
+        ),
         ("simulated time", beside_bound(it.simulated_seconds)),
-        ("model of a serial retry loop", it.serial_loop_model_seconds.map_or("too long to model".into(), beside_bound)),
-        ("model of waves with barriers", beside_bound(it.waves_model_seconds)),
+        (
+            "model of a serial retry loop",
+            it.serial_loop_model_seconds
+                .map_or("too long to model".into(), beside_bound),
+        ),
+        (
+            "model of waves with barriers",
+            beside_bound(it.waves_model_seconds),
+        ),
     ];
-    lines.map(|(name, value)| format!("{name:<31}{value}")).join("\n")
+    lines
+        .map(|(name, value)| format!("{name:<31}{value}"))
+        .join("\n")
 }
 
 fn write_tofu(path: &Path, parts: &[Part]) -> Result<(), Box<dyn Error>> {
     let resource = |(at, part): (usize, &Part)| {
-        let used: Vec<_> = part.holds.iter().map(|held| format!("terraform_data.r{held}")).collect();
+        let used: Vec<_> = part
+            .holds
+            .iter()
+            .map(|held| format!("terraform_data.r{held}"))
+            .collect();
         (format!("r{at}"), json!({ "depends_on": used }))
     };
     let resources: serde_json::Map<_, _> = parts.iter().enumerate().map(resource).collect();
     let mut file = BufWriter::new(File::create(path)?);
-    serde_json::to_writer(&mut file, &json!({ "resource": { "terraform_data": resources } }))?;
+    serde_json::to_writer(
+        &mut file,
+        &json!({ "resource": { "terraform_data": resources } }),
+    )?;
     Ok(file.flush()?)
 }

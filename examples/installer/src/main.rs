@@ -7,7 +7,11 @@ use teardown_core::{CancellationToken, Level, Outcome, Teardown};
 
 #[tokio::main]
 async fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let dir = PathBuf::from(std::env::args_os().nth(1).ok_or("usage: installer-example DIR")?);
+    let dir = PathBuf::from(
+        std::env::args_os()
+            .nth(1)
+            .ok_or("usage: installer-example DIR")?,
+    );
     let metadata = Metadata::read(&dir)?;
     let aws = Aws::for_cluster(&load_config(metadata.region()).await, &metadata);
 
@@ -19,11 +23,19 @@ async fn main() -> Result<ExitCode, Box<dyn Error>> {
             }
         }
     });
-    let plan = Teardown::builder().provider(aws, metadata.owner()).listener(listener).plan().await?;
+    let plan = Teardown::builder()
+        .provider(aws, metadata.owner())
+        .listener(listener)
+        .plan()
+        .await?;
 
     let cancel = CancellationToken::new();
     let on_interrupt = cancel.clone();
-    tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| on_interrupt.cancel()) });
+    tokio::spawn(async move {
+        tokio::signal::ctrl_c()
+            .await
+            .map(|()| on_interrupt.cancel())
+    });
     let report = plan.destroy(cancel).await;
     progress.await?;
     print!("{report}");

@@ -5,7 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use teardown_core::{Context, Item, Key, Observation, Provider, Resource, Result, Sink, Step, async_trait};
+use teardown_core::{
+    Context, Item, Key, Observation, Provider, Resource, Result, Sink, Step, async_trait,
+};
 use tokio::fs;
 
 /// Everything below one directory.
@@ -20,7 +22,10 @@ pub fn key(path: &Path) -> Key {
 /// Only facts: the engine decides whose it is, and when it may go.
 fn describe(path: &Path) -> Resource {
     let mut resource = Resource::new(key(path));
-    if let Some((_, team)) = path.file_name().and_then(|name| name.to_str()?.rsplit_once('@')) {
+    if let Some((_, team)) = path
+        .file_name()
+        .and_then(|name| name.to_str()?.rsplit_once('@'))
+    {
         resource = resource.tagged([("team", team)]);
     }
     // A directory cannot go before its contents.

@@ -14,16 +14,27 @@ impl Bed for Directories {
     type Provider = Scratch;
 
     async fn target(&self, owner: &str) -> (Scratch, Selector) {
-        (Scratch(self.0.path().into()), Owner::new(owner).tags([("team", owner)]).into())
+        (
+            Scratch(self.0.path().into()),
+            Owner::new(owner).tags([("team", owner)]).into(),
+        )
     }
 
     async fn create(&self, owner: &str, count: usize) -> Vec<Key> {
         let paths = (0..count).map(|number| self.0.path().join(format!("{number}@{owner}")));
-        paths.filter(|path| fs::create_dir(path).is_ok()).map(|path| key(&path)).collect()
+        paths
+            .filter(|path| fs::create_dir(path).is_ok())
+            .map(|path| key(&path))
+            .collect()
     }
 
     async fn inventory(&self) -> Vec<Key> {
-        fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| key(&entry.path())).collect()
+        fs::read_dir(&self.0)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| key(&entry.path()))
+            .collect()
     }
 
     fn page_size(&self) -> usize {

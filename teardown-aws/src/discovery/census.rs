@@ -12,7 +12,9 @@ pub(super) async fn take(inventory: &mut Inventory<'_>) {
     if !cx.skips(elsewhere::KIND) {
         match in_other_regions(&aws.session(cx, "")).await {
             Ok(found) => drop(inventory.add_all(found)),
-            Err(error) => inventory.sink.gap(Gap::new(elsewhere::KIND, elsewhere::with_way_out(error))),
+            Err(error) => inventory
+                .sink
+                .gap(Gap::new(elsewhere::KIND, elsewhere::with_way_out(error))),
         }
         // An owner with anything elsewhere is now skipped, so the plan need not look again.
         aws.nothing_elsewhere.get_or_init(|| ());
@@ -21,14 +23,27 @@ pub(super) async fn take(inventory: &mut Inventory<'_>) {
 
 /// Half a teardown is worse than none, so each of these keeps its whole owner.
 async fn in_other_regions(aws: &Session<'_>) -> Result<Vec<Found>> {
-    let looks = elsewhere::other_regions(aws).await?.into_iter().map(|region| async move {
-        let there = aws.provider.session(aws.cx, &region);
-        let (mut found, indexed) = futures::try_join!(elsewhere::signs_of_life(&there), index::regional(&there))?;
-        let is_new = |it: &Found| !found.iter().any(|known| it.resource.key.id().ends_with(known.resource.key.id()));
-        let indexed: Vec<Found> = indexed.into_iter().filter(is_new).collect();
-        found.extend(indexed);
-        let reason = format!("{region} is not among the regions to sweep");
-        Result::<Vec<_>>::Ok(found.into_iter().map(|it| it.with(|it| it.kept_because(&reason))).collect())
-    });
+    let looks = elsewhere::other_regions(aws)
+        .await?
+        .into_iter()
+        .map(|region| async move {
+            let there = aws.provider.session(aws.cx, &region);
+            let (mut found, indexed) =
+                futures::try_join!(elsewhere::signs_of_life(&there), index::regional(&there))?;
+            let is_new = |it: &Found| {
+                !found
+                    .iter()
+                    .any(|known| it.resource.key.id().ends_with(known.resource.key.id()))
+            };
+            let indexed: Vec<Found> = indexed.into_iter().filter(is_new).collect();
+            found.extend(indexed);
+            let reason = format!("{region} is not among the regions to sweep");
+            Result::<Vec<_>>::Ok(
+                found
+                    .into_iter()
+                    .map(|it| it.with(|it| it.kept_because(&reason)))
+                    .collect(),
+            )
+        });
     Ok(try_join_all(looks).await?.into_iter().flatten().collect())
 }

@@ -18,7 +18,8 @@ pub(super) async fn hold_global_resources(inventory: &mut Inventory<'_>) {
     let at_stake = |found: &Found| {
         let key = &found.resource.key;
         key.scope().is_empty()
-            && (cx.selects(&found.resource.tags) || [kinds::dns::RECORD, kinds::iam::PROFILE].contains(&key.kind()))
+            && (cx.selects(&found.resource.tags)
+                || [kinds::dns::RECORD, kinds::iam::PROFILE].contains(&key.kind()))
     };
     if aws.cluster.is_some()
         || aws.nothing_elsewhere.get().is_some()
@@ -30,19 +31,33 @@ pub(super) async fn hold_global_resources(inventory: &mut Inventory<'_>) {
     let signs = match signs_in_other_regions(&aws.session(cx, "")).await {
         Ok(signs) => signs,
         Err(error) => {
-            let global =
-                kinds::ALL.iter().map(|handler| handler.spec()).filter(|spec| spec.global).map(|spec| spec.name);
-            return inventory.sink.gap(Gap::new(KIND, with_way_out(error)).holding_only(global));
+            let global = kinds::ALL
+                .iter()
+                .map(|handler| handler.spec())
+                .filter(|spec| spec.global)
+                .map(|spec| spec.name);
+            return inventory
+                .sink
+                .gap(Gap::new(KIND, with_way_out(error)).holding_only(global));
         }
     };
     if signs.is_empty() {
         aws.nothing_elsewhere.get_or_init(|| ());
     }
     for owner in cx.selector().owners() {
-        let Some(sign) = signs.iter().find(|sign| marks::is_of(owner, &sign.resource.tags)) else { continue };
+        let Some(sign) = signs
+            .iter()
+            .find(|sign| marks::is_of(owner, &sign.resource.tags))
+        else {
+            continue;
+        };
         // What has no tags of its own could be any owner's.
         let its_own = |tags: &Tags| !cx.selects(tags) || marks::is_of(owner, tags);
-        for found in inventory.found.values_mut().filter(|found| at_stake(found) && its_own(&found.resource.tags)) {
+        for found in inventory
+            .found
+            .values_mut()
+            .filter(|found| at_stake(found) && its_own(&found.resource.tags))
+        {
             found.resource.obstacle = Some(alive(owner, sign.resource.key.scope()));
         }
     }
@@ -51,32 +66,56 @@ pub(super) async fn hold_global_resources(inventory: &mut Inventory<'_>) {
 fn alive(owner: &Owner, region: &str) -> Error {
     Error::new(
         ErrorKind::Protected,
-        format!("{} has instances or networks in {region}, outside the target", owner.id()),
+        format!(
+            "{} has instances or networks in {region}, outside the target",
+            owner.id()
+        ),
     )
-    .with_hint(format!("If it should go, run again with --aws-region {region}."))
+    .with_hint(format!(
+        "If it should go, run again with --aws-region {region}."
+    ))
 }
 
 pub(super) fn with_way_out(error: Error) -> Error {
     let first = error.hint().unwrap_or_default();
-    let hint = format!("{first} If the owner is in no other region, --skip-kind {KIND} skips this check.");
+    let hint =
+        format!("{first} If the owner is in no other region, --skip-kind {KIND} skips this check.");
     error.with_hint(hint.trim())
 }
 
 /// The enabled regions outside the target.
 pub(super) async fn other_regions(aws: &Session<'_>) -> Result<Vec<String>> {
-    let enabled = aws.send("ec2:DescribeRegions", || aws.ec2().describe_regions().send()).await?;
-    let names = enabled.regions.into_iter().flatten().filter_map(|region| region.region_name);
-    Ok(names.filter(|region| crate::arn::is_region(region) && !aws.provider.regions.contains(region)).collect())
+    let enabled = aws
+        .send("ec2:DescribeRegions", || {
+            aws.ec2().describe_regions().send()
+        })
+        .await?;
+    let names = enabled
+        .regions
+        .into_iter()
+        .flatten()
+        .filter_map(|region| region.region_name);
+    Ok(names
+        .filter(|region| crate::arn::is_region(region) && !aws.provider.regions.contains(region))
+        .collect())
 }
 
 /// The selected instances and VPCs of one region.
 pub(super) async fn signs_of_life(aws: &Session<'_>) -> Result<Vec<Found>> {
-    let found = try_join_all([ec2::VPC, ec2::INSTANCE].map(|kind| kinds::handler(kind).list(aws, Query::Ours(&[]))));
-    Ok(found.await?.into_iter().flatten().filter(|found| aws.cx.selects(&found.resource.tags)).collect())
+    let found = try_join_all(
+        [ec2::VPC, ec2::INSTANCE].map(|kind| kinds::handler(kind).list(aws, Query::Ours(&[]))),
+    );
+    Ok(found
+        .await?
+        .into_iter()
+        .flatten()
+        .filter(|found| aws.cx.selects(&found.resource.tags))
+        .collect())
 }
 
 async fn signs_in_other_regions(aws: &Session<'_>) -> Result<Vec<Found>> {
     let regions = other_regions(aws).await?.into_iter();
-    let looks = regions.map(|region| async move { signs_of_life(&aws.provider.session(aws.cx, &region)).await });
+    let looks = regions
+        .map(|region| async move { signs_of_life(&aws.provider.session(aws.cx, &region)).await });
     Ok(try_join_all(looks).await?.into_iter().flatten().collect())
 }

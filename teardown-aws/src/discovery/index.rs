@@ -31,7 +31,9 @@ impl<'a> Index<'a> {
     pub(super) async fn read(aws: &'a Aws, cx: &'a Context, sink: &Sink) -> Self {
         let home = global_index_region(&aws.session(cx, "").caller.partition);
         let names: BTreeSet<&str> = aws.regions.iter().map(String::as_str).chain(home).collect();
-        let searches = names.into_iter().map(|region| async move { (region, search(&aws.session(cx, region)).await) });
+        let searches = names
+            .into_iter()
+            .map(|region| async move { (region, search(&aws.session(cx, region)).await) });
         let mut regions = Vec::new();
         for (region, result) in join_all(searches).await {
             match result {
@@ -43,21 +45,33 @@ impl<'a> Index<'a> {
     }
 
     pub(super) fn arns(&self, spec: &Spec, region: &str) -> Vec<String> {
-        let searched = self.regions.iter().filter(|(searched, _)| spec.global || *searched == region);
-        let arns = searched.flat_map(|(_, listed)| listed.keys()).filter(|arn| arn_type(arn) == spec.arn_type);
+        let searched = self
+            .regions
+            .iter()
+            .filter(|(searched, _)| spec.global || *searched == region);
+        let arns = searched
+            .flat_map(|(_, listed)| listed.keys())
+            .filter(|arn| arn_type(arn) == spec.arn_type);
         arns.cloned().collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// What has our tags and no handler. Outside the target's regions, only global resources count.
     pub(super) fn unsupported(&self) -> Vec<Found> {
-        let known: Vec<&str> = kinds::ALL.iter().map(|handler| handler.spec().arn_type).collect();
+        let known: Vec<&str> = kinds::ALL
+            .iter()
+            .map(|handler| handler.spec().arn_type)
+            .collect();
         let mut found = Vec::new();
         for (region, listed) in &self.regions {
             let targeted = self.aws.regions.iter().any(|target| target == region);
             let session = self.aws.session(self.cx, region);
-            let unknown =
-                listed.iter().filter(|(arn, _)| !known.contains(&&*arn_type(arn)) && (targeted || is_global(arn)));
-            found.extend(unknown.filter_map(|(arn, tags)| unsupported::from_index(&session, arn, tags.clone())));
+            let unknown = listed.iter().filter(|(arn, _)| {
+                !known.contains(&&*arn_type(arn)) && (targeted || is_global(arn))
+            });
+            found
+                .extend(unknown.filter_map(|(arn, tags)| {
+                    unsupported::from_index(&session, arn, tags.clone())
+                }));
         }
         found
     }
@@ -65,8 +79,13 @@ impl<'a> Index<'a> {
 
 /// What the index has in one region, by ARN, without the global resources that it lists too.
 pub(super) async fn regional(aws: &Session<'_>) -> Result<Vec<Found>> {
-    let listed = search(aws).await?.into_iter().filter(|(arn, _)| !is_global(arn));
-    Ok(listed.filter_map(|(arn, tags)| unsupported::from_index(aws, &arn, tags)).collect())
+    let listed = search(aws)
+        .await?
+        .into_iter()
+        .filter(|(arn, _)| !is_global(arn));
+    Ok(listed
+        .filter_map(|(arn, tags)| unsupported::from_index(aws, &arn, tags))
+        .collect())
 }
 
 fn is_global(arn: &str) -> bool {
@@ -74,17 +93,25 @@ fn is_global(arn: &str) -> bool {
 }
 
 fn arn_type(arn: &str) -> String {
-    Arn::parse(arn).map(|arn| format!("{}:{}", arn.service, arn.resource_type())).unwrap_or_default()
+    Arn::parse(arn)
+        .map(|arn| format!("{}:{}", arn.service, arn.resource_type()))
+        .unwrap_or_default()
 }
 
 async fn search(aws: &Session<'_>) -> Result<BTreeMap<String, Tags>> {
     let terms = marks::search_terms(aws.cx.selector());
     let filter = |(key, values): (String, BTreeSet<String>)| {
         let values = (values.len() <= MOST_VALUES).then(|| values.into_iter().collect());
-        Some(vec![TagFilter::builder().key(key).set_values(values).build()])
+        Some(vec![
+            TagFilter::builder().key(key).set_values(values).build(),
+        ])
     };
     let narrows = terms.len() <= MOST_SEARCHES && !aws.cx.is_census();
-    let filters = if narrows { terms.into_iter().map(filter).collect() } else { vec![None] };
+    let filters = if narrows {
+        terms.into_iter().map(filter).collect()
+    } else {
+        vec![None]
+    };
     let searches = filters.into_iter().map(|filters| async move {
         let page = |token| {
             aws.tagging()
@@ -94,7 +121,10 @@ async fn search(aws: &Session<'_>) -> Result<BTreeMap<String, Tags>> {
                 .set_pagination_token(token)
                 .send()
         };
-        aws.pages("tag:GetResources", page, |page| (page.resource_tag_mapping_list, page.pagination_token)).await
+        aws.pages("tag:GetResources", page, |page| {
+            (page.resource_tag_mapping_list, page.pagination_token)
+        })
+        .await
     });
     let listed = try_join_all(searches).await?.into_iter().flatten();
     let listed = listed.filter_map(|it| Some((it.resource_arn.clone()?, tags!(it.tags()))));

@@ -27,7 +27,11 @@ const REFERRERS: [(&str, &str, &str); 21] = [
     (VPC, PEERING, "accepter-vpc-info.vpc-id"),
     (DHCP_OPTIONS, VPC, "dhcp-options-id"),
     (SECURITY_GROUP, SECURITY_GROUP, "ip-permission.group-id"),
-    (SECURITY_GROUP, SECURITY_GROUP, "egress.ip-permission.group-id"),
+    (
+        SECURITY_GROUP,
+        SECURITY_GROUP,
+        "egress.ip-permission.group-id",
+    ),
     (SNAPSHOT, IMAGE, "block-device-mapping.snapshot-id"),
     (PLACEMENT_GROUP, INSTANCE, "placement-group-name"),
     (iam::PROFILE, INSTANCE, "iam-instance-profile.arn"),
@@ -59,19 +63,33 @@ impl Leads {
     }
 
     fn by_id<'k>(&mut self, inventory: &Inventory<'_>, keys: impl IntoIterator<Item = &'k Key>) {
-        for key in keys.into_iter().filter(|key| !inventory.found.contains_key(key)) {
-            self.ask((key.scope().into(), kinds::handler(key.kind()).spec().name, None), key.id());
+        for key in keys
+            .into_iter()
+            .filter(|key| !inventory.found.contains_key(key))
+        {
+            self.ask(
+                (
+                    key.scope().into(),
+                    kinds::handler(key.kind()).spec().name,
+                    None,
+                ),
+                key.id(),
+            );
         }
     }
 
     fn around_ours(&mut self, inventory: &Inventory<'_>, ours: &Found) {
         let key = &ours.resource.key;
         self.by_id(inventory, ours.parts.iter().chain(&ours.holders));
-        ours.vpc.iter().for_each(|vpc| self.referrers(key.scope(), VPC, vpc));
+        ours.vpc
+            .iter()
+            .for_each(|vpc| self.referrers(key.scope(), VPC, vpc));
         match (key.kind(), ours.resource.data["arn"].as_str()) {
-            (iam::PROFILE, Some(arn)) => {
-                inventory.aws.regions.iter().for_each(|at| self.referrers(at, iam::PROFILE, arn))
-            }
+            (iam::PROFILE, Some(arn)) => inventory
+                .aws
+                .regions
+                .iter()
+                .for_each(|at| self.referrers(at, iam::PROFILE, arn)),
             (ENDPOINT_SERVICE, _) => ours.resource.data["name"]
                 .as_str()
                 .into_iter()
@@ -83,37 +101,63 @@ impl Leads {
 
 pub(super) async fn follow(inventory: &mut Inventory<'_>) {
     let (aws, cx) = (inventory.aws, inventory.cx);
-    let owned = inventory.selected().filter(|found| cx.shared_marks(&found.resource.tags).is_empty());
+    let owned = inventory
+        .selected()
+        .filter(|found| cx.shared_marks(&found.resource.tags).is_empty());
     let mut maybe_ours: BTreeSet<Key> = owned.map(|found| found.resource.key.clone()).collect();
-    let (mut leads, mut explored, mut nearby) = (Leads::default(), BTreeSet::new(), Vec::<Key>::new());
+    let (mut leads, mut explored, mut nearby) =
+        (Leads::default(), BTreeSet::new(), Vec::<Key>::new());
     loop {
         while let Some(ours) = maybe_ours.pop_first() {
-            let Some(found) = inventory.found.get(&ours) else { continue };
+            let Some(found) = inventory.found.get(&ours) else {
+                continue;
+            };
             if explored.insert(ours) {
                 leads.around_ours(inventory, found);
-                let profiles = found.holders.iter().filter(|holder| holder.kind() == iam::PROFILE);
+                let profiles = found
+                    .holders
+                    .iter()
+                    .filter(|holder| holder.kind() == iam::PROFILE);
                 nearby.extend(found.parts.iter().chain(profiles).cloned());
             }
         }
         rules_that_name_ours(inventory, &explored, &mut leads);
         let parts: Vec<Key> = std::mem::take(&mut nearby);
         let lookups = std::mem::take(&mut leads.open);
-        if lookups.is_empty() && parts.iter().all(|part| explored.contains(part) || !inventory.found.contains_key(part))
+        if lookups.is_empty()
+            && parts
+                .iter()
+                .all(|part| explored.contains(part) || !inventory.found.contains_key(part))
         {
             return protect_what_lies_beyond(inventory, &explored);
         }
         let mut calls = Vec::new();
-        for ((region, kind, filter), values) in
-            lookups.into_iter().filter(|((at, kind, _), _)| !inventory.has_failed(kind, at))
+        for ((region, kind, filter), values) in lookups
+            .into_iter()
+            .filter(|((at, kind, _), _)| !inventory.has_failed(kind, at))
         {
-            for values in values.into_iter().collect::<Vec<_>>().chunks(FILTER_VALUES).map(<[String]>::to_vec) {
+            for values in values
+                .into_iter()
+                .collect::<Vec<_>>()
+                .chunks(FILTER_VALUES)
+                .map(<[String]>::to_vec)
+            {
                 let session = aws.session(cx, &region);
                 calls.push(async move {
-                    list(&session, kind, filter.map_or(Query::Ids(&values), |name| Query::Filter(name, &values))).await
+                    list(
+                        &session,
+                        kind,
+                        filter.map_or(Query::Ids(&values), |name| Query::Filter(name, &values)),
+                    )
+                    .await
                 });
             }
         }
-        let listed: Vec<Key> = join_all(calls).await.into_iter().flat_map(|listed| inventory.add(listed)).collect();
+        let listed: Vec<Key> = join_all(calls)
+            .await
+            .into_iter()
+            .flat_map(|listed| inventory.add(listed))
+            .collect();
         for found in listed.iter().filter_map(|key| inventory.found.get(key)) {
             leads.by_id(inventory, &found.holders);
             // A mount target has no tags, and may be all that we have in its VPC.
@@ -129,22 +173,40 @@ pub(super) async fn follow(inventory: &mut Inventory<'_>) {
 
 /// Nothing shows who needs a gateway or interface that has our address in a VPC that was not searched.
 fn protect_what_lies_beyond(inventory: &mut Inventory<'_>, ours: &BTreeSet<Key>) {
-    let searched: BTreeSet<String> = ours.iter().filter_map(|key| inventory.found.get(key)?.vpc.clone()).collect();
+    let searched: BTreeSet<String> = ours
+        .iter()
+        .filter_map(|key| inventory.found.get(key)?.vpc.clone())
+        .collect();
     for Found { resource, vpc, .. } in inventory.found.values_mut() {
-        let is_beyond =
-            vpc.as_ref().is_some_and(|vpc| !searched.contains(vpc)) && !inventory.cx.selects(&resource.tags);
-        if is_beyond && [NAT_GATEWAY, INTERFACE].contains(&resource.key.kind()) && !resource.draining {
-            let error = Error::new(ErrorKind::Protected, "it lies in a VPC in which nothing is ours");
-            resource.obstacle.get_or_insert(error.with_hint("Delete it by hand, if nothing there needs it."));
+        let is_beyond = vpc.as_ref().is_some_and(|vpc| !searched.contains(vpc))
+            && !inventory.cx.selects(&resource.tags);
+        if is_beyond
+            && [NAT_GATEWAY, INTERFACE].contains(&resource.key.kind())
+            && !resource.draining
+        {
+            let error = Error::new(
+                ErrorKind::Protected,
+                "it lies in a VPC in which nothing is ours",
+            );
+            resource
+                .obstacle
+                .get_or_insert(error.with_hint("Delete it by hand, if nothing there needs it."));
         }
     }
 }
 
 /// Someone else's group holds ours only through a rule, so the rule is what gets named.
 fn rules_that_name_ours(inventory: &Inventory<'_>, ours: &BTreeSet<Key>, leads: &mut Leads) {
-    for group in inventory.found.values().map(|found| &found.resource).filter(|it| it.key.kind() == SECURITY_GROUP) {
+    for group in inventory
+        .found
+        .values()
+        .map(|found| &found.resource)
+        .filter(|it| it.key.kind() == SECURITY_GROUP)
+    {
         let region = group.key.scope();
-        if Found::strings(group, "names").any(|named| ours.contains(&Key::new(SECURITY_GROUP, region, named))) {
+        if Found::strings(group, "names")
+            .any(|named| ours.contains(&Key::new(SECURITY_GROUP, region, named)))
+        {
             leads.referrers(region, GROUP_RULE, group.key.id());
         }
     }
@@ -160,7 +222,11 @@ pub(crate) async fn holders(aws: &Session<'_>, item: &Item) -> Result<Vec<Resour
             (kind, "ip-permission.group-id", id),
             (kind, "egress.ip-permission.group-id", id),
         ],
-        INTERNET_GATEWAY => vec![(INTERFACE, "vpc-id", item.data["vpc"].as_str().unwrap_or_default())],
+        INTERNET_GATEWAY => vec![(
+            INTERFACE,
+            "vpc-id",
+            item.data["vpc"].as_str().unwrap_or_default(),
+        )],
         VPC | DHCP_OPTIONS | SNAPSHOT | PLACEMENT_GROUP | efs::FILE_SYSTEM => REFERRERS
             .iter()
             .filter(|(held, ..)| *held == kind)
@@ -168,33 +234,61 @@ pub(crate) async fn holders(aws: &Session<'_>, item: &Item) -> Result<Vec<Resour
             .collect(),
         _ => return holders_that_it_names(aws, item).await,
     };
-    let calls = lookups.into_iter().map(|(referrer, filter, value)| async move {
-        kinds::handler(referrer).list(aws, Query::Filter(filter, &[value.into()])).await
-    });
+    let calls = lookups
+        .into_iter()
+        .map(|(referrer, filter, value)| async move {
+            kinds::handler(referrer)
+                .list(aws, Query::Filter(filter, &[value.into()]))
+                .await
+        });
     let holds = |it: &Resource| match kind {
         INTERNET_GATEWAY => it.data["public"] == true,
         VPC => it.data["default"] != true,
         _ => true,
     };
-    let found = try_join_all(calls).await?.into_iter().flatten().map(|found| found.resource).filter(holds);
+    let found = try_join_all(calls)
+        .await?
+        .into_iter()
+        .flatten()
+        .map(|found| found.resource)
+        .filter(holds);
     // Someone else's group holds ours only through a rule, and must not be taken for the blocker.
-    let (groups, mut holders): (Vec<_>, Vec<_>) =
-        found.partition(|it| kind == SECURITY_GROUP && it.key.kind() == kind && !aws.cx.selects(&it.tags));
+    let (groups, mut holders): (Vec<_>, Vec<_>) = found.partition(|it| {
+        kind == SECURITY_GROUP && it.key.kind() == kind && !aws.cx.selects(&it.tags)
+    });
     let groups: Vec<String> = groups.iter().map(|group| group.key.id().into()).collect();
     for groups in groups.chunks(FILTER_VALUES) {
-        let rules = kinds::handler(GROUP_RULE).list(aws, Query::Filter("group-id", groups)).await?.into_iter();
-        holders.extend(rules.map(|rule| rule.resource).filter(|rule| rule.used().any(|used| *used == item.key)));
+        let rules = kinds::handler(GROUP_RULE)
+            .list(aws, Query::Filter("group-id", groups))
+            .await?
+            .into_iter();
+        holders.extend(
+            rules
+                .map(|rule| rule.resource)
+                .filter(|rule| rule.used().any(|used| *used == item.key)),
+        );
     }
     Ok(holders)
 }
 
 async fn holders_that_it_names(aws: &Session<'_>, item: &Item) -> Result<Vec<Resource>> {
-    let fresh = kinds::handler(item.key.kind()).list(aws, Query::Ids(&[item.key.id().into()])).await?;
-    let named: Vec<Key> =
-        fresh.into_iter().filter(|it| it.resource.key == item.key).flat_map(|it| it.holders).collect();
-    let calls = named
-        .iter()
-        .map(|key| async move { kinds::handler(key.kind()).list(aws, Query::Ids(&[key.id().into()])).await });
-    let found = try_join_all(calls).await?.into_iter().flatten().map(|found| found.resource);
+    let fresh = kinds::handler(item.key.kind())
+        .list(aws, Query::Ids(&[item.key.id().into()]))
+        .await?;
+    let named: Vec<Key> = fresh
+        .into_iter()
+        .filter(|it| it.resource.key == item.key)
+        .flat_map(|it| it.holders)
+        .collect();
+    let calls = named.iter().map(|key| async move {
+        kinds::handler(key.kind())
+            .list(aws, Query::Ids(&[key.id().into()]))
+            .await
+    });
+    let found = try_join_all(calls)
+        .await?
+        .into_iter()
+        .flatten()
+        .map(|found| found.resource);
     Ok(found.filter(|it| named.contains(&it.key)).collect())
 }

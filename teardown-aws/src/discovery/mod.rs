@@ -48,8 +48,14 @@ struct Listed {
 }
 
 pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
-    let mut inventory =
-        Inventory { aws, cx, sink, found: BTreeMap::new(), more_links: Vec::new(), unlisted: Vec::new() };
+    let mut inventory = Inventory {
+        aws,
+        cx,
+        sink,
+        found: BTreeMap::new(),
+        more_links: Vec::new(),
+        unlisted: Vec::new(),
+    };
     if cx.is_census() {
         census::take(&mut inventory).await;
     } else {
@@ -60,12 +66,24 @@ pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
         weave::link(&mut inventory);
     }
     skipped::hold_what_they_need(&inventory);
-    inventory.found.into_values().chain(inventory.more_links).for_each(|found| sink.found(found.resource));
+    inventory
+        .found
+        .into_values()
+        .chain(inventory.more_links)
+        .for_each(|found| sink.found(found.resource));
 }
 
 async fn list(aws: &Session<'_>, kind: &'static str, query: Query<'_>) -> Listed {
-    let region = if kinds::handler(kind).spec().global { String::new() } else { aws.region.clone() };
-    Listed { kind, region, result: kinds::list(aws, kind, query).await }
+    let region = if kinds::handler(kind).spec().global {
+        String::new()
+    } else {
+        aws.region.clone()
+    };
+    Listed {
+        kind,
+        region,
+        result: kinds::list(aws, kind, query).await,
+    }
 }
 
 impl Inventory<'_> {
@@ -75,12 +93,22 @@ impl Inventory<'_> {
         self.add_all(index.unsupported());
 
         let mut listings = Vec::new();
-        for spec in kinds::ALL.iter().map(|handler| handler.spec()).filter(|spec| !spec.untagged) {
-            let regions = if spec.global { &aws.regions[..1] } else { &aws.regions[..] };
+        for spec in kinds::ALL
+            .iter()
+            .map(|handler| handler.spec())
+            .filter(|spec| !spec.untagged)
+        {
+            let regions = if spec.global {
+                &aws.regions[..1]
+            } else {
+                &aws.regions[..]
+            };
             for region in regions {
                 let arns = index.arns(&spec, region);
                 if !spec.kops_only || aws.cluster.is_none() || !arns.is_empty() {
-                    listings.push(async move { list(&aws.session(cx, region), spec.name, Query::Ours(&arns)).await });
+                    listings.push(async move {
+                        list(&aws.session(cx, region), spec.name, Query::Ours(&arns)).await
+                    });
                 }
             }
         }
@@ -98,14 +126,27 @@ impl Inventory<'_> {
             let arns = index.arns(&kinds::handler(ec2::GROUP_RULE).spec(), region);
             for arns in arns.chunks(ec2::FILTER_VALUES) {
                 let ids: Vec<String> = arns.iter().map(|arn| last_segment(arn).into()).collect();
-                let mut listed = list(&self.aws.session(self.cx, region), ec2::GROUP_RULE, Query::Ids(&ids)).await;
+                let mut listed = list(
+                    &self.aws.session(self.cx, region),
+                    ec2::GROUP_RULE,
+                    Query::Ids(&ids),
+                )
+                .await;
                 let in_our_group = |rule: &Found| {
-                    let group =
-                        Key::new(ec2::SECURITY_GROUP, region, rule.resource.data["group"].as_str().unwrap_or_default());
+                    let group = Key::new(
+                        ec2::SECURITY_GROUP,
+                        region,
+                        rule.resource.data["group"].as_str().unwrap_or_default(),
+                    );
                     let tags = self.found.get(&group).map(|group| &group.resource.tags);
-                    tags.is_some_and(|tags| self.cx.selects(tags) && self.cx.shared_marks(tags).is_empty())
+                    tags.is_some_and(|tags| {
+                        self.cx.selects(tags) && self.cx.shared_marks(tags).is_empty()
+                    })
                 };
-                listed.result.iter_mut().for_each(|rules| rules.retain(|rule| !in_our_group(rule)));
+                listed
+                    .result
+                    .iter_mut()
+                    .for_each(|rules| rules.retain(|rule| !in_our_group(rule)));
                 self.add(listed);
             }
         }
@@ -113,18 +154,31 @@ impl Inventory<'_> {
 
     /// They are not in the tag index, so for a `metadata.json` their instances or templates give them away.
     async fn list_auto_scaling_groups_if_any_sign(&mut self) {
-        let is_sign =
-            |it: &Resource| it.tags.get("aws:autoscaling:groupName").is_some() || it.key.kind() == ec2::LAUNCH_TEMPLATE;
+        let is_sign = |it: &Resource| {
+            it.tags.get("aws:autoscaling:groupName").is_some()
+                || it.key.kind() == ec2::LAUNCH_TEMPLATE
+        };
         if self.aws.cluster.is_some() && self.selected().any(|found| is_sign(&found.resource)) {
-            let listed = list(&self.aws.session(self.cx, ""), AUTO_SCALING_GROUP, Query::Ours(&[])).await;
+            let listed = list(
+                &self.aws.session(self.cx, ""),
+                AUTO_SCALING_GROUP,
+                Query::Ours(&[]),
+            )
+            .await;
             self.add(listed);
         }
     }
 
     async fn list_zones_through_role(&mut self) {
-        let Some((session, account)) = self.aws.zone_role_session(self.cx).await else { return };
+        let Some((session, account)) = self.aws.zone_role_session(self.cx).await else {
+            return;
+        };
         let mut listed = list(&session, dns::ZONE, Query::Ours(&[])).await;
-        listed.result.iter_mut().flatten().for_each(|zone| zone.resource.account = Some(account.into()));
+        listed
+            .result
+            .iter_mut()
+            .flatten()
+            .for_each(|zone| zone.resource.account = Some(account.into()));
         self.add(listed);
     }
 
@@ -132,7 +186,9 @@ impl Inventory<'_> {
         let listed: Vec<&Resource> = self.found.values().map(|found| &found.resource).collect();
         let result = dns::our_records(&self.aws.session(self.cx, ""), &listed).await;
         let (zones, records) = match result {
-            Ok(found) => found.into_iter().partition::<Vec<_>, _>(|it| it.resource.key.kind() == dns::ZONE),
+            Ok(found) => found
+                .into_iter()
+                .partition::<Vec<_>, _>(|it| it.resource.key.kind() == dns::ZONE),
             Err(error) => return self.gap(dns::RECORD, String::new(), error),
         };
         self.add_all(records);
@@ -140,7 +196,9 @@ impl Inventory<'_> {
     }
 
     fn selected(&self) -> impl Iterator<Item = &Found> {
-        self.found.values().filter(|found| self.cx.selects(&found.resource.tags))
+        self.found
+            .values()
+            .filter(|found| self.cx.selects(&found.resource.tags))
     }
 
     /// Returns the keys that were listed, whether new or not.
@@ -179,11 +237,17 @@ impl Inventory<'_> {
         if let Some(kinds) = kinds::handler(kind).spec().vetoes {
             gap = gap.holding_only(kinds.iter().copied().chain([kind]));
         }
-        self.sink.gap(if region.is_empty() { gap } else { gap.within(&region) });
+        self.sink.gap(if region.is_empty() {
+            gap
+        } else {
+            gap.within(&region)
+        });
         self.unlisted.push((kind, region, error));
     }
 
     fn has_failed(&self, kind: &str, region: &str) -> bool {
-        self.unlisted.iter().any(|(failed, at, _)| *failed == kind && (at == region || at.is_empty()))
+        self.unlisted
+            .iter()
+            .any(|(failed, at, _)| *failed == kind && (at == region || at.is_empty()))
     }
 }

@@ -29,19 +29,26 @@ pub(super) fn link(inventory: &mut Inventory<'_>) {
             (AUTO_SCALING_GROUP, _) => "belongs to our Auto Scaling group",
             _ => continue,
         };
-        let is_proven =
-            |part: &&Key| key.kind() != INSTANCE || found.resource.data["ephemeral"].get(part.id()).is_some();
-        found
-            .parts
-            .iter()
-            .filter(is_proven)
-            .for_each(|part| proofs.entry(part.clone()).or_default().push((key.clone(), reason)));
+        let is_proven = |part: &&Key| {
+            key.kind() != INSTANCE || found.resource.data["ephemeral"].get(part.id()).is_some()
+        };
+        found.parts.iter().filter(is_proven).for_each(|part| {
+            proofs
+                .entry(part.clone())
+                .or_default()
+                .push((key.clone(), reason))
+        });
     }
     let weave = |(key, found): (Key, Found)| {
         // A gateway cannot be detached while any public address in its VPC is mapped.
-        let gateway =
-            found.vpc.as_ref().and_then(|vpc| gateways.get(vpc)).filter(|_| found.resource.data["public"] == true);
-        let vpc = found.resource.data["group"].as_str().and_then(|group| default_groups.get(group));
+        let gateway = found
+            .vpc
+            .as_ref()
+            .and_then(|vpc| gateways.get(vpc))
+            .filter(|_| found.resource.data["public"] == true);
+        let vpc = found.resource.data["group"]
+            .as_str()
+            .and_then(|group| default_groups.get(group));
         let mut proofs = proofs.remove(&key).unwrap_or_default();
         proofs.extend(vpc.map(|vpc| (vpc.clone(), "is a rule of our VPC's default group")));
         let cite = |it: Resource, (by, reason): (Key, &str)| match by.kind() {
@@ -51,33 +58,56 @@ pub(super) fn link(inventory: &mut Inventory<'_>) {
         let proven = |it| proofs.into_iter().fold(it, cite);
         (key, found.uses(gateway.cloned()).with(proven))
     };
-    inventory.found = std::mem::take(&mut inventory.found).into_iter().map(weave).collect();
+    inventory.found = std::mem::take(&mut inventory.found)
+        .into_iter()
+        .map(weave)
+        .collect();
 }
 
 /// A file system that stays keeps its access points, apart from ours on someone else's.
 fn link_access_points(inventory: &mut Inventory<'_>) {
     let cx = inventory.cx;
-    let is_ours = |it: &Found| cx.selects(&it.resource.tags) && cx.shared_marks(&it.resource.tags).is_empty();
-    for point in inventory.found.values().filter(|it| it.resource.key.kind() == efs::ACCESS_POINT) {
-        let systems = point.resource.used().filter_map(|system| inventory.found.get(system));
-        let needing = systems.filter(|system| !is_ours(point) || is_ours(system)).map(|it| it.resource.key.clone());
-        inventory
-            .more_links
-            .push(Found::new(point.resource.key.clone(), Default::default()).each(needing, Resource::needed_by));
+    let is_ours =
+        |it: &Found| cx.selects(&it.resource.tags) && cx.shared_marks(&it.resource.tags).is_empty();
+    for point in inventory
+        .found
+        .values()
+        .filter(|it| it.resource.key.kind() == efs::ACCESS_POINT)
+    {
+        let systems = point
+            .resource
+            .used()
+            .filter_map(|system| inventory.found.get(system));
+        let needing = systems
+            .filter(|system| !is_ours(point) || is_ours(system))
+            .map(|it| it.resource.key.clone());
+        inventory.more_links.push(
+            Found::new(point.resource.key.clone(), Default::default())
+                .each(needing, Resource::needed_by),
+        );
     }
 }
 
 /// A subnet with no table of its own needs its VPC's main one.
 fn link_main_route_tables(inventory: &mut Inventory<'_>) {
-    let of_kind = |kind| inventory.found.values().filter(move |it| it.resource.key.kind() == kind);
-    let associated: HashSet<&str> =
-        of_kind(ROUTE_TABLE).flat_map(|it| Found::strings(&it.resource, "subnets")).collect();
+    let of_kind = |kind| {
+        inventory
+            .found
+            .values()
+            .filter(move |it| it.resource.key.kind() == kind)
+    };
+    let associated: HashSet<&str> = of_kind(ROUTE_TABLE)
+        .flat_map(|it| Found::strings(&it.resource, "subnets"))
+        .collect();
     let mains = of_kind(ROUTE_TABLE).filter(|it| it.resource.data["default"] == true);
     let mains: HashMap<_, _> = mains.map(|it| (&it.vpc, &it.resource.key)).collect();
     for subnet in of_kind(SUBNET).filter(|it| !associated.contains(it.resource.key.id())) {
         let link = |&main: &&Key| {
-            Found::new(subnet.resource.key.clone(), Default::default()).with(|it| it.needs(main.clone()))
+            Found::new(subnet.resource.key.clone(), Default::default())
+                .with(|it| it.needs(main.clone()))
         };
-        inventory.more_links.extend(mains.get(&subnet.vpc).map(link));
+        inventory
+            .more_links
+            .extend(mains.get(&subnet.vpc).map(link));
     }
 }

@@ -16,8 +16,17 @@ pub(crate) struct Found {
 impl Found {
     pub(crate) fn new(key: Key, tags: Tags) -> Self {
         let mut resource = Resource::new(key).tagged(tags);
-        resource.name = resource.tags.get("Name").filter(|name| !name.is_empty()).map(Into::into);
-        Self { resource, vpc: None, holders: Vec::new(), parts: Vec::new() }
+        resource.name = resource
+            .tags
+            .get("Name")
+            .filter(|name| !name.is_empty())
+            .map(Into::into);
+        Self {
+            resource,
+            vpc: None,
+            holders: Vec::new(),
+            parts: Vec::new(),
+        }
     }
 
     pub(crate) fn with(mut self, change: impl FnOnce(Resource) -> Resource) -> Self {
@@ -26,7 +35,11 @@ impl Found {
     }
 
     /// Adds one link or claim for each key.
-    pub(crate) fn each(self, keys: impl IntoIterator<Item = Key>, link: impl Fn(Resource, Key) -> Resource) -> Self {
+    pub(crate) fn each(
+        self,
+        keys: impl IntoIterator<Item = Key>,
+        link: impl Fn(Resource, Key) -> Resource,
+    ) -> Self {
         self.with(|resource| keys.into_iter().fold(resource, link))
     }
 
@@ -82,8 +95,15 @@ impl Found {
     }
 
     /// The strings in a list in the resource's data.
-    pub(crate) fn strings<'r>(resource: &'r Resource, field: &str) -> impl Iterator<Item = &'r str> + use<'r> {
-        resource.data[field].as_array().into_iter().flatten().filter_map(serde_json::Value::as_str)
+    pub(crate) fn strings<'r>(
+        resource: &'r Resource,
+        field: &str,
+    ) -> impl Iterator<Item = &'r str> + use<'r> {
+        resource.data[field]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(serde_json::Value::as_str)
     }
 }
 
@@ -93,7 +113,8 @@ macro_rules! tags {
         $list
             .iter()
             .filter_map(|tag| {
-                let (key, value): (Option<&str>, Option<&str>) = (tag.key().into(), tag.value().into());
+                let (key, value): (Option<&str>, Option<&str>) =
+                    (tag.key().into(), tag.value().into());
                 Some((key?, value.unwrap_or_default()))
             })
             .collect::<teardown_core::Tags>()

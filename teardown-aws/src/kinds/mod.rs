@@ -70,7 +70,10 @@ pub(crate) static ALL: &[&dyn Handler] = &[
 const FEW: usize = 20;
 
 pub(crate) fn handler(kind: &str) -> &'static dyn Handler {
-    ALL.iter().copied().find(|handler| handler.spec().name == kind).unwrap_or(&unsupported::Unsupported)
+    ALL.iter()
+        .copied()
+        .find(|handler| handler.spec().name == kind)
+        .unwrap_or(&unsupported::Unsupported)
 }
 
 /// Lists a kind. Services that imitate EC2 lack some of its filters, so then it lists all: check what comes back.
@@ -131,16 +134,24 @@ pub(crate) trait Handler: Sync {
     }
 
     async fn detach(&self, _aws: &Session<'_>, _from: &Item, to: &Resource) -> Result<()> {
-        Err(Error::new(ErrorKind::Unsupported, format!("{} cannot be detached from it", to.key)))
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            format!("{} cannot be detached from it", to.key),
+        ))
     }
 
     async fn unprotect(&self, _aws: &Session<'_>, _item: &Item) -> Result<()> {
-        Err(Error::new(ErrorKind::Unsupported, "its protection cannot be turned off from here"))
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            "its protection cannot be turned off from here",
+        ))
     }
 }
 
 /// Runs calls a few at a time, and gathers what they find.
-pub(crate) async fn gather<T, I: IntoIterator<Item = T>>(calls: Vec<BoxFuture<'_, Result<I>>>) -> Result<Vec<T>> {
+pub(crate) async fn gather<T, I: IntoIterator<Item = T>>(
+    calls: Vec<BoxFuture<'_, Result<I>>>,
+) -> Result<Vec<T>> {
     let results: Vec<I> = stream::iter(calls).buffered(16).try_collect().await?;
     Ok(results.into_iter().flatten().collect())
 }

@@ -44,19 +44,32 @@ impl Spec {
     }
 
     pub(super) fn global(self) -> Self {
-        Self { global: true, ..self }.one_by_one()
+        Self {
+            global: true,
+            ..self
+        }
+        .one_by_one()
     }
 
     pub(super) fn kops_only(self) -> Self {
-        Self { kops_only: true, ..self }
+        Self {
+            kops_only: true,
+            ..self
+        }
     }
 
     pub(super) fn untagged(self) -> Self {
-        Self { untagged: true, ..self }
+        Self {
+            untagged: true,
+            ..self
+        }
     }
 
     pub(super) fn vetoes(self, kinds: &'static [&'static str]) -> Self {
-        Self { vetoes: Some(kinds), ..self }
+        Self {
+            vetoes: Some(kinds),
+            ..self
+        }
     }
 
     /// The usual time to go.
@@ -65,20 +78,32 @@ impl Spec {
     }
 
     pub(super) fn plumbing(self) -> Self {
-        Self { plumbing: true, ..self }
+        Self {
+            plumbing: true,
+            ..self
+        }
     }
 
     pub(super) fn foundation(self) -> Self {
-        Self { foundation: true, ..self }
+        Self {
+            foundation: true,
+            ..self
+        }
     }
 
     pub(super) fn deleted_in_batches(self, delete_batch: usize) -> Self {
-        Self { delete_batch, ..self }
+        Self {
+            delete_batch,
+            ..self
+        }
     }
 
     /// Reading several costs no less than reading each.
     pub(super) fn one_by_one(self) -> Self {
-        Self { observe_batch: 1, ..self }
+        Self {
+            observe_batch: 1,
+            ..self
+        }
     }
 }
 
@@ -86,7 +111,8 @@ impl From<Spec> for Kind {
     fn from(spec: Spec) -> Self {
         let mut kind = Self::default();
         kind.estimate = Duration::from_secs(spec.seconds).max(Duration::from_millis(300));
-        (kind.plumbing, kind.delete_batch, kind.observe_batch) = (spec.plumbing, spec.delete_batch, spec.observe_batch);
+        (kind.plumbing, kind.delete_batch, kind.observe_batch) =
+            (spec.plumbing, spec.delete_batch, spec.observe_batch);
         kind.foundation = spec.foundation;
         kind
     }

@@ -11,7 +11,11 @@ use crate::{
 };
 
 /// These go with something else, and then linger in the index for hours.
-const LINGERING: [&str; 3] = ["ec2:fleet", "elasticloadbalancing:listener", "elasticloadbalancing:listener-rule"];
+const LINGERING: [&str; 3] = [
+    "ec2:fleet",
+    "elasticloadbalancing:listener",
+    "elasticloadbalancing:listener-rule",
+];
 
 pub(super) struct Unsupported;
 
@@ -26,10 +30,17 @@ impl Handler for Unsupported {
             Query::Ids(arns) if arns.iter().all(|arn| Arn::parse(arn).is_some()) => arns,
             _ => return Err(unsupported()),
         };
-        let request = || aws.tagging().get_resources().set_resource_arn_list(Some(arns.into())).send();
+        let request = || {
+            aws.tagging()
+                .get_resources()
+                .set_resource_arn_list(Some(arns.into()))
+                .send()
+        };
         let reply = aws.send("tag:GetResources", request).await?;
         let listed = reply.resource_tag_mapping_list().iter();
-        Ok(listed.filter_map(|it| from_index(aws, it.resource_arn()?, tags!(it.tags()))).collect())
+        Ok(listed
+            .filter_map(|it| from_index(aws, it.resource_arn()?, tags!(it.tags())))
+            .collect())
     }
 
     async fn delete(&self, _aws: &Session<'_>, _item: &Item) -> Result<Step> {
@@ -49,7 +60,8 @@ pub(crate) fn from_index(aws: &Session<'_>, arn: &str, tags: Tags) -> Option<Fou
     let parsed = Arn::parse(arn)?;
     let kind = format!("{}:{}", parsed.service, parsed.resource_type());
     let shared = !aws.cx.shared_marks(&tags).is_empty();
-    let found = Found::new(aws.key(kind.trim_end_matches(':'), arn), tags).obstacle((!shared).then(unsupported));
+    let found = Found::new(aws.key(kind.trim_end_matches(':'), arn), tags)
+        .obstacle((!shared).then(unsupported));
     (!LINGERING.contains(&&*kind)).then_some(found)
 }
 
@@ -59,11 +71,25 @@ pub(super) async fn untag_by_arn(aws: &Session<'_>, item: &Item, keys: &[String]
     let aws = aws.provider.session(aws.cx, home.unwrap_or(&aws.region));
     let arn = item.data["arn"].as_str().unwrap_or(item.key.id());
     let reply = aws
-        .send(ACTION, || aws.tagging().untag_resources().resource_arn_list(arn).set_tag_keys(Some(keys.into())).send())
+        .send(ACTION, || {
+            aws.tagging()
+                .untag_resources()
+                .resource_arn_list(arn)
+                .set_tag_keys(Some(keys.into()))
+                .send()
+        })
         .await?;
-    let Some(failure) = reply.failed_resources_map().and_then(|failures| failures.values().next()) else {
+    let Some(failure) = reply
+        .failed_resources_map()
+        .and_then(|failures| failures.values().next())
+    else {
         return Ok(());
     };
     let code = failure.error_code().map_or("Unknown", |code| code.as_str());
-    Err(from_code(ACTION, code, failure.error_message().unwrap_or("no message"), failure.status_code().try_into().ok()))
+    Err(from_code(
+        ACTION,
+        code,
+        failure.error_message().unwrap_or("no message"),
+        failure.status_code().try_into().ok(),
+    ))
 }

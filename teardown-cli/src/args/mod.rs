@@ -60,7 +60,14 @@ pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
     /// The least level of the log on stderr
-    #[arg(long, global = true, value_enum, ignore_case = true, default_value = "info", help_heading = "Output")]
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        ignore_case = true,
+        default_value = "info",
+        help_heading = "Output"
+    )]
     pub(crate) log_level: LogLevel,
 }
 
@@ -101,7 +108,12 @@ pub(crate) struct DestroyArgs {
     #[command(flatten)]
     pub(crate) run: RunArgs,
     /// A file from `plan --out`; nothing beyond it is deleted
-    #[arg(long, value_name = "FILE", conflicts_with = "cluster", help_heading = "Target")]
+    #[arg(
+        long,
+        value_name = "FILE",
+        conflicts_with = "cluster",
+        help_heading = "Target"
+    )]
     pub(crate) plan: Option<PathBuf>,
     /// The format of stdout; json is one event a line, and then the report
     #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
@@ -213,12 +225,17 @@ impl From<LogLevel> for Level {
 impl Source {
     /// The first of these flags that was given.
     pub(crate) fn first(&self) -> Option<&str> {
-        self.config.as_ref().map(|_| "--config").or(self.target.first())
+        self.config
+            .as_ref()
+            .map(|_| "--config")
+            .or(self.target.first())
     }
 
     pub(crate) fn recipe(&self) -> Result<Recipe, Failure> {
         match (&self.config, self.target.first()) {
-            (Some(_), Some(flag)) => Err(Failure::usage(format!("{flag} cannot go with --config; put it in the file"))),
+            (Some(_), Some(flag)) => Err(Failure::usage(format!(
+                "{flag} cannot go with --config; put it in the file"
+            ))),
             (Some(path), None) => config::read(path),
             (None, _) => Ok(Recipe::for_target(self.target.clone())),
         }
@@ -234,11 +251,29 @@ impl RunArgs {
     }
 
     /// A file to write, which must be neither the config nor `other`.
-    pub(crate) fn output_file(&self, path: Option<&Path>, other: Option<&Path>) -> Result<Option<ReportFile>, Failure> {
+    pub(crate) fn output_file(
+        &self,
+        path: Option<&Path>,
+        other: Option<&Path>,
+    ) -> Result<Option<ReportFile>, Failure> {
         let Some(path) = path else { return Ok(None) };
-        let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        if self.source.config.as_deref().into_iter().chain(other).any(|used| resolved(used) == resolved(path)) {
-            return Err(Failure::usage(format!("{} is given twice, and would be overwritten", path.display())));
+        let resolved = |path: &Path| {
+            path.canonicalize()
+                .or_else(|_| std::path::absolute(path))
+                .ok()
+        };
+        if self
+            .source
+            .config
+            .as_deref()
+            .into_iter()
+            .chain(other)
+            .any(|used| resolved(used) == resolved(path))
+        {
+            return Err(Failure::usage(format!(
+                "{} is given twice, and would be overwritten",
+                path.display()
+            )));
         }
         ReportFile::check(path).map(Some)
     }

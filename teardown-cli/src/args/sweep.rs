@@ -29,7 +29,12 @@ pub(crate) struct SweepArgs {
     #[arg(long, value_name = "ID", help_heading = "Target")]
     account: Option<String>,
     /// Take each value of this tag or label for an owner [default: the clusters' own marks]
-    #[arg(long, value_name = "KEY", conflicts_with = "selector", help_heading = "Owners")]
+    #[arg(
+        long,
+        value_name = "KEY",
+        conflicts_with = "selector",
+        help_heading = "Owners"
+    )]
     owner_tag: Option<String>,
     /// Consider only these owners; needed to delete by age; repeatable
     #[arg(long, value_name = "GLOB", help_heading = "Owners")]
@@ -66,14 +71,27 @@ pub(crate) struct SweepArgs {
 
 impl SweepArgs {
     pub(crate) fn rules(&self) -> Sweep {
-        let mut rules =
-            self.account.iter().fold(Sweep::new(), if self.yes { Sweep::delete_in } else { Sweep::list_in });
+        let mut rules = self.account.iter().fold(
+            Sweep::new(),
+            if self.yes {
+                Sweep::delete_in
+            } else {
+                Sweep::list_in
+            },
+        );
         rules = self.owner_tag.iter().fold(rules, Sweep::owners_by_tag);
         rules = self.include.iter().fold(rules, Sweep::include);
         rules = self.exclude.iter().fold(rules, Sweep::exclude);
-        rules = self.older_than.iter().map(|time| time.0).fold(rules, Sweep::older_than);
+        rules = self
+            .older_than
+            .iter()
+            .map(|time| time.0)
+            .fold(rules, Sweep::older_than);
         rules = self.expiry_tag.iter().fold(rules, Sweep::expiry_tag);
         rules = self.max_owners.into_iter().fold(rules, Sweep::max_owners);
-        self.owner_deadline.iter().map(|time| time.0).fold(rules, Sweep::owner_deadline)
+        self.owner_deadline
+            .iter()
+            .map(|time| time.0)
+            .fold(rules, Sweep::owner_deadline)
     }
 }

@@ -28,14 +28,21 @@ pub(super) async fn run(
 ) -> Result<u8, Failure> {
     let (listener, console) = Console::start(level, args.output);
     let ended = async {
-        let file = args.run.output_file(args.run.report.as_deref(), args.plan.as_deref())?;
+        let file = args
+            .run
+            .output_file(args.run.report.as_deref(), args.plan.as_deref())?;
         let report = destroy(&mut args, listener, signals, runner).await?;
         // Before anything that a full pipe could hold up.
         Ok::<_, Failure>((file.map_or(Ok(()), |file| file.write(&report)), report))
     }
     .await;
     console.finish().await;
-    console::print_last(args.output, ended.as_ref().map_or_else(Last::from, |(_, report)| Last::Report(report)));
+    console::print_last(
+        args.output,
+        ended
+            .as_ref()
+            .map_or_else(Last::from, |(_, report)| Last::Report(report)),
+    );
     let (written, report) = ended?;
     written.map(|()| signals.exit_code(report.outcome))
 }
@@ -44,16 +51,26 @@ pub(super) async fn run(
 fn recipe(args: &mut DestroyArgs) -> Result<(Recipe, Option<Preview>), Failure> {
     let source = &mut args.run.source;
     let (recipe, approved) = match (&args.plan, source.first()) {
-        (Some(_), Some(flag)) => return Err(Failure::usage(format!("--plan has its own target; leave out {flag}"))),
+        (Some(_), Some(flag)) => {
+            return Err(Failure::usage(format!(
+                "--plan has its own target; leave out {flag}"
+            )));
+        }
         (Some(path), None) => {
             let saved = SavedPlan::read(path)?;
             if let Some(flag) = args.run.choices.exceeds(&saved.run.choices) {
-                return Err(Failure::usage(format!("{flag} goes beyond the saved plan; make a new plan with it")));
+                return Err(Failure::usage(format!(
+                    "{flag} goes beyond the saved plan; make a new plan with it"
+                )));
             }
             (saved.run, Some(saved.plan))
         }
         (None, _) if args.cluster.is_none() => (source.recipe()?, None),
-        (None, Some("--config")) => return Err(Failure::usage("`destroy cluster` takes only --dir, not --config")),
+        (None, Some("--config")) => {
+            return Err(Failure::usage(
+                "`destroy cluster` takes only --dir, not --config",
+            ));
+        }
         (None, _) => {
             source.target.insist_on_directory()?;
             (source.recipe()?, None)
@@ -71,12 +88,19 @@ async fn destroy(
     let (started, (recipe, approved)) = (Instant::now(), recipe(args)?);
     let asks = args.cluster.is_none() && !args.yes;
     if asks && !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-        return Err(Failure::usage("there is no terminal to ask on; pass --yes to delete without asking"));
+        return Err(Failure::usage(
+            "there is no terminal to ask on; pass --yes to delete without asking",
+        ));
     }
     let builder = async {
         let state = state::writable();
-        let builder = recipe.builder(runner, state.as_deref()).await?.listener(listener);
-        Ok(approved.into_iter().fold(state::with_journal(builder, state), Builder::within))
+        let builder = recipe
+            .builder(runner, state.as_deref())
+            .await?
+            .listener(listener);
+        Ok(approved
+            .into_iter()
+            .fold(state::with_journal(builder, state), Builder::within))
     };
     let Some(plan) = make_plan(builder, signals).await? else {
         return Ok(Report::empty(Outcome::Interrupted, started.elapsed()));
@@ -94,15 +118,30 @@ async fn destroy(
         }
     }
     if asks && has_work {
-        let places: Vec<_> = preview.searched.iter().map(|searched| &*searched.identity.description).collect();
-        let question =
-            format!("Delete from {}? This cannot be undone.", teardown_core::printable(&places.join(" and ")));
-        if signals.cancel.run_until_cancelled(console::confirm(&question)).await == Some(false) {
+        let places: Vec<_> = preview
+            .searched
+            .iter()
+            .map(|searched| &*searched.identity.description)
+            .collect();
+        let question = format!(
+            "Delete from {}? This cannot be undone.",
+            teardown_core::printable(&places.join(" and "))
+        );
+        if signals
+            .cancel
+            .run_until_cancelled(console::confirm(&question))
+            .await
+            == Some(false)
+        {
             return Err(Failure::other("not confirmed; nothing was deleted"));
         }
     }
     drop(preview);
     // Nothing was confirmed, so whatever a later listing finds is only reported.
-    let plan = if asks && !has_work { plan.confined() } else { plan };
+    let plan = if asks && !has_work {
+        plan.confined()
+    } else {
+        plan
+    };
     Ok(plan.destroy(signals.cancel.clone()).await)
 }

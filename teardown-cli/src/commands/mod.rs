@@ -38,5 +38,9 @@ async fn make_plan(
     builder: impl Future<Output = Result<Builder, Failure>>,
     signals: &Signals,
 ) -> Result<Option<Plan>, Failure> {
-    signals.cancel.run_until_cancelled(async { Ok(builder.await?.plan().await?) }).await.transpose()
+    signals
+        .cancel
+        .run_until_cancelled(async { Ok(builder.await?.plan().await?) })
+        .await
+        .transpose()
 }

@@ -14,8 +14,15 @@ use crate::{
     state,
 };
 
-pub(super) async fn plan(args: &PlanArgs, level: Level, signals: &Signals, runner: &Runner) -> Result<u8, Failure> {
-    let out = args.run.output_file(args.out.as_deref(), args.run.report.as_deref())?;
+pub(super) async fn plan(
+    args: &PlanArgs,
+    level: Level,
+    signals: &Signals,
+    runner: &Runner,
+) -> Result<u8, Failure> {
+    let out = args
+        .run
+        .output_file(args.out.as_deref(), args.run.report.as_deref())?;
     let show = |plan: &Plan, preview: &Preview| match args.output {
         PlanFormat::Text => preview.to_string(),
         PlanFormat::Json => json_line(preview),
@@ -26,7 +33,8 @@ pub(super) async fn plan(args: &PlanArgs, level: Level, signals: &Signals, runne
         return Ok(signals.exit_code(Outcome::Interrupted));
     };
     let code = preview.outcome.exit_code();
-    out.map_or(Ok(()), |file| file.write(&SavedPlan::new(recipe, preview)?)).map(|()| code)
+    out.map_or(Ok(()), |file| file.write(&SavedPlan::new(recipe, preview)?))
+        .map(|()| code)
 }
 
 pub(super) async fn explain(
@@ -68,7 +76,9 @@ async fn look(
         Some((show(&plan?, &preview), preview))
     });
     console.finish().await;
-    let Some((text, preview)) = found? else { return Ok(None) };
+    let Some((text, preview)) = found? else {
+        return Ok(None);
+    };
     console::print(text);
     file.map_or(Ok(()), |file| file.write(&preview))?;
     Ok(Some((recipe, preview)))

@@ -7,8 +7,12 @@ use super::status::Status;
 use crate::{args::Document, config::Config, console, saved_plan::SavedPlan, stream::Line};
 
 pub(super) fn run(document: Document) -> u8 {
-    let read = SchemaSettings::draft2020_12().for_deserialize().into_generator();
-    let written = SchemaSettings::draft2020_12().for_serialize().into_generator();
+    let read = SchemaSettings::draft2020_12()
+        .for_deserialize()
+        .into_generator();
+    let written = SchemaSettings::draft2020_12()
+        .for_serialize()
+        .into_generator();
     let schema = match document {
         Document::Config => read.into_root_schema_for::<Config>(),
         Document::Plan => written.into_root_schema_for::<Preview>(),
@@ -18,6 +22,9 @@ pub(super) fn run(document: Document) -> u8 {
         Document::SweepReport => written.into_root_schema_for::<SweepReport>(),
         Document::Status => written.into_root_schema_for::<Status>(),
     };
-    console::print(format_args!("{}\n", serde_json::to_string_pretty(&schema).unwrap_or_default()));
+    console::print(format_args!(
+        "{}\n",
+        serde_json::to_string_pretty(&schema).unwrap_or_default()
+    ));
     0
 }

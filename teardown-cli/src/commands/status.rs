@@ -22,21 +22,41 @@ pub(super) struct Status {
 }
 
 pub(super) async fn run(args: &StatusArgs) -> Result<u8, Failure> {
-    let mut runs = state::existing().map(|dir| StateDir::new(dir).runs()).unwrap_or_default();
+    let mut runs = state::existing()
+        .map(|dir| StateDir::new(dir).runs())
+        .unwrap_or_default();
     if args.source.first().is_some() {
-        let builder = args.source.recipe()?.builder(&Runner::default(), None).await?;
+        let builder = args
+            .source
+            .recipe()?
+            .builder(&Runner::default(), None)
+            .await?;
         let owners: Vec<_> = builder.owners().collect();
-        runs.retain(|run| run.targets.iter().any(|it| owners.contains(&(&it.provider, &it.owner))));
+        runs.retain(|run| {
+            run.targets
+                .iter()
+                .any(|it| owners.contains(&(&it.provider, &it.owner)))
+        });
     }
     if let Some(owner) = &args.owner {
         runs.retain(|run| run.targets.iter().any(|it| it.owner == *owner));
     }
     if !args.all {
         let mut seen = std::collections::HashSet::new();
-        runs.retain(|run| seen.insert(run.targets.iter().cloned().collect::<std::collections::BTreeSet<_>>()));
+        runs.retain(|run| {
+            seen.insert(
+                run.targets
+                    .iter()
+                    .cloned()
+                    .collect::<std::collections::BTreeSet<_>>(),
+            )
+        });
     }
     match args.output {
-        Format::Json => console::print_json(&Status { version: Version, runs }),
+        Format::Json => console::print_json(&Status {
+            version: Version,
+            runs,
+        }),
         Format::Text if runs.is_empty() => console::print("No run is on record.\n"),
         Format::Text => runs.iter().for_each(console::print),
     }

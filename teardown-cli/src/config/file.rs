@@ -49,7 +49,12 @@ pub(crate) struct Config {
 
 /// Kubernetes objects. The namespaces, the selector and the resources add up; the first two together need `in-namespace`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a [kubernetes] table")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a [kubernetes] table"
+)]
 pub(super) struct Kubernetes {
     /// Namespaces to delete, with all their content.
     pub(super) namespaces: Vec<String>,

@@ -25,7 +25,10 @@ pub(crate) fn log(level: Level, message: &str) {
     let message = printable(message);
     let line = match io::stderr().is_terminal() {
         true => format!("{level:<5} {message}\n"),
-        false => format!("{} {level:<5} {message}\n", humantime::format_rfc3339_seconds(SystemTime::now())),
+        false => format!(
+            "{} {level:<5} {message}\n",
+            humantime::format_rfc3339_seconds(SystemTime::now())
+        ),
     };
     let _ = io::stderr().write_all(line.as_bytes());
 }
@@ -37,7 +40,9 @@ pub(crate) fn print(text: impl Display) {
 
 pub(crate) fn print_json(value: &impl Serialize) {
     let mut out = BufWriter::new(io::stdout().lock());
-    let _ = serde_json::to_writer(&mut out, value).map_err(io::Error::from).and_then(|()| out.write_all(b"\n"));
+    let _ = serde_json::to_writer(&mut out, value)
+        .map_err(io::Error::from)
+        .and_then(|()| out.write_all(b"\n"));
     let _ = out.flush();
 }
 
@@ -92,7 +97,10 @@ async fn show(mut events: Events, least: Level, format: Format) {
                     progress.above(|| log(event.level, &event.to_string()));
                 }
                 if format == Format::Json && event.level >= least.min(Level::Info) {
-                    print_json(&Line::Event { version: Version, event: &event });
+                    print_json(&Line::Event {
+                        version: Version,
+                        event: &event,
+                    });
                 }
             }
             Err(_) => {}

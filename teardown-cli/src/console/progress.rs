@@ -32,28 +32,47 @@ pub(super) struct Progress {
 impl Progress {
     pub(super) fn new(wanted: bool) -> Self {
         let wanted = wanted && io::stderr().is_terminal();
-        Self { wanted, bar: None, under_way: HashMap::new(), drawn: Instant::now() }
+        Self {
+            wanted,
+            bar: None,
+            under_way: HashMap::new(),
+            drawn: Instant::now(),
+        }
     }
 
     pub(super) fn update(&mut self, event: &Event) {
         if let (true, EventKind::PassStarted { resources, .. }) = (self.wanted, &event.kind) {
-            self.bar.get_or_insert_with(new_bar).inc_length(*resources as u64);
+            self.bar
+                .get_or_insert_with(new_bar)
+                .inc_length(*resources as u64);
         }
-        let (Some(bar), Some(key)) = (&self.bar, &event.resource) else { return };
+        let (Some(bar), Some(key)) = (&self.bar, &event.resource) else {
+            return;
+        };
         let key = (event.provider.clone(), key.clone());
         let status = match &event.kind {
             EventKind::Started => "deleting".to_owned(),
-            EventKind::Waiting { detail: Some(detail), .. } => printable(detail).into_owned(),
+            EventKind::Waiting {
+                detail: Some(detail),
+                ..
+            } => printable(detail).into_owned(),
             EventKind::Waiting { .. } => "waiting for the cloud".to_owned(),
             EventKind::Retrying { error, .. } => format!("retrying: {error}"),
             EventKind::HolderFound { holder, .. } => format!("held by {holder}"),
-            EventKind::Deleted { .. } | EventKind::Released | EventKind::Failed { .. } | EventKind::TimedOut { .. } => {
+            EventKind::Deleted { .. }
+            | EventKind::Released
+            | EventKind::Failed { .. }
+            | EventKind::TimedOut { .. } => {
                 self.under_way.remove(&key);
                 return bar.inc(1);
             }
             _ => return,
         };
-        let new = || UnderWay { since: Instant::now(), label: event.label(), status: String::new() };
+        let new = || UnderWay {
+            since: Instant::now(),
+            label: event.label(),
+            status: String::new(),
+        };
         self.under_way.entry(key).or_insert_with(new).status = status;
     }
 
@@ -66,16 +85,29 @@ impl Progress {
     }
 
     pub(super) fn draw(&mut self) {
-        let Some(bar) = self.bar.as_ref().filter(|_| self.drawn.elapsed() >= Duration::from_millis(100)) else {
+        let Some(bar) = self
+            .bar
+            .as_ref()
+            .filter(|_| self.drawn.elapsed() >= Duration::from_millis(100))
+        else {
             return;
         };
         self.drawn = Instant::now();
         let mut oldest: Vec<_> = self.under_way.values().collect();
         oldest.sort_unstable_by_key(|work| (work.since, &work.label));
         let mut lines = String::new();
-        for UnderWay { since, label, status } in oldest.iter().take(MOST_SHOWN) {
+        for UnderWay {
+            since,
+            label,
+            status,
+        } in oldest.iter().take(MOST_SHOWN)
+        {
             let waited = brief(Duration::from_secs(since.elapsed().as_secs().max(1)));
-            lines.extend(format!("\n  {waited:>6}  {label}: {status}").chars().take(LONGEST_LINE));
+            lines.extend(
+                format!("\n  {waited:>6}  {label}: {status}")
+                    .chars()
+                    .take(LONGEST_LINE),
+            );
         }
         if oldest.len() > MOST_SHOWN {
             lines += &format!("\n{:10}and {} more", "", oldest.len() - MOST_SHOWN);

@@ -27,7 +27,8 @@ impl Flags {
 
     pub(super) async fn add_to(&self, run: Run<'_>) -> Result<Builder, Failure> {
         let owner = teardown_aws::owner_of(all_of(&self.tag)?);
-        let config = teardown_aws::load_config(self.aws_region.first().map_or("", String::as_str)).await;
+        let config =
+            teardown_aws::load_config(self.aws_region.first().map_or("", String::as_str)).await;
         Ok(run.with(Aws::in_regions(&config, &self.aws_region)?, owner))
     }
 }

@@ -26,8 +26,13 @@ pub(crate) struct TargetFlags {
 }
 
 impl TargetFlags {
-    pub(crate) fn with(mut self, flag: &str, values: impl IntoIterator<Item = impl std::fmt::Display>) -> Self {
-        self.flags.extend(values.into_iter().map(|value| format!("--{flag}={value}")));
+    pub(crate) fn with(
+        mut self,
+        flag: &str,
+        values: impl IntoIterator<Item = impl std::fmt::Display>,
+    ) -> Self {
+        self.flags
+            .extend(values.into_iter().map(|value| format!("--{flag}={value}")));
         self
     }
 
@@ -55,36 +60,67 @@ impl TargetFlags {
             fields.retain(|name, _| ["infraID", "aws", "gcp"].contains(&name.as_str()));
             self.metadata = Some(fields);
         }
-        for flag in self.flags.iter_mut().filter(|flag| flag.starts_with(KUBECONFIG)) {
-            *flag = format!("{KUBECONFIG}{}", std::path::absolute(&flag[KUBECONFIG.len()..])?.display());
+        for flag in self
+            .flags
+            .iter_mut()
+            .filter(|flag| flag.starts_with(KUBECONFIG))
+        {
+            *flag = format!(
+                "{KUBECONFIG}{}",
+                std::path::absolute(&flag[KUBECONFIG.len()..])?.display()
+            );
         }
         #[cfg(feature = "k8s")]
-        self.flags.extend(self.parse()?.k8s.implied_namespace()?.map(|name| format!("--context-namespace={name}")));
+        self.flags.extend(
+            self.parse()?
+                .k8s
+                .implied_namespace()?
+                .map(|name| format!("--context-namespace={name}")),
+        );
         Ok(())
     }
 
     pub(crate) async fn add_to(&self, builder: Builder) -> Result<Builder, Failure> {
-        let Some(metadata) = &self.metadata else { return self.parse()?.add_to(builder).await };
+        let Some(metadata) = &self.metadata else {
+            return self.parse()?.add_to(builder).await;
+        };
         let dir = tempfile::Builder::new().prefix("saved-plan-").tempdir()?;
-        fs::write(dir.path().join("metadata.json"), Value::from(metadata.clone()).to_string())?;
-        self.clone().with("dir", [dir.path().display()]).parse()?.add_to(builder).await
+        fs::write(
+            dir.path().join("metadata.json"),
+            Value::from(metadata.clone()).to_string(),
+        )?;
+        self.clone()
+            .with("dir", [dir.path().display()])
+            .parse()?
+            .add_to(builder)
+            .await
     }
 
     fn parse(&self) -> Result<TargetArgs, Failure> {
         let matches = command().try_get_matches_from(&self.flags);
-        matches.and_then(|matches| TargetArgs::from_arg_matches(&matches)).map_err(|error| {
-            let text = error.to_string();
-            let cause: Vec<_> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
-            Failure::usage(format!(
-                "this build cannot use the target: {}",
-                cause.join(" ").trim_start_matches("error: ")
-            ))
-        })
+        matches
+            .and_then(|matches| TargetArgs::from_arg_matches(&matches))
+            .map_err(|error| {
+                let text = error.to_string();
+                let cause: Vec<_> = text
+                    .lines()
+                    .take_while(|line| !line.is_empty())
+                    .map(str::trim)
+                    .collect();
+                Failure::usage(format!(
+                    "this build cannot use the target: {}",
+                    cause.join(" ").trim_start_matches("error: ")
+                ))
+            })
     }
 }
 
 fn command() -> Command {
-    TargetArgs::augment_args(Command::new("target").no_binary_name(true).disable_help_flag(true))
+    TargetArgs::augment_args(
+        Command::new("target")
+            .no_binary_name(true)
+            .disable_help_flag(true),
+    )
 }
 
 impl FromArgMatches for TargetFlags {
@@ -95,11 +131,21 @@ impl FromArgMatches for TargetFlags {
             if matches.value_source(id) != Some(ValueSource::CommandLine) {
                 continue;
             }
-            let values: Option<Vec<_>> = matches.get_raw(id).into_iter().flatten().map(|it| it.to_str()).collect();
+            let values: Option<Vec<_>> = matches
+                .get_raw(id)
+                .into_iter()
+                .flatten()
+                .map(|it| it.to_str())
+                .collect();
             target = match values {
                 _ if !arg.get_action().takes_values() => target.with_switch(flag, true),
                 Some(values) => target.with(flag, values),
-                None => return Err(clap::Error::raw(ErrorKind::InvalidUtf8, format!("--{flag} is not UTF-8"))),
+                None => {
+                    return Err(clap::Error::raw(
+                        ErrorKind::InvalidUtf8,
+                        format!("--{flag} is not UTF-8"),
+                    ));
+                }
             };
         }
         Ok(target)

@@ -26,7 +26,10 @@ impl Flags {
     }
 
     pub(super) fn add_to(&self, run: Run<'_>) -> Result<Builder, Failure> {
-        let target = Target::labelled(self.gcp_project.as_deref().unwrap_or_default(), self.label.clone())?;
+        let target = Target::labelled(
+            self.gcp_project.as_deref().unwrap_or_default(),
+            self.label.clone(),
+        )?;
         Ok(run.with(provider(target.project())?, target.owner()))
     }
 }

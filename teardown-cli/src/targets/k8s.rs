@@ -50,12 +50,17 @@ impl Flags {
             ("--kubeconfig", self.kubeconfig.is_some()),
             ("--context", self.context.is_some()),
         ];
-        flags.into_iter().find_map(|(flag, given)| given.then_some(flag))
+        flags
+            .into_iter()
+            .find_map(|(flag, given)| given.then_some(flag))
     }
 
     /// The context's namespace, if the target's meaning depends on it.
     pub(super) fn implied_namespace(&self) -> Result<Option<String>, Failure> {
-        if self.resource.is_empty() || self.in_namespace.is_some() || self.context_namespace.is_some() {
+        if self.resource.is_empty()
+            || self.in_namespace.is_some()
+            || self.context_namespace.is_some()
+        {
             return Ok(None);
         }
         Ok(Some(self.cluster()?.context_namespace().into()))
@@ -77,12 +82,23 @@ impl Flags {
         target = self.in_namespace.iter().fold(target, Target::in_namespace);
         target = self.kubeconfig.iter().fold(target, Target::kubeconfig);
         target = self.context.iter().fold(target, Target::context);
-        Ok(self.context_namespace.iter().fold(Kubernetes::new(&target)?, Kubernetes::with_context_namespace))
+        Ok(self.context_namespace.iter().fold(
+            Kubernetes::new(&target)?,
+            Kubernetes::with_context_namespace,
+        ))
     }
 }
 
 /// The provider for a sweep of the namespaces that match `labels`.
-pub(crate) fn sweeping(labels: &str, kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Kubernetes, Failure> {
-    let target = kubeconfig.into_iter().fold(Target::default().sweeping(labels), Target::kubeconfig);
-    Ok(Kubernetes::new(&context.into_iter().fold(target, Target::context))?)
+pub(crate) fn sweeping(
+    labels: &str,
+    kubeconfig: Option<&Path>,
+    context: Option<&str>,
+) -> Result<Kubernetes, Failure> {
+    let target = kubeconfig
+        .into_iter()
+        .fold(Target::default().sweeping(labels), Target::kubeconfig);
+    Ok(Kubernetes::new(
+        &context.into_iter().fold(target, Target::context),
+    )?)
 }

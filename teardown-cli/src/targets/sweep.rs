@@ -49,17 +49,30 @@ impl SweepPlace {
                 if let Some(role) = &self.aws_role {
                     config = teardown_aws::assume_role(&config, role).await?;
                 }
-                Ok(builder.sweep(teardown_aws::Aws::in_regions(&config, &self.aws_region)?, rules, cancel).await?)
+                Ok(builder
+                    .sweep(
+                        teardown_aws::Aws::in_regions(&config, &self.aws_region)?,
+                        rules,
+                        cancel,
+                    )
+                    .await?)
             }
             #[cfg(feature = "gcp")]
-            (None, Some(project)) => Ok(builder.sweep(super::gcp::provider(project)?, rules, cancel).await?),
+            (None, Some(project)) => Ok(builder
+                .sweep(super::gcp::provider(project)?, rules, cancel)
+                .await?),
             #[cfg(feature = "k8s")]
             (None, None) => {
                 let (kubeconfig, context) = (self.kubeconfig.as_deref(), self.context.as_deref());
                 let cluster = super::k8s::sweeping(&self.selector.join(","), kubeconfig, context)?;
-                Ok(builder.sweep(cluster, rules.owners_by_kind("namespace"), cancel).await?)
+                Ok(builder
+                    .sweep(cluster, rules.owners_by_kind("namespace"), cancel)
+                    .await?)
             }
-            #[allow(unreachable_patterns, reason = "reached only when a provider's feature is off")]
+            #[allow(
+                unreachable_patterns,
+                reason = "reached only when a provider's feature is off"
+            )]
             _ => Err(Failure::usage("this build leaves out that provider")),
         }
     }

@@ -28,7 +28,12 @@ impl Account {
     /// An account with only what predates a cluster. Deletions take a hundredth of their real time.
     pub(crate) fn empty(region: &'static str) -> Self {
         let server = Server::start("strict_aws", &["--time-scale", "0.01"]);
-        let account = Self { server, region, dirs: TempDir::new().unwrap(), baseline: Inventory::new() };
+        let account = Self {
+            server,
+            region,
+            dirs: TempDir::new().unwrap(),
+            baseline: Inventory::new(),
+        };
         account.script("aws_cluster.py", &["account"]);
         account
     }
@@ -45,7 +50,10 @@ impl Account {
     }
 
     pub(crate) fn install(&self, id: &str, args: &[&str]) {
-        self.script("aws_cluster.py", &[&["create", "--infra-id", id, "--dir", &self.dir(id)], args].concat());
+        self.script(
+            "aws_cluster.py",
+            &[&["create", "--infra-id", id, "--dir", &self.dir(id)], args].concat(),
+        );
     }
 
     pub(crate) fn dir(&self, id: &str) -> String {
@@ -54,12 +62,23 @@ impl Account {
 
     fn script(&self, script: &str, args: &[&str]) -> String {
         let (command, rest) = args.split_at(1);
-        run_python(&[&[script], command, &["--endpoint", &self.server.url, "--region", self.region], rest].concat())
+        run_python(
+            &[
+                &[script],
+                command,
+                &["--endpoint", &self.server.url, "--region", self.region],
+                rest,
+            ]
+            .concat(),
+        )
     }
 
     /// Runs one of the test bed's set-ups, and returns the ids that it made.
     pub(crate) fn scenario(&self, args: &[&str]) -> Value {
-        let output = self.script("aws_scenario.py", &[args, &["--infra-id", ID, "--dir", &self.dir(ID)]].concat());
+        let output = self.script(
+            "aws_scenario.py",
+            &[args, &["--infra-id", ID, "--dir", &self.dir(ID)]].concat(),
+        );
         serde_json::from_str(&output).unwrap()
     }
 
@@ -73,18 +92,26 @@ impl Account {
             &self.dir(ID),
         ]);
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
-        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+        BufReader::new(child.stdout.as_mut().unwrap())
+            .read_line(&mut String::new())
+            .unwrap();
         Controller(child)
     }
 
     /// Runs Python with boto3 clients in `aws`, and returns what it prints.
     pub(crate) fn boto(&self, code: &str) -> String {
-        let start = format!("from aws_fixture.client import Aws\naws = Aws({:?}, {:?})", self.server.url, self.region);
-        run_python(&["-c", &format!("{start}\n{code}")]).trim().into()
+        let start = format!(
+            "from aws_fixture.client import Aws\naws = Aws({:?}, {:?})",
+            self.server.url, self.region
+        );
+        run_python(&["-c", &format!("{start}\n{code}")])
+            .trim()
+            .into()
     }
 
     pub(crate) fn time_scale(&self, scale: f64) {
-        self.server.control("config", &json!({ "time-scale": scale }));
+        self.server
+            .control("config", &json!({ "time-scale": scale }));
     }
 
     pub(crate) fn inventory(&self) -> Inventory {
@@ -93,8 +120,17 @@ impl Account {
 
     pub(crate) fn inventory_with(&self, args: &[&str]) -> Inventory {
         let items: Vec<Value> =
-            serde_json::from_str(&self.script("aws_cluster.py", &[&["inventory"], args].concat())).unwrap();
-        items.into_iter().map(|item| (format!("{} {}", text(&item["kind"]), text(&item["id"])), item)).collect()
+            serde_json::from_str(&self.script("aws_cluster.py", &[&["inventory"], args].concat()))
+                .unwrap();
+        items
+            .into_iter()
+            .map(|item| {
+                (
+                    format!("{} {}", text(&item["kind"]), text(&item["id"])),
+                    item,
+                )
+            })
+            .collect()
     }
 
     /// What exists beyond the baseline. Panics if anything in the baseline is gone or changed.
@@ -102,7 +138,11 @@ impl Account {
     pub(crate) fn leftovers(&self) -> Inventory {
         let mut now = self.inventory();
         for (name, before) in &self.baseline {
-            assert_eq!(now.remove(name).as_ref(), Some(before), "{name} was not ours to touch");
+            assert_eq!(
+                now.remove(name).as_ref(),
+                Some(before),
+                "{name} was not ours to touch"
+            );
         }
         now
     }
@@ -110,7 +150,11 @@ impl Account {
     /// The kinds of the leftovers, sorted, each once.
     #[track_caller]
     pub(crate) fn kinds_left(&self) -> Vec<String> {
-        let mut kinds: Vec<String> = self.leftovers().values().map(|item| text(&item["kind"]).into()).collect();
+        let mut kinds: Vec<String> = self
+            .leftovers()
+            .values()
+            .map(|item| text(&item["kind"]).into())
+            .collect();
         kinds.dedup();
         kinds
     }
@@ -123,27 +167,44 @@ impl Account {
     #[track_caller]
     pub(crate) fn assert_no_refusals(&self) {
         let stats = self.server.stats();
-        assert_eq!((&stats["refusals"], &stats["gaps"]), (&json!({}), &json!({})));
+        assert_eq!(
+            (&stats["refusals"], &stats["gaps"]),
+            (&json!({}), &json!({}))
+        );
     }
 
     pub(crate) fn mutations(&self) -> Vec<String> {
-        self.server.stats()["mutations"].as_array().unwrap().iter().map(|call| text(&call["action"]).into()).collect()
+        self.server.stats()["mutations"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|call| text(&call["action"]).into())
+            .collect()
     }
 
     /// The binary with dummy keys, and only `metadata.json` to say where the server is.
     pub(crate) fn on_cluster(&self, command: &[&str]) -> Teardown {
-        let teardown = Teardown::new(command).args(["--dir", &self.dir(ID), "--deadline", "4m"]).with_report();
-        teardown.env("AWS_ACCESS_KEY_ID", "testing").env("AWS_SECRET_ACCESS_KEY", "testing")
+        let teardown = Teardown::new(command)
+            .args(["--dir", &self.dir(ID), "--deadline", "4m"])
+            .with_report();
+        teardown
+            .env("AWS_ACCESS_KEY_ID", "testing")
+            .env("AWS_SECRET_ACCESS_KEY", "testing")
     }
 
     /// The binary with every service pointed at the server, and no target.
     pub(crate) fn teardown(&self, args: &[&str]) -> Teardown {
-        let teardown = Teardown::new(args).with_report().env("AWS_ENDPOINT_URL", &self.server.url);
-        teardown.env("AWS_ACCESS_KEY_ID", "testing").env("AWS_SECRET_ACCESS_KEY", "testing")
+        let teardown = Teardown::new(args)
+            .with_report()
+            .env("AWS_ENDPOINT_URL", &self.server.url);
+        teardown
+            .env("AWS_ACCESS_KEY_ID", "testing")
+            .env("AWS_SECRET_ACCESS_KEY", "testing")
     }
 
     pub(crate) fn destroy_command(&self, flags: &[&str]) -> Teardown {
-        self.teardown(&["destroy", "cluster", "--dir", &self.dir(ID)]).args(flags)
+        self.teardown(&["destroy", "cluster", "--dir", &self.dir(ID)])
+            .args(flags)
     }
 
     pub(crate) fn destroy(&self, flags: &[&str]) -> Run {
@@ -152,7 +213,9 @@ impl Account {
 
     /// Runs `plan` or `explain`.
     pub(crate) fn read_only(&self, command: &str, flags: &[&str]) -> Run {
-        self.teardown(&[command, "--dir", &self.dir(ID)]).args(flags).run()
+        self.teardown(&[command, "--dir", &self.dir(ID)])
+            .args(flags)
+            .run()
     }
 }
 
@@ -167,12 +230,21 @@ impl Drop for Controller {
 
 #[track_caller]
 pub(crate) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_else(|| panic!("{value} is not a string"))
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("{value} is not a string"))
 }
 
 /// The id of the one item of a kind whose Name tag is the cluster's id and `name`.
 #[track_caller]
 pub(crate) fn id_of(inventory: &Inventory, kind: &str, name: &str) -> String {
-    let named = |item: &&Value| item["kind"] == kind && item["tags"]["Name"] == format!("{ID}-{name}");
-    text(&inventory.values().find(named).unwrap_or_else(|| panic!("no {kind} {name}"))["id"]).into()
+    let named =
+        |item: &&Value| item["kind"] == kind && item["tags"]["Name"] == format!("{ID}-{name}");
+    text(
+        &inventory
+            .values()
+            .find(named)
+            .unwrap_or_else(|| panic!("no {kind} {name}"))["id"],
+    )
+    .into()
 }

@@ -18,11 +18,21 @@ fn two_thousand_unrelated_identities_cost_at_most_sixty_calls() {
     account.destroy(&[]).exits(0);
     let crowded = account.server.total("calls");
     println!("{alone} calls alone, {crowded} beside 2,000 identities");
-    assert!(crowded <= alone + 60, "{alone} calls alone, {crowded} crowded");
-    let count =
-        |call, key| format!("print(sum(len(page['{key}']) for page in aws.iam.get_paginator('{call}').paginate()))");
+    assert!(
+        crowded <= alone + 60,
+        "{alone} calls alone, {crowded} crowded"
+    );
+    let count = |call, key| {
+        format!(
+            "print(sum(len(page['{key}']) for page in aws.iam.get_paginator('{call}').paginate()))"
+        )
+    };
     assert_eq!(
-        account.boto(&format!("{}\n{}", count("list_roles", "Roles"), count("list_users", "Users"))),
+        account.boto(&format!(
+            "{}\n{}",
+            count("list_roles", "Roles"),
+            count("list_users", "Users")
+        )),
         "1000\n1000"
     );
 }
@@ -48,15 +58,24 @@ fn an_identity_that_a_policy_hides_is_passed_over_only_if_it_cannot_be_ours() {
         { "action": "GetAccountAuthorizationDetails", "error": "AccessDenied", "status": 403 },
         { "action": "GetRole", "resource": "hidden", "error": "AccessDenied", "status": 403, "message": message },
     ]));
-    account.read_only("plan", &[]).exits(0).says("hidden is left: a policy forbids reading its tags");
-    account.teardown(&["plan", "--aws-region", "us-east-1", "--tag", "env=ci"]).run().exits(5).says("iam:GetRole");
+    account
+        .read_only("plan", &[])
+        .exits(0)
+        .says("hidden is left: a policy forbids reading its tags");
+    account
+        .teardown(&["plan", "--aws-region", "us-east-1", "--tag", "env=ci"])
+        .run()
+        .exits(5)
+        .says("iam:GetRole");
 }
 
 #[test]
 fn a_bucket_with_five_thousand_versions_goes() {
     let account = Account::with_cluster();
     assert_eq!(account.scenario(&["big-bucket"])["versions"], 5000);
-    account.boto(&format!("aws.s3.put_object(Bucket='{ID}-image-registry-us-east-1', Key='odd\\x01%2B+ é', Body=b'')"));
+    account.boto(&format!(
+        "aws.s3.put_object(Bucket='{ID}-image-registry-us-east-1', Key='odd\\x01%2B+ é', Body=b'')"
+    ));
     account.destroy(&[]).exits(0);
     account.assert_at_baseline();
     account.assert_no_refusals();
@@ -67,19 +86,34 @@ fn ten_teardowns_share_one_account_and_its_rate_limits() {
     let mut account = Account::empty("us-east-1");
     account.baseline = account.inventory();
     let ids: Vec<_> = (0..10).map(|number| format!("ci{number}-x7k2p")).collect();
-    ids.iter().for_each(|id| account.install(id, &["--workers", "0"]));
+    ids.iter()
+        .for_each(|id| account.install(id, &["--workers", "0"]));
     account.scenario(&["many-identities"]);
     account.server.faults(&json!([
         { "action": "iam:*", "burst": 10, "refill": 10 },
         { "action": "route53:*", "burst": 5, "refill": 5 },
     ]));
     let start = |id: &String| {
-        account.teardown(&["destroy", "cluster", "--call-timeout", "2m", "--dir", &account.dir(id)]).start()
+        account
+            .teardown(&[
+                "destroy",
+                "cluster",
+                "--call-timeout",
+                "2m",
+                "--dir",
+                &account.dir(id),
+            ])
+            .start()
     };
     let runs: Vec<_> = ids.iter().map(start).collect();
     for run in runs {
         let run = run.finish().exits(0);
-        assert!(run.resources().iter().all(|entry| entry["outcome"] == "deleted"), "{run}");
+        assert!(
+            run.resources()
+                .iter()
+                .all(|entry| entry["outcome"] == "deleted"),
+            "{run}"
+        );
     }
     assert!(account.server.total("faults") > 0, "nothing was throttled");
     account.boto(

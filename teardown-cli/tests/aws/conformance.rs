@@ -13,7 +13,9 @@ struct RouteTables {
 }
 
 fn keys(ids: &str) -> Vec<Key> {
-    ids.split_whitespace().map(|id| Key::new("ec2:route-table", "us-east-1", id)).collect()
+    ids.split_whitespace()
+        .map(|id| Key::new("ec2:route-table", "us-east-1", id))
+        .collect()
 }
 
 #[async_trait]
@@ -21,11 +23,18 @@ impl Bed for RouteTables {
     type Provider = Aws;
 
     async fn target(&self, owner: &str) -> (Aws, Selector) {
-        let keys = SharedCredentialsProvider::new(Credentials::new("testing", "testing", None, None, "test"));
-        let config = SdkConfig::builder().behavior_version(BehaviorVersion::latest()).credentials_provider(keys);
+        let keys = SharedCredentialsProvider::new(Credentials::new(
+            "testing", "testing", None, None, "test",
+        ));
+        let config = SdkConfig::builder()
+            .behavior_version(BehaviorVersion::latest())
+            .credentials_provider(keys);
         let config = config.endpoint_url(&self.account.server.url);
         let owner = teardown_aws::owner_of([(format!("kubernetes.io/cluster/{owner}"), "owned")]);
-        (Aws::in_regions(&config.build(), ["us-east-1"]).unwrap(), owner.into())
+        (
+            Aws::in_regions(&config.build(), ["us-east-1"]).unwrap(),
+            owner.into(),
+        )
     }
 
     async fn create(&self, owner: &str, count: usize) -> Vec<Key> {
@@ -37,7 +46,9 @@ impl Bed for RouteTables {
     }
 
     async fn inventory(&self) -> Vec<Key> {
-        keys(&self.account.boto("for it in aws.ec2.describe_route_tables()['RouteTables']: print(it['RouteTableId'])"))
+        keys(&self.account.boto(
+            "for it in aws.ec2.describe_route_tables()['RouteTables']: print(it['RouteTableId'])",
+        ))
     }
 
     fn page_size(&self) -> usize {

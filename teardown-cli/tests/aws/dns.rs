@@ -6,7 +6,16 @@ use crate::{
 };
 
 fn destroy_by_tag(account: &Account, tag: &str) -> Run {
-    account.teardown(&["destroy", "--yes", "--aws-region", "us-east-1", "--tag", tag]).run()
+    account
+        .teardown(&[
+            "destroy",
+            "--yes",
+            "--aws-region",
+            "us-east-1",
+            "--tag",
+            tag,
+        ])
+        .run()
 }
 
 fn delete_balancers(account: &Account) {
@@ -20,11 +29,19 @@ fn delete_balancers(account: &Account) {
 fn a_public_record_that_points_at_a_live_cluster_stays() {
     let account = Account::with_cluster();
     account.scenario(&["live-twin"]);
-    let is_public_twin = |name: &String| name.starts_with("route53:record") && name.contains(".demo.example.test.");
+    let is_public_twin =
+        |name: &String| name.starts_with("route53:record") && name.contains(".demo.example.test.");
     let before = account.inventory();
     account.destroy(&[]).exits(0).says("points elsewhere");
-    let twins: Vec<_> = account.inventory().into_iter().filter(|(name, _)| is_public_twin(name)).collect();
-    assert!(twins.len() >= 2 && twins.iter().all(|(name, record)| before[name] == *record), "{twins:?}");
+    let twins: Vec<_> = account
+        .inventory()
+        .into_iter()
+        .filter(|(name, _)| is_public_twin(name))
+        .collect();
+    assert!(
+        twins.len() >= 2 && twins.iter().all(|(name, record)| before[name] == *record),
+        "{twins:?}"
+    );
 }
 
 #[test]
@@ -46,7 +63,10 @@ fn our_public_zone_stays_while_it_serves_another_clusters_balancer() {
          aws.route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch={'Changes': [{'Action': 'CREATE', 'ResourceRecordSet': record}]})\n\
          print(zone)",
     );
-    destroy_by_tag(&account, "KubernetesCluster=old").exits(3).says(&zone).says("needed by elbv2:loadbalancer");
+    destroy_by_tag(&account, "KubernetesCluster=old")
+        .exits(3)
+        .says(&zone)
+        .says("needed by elbv2:loadbalancer");
     assert_eq!(account.mutations(), [""; 0]);
 }
 
@@ -68,7 +88,9 @@ fn a_public_record_stays_though_our_private_zone_has_a_copy() {
          vpc = aws.ec2.create_vpc(CidrBlock='10.7.0.0/16', TagSpecifications=[{'ResourceType': 'vpc', 'Tags': tags}])['Vpc']['VpcId']\n\
          add_records(aws, create_zone(aws, f'{BASE_DOMAIN}.', tags, vpc), record(f'www.{BASE_DOMAIN}.', 'A', '192.0.2.10'))",
     );
-    destroy_by_tag(&account, "KubernetesCluster=copy").exits(0).says("our zone has a copy of it");
+    destroy_by_tag(&account, "KubernetesCluster=copy")
+        .exits(0)
+        .says("our zone has a copy of it");
     account.assert_at_baseline();
 }
 
@@ -78,7 +100,12 @@ fn with_only_a_tag_records_for_lost_balancers_in_a_shared_zone_go_or_are_reporte
     account.scenario(&["byo-network", "--step", "before"]);
     account.scenario(&["byo-network", "--step", "install"]);
     delete_balancers(&account);
-    let has = |name: &str| account.inventory().keys().any(|it| it.starts_with("route53:record") && it.contains(name));
+    let has = |name: &str| {
+        account
+            .inventory()
+            .keys()
+            .any(|it| it.starts_with("route53:record") && it.contains(name))
+    };
     assert!(has("api-int.demo."));
     let run = destroy_by_tag(&account, TAG).exits(0);
     run.says("points at a balancer that is not listed");

@@ -21,7 +21,17 @@ ec2.create_route(RouteTableId=main, DestinationCidrBlock='0.0.0.0/0', NatGateway
 ";
 
 fn destroy(account: &Account, flags: &[&str]) -> Run {
-    account.teardown(&["destroy", "--yes", "--aws-region", "us-east-1", "--tag", "env=ci"]).args(flags).run()
+    account
+        .teardown(&[
+            "destroy",
+            "--yes",
+            "--aws-region",
+            "us-east-1",
+            "--tag",
+            "env=ci",
+        ])
+        .args(flags)
+        .run()
 }
 
 #[test]
@@ -37,7 +47,9 @@ fn our_gateway_stays_for_another_clusters_subnet_that_uses_the_main_route_table(
          table = aws.ec2.create_route_table(VpcId=vpc)['RouteTable']['RouteTableId']\n\
          aws.ec2.associate_route_table(RouteTableId=table, SubnetId='{subnet}')"
     ));
-    account.server.faults(&json!([{ "action": "DescribeLoadBalancers", "error": "AccessDenied", "status": 403 }]));
+    account.server.faults(
+        &json!([{ "action": "DescribeLoadBalancers", "error": "AccessDenied", "status": 403 }]),
+    );
     destroy(&account, &["--skip-kind", "loadbalancer"]).exits(0);
     assert_eq!(account.mutations(), ["ec2:DeleteNatGateway"]);
 }
@@ -45,8 +57,13 @@ fn our_gateway_stays_for_another_clusters_subnet_that_uses_the_main_route_table(
 #[test]
 fn a_gateway_that_has_our_address_in_someones_network_is_not_removed_as_a_blocker() {
     let account = Account::empty("us-east-1");
-    let gateway = account.boto(&format!("{NETWORK}ec2.create_tags(Resources=[address], Tags=ours)\nprint(nat)"));
-    destroy(&account, &["--remove-blockers"]).exits(3).says(&gateway).says("in which nothing is ours");
+    let gateway = account.boto(&format!(
+        "{NETWORK}ec2.create_tags(Resources=[address], Tags=ours)\nprint(nat)"
+    ));
+    destroy(&account, &["--remove-blockers"])
+        .exits(3)
+        .says(&gateway)
+        .says("in which nothing is ours");
     assert_eq!(account.mutations(), [""; 0]);
 }
 
@@ -54,8 +71,17 @@ fn a_gateway_that_has_our_address_in_someones_network_is_not_removed_as_a_blocke
 fn a_shared_gateway_is_released_though_nothing_else_in_its_network_is_ours() {
     let account = Account::empty("us-east-1");
     let mark = "[{'Key': 'kubernetes.io/cluster/gone', 'Value': 'shared'}]";
-    account.boto(&format!("{NETWORK}ec2.create_tags(Resources=[nat], Tags={mark})"));
-    let destroy = ["destroy", "--yes", "--aws-region", "us-east-1", "--tag", "kubernetes.io/cluster/gone=owned"];
+    account.boto(&format!(
+        "{NETWORK}ec2.create_tags(Resources=[nat], Tags={mark})"
+    ));
+    let destroy = [
+        "destroy",
+        "--yes",
+        "--aws-region",
+        "us-east-1",
+        "--tag",
+        "kubernetes.io/cluster/gone=owned",
+    ];
     account.teardown(&destroy).run().exits(0);
     assert_eq!(account.mutations(), ["ec2:DeleteTags"]);
 }
@@ -80,11 +106,23 @@ fn our_access_point_goes_from_someones_file_system() {
 fn our_endpoint_service_stays_for_a_kept_endpoint_in_another_network() {
     let account = Account::with_cluster();
     let made = account.scenario(&["every-kind", "--foreign-consumer"]);
-    let (endpoint, service) = (text(&made["foreign_endpoint"]), text(&made["endpoint_service"]));
+    let (endpoint, service) = (
+        text(&made["foreign_endpoint"]),
+        text(&made["endpoint_service"]),
+    );
     account.boto(&format!(
         "aws.ec2.create_tags(Resources=['{endpoint}'], Tags=[{{'Key': 'teardown-keep', 'Value': 'true'}}])"
     ));
     account.destroy(&[]).exits(3).says(endpoint);
-    assert!(account.inventory().contains_key(&format!("ec2:vpc-endpoint-service {service}")));
-    assert!(!account.mutations().iter().any(|action| action.contains("RejectVpcEndpointConnections")));
+    assert!(
+        account
+            .inventory()
+            .contains_key(&format!("ec2:vpc-endpoint-service {service}"))
+    );
+    assert!(
+        !account
+            .mutations()
+            .iter()
+            .any(|action| action.contains("RejectVpcEndpointConnections"))
+    );
 }

@@ -27,7 +27,9 @@ const SERVICES: [&str; 11] = [
 const FREE: &str = "sts:GetCallerIdentity";
 
 fn policy(name: &str) -> BTreeSet<String> {
-    let document: Value = serde_json::from_slice(&fs::read(repository().join("docs/aws").join(name)).unwrap()).unwrap();
+    let document: Value =
+        serde_json::from_slice(&fs::read(repository().join("docs/aws").join(name)).unwrap())
+            .unwrap();
     let statements = document["Statement"].as_array().unwrap().iter();
     statements
         .flat_map(|it| it["Action"].as_array().unwrap())
@@ -39,7 +41,9 @@ fn policy(name: &str) -> BTreeSet<String> {
 /// Every call names its action in a string, such as "ec2:DeleteVpc"; kinds are in lower case.
 fn actions_in(path: &Path, found: &mut BTreeSet<String>) {
     if path.is_dir() {
-        return fs::read_dir(path).unwrap().for_each(|entry| actions_in(&entry.unwrap().path(), found));
+        return fs::read_dir(path)
+            .unwrap()
+            .for_each(|entry| actions_in(&entry.unwrap().path(), found));
     }
     let is_action = |text: &&str| {
         text.split_once(':').is_some_and(|(service, verb)| {
@@ -48,18 +52,31 @@ fn actions_in(path: &Path, found: &mut BTreeSet<String>) {
                 && verb.chars().all(char::is_alphanumeric)
         })
     };
-    found.extend(fs::read_to_string(path).unwrap().split('"').filter(is_action).map(Into::into));
+    found.extend(
+        fs::read_to_string(path)
+            .unwrap()
+            .split('"')
+            .filter(is_action)
+            .map(Into::into),
+    );
 }
 
 fn calls(run: &Run) -> impl Iterator<Item = String> {
-    run.report["searched"][0]["calls"].as_object().unwrap().keys().cloned()
+    run.report["searched"][0]["calls"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .cloned()
 }
 
 #[test]
 fn the_destroy_policy_has_every_action_in_the_code_and_no_other() {
     let mut in_code = BTreeSet::new();
     for part in ["kinds", "discovery", "provider.rs"] {
-        actions_in(&repository().join("teardown-aws/src").join(part), &mut in_code);
+        actions_in(
+            &repository().join("teardown-aws/src").join(part),
+            &mut in_code,
+        );
     }
     assert_eq!(policy("destroy-policy.json"), in_code);
 }
@@ -70,12 +87,18 @@ fn the_plan_policy_has_every_action_that_a_plan_calls_and_no_other() {
     for scenario in ["every-kind", "user-with-everything", "foreign-group-rule"] {
         account.scenario(&[scenario]);
     }
-    let by_tag = account.teardown(&["plan", "--aws-region", "us-east-1", "--tag", TAG]).run().exits(3);
+    let by_tag = account
+        .teardown(&["plan", "--aws-region", "us-east-1", "--tag", TAG])
+        .run()
+        .exits(3);
     account
         .server
         .faults(&json!([{ "action": "GetAccountAuthorizationDetails", "error": "AccessDenied", "status": 403 }]));
     let without_bulk = account.read_only("plan", &[]).exits(3);
-    assert_eq!(policy("plan-policy.json"), calls(&by_tag).chain(calls(&without_bulk)).collect());
+    assert_eq!(
+        policy("plan-policy.json"),
+        calls(&by_tag).chain(calls(&without_bulk)).collect()
+    );
     assert_eq!(account.mutations(), [""; 0]);
 }
 
@@ -92,7 +115,10 @@ fn a_cluster_needs_no_permission_for_kinds_that_it_never_has() {
         "DescribeRegions",
     ];
     account.server.faults(
-        &denied.iter().map(|action| json!({ "action": action, "error": "AccessDenied", "status": 403 })).collect(),
+        &denied
+            .iter()
+            .map(|action| json!({ "action": action, "error": "AccessDenied", "status": 403 }))
+            .collect(),
     );
     account.destroy(&[]).exits(0);
     account.assert_at_baseline();

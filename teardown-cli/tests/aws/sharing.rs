@@ -20,7 +20,10 @@ fn assert_network_works(before: &Inventory, after: &Inventory, subnet: &str) {
         let name = format!("{kind} {}", id_of(before, kind, &name));
         assert_eq!(after.get(&name), before.get(&name));
     }
-    assert!(after.contains_key(&format!("ec2:route-table {}", id_of(before, "ec2:route-table", "public"))));
+    assert!(after.contains_key(&format!(
+        "ec2:route-table {}",
+        id_of(before, "ec2:route-table", "public")
+    )));
 }
 
 #[test]
@@ -29,13 +32,25 @@ fn a_guest_cluster_in_our_vpc_keeps_working_whatever_the_flags() {
     let without_guest = account.inventory();
     let guest = account.scenario(&["guest-cluster"]);
     let before = account.inventory();
-    account.destroy(&["--remove-blockers"]).exits(3).says(text(&guest["guest_id"]));
+    account
+        .destroy(&["--remove-blockers"])
+        .exits(3)
+        .says(text(&guest["guest_id"]));
     let after = account.inventory();
-    for (name, item) in before.iter().filter(|(name, _)| !without_guest.contains_key(*name)) {
+    for (name, item) in before
+        .iter()
+        .filter(|(name, _)| !without_guest.contains_key(*name))
+    {
         assert_eq!(after.get(name), Some(item));
     }
     assert_network_works(&before, &after, text(&guest["subnet"]));
-    assert_eq!(after.values().filter(|item| item["kind"] == "ec2:instance").count(), 1);
+    assert_eq!(
+        after
+            .values()
+            .filter(|item| item["kind"] == "ec2:instance")
+            .count(),
+        1
+    );
     account.assert_no_refusals();
 }
 
@@ -44,7 +59,10 @@ fn a_subnet_that_another_cluster_marks_as_shared_keeps_working() {
     let account = Account::with_cluster();
     let guest = account.scenario(&["subnet-shared-with-guest"]);
     let before = account.inventory();
-    let run = account.destroy(&["--remove-blockers"]).exits(3).says(text(&guest["guest_id"]));
+    let run = account
+        .destroy(&["--remove-blockers"])
+        .exits(3)
+        .says(text(&guest["guest_id"]));
     assert_eq!(run.resource(text(&guest["subnet"]))["verdict"], "foreign");
     assert_network_works(&before, &account.inventory(), text(&guest["subnet"]));
     account.assert_no_refusals();
@@ -65,8 +83,15 @@ fn in_a_borrowed_network_only_our_mark_and_our_records_go() {
 #[test]
 fn a_zone_in_another_account_is_cleaned_through_its_role() {
     let mut account = Account::empty("eu-west-1");
-    let step =
-        |account: &Account, step| account.scenario(&["byo-network", "--zone-account", "111122223333", "--step", step]);
+    let step = |account: &Account, step| {
+        account.scenario(&[
+            "byo-network",
+            "--zone-account",
+            "111122223333",
+            "--step",
+            step,
+        ])
+    };
     let role = step(&account, "before")["hosted_zone_role"].clone();
     let other_account = |account: &Account| account.inventory_with(&["--role-arn", text(&role)]);
     let other_before = other_account(&account);

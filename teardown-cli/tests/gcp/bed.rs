@@ -12,8 +12,14 @@ pub(crate) const ID: &str = "demo-x7k2p";
 /// As long as the installer allows, so that a sibling shares its first 22 characters.
 pub(crate) const LONG_ID: &str = "twenty-one-characters-x7k2p";
 pub(crate) const NETWORK: &str = "projects/acme-dev/global/networks/demo-x7k2p-network";
-pub(crate) const SUBNET: &str = "projects/acme-dev/regions/us-east1/subnetworks/demo-x7k2p-worker-subnet";
-pub(crate) const SHARED_VPC: [&str; 4] = ["--network-project", "acme-host", "--dns-project", "acme-dns"];
+pub(crate) const SUBNET: &str =
+    "projects/acme-dev/regions/us-east1/subnetworks/demo-x7k2p-worker-subnet";
+pub(crate) const SHARED_VPC: [&str; 4] = [
+    "--network-project",
+    "acme-host",
+    "--dns-project",
+    "acme-dns",
+];
 
 pub(crate) type Inventory = BTreeMap<String, Value>;
 
@@ -30,7 +36,12 @@ impl Bed {
     pub(crate) fn project(options: &[&str]) -> Self {
         let server = Server::start("strict_gcp", &["--time-scale", "0.002"]);
         let options = options.iter().map(|&option| option.to_owned()).collect();
-        let bed = Self { server, dir: TempDir::new().unwrap(), baseline: Inventory::new(), options };
+        let bed = Self {
+            server,
+            dir: TempDir::new().unwrap(),
+            baseline: Inventory::new(),
+            options,
+        };
         bed.fixture(&["project"]);
         bed
     }
@@ -51,7 +62,15 @@ impl Bed {
 
     fn fixture(&self, command: &[&str]) -> String {
         let options: Vec<_> = self.options.iter().map(String::as_str).collect();
-        run_python(&[&["-m", "gcp_cluster"], command, &["--endpoint", &self.server.url], &options].concat())
+        run_python(
+            &[
+                &["-m", "gcp_cluster"],
+                command,
+                &["--endpoint", &self.server.url],
+                &options,
+            ]
+            .concat(),
+        )
     }
 
     pub(crate) fn scenario(&self, name: &str) -> Value {
@@ -66,9 +85,20 @@ impl Bed {
 
     /// Changes something in Compute by hand, and waits for it. `path` is within `acme-dev`.
     pub(crate) fn compute(&self, method: &str, path: &str, body: &Value) {
-        let body = if body.is_null() { String::new() } else { body.to_string() };
-        let mut operation = self.server.request(method, &format!("/compute/v1/projects/acme-dev/{path}"), &body);
-        let link = operation["selfLink"].as_str().unwrap().replace("https://www.googleapis.com", "");
+        let body = if body.is_null() {
+            String::new()
+        } else {
+            body.to_string()
+        };
+        let mut operation = self.server.request(
+            method,
+            &format!("/compute/v1/projects/acme-dev/{path}"),
+            &body,
+        );
+        let link = operation["selfLink"]
+            .as_str()
+            .unwrap()
+            .replace("https://www.googleapis.com", "");
         wait_until("the operation ends", || {
             operation = self.server.request("GET", &link, "");
             operation["status"] == "DONE"
@@ -79,14 +109,20 @@ impl Bed {
     /// Gives the new resource's name in the inventory.
     pub(crate) fn insert(&self, collection: &str, body: Value) -> String {
         self.compute("POST", collection, &body);
-        format!("projects/acme-dev/{collection}/{}", body["name"].as_str().unwrap())
+        format!(
+            "projects/acme-dev/{collection}/{}",
+            body["name"].as_str().unwrap()
+        )
     }
 
     /// A private zone in `acme-dev`. Gives its name in the inventory.
     pub(crate) fn private_zone(&self, name: &str, domain: &str, labels: Value) -> String {
-        let zone =
-            json!({"name": name, "dnsName": domain, "description": "", "visibility": "private", "labels": labels});
-        self.server.request("POST", "/dns/v1/projects/acme-dev/managedZones", &zone.to_string());
+        let zone = json!({"name": name, "dnsName": domain, "description": "", "visibility": "private", "labels": labels});
+        self.server.request(
+            "POST",
+            "/dns/v1/projects/acme-dev/managedZones",
+            &zone.to_string(),
+        );
         format!("projects/acme-dev/managedZones/{name}")
     }
 
@@ -94,37 +130,59 @@ impl Bed {
     pub(crate) fn record(&self, zone: &str, name: &str, ip: &str) -> String {
         let records = format!("projects/acme-dev/managedZones/{zone}/rrsets");
         let record = json!({"name": name, "type": "A", "rrdatas": [ip]});
-        self.server.request("POST", &format!("/dns/v1/{records}"), &record.to_string());
+        self.server
+            .request("POST", &format!("/dns/v1/{records}"), &record.to_string());
         format!("{records}/{name}/A")
     }
 
     pub(crate) fn machine(&self, name: &str, labels: Value) -> String {
-        let body = json!({"name": name, "labels": labels, "networkInterfaces": [{"subnetwork": SUBNET}]});
+        let body =
+            json!({"name": name, "labels": labels, "networkInterfaces": [{"subnetwork": SUBNET}]});
         self.insert("zones/us-east1-b/instances", body)
     }
 
     pub(crate) fn provider(&self) -> Gcp {
-        Gcp::in_project("acme-dev", Access::token("dummy").unwrap().with_endpoint(&self.server.url).unwrap()).unwrap()
+        Gcp::in_project(
+            "acme-dev",
+            Access::token("dummy")
+                .unwrap()
+                .with_endpoint(&self.server.url)
+                .unwrap(),
+        )
+        .unwrap()
     }
 
     /// With no target.
     pub(crate) fn teardown(&self, args: &[&str]) -> Teardown {
         let teardown = Teardown::new(args).env("TEARDOWN_GCP_ENDPOINT", &self.server.url);
-        teardown.env("CLOUDSDK_AUTH_ACCESS_TOKEN", "dummy").with_report()
+        teardown
+            .env("CLOUDSDK_AUTH_ACCESS_TOKEN", "dummy")
+            .with_report()
     }
 
     pub(crate) fn plan(&self, flags: &[&str]) -> Run {
-        self.teardown(&["plan", "--dir", self.dir()]).args(flags).run()
+        self.teardown(&["plan", "--dir", self.dir()])
+            .args(flags)
+            .run()
     }
 
     /// The server's statistics then cover this run alone.
     pub(crate) fn destroyer(&self, flags: &[&str]) -> Teardown {
         self.server.reset_stats();
-        self.teardown(&["destroy", "cluster", "--dir", self.dir()]).args(flags)
+        self.teardown(&["destroy", "cluster", "--dir", self.dir()])
+            .args(flags)
     }
 
     pub(crate) fn destroy_labelled(&self, label: &str) -> Run {
-        self.teardown(&["destroy", "--yes", "--gcp-project", "acme-dev", "--label", label]).run()
+        self.teardown(&[
+            "destroy",
+            "--yes",
+            "--gcp-project",
+            "acme-dev",
+            "--label",
+            label,
+        ])
+        .run()
     }
 
     pub(crate) fn destroy(&self, flags: &[&str]) -> Run {
@@ -136,14 +194,22 @@ impl Bed {
     /// The requests of all the changes that were tried by one call, such as `compute:networks.delete`.
     pub(crate) fn requests(&self, action: &str) -> Vec<String> {
         let stats = self.server.stats();
-        let made = stats["mutations"].as_array().unwrap().iter().filter(|it| it["action"] == action);
-        made.map(|it| it["request"].as_str().unwrap().to_owned()).collect()
+        let made = stats["mutations"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["action"] == action);
+        made.map(|it| it["request"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     /// Until the project has been listed this often since the statistics were reset, or the run has ended.
     pub(crate) fn wait_for_listings(&self, count: u64, run: &mut Running) {
-        let listings = || self.server.stats()["calls"]["compute:vpnGateways.aggregatedList"].as_u64();
-        wait_until("the project is listed again", || run.has_ended() || listings() >= Some(count));
+        let listings =
+            || self.server.stats()["calls"]["compute:vpnGateways.aggregatedList"].as_u64();
+        wait_until("the project is listed again", || {
+            run.has_ended() || listings() >= Some(count)
+        });
     }
 
     #[track_caller]
@@ -159,13 +225,19 @@ impl Bed {
             assert_eq!(now.remove(name).as_ref(), Some(was), "{name} was touched");
         }
         // These belong to a network or subnet, and have no life of their own.
-        let is_system_route = |name: &String| name.contains("/default-route-") || name.contains("/peering-route-");
-        now.into_keys().filter(|name| !is_system_route(name)).collect()
+        let is_system_route =
+            |name: &String| name.contains("/default-route-") || name.contains("/peering-route-");
+        now.into_keys()
+            .filter(|name| !is_system_route(name))
+            .collect()
     }
 
     #[track_caller]
     pub(crate) fn assert_left<S: AsRef<str>>(&self, expected: impl IntoIterator<Item = S>) {
-        let mut expected: Vec<_> = expected.into_iter().map(|name| name.as_ref().to_owned()).collect();
+        let mut expected: Vec<_> = expected
+            .into_iter()
+            .map(|name| name.as_ref().to_owned())
+            .collect();
         expected.sort();
         assert_eq!(self.leftovers(), expected);
     }
@@ -178,7 +250,12 @@ impl Bed {
 
 /// The strings in a JSON array.
 pub(crate) fn names(list: &Value) -> Vec<&str> {
-    let names: Vec<_> = list.as_array().unwrap().iter().map(|name| name.as_str().unwrap()).collect();
+    let names: Vec<_> = list
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|name| name.as_str().unwrap())
+        .collect();
     assert!(!names.is_empty());
     names
 }

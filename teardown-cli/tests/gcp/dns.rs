@@ -15,7 +15,11 @@ fn a_public_record_goes_only_if_the_cluster_made_it_or_it_points_at_the_cluster(
     // A second ingress controller, whose balancer is gone.
     bed.record(&private, "*.shard.demo.example.com.", "203.0.113.50");
     bed.record(PUBLIC, "*.shard.demo.example.com.", "203.0.113.50");
-    let api = bed.server.request("GET", &format!("/compute/v1/projects/acme-dev/global/addresses/{ID}-apiserver"), "");
+    let api = bed.server.request(
+        "GET",
+        &format!("/compute/v1/projects/acme-dev/global/addresses/{ID}-apiserver"),
+        "",
+    );
     let api = api["address"].as_str().unwrap();
     bed.record(PUBLIC, "kube.demo.example.com.", api);
     let beyond_our_domain = bed.record(PUBLIC, "kube.example.com.", api);
@@ -40,10 +44,20 @@ fn without_a_known_domain_only_its_address_claims_a_record_in_a_shared_zone() {
     let bed = Bed::project(&[]);
     let zone = bed.private_zone("team", "team.internal.", label(ID, "shared"));
     let theirs = bed.record("team", "api.team.internal.", "10.9.9.9");
-    let address = bed.insert("regions/us-east1/addresses", json!({"name": "front", "labels": label(ID, "owned")}));
-    let ip = bed.server.request("GET", &format!("/compute/v1/{address}"), "")["address"].clone();
+    let address = bed.insert(
+        "regions/us-east1/addresses",
+        json!({"name": "front", "labels": label(ID, "owned")}),
+    );
+    let ip = bed
+        .server
+        .request("GET", &format!("/compute/v1/{address}"), "")["address"]
+        .clone();
     let ours = bed.record("team", "api.demo.team.internal.", ip.as_str().unwrap());
-    bed.destroy_labelled(&format!("kubernetes-io-cluster-{ID}=owned")).exits(0);
+    bed.destroy_labelled(&format!("kubernetes-io-cluster-{ID}=owned"))
+        .exits(0);
     let now = bed.inventory();
-    assert_eq!([&zone, &theirs, &ours, &address].map(|name| now.contains_key(name)), [true, true, false, false]);
+    assert_eq!(
+        [&zone, &theirs, &ours, &address].map(|name| now.contains_key(name)),
+        [true, true, false, false]
+    );
 }

@@ -15,12 +15,32 @@ fn a_due_cluster_goes_whole_and_the_kept_the_managed_and_the_unmatched_stay() {
     let mut keep = label(&format!("{ID}-eu-q9w8z"), "owned");
     keep["teardown-keep"] = "true".into();
     bed.insert(DISKS, json!({"name": "evidence", "labels": keep}));
-    bed.insert(DISKS, json!({"name": "gke-node", "labels": {"goog-k8s-cluster-name": format!("{ID}-gke")}}));
+    bed.insert(
+        DISKS,
+        json!({"name": "gke-node", "labels": {"goog-k8s-cluster-name": format!("{ID}-gke")}}),
+    );
     let bed = bed.with_cluster();
-    bed.insert(DISKS, json!({"name": "old-volume", "labels": label(&format!("{ID}-dynamic"), "owned")}));
+    bed.insert(
+        DISKS,
+        json!({"name": "old-volume", "labels": label(&format!("{ID}-dynamic"), "owned")}),
+    );
     bed.server.reset_stats();
-    let due = ["--account", "acme-dev", "--include", "demo-x7k2p*", "--older-than", "1ms", "--yes"];
-    bed.teardown(&SWEEP).args(due).run().exits(0).says("teardown-keep").says("GKE manages it").says("not included");
+    let due = [
+        "--account",
+        "acme-dev",
+        "--include",
+        "demo-x7k2p*",
+        "--older-than",
+        "1ms",
+        "--yes",
+    ];
+    bed.teardown(&SWEEP)
+        .args(due)
+        .run()
+        .exits(0)
+        .says("teardown-keep")
+        .says("GKE manages it")
+        .says("not included");
     bed.assert_no_refusals();
     assert_eq!(bed.inventory(), bed.baseline);
 }
@@ -31,11 +51,22 @@ fn every_service_dates_its_owners_and_an_old_volume_is_no_owner() {
     let body = |id| json!({"name": "data", "labels": label(id, "owned")});
     bed.insert("regions/europe-west1/addresses", body(LONG_ID));
     bed.private_zone("zone", "zone.internal.", label("zone-b4c5d", "owned"));
-    bed.server.request("POST", "/storage/v1/b?project=acme-dev", &body("bucket-b4c5d").to_string());
+    bed.server.request(
+        "POST",
+        "/storage/v1/b?project=acme-dev",
+        &body("bucket-b4c5d").to_string(),
+    );
     let shares = "/v1/projects/acme-dev/locations/us-east1-b/instances?instanceId=data";
-    bed.server.request("POST", shares, &body("share-b4c5d").to_string());
-    bed.insert(DISKS, json!({"name": "cut", "labels": label(&LONG_ID[..22], "owned")}));
-    bed.insert(DISKS, json!({"name": "whole", "labels": label("zone-b4c5d-dynamic", "owned")}));
+    bed.server
+        .request("POST", shares, &body("share-b4c5d").to_string());
+    bed.insert(
+        DISKS,
+        json!({"name": "cut", "labels": label(&LONG_ID[..22], "owned")}),
+    );
+    bed.insert(
+        DISKS,
+        json!({"name": "whole", "labels": label("zone-b4c5d-dynamic", "owned")}),
+    );
     bed.server.reset_stats();
     let run = bed.teardown(&SWEEP).run().exits(0);
     let owners = run.report["owners"].as_array().unwrap();
@@ -43,6 +74,9 @@ fn every_service_dates_its_owners_and_an_old_volume_is_no_owner() {
         Vec::from_iter(owners.iter().map(|it| &it["id"])),
         ["bucket-b4c5d", "share-b4c5d", LONG_ID, "zone-b4c5d"]
     );
-    assert!(owners.iter().all(|owner| owner["age"].is_number()), "{owners:?}");
+    assert!(
+        owners.iter().all(|owner| owner["age"].is_number()),
+        "{owners:?}"
+    );
     assert_eq!(bed.server.stats()["mutations"], json!([]));
 }

@@ -16,8 +16,7 @@ use tempfile::TempDir;
 use crate::support::{Run, Teardown, cache, testbed, wait_until};
 
 /// Stops the servers when its input closes, which happens however the tests end.
-const SUPERVISOR: &str =
-    r#""$0/k8s-up.sh" "$1" >/dev/null && echo ready && read -r _; "$0/k8s-down.sh" "$1"; rm -rf "$1""#;
+const SUPERVISOR: &str = r#""$0/k8s-up.sh" "$1" >/dev/null && echo ready && read -r _; "$0/k8s-down.sh" "$1"; rm -rf "$1""#;
 
 pub(crate) struct Bed {
     supervisor: Child,
@@ -35,10 +34,19 @@ impl Bed {
     pub(crate) fn start() -> Self {
         let dir = TempDir::new().unwrap().keep();
         let mut command = Command::new("sh");
-        command.args(["-c", SUPERVISOR]).arg(testbed().join("k8s")).arg(&dir);
-        let mut supervisor = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        command
+            .args(["-c", SUPERVISOR])
+            .arg(testbed().join("k8s"))
+            .arg(&dir);
+        let mut supervisor = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut line = String::new();
-        BufReader::new(supervisor.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        BufReader::new(supervisor.stdout.as_mut().unwrap())
+            .read_line(&mut line)
+            .unwrap();
         let bed = Self { supervisor, dir };
         assert_eq!(line, "ready\n", "the control plane did not start");
         bed
@@ -50,7 +58,8 @@ impl Bed {
 
     /// A kubeconfig with only the rights of this service account.
     pub(crate) fn kubeconfig_of(&self, namespace: &str, account: &str) -> PathBuf {
-        let mut config: Value = serde_json::from_str(&self.kubectl("config view --raw -o json")).unwrap();
+        let mut config: Value =
+            serde_json::from_str(&self.kubectl("config view --raw -o json")).unwrap();
         config["users"][0]["user"] =
             json!({ "token": self.kubectl(&format!("create token {account} -n {namespace}")) });
         let path = self.dir.join(format!("kubeconfig-{namespace}-{account}"));
@@ -60,22 +69,38 @@ impl Bed {
 
     pub(crate) fn command(&self, kubeconfig: &Path) -> Command {
         let mut command = Command::new(cache().join("k8s/bin/kubectl"));
-        command.env_clear().env("HOME", &self.dir).env("KUBECONFIG", kubeconfig);
+        command
+            .env_clear()
+            .env("HOME", &self.dir)
+            .env("KUBECONFIG", kubeconfig);
         command
     }
 
     pub(crate) fn attempt(&self, args: &str, input: &str) -> Output {
         let mut command = self.command(&self.kubeconfig());
-        command.args(args.split_whitespace()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(args.split_whitespace())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(input.as_bytes())
+            .unwrap();
         child.wait_with_output().unwrap()
     }
 
     #[track_caller]
     pub(crate) fn kubectl_with(&self, args: &str, input: &str) -> String {
         let output = self.attempt(args, input);
-        assert!(output.status.success(), "kubectl {args}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "kubectl {args}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap().trim().into()
     }
 
@@ -85,12 +110,17 @@ impl Bed {
     }
 
     pub(crate) fn wait_for_refusal(&self, args: &str, words: &str) {
-        wait_until(words, || String::from_utf8_lossy(&self.attempt(args, "").stderr).contains(words));
+        wait_until(words, || {
+            String::from_utf8_lossy(&self.attempt(args, "").stderr).contains(words)
+        });
     }
 
     #[track_caller]
     pub(crate) fn apply(&self, objects: &[Value]) {
-        self.kubectl_with("apply -f -", &json!({ "apiVersion": "v1", "kind": "List", "items": objects }).to_string());
+        self.kubectl_with(
+            "apply -f -",
+            &json!({ "apiVersion": "v1", "kind": "List", "items": objects }).to_string(),
+        );
     }
 
     /// Applies a CRD, and waits until its kind can be used.
@@ -101,7 +131,10 @@ impl Bed {
     }
 
     pub(crate) fn wait_for_kind(&self, name: &str) {
-        wait_until(name, || String::from_utf8_lossy(&self.attempt("api-resources -o name", "").stdout).contains(name));
+        wait_until(name, || {
+            String::from_utf8_lossy(&self.attempt("api-resources -o name", "").stdout)
+                .contains(name)
+        });
     }
 
     /// Applies a file from `testbed/k8s/cases`.
@@ -112,12 +145,16 @@ impl Bed {
     /// Null if there is no such object.
     #[track_caller]
     pub(crate) fn get(&self, object: &str) -> Value {
-        serde_json::from_str(&self.kubectl(&format!("get {object} --ignore-not-found -o json"))).unwrap_or_default()
+        serde_json::from_str(&self.kubectl(&format!("get {object} --ignore-not-found -o json")))
+            .unwrap_or_default()
     }
 
     #[track_caller]
     pub(crate) fn uid(&self, object: &str) -> String {
-        self.get(object)["metadata"]["uid"].as_str().unwrap_or_else(|| panic!("{object} does not exist")).into()
+        self.get(object)["metadata"]["uid"]
+            .as_str()
+            .unwrap_or_else(|| panic!("{object} does not exist"))
+            .into()
     }
 
     /// `KIND/NAME` of what `kubectl get` finds, without what every namespace has.
@@ -125,7 +162,11 @@ impl Bed {
     pub(crate) fn names(&self, query: &str) -> Vec<String> {
         let furniture = ["configmap/kube-root-ca.crt", "serviceaccount/default"];
         let listed = self.kubectl(&format!("get {query} --ignore-not-found -o name"));
-        listed.lines().filter(|name| !furniture.contains(name)).map(Into::into).collect()
+        listed
+            .lines()
+            .filter(|name| !furniture.contains(name))
+            .map(Into::into)
+            .collect()
     }
 
     /// The namespace is gone, and nothing of it comes back with a new one of the same name.
@@ -135,8 +176,14 @@ impl Bed {
         self.kubectl(&format!("create namespace {namespace}"));
         let kinds = self.kubectl("api-resources --namespaced --verbs list -o name");
         // Another test may delete its CRD meanwhile, so each test checks its own custom kinds.
-        let kinds: Vec<_> = kinds.lines().filter(|kind| !kind.ends_with(".test")).collect();
-        assert_eq!(self.names(&format!("{} -n {namespace}", kinds.join(","))), [""; 0]);
+        let kinds: Vec<_> = kinds
+            .lines()
+            .filter(|kind| !kind.ends_with(".test"))
+            .collect();
+        assert_eq!(
+            self.names(&format!("{} -n {namespace}", kinds.join(","))),
+            [""; 0]
+        );
     }
 
     pub(crate) fn teardown(&self, args: &str) -> Teardown {
@@ -151,8 +198,14 @@ impl Bed {
     #[track_caller]
     pub(crate) fn explain_stuck(&self, args: &str) -> Run {
         let started = Instant::now();
-        let run = self.teardown(&format!("explain --stuck-after 0s {args}")).run();
-        println!("explain {args} took {:.2?}\n{}", started.elapsed(), run.stdout);
+        let run = self
+            .teardown(&format!("explain --stuck-after 0s {args}"))
+            .run();
+        println!(
+            "explain {args} took {:.2?}\n{}",
+            started.elapsed(),
+            run.stdout
+        );
         run.exits(3)
     }
 
@@ -160,10 +213,14 @@ impl Bed {
     pub(crate) fn wait_out_grace(&self, pod: &str) {
         let mut end = None;
         wait_until("the pod is deleted", || {
-            end = self.get(pod)["metadata"]["deletionTimestamp"].as_str().map(|time| time.parse().unwrap());
+            end = self.get(pod)["metadata"]["deletionTimestamp"]
+                .as_str()
+                .map(|time| time.parse().unwrap());
             end.is_some()
         });
-        wait_until("its grace period ends", || Some(teardown_core::Timestamp::now()) > end);
+        wait_until("its grace period ends", || {
+            Some(teardown_core::Timestamp::now()) > end
+        });
     }
 }
 
@@ -186,5 +243,7 @@ pub(crate) fn config_at(kubeconfig: &Path) -> Config {
 }
 
 pub(crate) fn teardown_at(kubeconfig: &Path, args: &str) -> Teardown {
-    Teardown::new(args.split_whitespace()).env("KUBECONFIG", kubeconfig).with_report()
+    Teardown::new(args.split_whitespace())
+        .env("KUBECONFIG", kubeconfig)
+        .with_report()
 }

@@ -23,7 +23,9 @@ impl conformance::Bed for Secrets {
     type Provider = Kubernetes;
 
     async fn target(&self, owner: &str) -> (Kubernetes, Selector) {
-        let target = Target::default().selector(format!("owner={owner}")).in_namespace(HOME);
+        let target = Target::default()
+            .selector(format!("owner={owner}"))
+            .in_namespace(HOME);
         let cluster = Kubernetes::with_config(config_at(&self.bed.kubeconfig()), &target).unwrap();
         let selector = cluster.selector();
         (cluster, selector)
@@ -33,7 +35,13 @@ impl conformance::Bed for Secrets {
         let create = |n| {
             let name = format!("{owner}.{n}");
             let object = secret(&format!("{HOME}/{name}")).labelled("owner", owner);
-            self.api.call("POST", &format!("/api/v1/namespaces/{HOME}/secrets"), &object).unwrap();
+            self.api
+                .call(
+                    "POST",
+                    &format!("/api/v1/namespaces/{HOME}/secrets"),
+                    &object,
+                )
+                .unwrap();
             Key::new("secret", HOME, &name)
         };
         (0..count).map(create).collect()
@@ -41,7 +49,10 @@ impl conformance::Bed for Secrets {
 
     async fn inventory(&self) -> Vec<Key> {
         let names = self.bed.names(&format!("secrets -n {HOME}"));
-        names.iter().map(|name| Key::new("secret", HOME, name.trim_start_matches("secret/"))).collect()
+        names
+            .iter()
+            .map(|name| Key::new("secret", HOME, name.trim_start_matches("secret/")))
+            .collect()
     }
 
     fn page_size(&self) -> usize {
@@ -58,14 +69,26 @@ impl conformance::Bed for Secrets {
             "resourceNames": [key.id()],
             "operations": ["DELETE"],
         });
-        let policy =
-            json!({ "matchConstraints": { "resourceRules": [secrets] }, "validations": [{ "expression": "false" }] });
+        let policy = json!({ "matchConstraints": { "resourceRules": [secrets] }, "validations": [{ "expression": "false" }] });
         let binding = json!({ "policyName": HOME, "validationActions": ["Deny"] });
         self.bed.apply(&[
-            object(ADMISSION, "ValidatingAdmissionPolicy", HOME, json!({ "spec": policy })),
-            object(ADMISSION, "ValidatingAdmissionPolicyBinding", HOME, json!({ "spec": binding })),
+            object(
+                ADMISSION,
+                "ValidatingAdmissionPolicy",
+                HOME,
+                json!({ "spec": policy }),
+            ),
+            object(
+                ADMISSION,
+                "ValidatingAdmissionPolicyBinding",
+                HOME,
+                json!({ "spec": binding }),
+            ),
         ]);
-        self.bed.wait_for_refusal(&format!("delete secret/{} -n {HOME} --dry-run=server", key.id()), "denied request");
+        self.bed.wait_for_refusal(
+            &format!("delete secret/{} -n {HOME} --dry-run=server", key.id()),
+            "denied request",
+        );
         true
     }
 }
@@ -74,5 +97,10 @@ impl conformance::Bed for Secrets {
 async fn the_provider_conforms() {
     let bed = Bed::shared();
     bed.apply(&[namespace(HOME)]);
-    conformance::check(Secrets { bed, api: Gateway::start(bed, &bed.kubeconfig()) }).await.unwrap();
+    conformance::check(Secrets {
+        bed,
+        api: Gateway::start(bed, &bed.kubeconfig()),
+    })
+    .await
+    .unwrap();
 }

@@ -1,7 +1,11 @@
 //! The binary against a real etcd, kube-apiserver and kube-controller-manager, judged by what kubectl then sees.
 
 #![cfg(feature = "k8s")]
-#![allow(clippy::unwrap_used, clippy::expect_used, reason = "a helper that fails should fail its test")]
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    reason = "a helper that fails should fail its test"
+)]
 
 #[path = "../support/mod.rs"]
 mod support;

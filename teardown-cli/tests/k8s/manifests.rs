@@ -30,9 +30,13 @@ pub(crate) fn config_map(place: &str) -> Value {
 
 pub(crate) fn claim(place: &str, volume: &str) -> Value {
     let size = json!({ "requests": { "storage": "1Gi" } });
-    let spec =
-        json!({ "accessModes": ["ReadWriteOnce"], "resources": size, "storageClassName": "", "volumeName": volume });
-    object("v1", "PersistentVolumeClaim", place, json!({ "spec": spec }))
+    let spec = json!({ "accessModes": ["ReadWriteOnce"], "resources": size, "storageClassName": "", "volumeName": volume });
+    object(
+        "v1",
+        "PersistentVolumeClaim",
+        place,
+        json!({ "spec": spec }),
+    )
 }
 
 /// As a CSI driver makes it: deleting its claim deletes the disk.
@@ -51,7 +55,8 @@ pub(crate) fn provisioned_volume(name: &str) -> Value {
 pub(crate) fn deployment(place: &str) -> Value {
     let name = place.split_once('/').unwrap().1;
     let container = json!({ "name": "c", "image": "never-pulled", "envFrom": [{ "configMapRef": { "name": name } }] });
-    let template = json!({ "metadata": { "labels": { "pod": name } }, "spec": { "containers": [container] } });
+    let template =
+        json!({ "metadata": { "labels": { "pod": name } }, "spec": { "containers": [container] } });
     let spec = json!({ "selector": { "matchLabels": { "pod": name } }, "template": template });
     object("apps/v1", "Deployment", place, json!({ "spec": spec }))
 }
@@ -98,7 +103,12 @@ pub(crate) fn webhook(name: &str, operation: &str, client: Value) -> Value {
         "clientConfig": client,
         "rules": [{ "apiGroups": ["*"], "apiVersions": ["*"], "resources": ["*"], "operations": [operation] }],
     });
-    object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", name, json!({ "webhooks": [webhook] }))
+    object(
+        "admissionregistration.k8s.io/v1",
+        "ValidatingWebhookConfiguration",
+        name,
+        json!({ "webhooks": [webhook] }),
+    )
 }
 
 pub(crate) fn behind(namespace: &str, service: &str) -> Value {
@@ -109,7 +119,11 @@ pub(crate) fn behind(namespace: &str, service: &str) -> Value {
 pub(crate) fn account(place: &str, cluster_wide: bool, rules: Value) -> [Value; 3] {
     const RBAC: &str = "rbac.authorization.k8s.io/v1";
     let (namespace, name) = place.split_once('/').unwrap();
-    let (role, role_place) = if cluster_wide { ("ClusterRole", name) } else { ("Role", place) };
+    let (role, role_place) = if cluster_wide {
+        ("ClusterRole", name)
+    } else {
+        ("Role", place)
+    };
     let binding = json!({
         "roleRef": { "apiGroup": "rbac.authorization.k8s.io", "kind": role, "name": name },
         "subjects": [{ "kind": "ServiceAccount", "namespace": namespace, "name": name }],

@@ -25,11 +25,19 @@ pub(crate) struct Operator {
 
 impl Operator {
     /// Installs it in a new namespace, for `databases.NAMESPACE.test`. `clean_up` runs before it lets a Database go.
-    pub(crate) fn install(bed: &Bed, home: &'static str, clean_up: impl Fn(&Gateway) + Send + 'static) -> Self {
+    pub(crate) fn install(
+        bed: &Bed,
+        home: &'static str,
+        clean_up: impl Fn(&Gateway) + Send + 'static,
+    ) -> Self {
         let (group, place) = (format!("{home}.test"), format!("{home}/operator"));
         bed.define(databases(&group));
         bed.apply(&[namespace(home), deployment(&place), config_map(&place)]);
-        bed.apply(&account(&place, false, json!([rule(&["", "apps", &group], &["*"], &["*"])])));
+        bed.apply(&account(
+            &place,
+            false,
+            json!([rule(&["", "apps", &group], &["*"], &["*"])]),
+        ));
         let api = Gateway::start(bed, &bed.kubeconfig_of(home, "operator"));
         let (stop, stopped) = mpsc::channel();
         let thread = thread::spawn(move || {
@@ -51,16 +59,30 @@ impl Operator {
     }
 }
 
-fn reconcile(api: &Gateway, home: &str, clean_up: &impl Fn(&Gateway), finalized: &mut Vec<String>) -> Option<()> {
+fn reconcile(
+    api: &Gateway,
+    home: &str,
+    clean_up: &impl Fn(&Gateway),
+    finalized: &mut Vec<String>,
+) -> Option<()> {
     let get = |path: &str| api.call("GET", path, &Value::Null);
-    get(&format!("/apis/apps/v1/namespaces/{home}/deployments/operator"))?;
+    get(&format!(
+        "/apis/apps/v1/namespaces/{home}/deployments/operator"
+    ))?;
     get(&format!("/api/v1/namespaces/{home}/configmaps/operator"))?;
     let collection = format!("/apis/{home}.test/v1/namespaces/{home}/databases");
     let list = get(&collection)?;
-    let deleted = list["items"].as_array()?.iter().find(|item| item["metadata"]["deletionTimestamp"].is_string())?;
+    let deleted = list["items"]
+        .as_array()?
+        .iter()
+        .find(|item| item["metadata"]["deletionTimestamp"].is_string())?;
     let name = deleted["metadata"]["name"].as_str()?;
     clean_up(api);
-    api.call("PATCH", &format!("{collection}/{name}"), &json!({ "metadata": { "finalizers": null } }))?;
+    api.call(
+        "PATCH",
+        &format!("{collection}/{name}"),
+        &json!({ "metadata": { "finalizers": null } }),
+    )?;
     finalized.push(name.into());
     Some(())
 }

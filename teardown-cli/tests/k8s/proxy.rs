@@ -31,32 +31,73 @@ pub(crate) struct Gateway {
 impl Gateway {
     pub(crate) fn start(bed: &Bed, kubeconfig: &Path) -> Self {
         let mut command = bed.command(kubeconfig);
-        let mut child =
-            command.args(["proxy", "--port", "0"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = command
+            .args(["proxy", "--port", "0"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let mut line = String::new();
-        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        Self { child, address: line.trim().trim_start_matches("Starting to serve on ").into() }
+        BufReader::new(child.stdout.as_mut().unwrap())
+            .read_line(&mut line)
+            .unwrap();
+        Self {
+            child,
+            address: line
+                .trim()
+                .trim_start_matches("Starting to serve on ")
+                .into(),
+        }
     }
 
     fn exchange(&self, request: &Request) -> io::Result<String> {
-        let Request { method, path, headers, body } = request;
+        let Request {
+            method,
+            path,
+            headers,
+            body,
+        } = request;
         let mut stream = TcpStream::connect(&self.address)?;
-        stream.write_all(format!("{method} {path} HTTP/1.0\r\n{}\r\n\r\n{body}", headers.join("\r\n")).as_bytes())?;
+        stream.write_all(
+            format!(
+                "{method} {path} HTTP/1.0\r\n{}\r\n\r\n{body}",
+                headers.join("\r\n")
+            )
+            .as_bytes(),
+        )?;
         io::read_to_string(stream)
     }
 
     /// `None` unless it succeeded. A `PATCH` is a merge patch.
     pub(crate) fn call(&self, method: &str, path: &str, body: &Value) -> Option<Value> {
-        let body = if body.is_null() { String::new() } else { body.to_string() };
-        let media_type = if method == "PATCH" { "merge-patch+json" } else { "json" };
+        let body = if body.is_null() {
+            String::new()
+        } else {
+            body.to_string()
+        };
+        let media_type = if method == "PATCH" {
+            "merge-patch+json"
+        } else {
+            "json"
+        };
         let headers = vec![
             format!("host: {}", self.address),
             format!("content-type: application/{media_type}"),
             format!("content-length: {}", body.len()),
         ];
-        let reply = self.exchange(&Request { method: method.into(), path: path.into(), headers, body }).ok()?;
+        let reply = self
+            .exchange(&Request {
+                method: method.into(),
+                path: path.into(),
+                headers,
+                body,
+            })
+            .ok()?;
         let (head, body) = reply.split_once("\r\n\r\n")?;
-        head.split(' ').nth(1)?.starts_with('2').then(|| serde_json::from_str(body).unwrap())
+        head.split(' ')
+            .nth(1)?
+            .starts_with('2')
+            .then(|| serde_json::from_str(body).unwrap())
     }
 }
 
@@ -78,13 +119,24 @@ pub(crate) struct Request {
 impl Request {
     fn read(stream: &TcpStream) -> Option<Self> {
         let mut reader = BufReader::new(stream);
-        let mut lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+        let mut lines = reader
+            .by_ref()
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty());
         let first = lines.next()?;
         let headers: Vec<_> = lines.collect();
-        let length = headers.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let length = headers
+            .iter()
+            .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
         let body = io::read_to_string(reader.take(length.unwrap_or(0))).ok()?;
         let mut words = first.split(' ').map(String::from);
-        Some(Self { method: words.next()?, path: words.next()?, headers, body })
+        Some(Self {
+            method: words.next()?,
+            path: words.next()?,
+            headers,
+            body,
+        })
     }
 
     pub(crate) fn is(&self, method: &str, end_of_path: &str) -> bool {
@@ -116,28 +168,50 @@ pub(crate) struct Proxy {
 
 impl Proxy {
     /// `decide` sees each request first, and may change it.
-    pub(crate) fn start(bed: &Bed, decide: impl Fn(&mut Request) -> Treatment + Send + Sync + 'static) -> Self {
+    pub(crate) fn start(
+        bed: &Bed,
+        decide: impl Fn(&mut Request) -> Treatment + Send + Sync + 'static,
+    ) -> Self {
         let gateway = Gateway::start(bed, &bed.kubeconfig());
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let kubeconfig = NamedTempFile::new().unwrap();
-        fs::write(&kubeconfig, kubeconfig_for(&format!("http://{address}")).to_string()).unwrap();
-        let (log, stopped) = (Arc::new(Mutex::new(Vec::new())), Arc::new(AtomicBool::new(false)));
+        fs::write(
+            &kubeconfig,
+            kubeconfig_for(&format!("http://{address}")).to_string(),
+        )
+        .unwrap();
+        let (log, stopped) = (
+            Arc::new(Mutex::new(Vec::new())),
+            Arc::new(AtomicBool::new(false)),
+        );
         let (record, stop) = (log.clone(), stopped.clone());
         let acceptor = thread::spawn(move || {
             let serve = |mut stream: TcpStream| {
                 let mut request = Request::read(&stream)?;
                 let treatment = decide(&mut request);
                 record.lock().unwrap().push((request.clone(), treatment));
-                stream.write_all(&reply(&gateway, &request, treatment).ok()?).ok()
+                stream
+                    .write_all(&reply(&gateway, &request, treatment).ok()?)
+                    .ok()
             };
             thread::scope(|scope| {
-                for stream in listener.incoming().flatten().take_while(|_| !stop.load(Ordering::SeqCst)) {
+                for stream in listener
+                    .incoming()
+                    .flatten()
+                    .take_while(|_| !stop.load(Ordering::SeqCst))
+                {
                     scope.spawn(|| serve(stream));
                 }
             });
         });
-        Self { kubeconfig, address, log, stopped, acceptor: Some(acceptor) }
+        Self {
+            kubeconfig,
+            address,
+            log,
+            stopped,
+            acceptor: Some(acceptor),
+        }
     }
 
     pub(crate) fn recording(bed: &Bed) -> Self {
@@ -159,7 +233,9 @@ impl Proxy {
     /// All requests that could change something, in order.
     pub(crate) fn changes(&self) -> Vec<Request> {
         let requests = self.log().into_iter().map(|(request, _)| request);
-        requests.filter(|request| request.method != "GET" && !request.is("POST", "/selfsubjectreviews")).collect()
+        requests
+            .filter(|request| request.method != "GET" && !request.is("POST", "/selfsubjectreviews"))
+            .collect()
     }
 }
 
@@ -175,14 +251,22 @@ fn reply(gateway: &Gateway, request: &Request, treatment: Treatment) -> io::Resu
     let passed = || gateway.exchange(request);
     Ok(match treatment {
         Treatment::Pass => passed()?.into(),
-        Treatment::Answer(status) => format!("HTTP/1.0 {status} Injected\r\ncontent-length: 0\r\n\r\n").into(),
+        Treatment::Answer(status) => {
+            format!("HTTP/1.0 {status} Injected\r\ncontent-length: 0\r\n\r\n").into()
+        }
         Treatment::Say(status, body) => format!("HTTP/1.0 {status} Injected\r\n\r\n{body}").into(),
         Treatment::CutBefore => Vec::new(),
         Treatment::CutAfter => passed().map(|whole| whole.as_bytes()[..whole.len() / 2].into())?,
         Treatment::AYearLater => {
-            let later = teardown_core::Timestamp::now() + std::time::Duration::from_secs(400 * 24 * 3600 + 1800);
-            let date = later.strftime("\r\nDate: %a, %d %b %Y %T GMT\r\n").to_string();
-            passed()?.replace("\r\nDate: ", "\r\nX-Date: ").replacen("\r\n", &date, 1).into()
+            let later = teardown_core::Timestamp::now()
+                + std::time::Duration::from_secs(400 * 24 * 3600 + 1800);
+            let date = later
+                .strftime("\r\nDate: %a, %d %b %Y %T GMT\r\n")
+                .to_string();
+            passed()?
+                .replace("\r\nDate: ", "\r\nX-Date: ")
+                .replacen("\r\n", &date, 1)
+                .into()
         }
     })
 }

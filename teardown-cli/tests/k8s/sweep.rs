@@ -25,24 +25,52 @@ async fn each_swept_namespace_is_its_own_owner_and_a_stuck_one_holds_no_other() 
     let names = ["swept-free", "swept-stuck", "swept-withdrawn"];
     bed.apply(&names.map(|name| namespace(name).labelled("swept", "yes")));
     bed.apply(&names.map(|name| secret(&format!("{name}/s"))));
-    bed.apply(&[deployment("swept-free/web"), database("swept.test", "swept-stuck/db").held_by(DEAD_FINALIZER)]);
+    bed.apply(&[
+        deployment("swept-free/web"),
+        database("swept.test", "swept-stuck/db").held_by(DEAD_FINALIZER),
+    ]);
     bed.kubectl("label namespace/swept-withdrawn swept-");
     let target = Target::default().sweeping("swept in (yes)");
     let cluster = Kubernetes::with_config(config_at(&bed.kubeconfig()), &target).unwrap();
-    let owners = Selector::new(names.map(|name| Owner::new(name).resource(Key::new("namespace", "", name))));
+    let owners =
+        Selector::new(names.map(|name| Owner::new(name).resource(Key::new("namespace", "", name))));
     let mut limits = Limits::default();
     limits.stuck_after = Duration::ZERO;
 
-    let plan = Teardown::builder().provider(cluster, owners).limits(limits).plan().await.unwrap();
+    let plan = Teardown::builder()
+        .provider(cluster, owners)
+        .limits(limits)
+        .plan()
+        .await
+        .unwrap();
     let report = plan.destroy(CancellationToken::new()).await;
     for entry in &report.resources {
-        let home = if entry.key.scope().is_empty() { entry.key.id() } else { entry.key.scope() };
+        let home = if entry.key.scope().is_empty() {
+            entry.key.id()
+        } else {
+            entry.key.scope()
+        };
         assert_eq!(&*entry.owner, home, "{}", entry.key);
     }
-    let fate = |name| report.resources.iter().find(|entry| entry.key.id() == name).map(|entry| entry.outcome);
+    let fate = |name| {
+        report
+            .resources
+            .iter()
+            .find(|entry| entry.key.id() == name)
+            .map(|entry| entry.outcome)
+    };
     // A named target that remains is blocked, even if it is kept.
-    assert_eq!(names.map(fate), [Fate::Deleted, Fate::Blocked, Fate::Blocked].map(Some), "{report}");
-    assert!(report.to_string().contains("swept-withdrawn, which is kept (it does not match the sweep"), "{report}");
+    assert_eq!(
+        names.map(fate),
+        [Fate::Deleted, Fate::Blocked, Fate::Blocked].map(Some),
+        "{report}"
+    );
+    assert!(
+        report
+            .to_string()
+            .contains("swept-withdrawn, which is kept (it does not match the sweep"),
+        "{report}"
+    );
     bed.assert_erased("swept-free");
     bed.uid("secret/s -n swept-stuck");
     bed.uid("secret/s -n swept-withdrawn");
@@ -51,15 +79,35 @@ async fn each_swept_namespace_is_its_own_owner_and_a_stuck_one_holds_no_other() 
 #[tokio::test]
 async fn a_census_leaves_out_the_systems_namespaces_and_the_callers_own() {
     let bed = Bed::shared();
-    let names = ["census-found", "census-home", "kube-census", "openshift-census"];
+    let names = [
+        "census-found",
+        "census-home",
+        "kube-census",
+        "openshift-census",
+    ];
     bed.apply(&names.map(|name| namespace(name).labelled("census", "yes")));
-    bed.apply(&account("census-home/census", true, json!([rule(&["*"], &["*"], &["get", "list"])])));
+    bed.apply(&account(
+        "census-home/census",
+        true,
+        json!([rule(&["*"], &["*"], &["get", "list"])]),
+    ));
     let target = Target::default().sweeping("census");
-    let cluster = Kubernetes::with_config(config_at(&bed.kubeconfig_of("census-home", "census")), &target).unwrap();
+    let cluster = Kubernetes::with_config(
+        config_at(&bed.kubeconfig_of("census-home", "census")),
+        &target,
+    )
+    .unwrap();
 
     let rules = Sweep::new().owners_by_kind("namespace");
-    let report = Teardown::builder().sweep(cluster, rules, CancellationToken::new()).await.unwrap();
-    let found: Vec<_> = report.owners.iter().map(|owner| (&*owner.id, owner.age.is_some())).collect();
+    let report = Teardown::builder()
+        .sweep(cluster, rules, CancellationToken::new())
+        .await
+        .unwrap();
+    let found: Vec<_> = report
+        .owners
+        .iter()
+        .map(|owner| (&*owner.id, owner.age.is_some()))
+        .collect();
     assert_eq!(found, [("census-found", true)]);
 }
 
@@ -79,12 +127,23 @@ async fn a_namespace_that_is_replaced_after_the_census_is_not_swept() {
         Treatment::Pass
     });
     let config = proxy.config();
-    let rules = Sweep::new().owners_by_kind("namespace").include("*").older_than(Duration::from_millis(1));
+    let rules = Sweep::new()
+        .owners_by_kind("namespace")
+        .include("*")
+        .older_than(Duration::from_millis(1));
     let rules = rules.delete_in(config.cluster_url.to_string().trim_end_matches('/'));
     let cluster = Kubernetes::with_config(config, &Target::default().sweeping("renewed")).unwrap();
 
-    let report = Teardown::builder().sweep(cluster, rules, CancellationToken::new()).await.unwrap();
-    assert!(report.owners[0].reason.contains("has replaced the namespace"), "{report:?}");
+    let report = Teardown::builder()
+        .sweep(cluster, rules, CancellationToken::new())
+        .await
+        .unwrap();
+    assert!(
+        report.owners[0]
+            .reason
+            .contains("has replaced the namespace"),
+        "{report:?}"
+    );
     assert_eq!(proxy.changes().len(), 0);
     bed.uid("secret/s -n renewed");
 }

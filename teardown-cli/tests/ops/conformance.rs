@@ -24,19 +24,37 @@ impl Bed for Files {
 
     async fn target(&self, owner: &str) -> (Plugin, Selector) {
         let script = repository().join("examples/files-plugin/files.py");
-        let command = Command::new([cache().join("venv/bin/python"), script, self.0.path("scratch")]);
+        let command = Command::new([
+            cache().join("venv/bin/python"),
+            script,
+            self.0.path("scratch"),
+        ]);
         let plugin = Plugin::new("files", command, Runner::default()).unwrap();
-        (plugin, Owner::new(owner).tags([("team", team(owner))]).into())
+        (
+            plugin,
+            Owner::new(owner).tags([("team", team(owner))]).into(),
+        )
     }
 
     async fn create(&self, owner: &str, count: usize) -> Vec<Key> {
-        let names: Vec<_> = (0..count).map(|at| format!("{}-{at}", team(owner))).collect();
-        names.iter().for_each(|name| fs::create_dir(self.0.path("scratch").join(name)).unwrap());
-        names.iter().map(|name| Key::new("directory", "", name)).collect()
+        let names: Vec<_> = (0..count)
+            .map(|at| format!("{}-{at}", team(owner)))
+            .collect();
+        names
+            .iter()
+            .for_each(|name| fs::create_dir(self.0.path("scratch").join(name)).unwrap());
+        names
+            .iter()
+            .map(|name| Key::new("directory", "", name))
+            .collect()
     }
 
     async fn inventory(&self) -> Vec<Key> {
-        self.0.list("scratch").iter().map(|name| Key::new("directory", "", name)).collect()
+        self.0
+            .list("scratch")
+            .iter()
+            .map(|name| Key::new("directory", "", name))
+            .collect()
     }
 
     fn page_size(&self) -> usize {

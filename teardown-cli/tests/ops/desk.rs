@@ -31,7 +31,14 @@ impl Desk {
     pub(crate) fn copy_of(dir: &str) -> Self {
         let desk = Self(TempDir::new().unwrap());
         let mut copy = Command::new("cp");
-        assert!(copy.arg("-R").arg(repository().join(dir).join(".")).arg(desk.0.path()).status().unwrap().success());
+        assert!(
+            copy.arg("-R")
+                .arg(repository().join(dir).join("."))
+                .arg(desk.0.path())
+                .status()
+                .unwrap()
+                .success()
+        );
         desk
     }
 
@@ -48,7 +55,10 @@ impl Desk {
     }
 
     pub(crate) fn put(&self, resource: &Value) {
-        self.write(&format!("world/{}", resource["id"].as_str().unwrap()), resource.to_string());
+        self.write(
+            &format!("world/{}", resource["id"].as_str().unwrap()),
+            resource.to_string(),
+        );
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -72,20 +82,31 @@ impl Desk {
     /// The names in a directory, sorted.
     pub(crate) fn list(&self, dir: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(dir)).into_iter().flatten();
-        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names
     }
 
     pub(crate) fn shell(&self, script: &str) {
-        assert!(Command::new("sh").args(["-ec", script]).current_dir(self.0.path()).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-ec", script])
+                .current_dir(self.0.path())
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     /// Makes `teardown` run here.
     pub(crate) fn seat(&self, mut teardown: Teardown) -> Teardown {
         teardown.command.current_dir(self.0.path());
         let path = format!("{}:/usr/bin:/bin", cache().join("venv/bin").display());
-        teardown.env("XDG_STATE_HOME", self.path("state")).env("PATH", path)
+        teardown
+            .env("XDG_STATE_HOME", self.path("state"))
+            .env("PATH", path)
     }
 
     pub(crate) fn teardown(&self, args: &str) -> Teardown {
@@ -93,7 +114,8 @@ impl Desk {
     }
 
     pub(crate) fn destroyer(&self, flags: &str) -> Teardown {
-        self.teardown(&format!("destroy --config teardown.toml --yes {flags}")).with_report()
+        self.teardown(&format!("destroy --config teardown.toml --yes {flags}"))
+            .with_report()
     }
 
     pub(crate) fn destroy(&self) -> Run {
@@ -101,25 +123,35 @@ impl Desk {
     }
 
     pub(crate) fn plan(&self, flags: &str) -> Run {
-        self.teardown(&format!("plan --config teardown.toml {flags}")).run()
+        self.teardown(&format!("plan --config teardown.toml {flags}"))
+            .run()
     }
 
     /// Newest first.
     pub(crate) fn runs(&self) -> Vec<Value> {
         let status = self.teardown("status --all --output json").run().exits(0);
-        serde_json::from_str::<Value>(&status.stdout).unwrap()["runs"].as_array().unwrap().clone()
+        serde_json::from_str::<Value>(&status.stdout).unwrap()["runs"]
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     /// Waits until a command has written a line of process ids to this file.
     pub(crate) fn wait_for_pids(&self, name: &str) -> Vec<i32> {
         wait_until(name, || self.read(name).ends_with('\n'));
-        self.read(name).split_whitespace().map(|pid| pid.parse().unwrap()).collect()
+        self.read(name)
+            .split_whitespace()
+            .map(|pid| pid.parse().unwrap())
+            .collect()
     }
 }
 
 /// A resource of the store, with any `more` fields.
 pub(crate) fn thing(id: &str, team: &str, mut more: Value) -> Value {
-    (more["id"], more["kind"]) = (id.into(), more.get("kind").cloned().unwrap_or("thing".into()));
+    (more["id"], more["kind"]) = (
+        id.into(),
+        more.get("kind").cloned().unwrap_or("thing".into()),
+    );
     if !team.is_empty() {
         more["tags"]["team"] = team.into();
     }
@@ -131,13 +163,22 @@ pub(crate) fn red(id: &str) -> Value {
 }
 
 pub(crate) fn keys(ids: &[&str]) -> Value {
-    ids.iter().map(|id| json!({ "kind": "thing", "id": id })).collect()
+    ids.iter()
+        .map(|id| json!({ "kind": "thing", "id": id }))
+        .collect()
 }
 
 /// A health check that only its pool shows to be ours, and that has to go after the pool.
 pub(crate) fn pool_and_check() -> [Value; 2] {
-    let check = thing("check", "", json!({ "derived_from": keys(&["pool"]), "incarnation": "1" }));
-    [thing("pool", "red", json!({ "uses": keys(&["check"]) })), check]
+    let check = thing(
+        "check",
+        "",
+        json!({ "derived_from": keys(&["pool"]), "incarnation": "1" }),
+    );
+    [
+        thing("pool", "red", json!({ "uses": keys(&["check"]) })),
+        check,
+    ]
 }
 
 /// A zombie has ended, though its new parent may be slow to reap it.

@@ -1,6 +1,10 @@
 //! Runs the real binary, and the test bed's servers, for all end-to-end tests.
 
-#![allow(dead_code, unused_imports, reason = "each test target uses its own part")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "each test target uses its own part"
+)]
 #![allow(clippy::unwrap_used, clippy::expect_used, reason = "helpers of tests")]
 
 mod paths;

@@ -24,9 +24,18 @@ impl Teardown {
     pub(crate) fn new<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Self {
         let home = TempDir::new().unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_teardown"));
-        command.args(args).env_clear().env("HOME", home.path()).env("PATH", "/usr/bin:/bin");
-        command.env("XDG_STATE_HOME", home.path().join("state")).env("TMPDIR", home.path());
-        command.env("AWS_EC2_METADATA_DISABLED", "true").current_dir(home.path()).stdin(Stdio::null());
+        command
+            .args(args)
+            .env_clear()
+            .env("HOME", home.path())
+            .env("PATH", "/usr/bin:/bin");
+        command
+            .env("XDG_STATE_HOME", home.path().join("state"))
+            .env("TMPDIR", home.path());
+        command
+            .env("AWS_EC2_METADATA_DISABLED", "true")
+            .current_dir(home.path())
+            .stdin(Stdio::null());
         Self { command, home }
     }
 
@@ -49,27 +58,51 @@ impl Teardown {
     /// Has `wrapper` start the binary, which it gets as its last arguments.
     pub(crate) fn through(mut self, wrapper: &[&str]) -> Self {
         let mut command = Command::new(wrapper[0]);
-        command.args(&wrapper[1..]).arg(self.command.get_program()).args(self.command.get_args()).env_clear();
-        command.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        command.current_dir(self.command.get_current_dir().unwrap()).stdin(Stdio::null());
+        command
+            .args(&wrapper[1..])
+            .arg(self.command.get_program())
+            .args(self.command.get_args())
+            .env_clear();
+        command.envs(
+            self.command
+                .get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        );
+        command
+            .current_dir(self.command.get_current_dir().unwrap())
+            .stdin(Stdio::null());
         self.command = command;
         self
     }
 
     /// On a real pseudo-terminal, where someone types `typed`. The screen's bytes become stdout.
     pub(crate) fn on_terminal(self, typed: &str) -> Self {
-        let spawn = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
-        let (python, keys) = (cache().join("venv/bin/python"), self.home.path().join("typed"));
+        let spawn =
+            "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
+        let (python, keys) = (
+            cache().join("venv/bin/python"),
+            self.home.path().join("typed"),
+        );
         fs::write(&keys, typed).unwrap();
-        let mut wrapped = self.env("TERM", "xterm").through(&[python.to_str().unwrap(), "-c", spawn]);
+        let mut wrapped =
+            self.env("TERM", "xterm")
+                .through(&[python.to_str().unwrap(), "-c", spawn]);
         wrapped.command.stdin(File::open(keys).unwrap());
         wrapped
     }
 
     pub(crate) fn start(mut self) -> Running {
         let file = |name| File::create(self.home.path().join(name)).unwrap();
-        let child = self.command.stdout(file("stdout")).stderr(file("stderr")).spawn().unwrap();
-        Running { child, home: self.home }
+        let child = self
+            .command
+            .stdout(file("stdout"))
+            .stderr(file("stderr"))
+            .spawn()
+            .unwrap();
+        Running {
+            child,
+            home: self.home,
+        }
     }
 
     pub(crate) fn run(self) -> Run {
@@ -85,7 +118,8 @@ pub(crate) struct Running {
 
 impl Running {
     fn read(&self, name: &str) -> String {
-        String::from_utf8_lossy(&fs::read(self.home.path().join(name)).unwrap_or_default()).into_owned()
+        String::from_utf8_lossy(&fs::read(self.home.path().join(name)).unwrap_or_default())
+            .into_owned()
     }
 
     pub(crate) fn log(&self) -> String {
@@ -101,8 +135,14 @@ impl Running {
     }
 
     pub(crate) fn wait_for_log(&mut self, text: &str) {
-        wait_until(&format!("the log shows {text:?}"), || self.has_ended() || self.log().contains(text));
-        assert!(self.log().contains(text), "it ended without logging {text:?}:\n{}", self.log());
+        wait_until(&format!("the log shows {text:?}"), || {
+            self.has_ended() || self.log().contains(text)
+        });
+        assert!(
+            self.log().contains(text),
+            "it ended without logging {text:?}:\n{}",
+            self.log()
+        );
     }
 
     pub(crate) fn signal(&self, signal: Signal) {
@@ -112,9 +152,17 @@ impl Running {
     pub(crate) fn finish(mut self) -> Run {
         wait_until("teardown ends", || self.has_ended());
         let status = self.child.wait().unwrap();
-        let code = status.code().or(status.signal().map(|signal| -signal)).unwrap();
+        let code = status
+            .code()
+            .or(status.signal().map(|signal| -signal))
+            .unwrap();
         let report = serde_json::from_str(&self.read("report.json")).unwrap_or_default();
-        Run { code, stdout: self.read("stdout"), stderr: self.log(), report }
+        Run {
+            code,
+            stdout: self.read("stdout"),
+            stderr: self.log(),
+            report,
+        }
     }
 }
 
@@ -137,7 +185,11 @@ pub(crate) struct Run {
 
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "exit {}\n--- stderr\n{}--- stdout\n{}", self.code, self.stderr, self.stdout)
+        write!(
+            f,
+            "exit {}\n--- stderr\n{}--- stdout\n{}",
+            self.code, self.stderr, self.stdout
+        )
     }
 }
 
@@ -163,7 +215,9 @@ impl Run {
     }
 
     pub(crate) fn resources(&self) -> &[Value] {
-        self.report["resources"].as_array().unwrap_or_else(|| panic!("no report: {self}"))
+        self.report["resources"]
+            .as_array()
+            .unwrap_or_else(|| panic!("no report: {self}"))
     }
 
     /// The report's entry with this id.

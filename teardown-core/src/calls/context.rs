@@ -16,8 +16,8 @@ use super::{
     rate::{Limiter, Rate},
 };
 use crate::{
-    Error, ErrorKind, EventKind, Level, Limits, Provider, Resource, Result, Selector, Tags, brief, output::Emitter,
-    ownership::Rules, settings::Settings, shared::Shared,
+    Error, ErrorKind, EventKind, Level, Limits, Provider, Resource, Result, Selector, Tags, brief,
+    output::Emitter, ownership::Rules, settings::Settings, shared::Shared,
 };
 
 /// A listing has no scheduler behind it to try again, so the door does it all.
@@ -36,7 +36,12 @@ pub struct Api {
 impl Api {
     /// A call with a rate limit of its own, which is learnt from throttles.
     pub fn new(name: impl Into<Cow<'static, str>>) -> Self {
-        Self { name: name.into(), bucket: None, rate: None, timeout: None }
+        Self {
+            name: name.into(),
+            bucket: None,
+            rate: None,
+            timeout: None,
+        }
     }
 
     /// Shares one rate limit with the other calls that name this bucket.
@@ -49,7 +54,10 @@ impl Api {
     /// States the service's published limit, which is then never exceeded.
     #[must_use]
     pub fn rate(mut self, burst: u32, per_second: f64) -> Self {
-        self.rate = (per_second >= 1e-3).then_some(Rate { burst: f64::from(burst.max(1)), per_second });
+        self.rate = (per_second >= 1e-3).then_some(Rate {
+            burst: f64::from(burst.max(1)),
+            per_second,
+        });
         self
     }
 
@@ -80,10 +88,23 @@ pub(crate) struct Door {
 }
 
 impl Door {
-    pub(crate) fn new(provider: Arc<dyn Provider>, selector: Selector, settings: Arc<Settings>) -> Self {
+    pub(crate) fn new(
+        provider: Arc<dyn Provider>,
+        selector: Selector,
+        settings: Arc<Settings>,
+    ) -> Self {
         Self {
-            rules: Rules::new(selector, provider.marks(), &settings.keeps, &settings.skipped_kinds),
-            events: Emitter::new(provider.name(), settings.listener.clone(), settings.limits.warn_after),
+            rules: Rules::new(
+                selector,
+                provider.marks(),
+                &settings.keeps,
+                &settings.skipped_kinds,
+            ),
+            events: Emitter::new(
+                provider.name(),
+                settings.listener.clone(),
+                settings.limits.warn_after,
+            ),
             slots: Semaphore::new(settings.limits.concurrent_calls),
             limiters: Shared::default(),
             counts: Shared::default(),
@@ -102,11 +123,18 @@ impl Door {
     }
 
     pub(crate) fn listing_context(self: &Arc<Self>) -> Context {
-        Context { door: self.clone(), activity: Arc::new(Activity::new()), listing: true }
+        Context {
+            door: self.clone(),
+            activity: Arc::new(Activity::new()),
+            listing: true,
+        }
     }
 
     pub(crate) fn resource_context(self: &Arc<Self>) -> Context {
-        Context { listing: false, ..self.listing_context() }
+        Context {
+            listing: false,
+            ..self.listing_context()
+        }
     }
 
     pub(crate) fn counts(&self) -> BTreeMap<String, u64> {
@@ -128,7 +156,10 @@ impl Door {
         let mut limiters = self.limiters.lock();
         match limiters.get(bucket) {
             Some(limiter) => limiter.clone(),
-            None => limiters.entry(bucket.into()).or_insert(Arc::new(Limiter::new(api.rate))).clone(),
+            None => limiters
+                .entry(bucket.into())
+                .or_insert(Arc::new(Limiter::new(api.rate)))
+                .clone(),
         }
     }
 
@@ -150,7 +181,9 @@ pub struct Context {
 
 impl fmt::Debug for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Context").field("provider", &self.door.provider.name()).finish_non_exhaustive()
+        f.debug_struct("Context")
+            .field("provider", &self.door.provider.name())
+            .finish_non_exhaustive()
     }
 }
 
@@ -180,7 +213,11 @@ impl Context {
 
     /// The keys of those tags that mark a resource as shared with a selected owner.
     pub fn shared_marks<'t>(&self, tags: &'t Tags) -> Vec<&'t str> {
-        self.door.rules.shared_marks(tags).map(|(key, _)| key).collect()
+        self.door
+            .rules
+            .shared_marks(tags)
+            .map(|(key, _)| key)
+            .collect()
     }
 
     /// Whether a keep rule, tag or claim covers `resource`.
@@ -219,7 +256,11 @@ impl Context {
                 Err(error) => error.with_operation(api.name.clone()),
             };
             let delays = delays.get_or_insert_with(|| {
-                backoff(Duration::from_millis(50), Duration::from_secs(4), self.door.settings.next_seed())
+                backoff(
+                    Duration::from_millis(50),
+                    Duration::from_secs(4),
+                    self.door.settings.next_seed(),
+                )
             });
             let delay = delays.next().unwrap_or_default();
             match error.kind() {
@@ -229,7 +270,11 @@ impl Context {
                 }
                 ErrorKind::Transient => {
                     failures += 1;
-                    let attempts = if self.listing { LISTING_ATTEMPTS } else { RESOURCE_ATTEMPTS };
+                    let attempts = if self.listing {
+                        LISTING_ATTEMPTS
+                    } else {
+                        RESOURCE_ATTEMPTS
+                    };
                     // After a long silence the scheduler takes over, so that its warnings come on time.
                     if failures >= attempts || (timed_out && !self.listing) {
                         return Err(error);
@@ -247,9 +292,12 @@ impl Context {
                 _ => return Err(error),
             }
             let age = started.elapsed();
-            let warn = age >= self.limits().warn_after && self.door.events.warning_is_due(&api.name);
+            let warn =
+                age >= self.limits().warn_after && self.door.events.warning_is_due(&api.name);
             let level = if warn { Level::Warn } else { Level::Debug };
-            self.door.events.emit(level, None, || EventKind::CallRetried { error, age });
+            self.door
+                .events
+                .emit(level, None, || EventKind::CallRetried { error, age });
             self.unless_stopped(sleep(delay)).await?;
         }
     }
@@ -265,7 +313,9 @@ impl Context {
         F: Future<Output = Result<T>>,
     {
         let queued = Instant::now();
-        let _slot = self.unless_stopped(limiter.admit(self.door.slots.acquire())).await?;
+        let _slot = self
+            .unless_stopped(limiter.admit(self.door.slots.acquire()))
+            .await?;
         let sent = Instant::now();
         self.activity.was_throttled(sent - queued);
         self.door.count(api);
@@ -277,7 +327,10 @@ impl Context {
     }
 
     fn no_answer(&self, api: &Api) -> Error {
-        Error::new(ErrorKind::Transient, format!("no answer in {}", brief(self.timeout(api))))
+        Error::new(
+            ErrorKind::Transient,
+            format!("no answer in {}", brief(self.timeout(api))),
+        )
     }
 
     async fn unless_stopped<T>(&self, wait: impl Future<Output = T>) -> Result<T> {

@@ -24,7 +24,12 @@ pub(super) struct OpenCall<'a>(&'a Activity);
 
 impl Activity {
     pub(super) fn new() -> Self {
-        Self(Shared::new(State { calls_open: 0, last_seen: Instant::now(), retries: 0, throttled: Duration::ZERO }))
+        Self(Shared::new(State {
+            calls_open: 0,
+            last_seen: Instant::now(),
+            retries: 0,
+            throttled: Duration::ZERO,
+        }))
     }
 
     pub(crate) fn touch(&self) {
@@ -55,7 +60,11 @@ impl Activity {
         loop {
             let now = Instant::now();
             let due = match &*self.0.lock() {
-                State { calls_open: 0, last_seen, .. } => *last_seen + limit,
+                State {
+                    calls_open: 0,
+                    last_seen,
+                    ..
+                } => *last_seen + limit,
                 _ => now + limit,
             };
             if due <= now {
@@ -87,7 +96,13 @@ pub(crate) async fn guarded<T>(cx: &Context, work: impl Future<Output = Result<T
 }
 
 fn panicked(panic: &(dyn Any + Send)) -> Error {
-    let message = panic.downcast_ref::<&str>().copied().or_else(|| panic.downcast_ref::<String>().map(String::as_str));
-    Error::new(ErrorKind::Invalid, format!("the provider panicked: {}", message.unwrap_or("no message")))
-        .with_hint("Report this to the provider's authors.")
+    let message = panic
+        .downcast_ref::<&str>()
+        .copied()
+        .or_else(|| panic.downcast_ref::<String>().map(String::as_str));
+    Error::new(
+        ErrorKind::Invalid,
+        format!("the provider panicked: {}", message.unwrap_or("no message")),
+    )
+    .with_hint("Report this to the provider's authors.")
 }

@@ -40,16 +40,28 @@ impl Limiter {
     pub(super) fn new(declared: Option<Rate>) -> Self {
         let now = Instant::now();
         let tokens = declared.map_or(0.0, |rate| rate.burst);
-        let bucket =
-            Bucket { declared, rate: declared, tokens, refilled: now, adjusted: now, slowed: None, recent: 0.0 };
-        Self { queue: tokio::sync::Mutex::new(()), bucket: Shared::new(bucket) }
+        let bucket = Bucket {
+            declared,
+            rate: declared,
+            tokens,
+            refilled: now,
+            adjusted: now,
+            slowed: None,
+            recent: 0.0,
+        };
+        Self {
+            queue: tokio::sync::Mutex::new(()),
+            bucket: Shared::new(bucket),
+        }
     }
 
     /// Waits for a token and then for `slot`. The token is spent last, or calls would bunch up behind the slots.
     pub(super) async fn admit<T>(&self, slot: impl Future<Output = T>) -> T {
         let _turn = self.queue.lock().await;
         loop {
-            let Some(wait) = self.bucket.lock().refill(Instant::now()) else { break };
+            let Some(wait) = self.bucket.lock().refill(Instant::now()) else {
+                break;
+            };
             sleep(wait).await;
         }
         let slot = slot.await;
@@ -67,7 +79,8 @@ impl Limiter {
         bucket.recent = bucket.recent * (-seconds).exp() + 1.0;
         let ceiling = bucket.declared.map_or(1e6, |rate| rate.per_second);
         if let Some(rate) = &mut bucket.rate {
-            rate.per_second = (rate.per_second + seconds.min(1.0) * (0.5 + 0.1 * rate.per_second)).min(ceiling);
+            rate.per_second =
+                (rate.per_second + seconds.min(1.0) * (0.5 + 0.1 * rate.per_second)).min(ceiling);
         }
     }
 
@@ -78,7 +91,10 @@ impl Limiter {
             return;
         }
         let now = Instant::now();
-        let mut rate = bucket.rate.unwrap_or(Rate { burst: FIRST_GUESS, per_second: bucket.recent.max(FIRST_GUESS) });
+        let mut rate = bucket.rate.unwrap_or(Rate {
+            burst: FIRST_GUESS,
+            per_second: bucket.recent.max(FIRST_GUESS),
+        });
         rate.per_second = (rate.per_second * SLOW_DOWN).max(SLOWEST.min(rate.per_second));
         bucket.rate = Some(rate);
         bucket.tokens = 0.0;
@@ -90,11 +106,15 @@ impl Bucket {
     /// Says how long until there is a token, if there is none.
     fn refill(&mut self, now: Instant) -> Option<Duration> {
         let rate = self.rate?;
-        self.tokens = (self.tokens + (now - self.refilled).as_secs_f64() * rate.per_second).min(rate.burst);
+        self.tokens =
+            (self.tokens + (now - self.refilled).as_secs_f64() * rate.per_second).min(rate.burst);
         self.refilled = now;
         if self.tokens >= 1.0 {
             return None;
         }
-        Some(Duration::from_secs_f64((1.0 - self.tokens) / rate.per_second).max(Duration::from_millis(1)))
+        Some(
+            Duration::from_secs_f64((1.0 - self.tokens) / rate.per_second)
+                .max(Duration::from_millis(1)),
+        )
     }
 }

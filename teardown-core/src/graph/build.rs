@@ -19,9 +19,18 @@ struct Builder<'a> {
 
 pub(super) fn from_links(decision: &Decision) -> DiGraph<Task, Order> {
     let tasks = DiGraph::with_capacity(decision.items.len(), decision.items.len());
-    let mut builder = Builder { decision, tasks, guards: HashMap::new(), new_guards: Vec::new() };
+    let mut builder = Builder {
+        decision,
+        tasks,
+        guards: HashMap::new(),
+        new_guards: Vec::new(),
+    };
     for item in &decision.items {
-        builder.tasks.add_node(if item.intent.is_work() { Task::Resource } else { Task::None });
+        builder.tasks.add_node(if item.intent.is_work() {
+            Task::Resource
+        } else {
+            Task::None
+        });
     }
     builder.link_resources();
     builder.link_barriers();
@@ -42,7 +51,10 @@ impl Builder<'_> {
     }
 
     fn precedes(&self, first: u32, then: u32) -> bool {
-        self.decision.links.from(first).any(|link| link.to == then && matches!(link.tie, Tie::Uses | Tie::GoesBefore))
+        self.decision
+            .links
+            .from(first)
+            .any(|link| link.to == then && matches!(link.tie, Tie::Uses | Tie::GoesBefore))
     }
 
     fn edge(&mut self, first: impl Into<NodeIndex>, then: impl Into<NodeIndex>, order: Order) {
@@ -53,9 +65,19 @@ impl Builder<'_> {
         for link in self.decision.links.all() {
             let (from, to) = (self.intent(link.from), self.intent(link.to));
             let order = match link.tie {
-                _ if [from, to].iter().any(|intent| matches!(intent, Intent::Ignore | Intent::Keep)) => continue,
+                _ if [from, to]
+                    .iter()
+                    .any(|intent| matches!(intent, Intent::Ignore | Intent::Keep)) =>
+                {
+                    continue;
+                }
                 // Others go on using a shared resource; only our own users delay its release.
-                Tie::Uses if to == Intent::Release && !self.decision.items[link.from as usize].is_ours() => continue,
+                Tie::Uses
+                    if to == Intent::Release
+                        && !self.decision.items[link.from as usize].is_ours() =>
+                {
+                    continue;
+                }
                 Tie::Uses if link.detachable && from == Intent::Delete => Order::DetachableUse,
                 Tie::Uses => Order::Use,
                 Tie::GoesBefore if self.is_due(link.from) && self.is_due(link.to) => Order::First,
@@ -73,9 +95,16 @@ impl Builder<'_> {
             if !self.is_due(at) {
                 continue;
             }
-            for link in item.resource.links.iter().filter(|link| link.other.is_barrier()) {
+            for link in item
+                .resource
+                .links
+                .iter()
+                .filter(|link| link.other.is_barrier())
+            {
                 let name = (item.standing.owner, &link.other);
-                let barrier = *barriers.entry(name).or_insert_with(|| self.tasks.add_node(Task::Barrier));
+                let barrier = *barriers
+                    .entry(name)
+                    .or_insert_with(|| self.tasks.add_node(Task::Barrier));
                 match link.kind {
                     LinkKind::GoesBefore => self.edge(at, barrier, Order::First),
                     LinkKind::GoesAfter => self.edge(barrier, at, Order::First),
@@ -88,20 +117,38 @@ impl Builder<'_> {
     fn link_evidence(&mut self) {
         let links = &self.decision.links;
         for &(derived, evidence) in &self.decision.citations {
-            let goes_with_it = || links.to(derived).any(|link| link.tie == Tie::TakesAlong && link.from == evidence);
+            let goes_with_it = || {
+                links
+                    .to(derived)
+                    .any(|link| link.tie == Tie::TakesAlong && link.from == evidence)
+            };
             if !self.is_due(derived) || !self.is_due(evidence) || goes_with_it() {
                 continue;
             }
             let cascades = links.to(evidence).any(|link| link.tie == Tie::TakesAlong);
-            let then = if cascades { self.guard(evidence) } else { evidence.into() };
+            let then = if cascades {
+                self.guard(evidence)
+            } else {
+                evidence.into()
+            };
             self.edge(derived, then, Order::Evidence);
         }
     }
 
     fn detach_what_stays(&mut self) {
-        for link in self.decision.links.all().filter(|link| link.tie == Tie::TakesAlong && link.detachable) {
-            if self.intent(link.from) == Intent::Delete && self.decision.items[link.to as usize].is_spared() {
-                let detach = self.tasks.add_node(Task::Detach { from: link.from, to: link.to });
+        for link in self
+            .decision
+            .links
+            .all()
+            .filter(|link| link.tie == Tie::TakesAlong && link.detachable)
+        {
+            if self.intent(link.from) == Intent::Delete
+                && self.decision.items[link.to as usize].is_spared()
+            {
+                let detach = self.tasks.add_node(Task::Detach {
+                    from: link.from,
+                    to: link.to,
+                });
                 let guard = self.guard(link.from);
                 self.edge(detach, guard, Order::Use);
             }
@@ -120,7 +167,12 @@ impl Builder<'_> {
 
     fn chain_guards(&mut self) {
         while let Some((item, below)) = self.new_guards.pop() {
-            for link in self.decision.links.to(item).filter(|link| link.tie == Tie::TakesAlong) {
+            for link in self
+                .decision
+                .links
+                .to(item)
+                .filter(|link| link.tie == Tie::TakesAlong)
+            {
                 if self.intent(link.from) == Intent::Delete {
                     let above = self.guard(link.from);
                     self.edge(below, above, Order::Use);

@@ -76,7 +76,10 @@ pub(crate) struct Graph {
 impl Graph {
     /// Members of a cycle that cannot be broken become held.
     pub(crate) fn new(decision: &mut Decision, door: &Door) -> Self {
-        let mut graph = Self { tasks: build::from_links(decision), forecast: Vec::new() };
+        let mut graph = Self {
+            tasks: build::from_links(decision),
+            forecast: Vec::new(),
+        };
         cycles::resolve(&mut graph, decision);
         graph.forecast(decision, door);
         graph
@@ -103,17 +106,22 @@ impl Graph {
     }
 
     pub(crate) fn has_work(&self) -> bool {
-        (0..self.len() as u32).any(|node| self.task(node) == Task::Resource && self.is_reachable(node))
+        (0..self.len() as u32)
+            .any(|node| self.task(node) == Task::Resource && self.is_reachable(node))
     }
 
     pub(crate) fn before(&self, node: u32) -> impl Iterator<Item = (u32, Order)> {
         let edges = self.tasks.edges_directed(node.into(), Direction::Incoming);
-        edges.map(|edge| (edge.source().index() as u32, *edge.weight())).filter(|&(_, order)| order != Order::Dropped)
+        edges
+            .map(|edge| (edge.source().index() as u32, *edge.weight()))
+            .filter(|&(_, order)| order != Order::Dropped)
     }
 
     pub(crate) fn after(&self, node: u32) -> impl Iterator<Item = (u32, Order)> {
         let edges = self.tasks.edges_directed(node.into(), Direction::Outgoing);
-        edges.map(|edge| (edge.target().index() as u32, *edge.weight())).filter(|&(_, order)| order != Order::Dropped)
+        edges
+            .map(|edge| (edge.target().index() as u32, *edge.weight()))
+            .filter(|&(_, order)| order != Order::Dropped)
     }
 
     pub(crate) fn add_edge(&mut self, first: u32, then: u32, order: Order) {
@@ -133,7 +141,9 @@ impl Graph {
                 if *edge.weight() > above && next == to {
                     return true;
                 }
-                let Some(left) = budget.checked_sub(1) else { return false };
+                let Some(left) = budget.checked_sub(1) else {
+                    return false;
+                };
                 budget = left;
                 if *edge.weight() > above && seen.insert(next) {
                     stack.push(next);
@@ -145,18 +155,26 @@ impl Graph {
 
     pub(crate) fn in_degrees(&self) -> Vec<u32> {
         let mut degrees = vec![0; self.len()];
-        for edge in self.tasks.raw_edges().iter().filter(|edge| edge.weight != Order::Dropped) {
+        for edge in self
+            .tasks
+            .raw_edges()
+            .iter()
+            .filter(|edge| edge.weight != Order::Dropped)
+        {
             degrees[edge.target().index()] += 1;
         }
         degrees
     }
 
     fn forecast(&mut self, decision: &Decision, door: &Door) {
-        let mut estimates = std::collections::HashMap::<_, _, foldhash::fast::RandomState>::default();
+        let mut estimates =
+            std::collections::HashMap::<_, _, foldhash::fast::RandomState>::default();
         let mut forecast = vec![Forecast::default(); self.len()];
         let mut waiting = self.in_degrees();
         let runs = |node: u32| self.task(node) != Task::None;
-        let mut order: Vec<u32> = (0..self.len() as u32).filter(|&n| waiting[n as usize] == 0 && runs(n)).collect();
+        let mut order: Vec<u32> = (0..self.len() as u32)
+            .filter(|&n| waiting[n as usize] == 0 && runs(n))
+            .collect();
         let (mut depth, mut starts) = (vec![0; self.len()], vec![0_f32; self.len()]);
         let mut at = 0;
         while let Some(&node) = order.get(at) {
@@ -164,7 +182,9 @@ impl Graph {
             let this = &mut forecast[node as usize];
             if self.task(node) == Task::Resource {
                 let kind = decision.items[node as usize].resource.key.kind();
-                this.remaining = *estimates.entry(kind).or_insert_with(|| door.provider.kind(kind).estimate);
+                this.remaining = *estimates
+                    .entry(kind)
+                    .or_insert_with(|| door.provider.kind(kind).estimate);
                 depth[node as usize] += 1;
             }
             this.step = depth[node as usize].max(1);
@@ -180,10 +200,20 @@ impl Graph {
             }
         }
         for &node in order.iter().rev() {
-            let behind = self.after(node).map(|(next, _)| forecast[next as usize].remaining).max().unwrap_or_default();
-            forecast[node as usize].remaining = forecast[node as usize].remaining.saturating_add(behind);
+            let behind = self
+                .after(node)
+                .map(|(next, _)| forecast[next as usize].remaining)
+                .max()
+                .unwrap_or_default();
+            forecast[node as usize].remaining =
+                forecast[node as usize].remaining.saturating_add(behind);
         }
-        let whole = forecast.iter().map(|node| node.remaining).max().unwrap_or_default().as_secs_f32();
+        let whole = forecast
+            .iter()
+            .map(|node| node.remaining)
+            .max()
+            .unwrap_or_default()
+            .as_secs_f32();
         for (node, start) in forecast.iter_mut().zip(starts) {
             node.has_slack = start + node.remaining.as_secs_f32() < 0.75 * whole;
         }

@@ -183,7 +183,9 @@ impl From<std::io::Error> for Error {
             Io::NotFound => ErrorKind::NotFound,
             Io::DirectoryNotEmpty | Io::ResourceBusy => ErrorKind::InUse,
             Io::PermissionDenied | Io::ReadOnlyFilesystem => ErrorKind::Denied,
-            Io::InvalidInput | Io::InvalidData | Io::NotADirectory | Io::IsADirectory => ErrorKind::Invalid,
+            Io::InvalidInput | Io::InvalidData | Io::NotADirectory | Io::IsADirectory => {
+                ErrorKind::Invalid
+            }
             Io::Unsupported => ErrorKind::Unsupported,
             _ => ErrorKind::Transient,
         };

@@ -36,7 +36,12 @@ impl Key {
         let offset = |length: usize| u32::try_from(length).unwrap_or(u32::MAX);
         let text: Box<str> = [kind, scope, id].concat().into();
         let hash = foldhash::fast::FixedState::default().hash_one(&text);
-        Self(Arc::new(Packed { text, scope_at: offset(kind.len()), id_at: offset(kind.len() + scope.len()), hash }))
+        Self(Arc::new(Packed {
+            text,
+            scope_at: offset(kind.len()),
+            id_at: offset(kind.len() + scope.len()),
+            hash,
+        }))
     }
 
     /// A meeting point that orders whole groups without linking every pair.
@@ -48,19 +53,27 @@ impl Key {
     }
 
     pub(crate) fn is_barrier(&self) -> bool {
-        self.0.scope_at as usize == BARRIER.len() && self.kind() == BARRIER && self.scope() == BARRIER_SCOPE
+        self.0.scope_at as usize == BARRIER.len()
+            && self.kind() == BARRIER
+            && self.scope() == BARRIER_SCOPE
     }
 
     /// The type of resource, such as `ec2:vpc`.
     #[inline]
     pub fn kind(&self) -> &str {
-        self.0.text.get(..self.0.scope_at as usize).unwrap_or_default()
+        self.0
+            .text
+            .get(..self.0.scope_at as usize)
+            .unwrap_or_default()
     }
 
     /// The region, zone or namespace; empty for a global resource.
     #[inline]
     pub fn scope(&self) -> &str {
-        self.0.text.get(self.0.scope_at as usize..self.0.id_at as usize).unwrap_or_default()
+        self.0
+            .text
+            .get(self.0.scope_at as usize..self.0.id_at as usize)
+            .unwrap_or_default()
     }
 
     /// What the provider's API calls this resource.
@@ -112,6 +125,10 @@ impl From<Parts> for Key {
 
 impl From<Key> for Parts {
     fn from(key: Key) -> Self {
-        Self { kind: key.kind().into(), scope: key.scope().into(), id: key.id().into() }
+        Self {
+            kind: key.kind().into(),
+            scope: key.scope().into(),
+            id: key.id().into(),
+        }
     }
 }

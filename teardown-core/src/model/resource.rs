@@ -218,7 +218,11 @@ impl Resource {
     ///
     /// `reason` completes "derived: ...". The engine deletes this before its evidence where it can.
     #[must_use]
-    pub fn derived_from(self, evidence: impl IntoIterator<Item = Key>, reason: impl Into<String>) -> Self {
+    pub fn derived_from(
+        self,
+        evidence: impl IntoIterator<Item = Key>,
+        reason: impl Into<String>,
+    ) -> Self {
         self.claim(Claim::DerivedFrom {
             evidence: evidence.into_iter().collect(),
             reason: reason.into(),
@@ -230,7 +234,11 @@ impl Resource {
     ///
     /// It suits a disk that its machine [takes along](Self::takes_along): one that outlives the machine has been rescued.
     #[must_use]
-    pub fn derived_while(self, evidence: impl IntoIterator<Item = Key>, reason: impl Into<String>) -> Self {
+    pub fn derived_while(
+        self,
+        evidence: impl IntoIterator<Item = Key>,
+        reason: impl Into<String>,
+    ) -> Self {
         self.claim(Claim::DerivedFrom {
             evidence: evidence.into_iter().collect(),
             reason: reason.into(),
@@ -241,13 +249,19 @@ impl Resource {
     /// This is ours if `container` is shared with us, as our records in someone's DNS zone.
     #[must_use]
     pub fn entry_in_shared(self, container: Key, reason: impl Into<String>) -> Self {
-        self.claim(Claim::EntryInShared { container, reason: reason.into() })
+        self.claim(Claim::EntryInShared {
+            container,
+            reason: reason.into(),
+        })
     }
 
     /// This is ours if its whole id or name is `owner`'s id followed by a `suffix` that the installer is known to use.
     #[must_use]
     pub fn named_after(self, owner: impl Into<String>, suffix: impl Into<String>) -> Self {
-        self.claim(Claim::NamedAfter { owner: owner.into(), suffix: suffix.into() })
+        self.claim(Claim::NamedAfter {
+            owner: owner.into(),
+            suffix: suffix.into(),
+        })
     }
 
     /// This is what the user meant by `target`, a [named](crate::Owner::resource) key that only the provider can resolve.
@@ -259,25 +273,34 @@ impl Resource {
     /// This is ours if `target` was [named](crate::Owner::resource), even if that is gone, as what a namespace left behind.
     #[must_use]
     pub fn part_of_named(self, target: Key, reason: impl Into<String>) -> Self {
-        self.claim(Claim::PartOfNamed { target, reason: reason.into() })
+        self.claim(Claim::PartOfNamed {
+            target,
+            reason: reason.into(),
+        })
     }
 
     /// This looks like ours, without proof. Unless something else proves it, it is left and reported.
     #[must_use]
     pub fn resembles_ours(self, reason: impl Into<String>) -> Self {
-        self.claim(Claim::Resembles { reason: reason.into() })
+        self.claim(Claim::Resembles {
+            reason: reason.into(),
+        })
     }
 
     /// This must stay, by a convention of its platform.
     #[must_use]
     pub fn kept_because(self, reason: impl Into<String>) -> Self {
-        self.claim(Claim::Kept { reason: reason.into() })
+        self.claim(Claim::Kept {
+            reason: reason.into(),
+        })
     }
 
     /// This is someone else's, by a sign other than its tags.
     #[must_use]
     pub fn foreign_because(self, reason: impl Into<String>) -> Self {
-        self.claim(Claim::Foreign { reason: reason.into() })
+        self.claim(Claim::Foreign {
+            reason: reason.into(),
+        })
     }
 
     /// A [remedy](crate::Remedy) made this, so a saved plan need not list it. It must still be shown to be ours.
@@ -288,17 +311,24 @@ impl Resource {
 
     /// The keys of what this [`uses`](Self::uses).
     pub fn used(&self) -> impl Iterator<Item = &Key> {
-        self.links.iter().filter(|link| link.kind == LinkKind::Uses).map(|link| &link.other)
+        self.links
+            .iter()
+            .filter(|link| link.kind == LinkKind::Uses)
+            .map(|link| &link.other)
     }
 
     /// Whether `other`, which has the same key, is this very resource and not a later namesake.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        self.incarnation.is_none() || other.incarnation.is_none() || self.incarnation == other.incarnation
+        self.incarnation.is_none()
+            || other.incarnation.is_none()
+            || self.incarnation == other.incarnation
     }
 
     pub(crate) fn has_only_fleeting_proof(&self) -> bool {
         let has = |wanted| {
-            self.claims.iter().any(|it| matches!(it, Claim::DerivedFrom { fleeting, .. } if *fleeting == wanted))
+            self.claims
+                .iter()
+                .any(|it| matches!(it, Claim::DerivedFrom { fleeting, .. } if *fleeting == wanted))
         };
         has(true) && !has(false)
     }
@@ -306,8 +336,18 @@ impl Resource {
     /// Adds the links and evidence of another sighting of this resource.
     pub(crate) fn inherit(&mut self, other: &Self) {
         let known: HashSet<&Link> = self.links.iter().collect();
-        let links: Vec<_> = other.links.iter().filter(|link| !known.contains(link)).cloned().collect();
-        let claims: Vec<_> = other.claims.iter().filter(|claim| !self.claims.contains(claim)).cloned().collect();
+        let links: Vec<_> = other
+            .links
+            .iter()
+            .filter(|link| !known.contains(link))
+            .cloned()
+            .collect();
+        let claims: Vec<_> = other
+            .claims
+            .iter()
+            .filter(|claim| !self.claims.contains(claim))
+            .cloned()
+            .collect();
         self.links.extend(links);
         self.claims.extend(claims);
     }
@@ -317,11 +357,19 @@ impl Resource {
         let own = self.claims.len();
         self.inherit(other);
         let inherited = self.claims.split_off(own);
-        self.claims.extend(inherited.into_iter().filter(|claim| !matches!(claim, Claim::DerivedFrom { .. })));
+        self.claims.extend(
+            inherited
+                .into_iter()
+                .filter(|claim| !matches!(claim, Claim::DerivedFrom { .. })),
+        );
     }
 
     fn link(mut self, kind: LinkKind, other: Key) -> Self {
-        self.links.push(Link { kind, other, detachable: false });
+        self.links.push(Link {
+            kind,
+            other,
+            detachable: false,
+        });
         self
     }
 

@@ -40,5 +40,7 @@ pub enum StartError {
 }
 
 fn advice(nearest: Option<&str>) -> String {
-    nearest.map_or("write it as a plan does".into(), |kind| format!("did you mean {kind:?}?"))
+    nearest.map_or("write it as a plan does".into(), |kind| {
+        format!("did you mean {kind:?}?")
+    })
 }

@@ -10,13 +10,18 @@ pub struct Tags(Arc<[(String, String)]>);
 impl Tags {
     /// The value of one tag.
     pub fn get(&self, key: &str) -> Option<&str> {
-        let at = self.0.binary_search_by(|(other, _)| other.as_str().cmp(key)).ok()?;
+        let at = self
+            .0
+            .binary_search_by(|(other, _)| other.as_str().cmp(key))
+            .ok()?;
         Some(&self.0[at].1)
     }
 
     /// All tags, sorted by key.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+        self.0
+            .iter()
+            .map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
     /// Whether there are no tags.
@@ -27,7 +32,11 @@ impl Tags {
 
 impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Tags {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect::<BTreeMap<_, _>>().into()
+        pairs
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect::<BTreeMap<_, _>>()
+            .into()
     }
 }
 

@@ -58,8 +58,14 @@ impl Shape {
             Tone::Blocked => Some("(blocked)"),
             Tone::Kept => Some("(kept)"),
         };
-        let lines = self.lines.iter().map(|line| escape(&shortened(&printable(line))));
-        lines.chain(mark.map(Into::into)).collect::<Vec<_>>().join(line_break)
+        let lines = self
+            .lines
+            .iter()
+            .map(|line| escape(&shortened(&printable(line))));
+        lines
+            .chain(mark.map(Into::into))
+            .collect::<Vec<_>>()
+            .join(line_break)
     }
 
     /// Its fill, border and border width.
@@ -94,8 +100,13 @@ impl Drawing {
 
     /// Each with the number of its stage, and an id.
     fn panels(&self) -> impl Iterator<Item = (usize, String, &Panel)> {
-        let stages = self.stages.iter().filter(|panels| panels.iter().any(|panel| !panel.shapes.is_empty()));
-        let panels = stages.enumerate().flat_map(|(stage, panels)| panels.iter().map(move |panel| (stage, panel)));
+        let stages = self
+            .stages
+            .iter()
+            .filter(|panels| panels.iter().any(|panel| !panel.shapes.is_empty()));
+        let panels = stages
+            .enumerate()
+            .flat_map(|(stage, panels)| panels.iter().map(move |panel| (stage, panel)));
         panels
             .filter(|(_, it)| !it.shapes.is_empty())
             .enumerate()
@@ -111,11 +122,25 @@ impl Drawing {
     }
 
     fn write_dot(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let escape = |text: &str| text.replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;");
-        writeln!(f, "digraph teardown {{\n  rankdir=LR; compound=true; fontname=Helvetica")?;
-        writeln!(f, "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica]")?;
+        let escape = |text: &str| {
+            text.replace('\\', r"\\")
+                .replace('"', "\\\"")
+                .replace('&', "&amp;")
+        };
+        writeln!(
+            f,
+            "digraph teardown {{\n  rankdir=LR; compound=true; fontname=Helvetica"
+        )?;
+        writeln!(
+            f,
+            "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica]"
+        )?;
         for (_, id, panel) in self.panels() {
-            writeln!(f, "  subgraph cluster_{id} {{\n    label=\"{}\"", escape(&printable(&panel.title)))?;
+            writeln!(
+                f,
+                "  subgraph cluster_{id} {{\n    label=\"{}\"",
+                escape(&printable(&panel.title))
+            )?;
             for (at, shape) in panel.shapes.iter().enumerate() {
                 let (label, (fill, border, width)) = (shape.label(escape, r"\n"), shape.look());
                 writeln!(
@@ -123,7 +148,13 @@ impl Drawing {
                     r#"    {id}n{at} [label="{label}", fillcolor="{fill}", color="{border}", penwidth={width}]"#
                 )?;
             }
-            for Arrow { from, to, critical, holds } in &panel.arrows {
+            for Arrow {
+                from,
+                to,
+                critical,
+                holds,
+            } in &panel.arrows
+            {
                 write!(f, "    {id}n{from} -> {id}n{to}")?;
                 match (critical, holds) {
                     (true, _) => writeln!(f, r#" [color="{CRITICAL}", penwidth=3]"#)?,
@@ -134,8 +165,14 @@ impl Drawing {
             writeln!(f, "  }}")?;
         }
         for [(first, earlier), (then, later)] in self.successions() {
-            let (from, to) = (earlier.ends.unwrap_or_default().1, later.ends.unwrap_or_default().0);
-            writeln!(f, "  {first}n{from} -> {then}n{to} [ltail=cluster_{first}, lhead=cluster_{then}, label=then]")?;
+            let (from, to) = (
+                earlier.ends.unwrap_or_default().1,
+                later.ends.unwrap_or_default().0,
+            );
+            writeln!(
+                f,
+                "  {first}n{from} -> {then}n{to} [ltail=cluster_{first}, lhead=cluster_{then}, label=then]"
+            )?;
         }
         writeln!(f, "}}")
     }
@@ -144,17 +181,38 @@ impl Drawing {
         // Mermaid reads labels as HTML and Markdown, so all but plain characters become entity codes.
         let escape = |text: &str| -> String {
             let is_plain = |c: char| c.is_alphanumeric() || " -./,=".contains(c);
-            text.chars().map(|c| if is_plain(c) { c.into() } else { format!("#{};", u32::from(c)) }).collect()
+            text.chars()
+                .map(|c| {
+                    if is_plain(c) {
+                        c.into()
+                    } else {
+                        format!("#{};", u32::from(c))
+                    }
+                })
+                .collect()
         };
         writeln!(f, "flowchart LR")?;
         for (_, id, panel) in self.panels() {
-            writeln!(f, "  subgraph {id}[\"{}\"]", escape(&printable(&panel.title)))?;
+            writeln!(
+                f,
+                "  subgraph {id}[\"{}\"]",
+                escape(&printable(&panel.title))
+            )?;
             for (at, shape) in panel.shapes.iter().enumerate() {
                 let (label, (fill, border, width)) = (shape.label(escape, "<br>"), shape.look());
                 writeln!(f, "    {id}n{at}[\"{label}\"]")?;
-                writeln!(f, "    style {id}n{at} fill:{fill},stroke:{border},stroke-width:{width}px,color:#000")?;
+                writeln!(
+                    f,
+                    "    style {id}n{at} fill:{fill},stroke:{border},stroke-width:{width}px,color:#000"
+                )?;
             }
-            for Arrow { from, to, critical, holds } in &panel.arrows {
+            for Arrow {
+                from,
+                to,
+                critical,
+                holds,
+            } in &panel.arrows
+            {
                 let line = if *critical {
                     "==>"
                 } else if *holds {
@@ -166,6 +224,7 @@ impl Drawing {
             }
             writeln!(f, "  end")?;
         }
-        self.successions().try_for_each(|[(first, _), (then, _)]| writeln!(f, "  {first} -->|then| {then}"))
+        self.successions()
+            .try_for_each(|[(first, _), (then, _)]| writeln!(f, "  {first} -->|then| {then}"))
     }
 }

@@ -165,7 +165,10 @@ pub enum EventKind {
 impl Event {
     /// The resource's kind, name and id, safe for a terminal; empty if the event has no resource.
     pub fn label(&self) -> String {
-        self.resource.as_ref().map(|key| label(key, self.name.as_deref())).unwrap_or_default()
+        self.resource
+            .as_ref()
+            .map(|key| label(key, self.name.as_deref()))
+            .unwrap_or_default()
     }
 }
 
@@ -175,7 +178,9 @@ impl fmt::Display for Event {
         let tries = |attempts: &u32| count(*attempts as usize, "attempt");
         match &self.kind {
             EventKind::Listing => write!(f, "Listing {provider} resources"),
-            EventKind::PassStarted { pass: 1, resources } => write!(f, "Deleting {}", count(*resources, "resource")),
+            EventKind::PassStarted { pass: 1, resources } => {
+                write!(f, "Deleting {}", count(*resources, "resource"))
+            }
             EventKind::PassStarted { pass, resources } => {
                 write!(f, "Pass {pass}: {} to go", count(*resources, "resource"))
             }
@@ -185,26 +190,56 @@ impl fmt::Display for Event {
                 if !age.is_zero() {
                     write!(f, ", {} so far", brief(*age))?;
                 }
-                detail.as_ref().map_or(Ok(()), |detail| write!(f, ": {}", printable(detail)))
+                detail
+                    .as_ref()
+                    .map_or(Ok(()), |detail| write!(f, ": {}", printable(detail)))
             }
-            EventKind::Retrying { error, attempts, age, delay } => {
+            EventKind::Retrying {
+                error,
+                attempts,
+                age,
+                delay,
+            } => {
                 let (age, delay) = (brief(*age), brief(*delay));
-                write!(f, "{it} is still there after {} in {age}: {error}; next try in {delay}", tries(attempts))
+                write!(
+                    f,
+                    "{it} is still there after {} in {age}: {error}; next try in {delay}",
+                    tries(attempts)
+                )
             }
-            EventKind::CallRetried { error, age } => write!(f, "Sending again after {}: {error}", brief(*age)),
+            EventKind::CallRetried { error, age } => {
+                write!(f, "Sending again after {}: {error}", brief(*age))
+            }
             EventKind::HolderFound { holder } => write!(f, "{it} is held by {holder}"),
             EventKind::RemedyApplied { remedy } => write!(f, "{it}: {remedy}"),
             EventKind::Deleted { took } => write!(f, "Deleted {it} in {}", brief(*took)),
             EventKind::Released => write!(f, "Removed our mark from {it}"),
             EventKind::Blocked { cause } => write!(f, "{it} is blocked: {}", printable(cause)),
             EventKind::Failed { error } => write!(f, "Cannot delete {it}: {error}"),
-            EventKind::TimedOut { error, attempts, age } => {
-                write!(f, "Gave up on {it} after {} in {}: {error}", tries(attempts), brief(*age))
+            EventKind::TimedOut {
+                error,
+                attempts,
+                age,
+            } => {
+                write!(
+                    f,
+                    "Gave up on {it} after {} in {}: {error}",
+                    tries(attempts),
+                    brief(*age)
+                )
             }
             EventKind::GapFound { gap } => {
-                write!(f, "Cannot list {provider} {}: {}", printable(gap.subject()), gap.error)
+                write!(
+                    f,
+                    "Cannot list {provider} {}: {}",
+                    printable(gap.subject()),
+                    gap.error
+                )
             }
-            EventKind::Missed { events } => write!(f, "Missed {events} events, which came faster than they were read"),
+            EventKind::Missed { events } => write!(
+                f,
+                "Missed {events} events, which came faster than they were read"
+            ),
         }
     }
 }

@@ -41,7 +41,9 @@ impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let label = label(&self.key, self.name.as_deref());
         match self.key.scope() {
-            scope if f.alternate() && !scope.is_empty() => write!(f, "{label} in {}", super::printable(scope)),
+            scope if f.alternate() && !scope.is_empty() => {
+                write!(f, "{label} in {}", super::printable(scope))
+            }
             _ => f.pad(&label),
         }
     }

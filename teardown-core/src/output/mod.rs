@@ -14,7 +14,9 @@ pub use drawing::Drawing;
 pub(crate) use drawing::{Arrow, Panel, Shape, Tone};
 pub use event::{Event, EventKind, Level};
 pub use finding::{Blocker, Finding};
-pub use report::{Action, AppliedRemedy, Fate, Outcome, Planned, Preview, Report, Reported, Searched};
+pub use report::{
+    Action, AppliedRemedy, Fate, Outcome, Planned, Preview, Report, Reported, Searched,
+};
 pub(crate) use stream::Emitter;
 pub use stream::{Events, Listener, events};
 pub use sweep::{SweepReport, Swept};
@@ -38,15 +40,23 @@ mod seconds {
     pub(super) mod optional {
         use super::{Deserialize, Deserializer, Duration, Error, Serializer};
 
-        pub(crate) fn serialize<S: Serializer>(duration: &Option<Duration>, to: S) -> Result<S::Ok, S::Error> {
+        pub(crate) fn serialize<S: Serializer>(
+            duration: &Option<Duration>,
+            to: S,
+        ) -> Result<S::Ok, S::Error> {
             match duration {
                 Some(duration) => super::serialize(duration, to),
                 None => to.serialize_none(),
             }
         }
 
-        pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
-            Option::deserialize(from)?.map(Duration::try_from_secs_f64).transpose().map_err(D::Error::custom)
+        pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
+            from: D,
+        ) -> Result<Option<Duration>, D::Error> {
+            Option::deserialize(from)?
+                .map(Duration::try_from_secs_f64)
+                .transpose()
+                .map_err(D::Error::custom)
         }
     }
 }

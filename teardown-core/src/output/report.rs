@@ -11,7 +11,9 @@ use crate::{Finding, Gap, Identity, Key, Timestamp};
 const VERSION: u32 = 1;
 
 /// How a run ended, or is expected to. Where several apply, the greatest is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -90,7 +92,16 @@ impl Report {
     /// The report of a run that ended with `outcome` before it had a plan.
     pub fn empty(outcome: Outcome, elapsed: Duration) -> Self {
         let (searched, resources, gaps, skipped_kinds, warnings) = Default::default();
-        Self { version: VERSION, outcome, elapsed, searched, resources, gaps, skipped_kinds, warnings }
+        Self {
+            version: VERSION,
+            outcome,
+            elapsed,
+            searched,
+            resources,
+            gaps,
+            skipped_kinds,
+            warnings,
+        }
     }
 }
 
@@ -149,7 +160,13 @@ pub struct AppliedRemedy {
 
 impl fmt::Display for AppliedRemedy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "applied {}. {} {}", printable(&self.remedy), printable(&self.change), printable(&self.risk))
+        write!(
+            f,
+            "applied {}. {} {}",
+            printable(&self.remedy),
+            printable(&self.change),
+            printable(&self.risk)
+        )
     }
 }
 
@@ -181,12 +198,24 @@ impl Preview {
     pub(crate) fn new(skipped_kinds: Vec<String>) -> Self {
         let (estimate, searched, resources, gaps, warnings) = Default::default();
         let outcome = Outcome::NothingFound;
-        Self { version: VERSION, outcome, estimate, searched, resources, gaps, skipped_kinds, warnings }
+        Self {
+            version: VERSION,
+            outcome,
+            estimate,
+            searched,
+            resources,
+            gaps,
+            skipped_kinds,
+            warnings,
+        }
     }
 
     /// How many resources would be deleted or released.
     pub fn changes(&self) -> usize {
-        self.resources.iter().filter(|planned| matches!(planned.action, Action::Delete | Action::Release)).count()
+        self.resources
+            .iter()
+            .filter(|planned| matches!(planned.action, Action::Delete | Action::Release))
+            .count()
     }
 }
 

@@ -40,7 +40,13 @@ impl Events {
             Err(RecvError::Closed) => None,
             Err(RecvError::Lagged(events)) => {
                 let kind = EventKind::Missed { events };
-                Some(Event { level: Level::Warn, provider: "".into(), resource: None, name: None, kind })
+                Some(Event {
+                    level: Level::Warn,
+                    provider: "".into(),
+                    resource: None,
+                    name: None,
+                    kind,
+                })
             }
         }
     }
@@ -59,7 +65,14 @@ pub(crate) struct Emitter {
 impl Emitter {
     pub(crate) fn new(provider: &str, listener: Option<Listener>, warn_every: Duration) -> Self {
         let (recorder, warned, hasher) = Default::default();
-        Self { provider: provider.into(), listener, recorder, warn_every, warned, hasher }
+        Self {
+            provider: provider.into(),
+            listener,
+            recorder,
+            warn_every,
+            warned,
+            hasher,
+        }
     }
 
     pub(crate) fn record_in(&self, recorder: Recorder) {
@@ -74,14 +87,21 @@ impl Emitter {
     pub(crate) fn warning_is_due(&self, topic: &impl Hash) -> bool {
         let (topic, now) = (self.hasher.hash_one(topic), Instant::now());
         let mut warned = self.warned.lock();
-        let due = warned.get(&topic).is_none_or(|&last| now - last >= self.warn_every);
+        let due = warned
+            .get(&topic)
+            .is_none_or(|&last| now - last >= self.warn_every);
         if due {
             warned.insert(topic, now);
         }
         due
     }
 
-    pub(crate) fn emit(&self, level: Level, resource: Option<&Resource>, kind: impl FnOnce() -> EventKind) {
+    pub(crate) fn emit(
+        &self,
+        level: Level,
+        resource: Option<&Resource>,
+        kind: impl FnOnce() -> EventKind,
+    ) {
         let is_heard = self.listener.is_some() || self.recorder().is_some();
         if !is_heard && !tracing::enabled!(target: "teardown", tracing::Level::ERROR) {
             return;

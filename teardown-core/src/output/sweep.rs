@@ -67,16 +67,42 @@ impl SweepReport {
     pub(crate) fn new(listed_only: bool, searched: Searched) -> Self {
         let (elapsed, owners, gaps, skipped_kinds, warnings) = Default::default();
         let outcome = Outcome::NothingFound;
-        Self { version: VERSION, listed_only, outcome, elapsed, searched, owners, gaps, skipped_kinds, warnings }
+        Self {
+            version: VERSION,
+            listed_only,
+            outcome,
+            elapsed,
+            searched,
+            owners,
+            gaps,
+            skipped_kinds,
+            warnings,
+        }
     }
 
     fn table(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let width = self.owners.iter().map(|owner| printable(&owner.id).chars().count()).fold(5, usize::max).min(48);
-        writeln!(f, "\n  {:width$}  {:>7}  {:>9}  {:<15}  why", "owner", "age", "resources", "result")?;
+        let width = self
+            .owners
+            .iter()
+            .map(|owner| printable(&owner.id).chars().count())
+            .fold(5, usize::max)
+            .min(48);
+        writeln!(
+            f,
+            "\n  {:width$}  {:>7}  {:>9}  {:<15}  why",
+            "owner", "age", "resources", "result"
+        )?;
         for owner in &self.owners {
-            let (id, age) = (printable(&owner.id), owner.age.map_or("unknown".into(), brief));
+            let (id, age) = (
+                printable(&owner.id),
+                owner.age.map_or("unknown".into(), brief),
+            );
             let (result, reason) = (self.result(owner), printable(&owner.reason));
-            writeln!(f, "  {id:width$}  {age:>7}  {:>9}  {result:<15}  {reason}", owner.found)?;
+            writeln!(
+                f,
+                "  {id:width$}  {age:>7}  {:>9}  {result:<15}  {reason}",
+                owner.found
+            )?;
         }
         Ok(())
     }
@@ -98,34 +124,70 @@ impl SweepReport {
 impl Swept {
     pub(crate) fn new(id: &str) -> Self {
         let (age, found, due, reason, outcome, blocked, resources) = Default::default();
-        Self { id: id.into(), age, found, due, reason, outcome, blocked, resources }
+        Self {
+            id: id.into(),
+            age,
+            found,
+            due,
+            reason,
+            outcome,
+            blocked,
+            resources,
+        }
     }
 }
 
 impl fmt::Display for SweepReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Searched { provider, identity, .. } = &self.searched;
+        let Searched {
+            provider, identity, ..
+        } = &self.searched;
         writeln!(
             f,
             "In {}",
-            printable(if identity.description.is_empty() { provider } else { &identity.description })
+            printable(if identity.description.is_empty() {
+                provider
+            } else {
+                &identity.description
+            })
         )?;
         if !self.owners.is_empty() {
             self.table(f)?;
         }
         for owner in self.owners.iter().filter(|owner| !owner.blocked.is_empty()) {
-            let is_own = |it: &&Finding| *it.owner == owner.id && !matches!(it.verdict, Verdict::Stray | Verdict::Kept);
+            let is_own = |it: &&Finding| {
+                *it.owner == owner.id && !matches!(it.verdict, Verdict::Stray | Verdict::Kept)
+            };
             let left: Vec<_> = owner.blocked.iter().filter(is_own).collect();
-            writeln!(f, "\n{} of {}:", if self.listed_only { "Would be left" } else { "Left" }, printable(&owner.id))?;
+            writeln!(
+                f,
+                "\n{} of {}:",
+                if self.listed_only {
+                    "Would be left"
+                } else {
+                    "Left"
+                },
+                printable(&owner.id)
+            )?;
             chains(f, &left, owner.blocked.iter())?;
         }
         footer(f, &self.gaps, &self.skipped_kinds, &self.warnings)?;
         let due: Vec<_> = self.owners.iter().filter(|owner| owner.due).collect();
-        let clean = due.iter().filter(|owner| owner.outcome.is_some_and(Outcome::is_clean)).count();
+        let clean = due
+            .iter()
+            .filter(|owner| owner.outcome.is_some_and(Outcome::is_clean))
+            .count();
         let (found, due) = (count(self.owners.len(), "owner"), due.len());
         match self.listed_only {
-            true => writeln!(f, "\nFound {found}, {due} of them due. Nothing was changed."),
-            false => writeln!(f, "\nFound {found}. Deleted {clean} of the {due} due, in {}.", brief(self.elapsed)),
+            true => writeln!(
+                f,
+                "\nFound {found}, {due} of them due. Nothing was changed."
+            ),
+            false => writeln!(
+                f,
+                "\nFound {found}. Deleted {clean} of the {due} due, in {}.",
+                brief(self.elapsed)
+            ),
         }
     }
 }

@@ -5,7 +5,12 @@ use crate::{Key, printable};
 /// `kind name (id)`, with the name first since people know it best.
 pub(super) fn label(key: &Key, name: Option<&str>) -> String {
     match name.filter(|&name| name != key.id()) {
-        Some(name) => format!("{} {} ({})", printable(key.kind()), printable(name), printable(key.id())),
+        Some(name) => format!(
+            "{} {} ({})",
+            printable(key.kind()),
+            printable(name),
+            printable(key.id())
+        ),
         None => format!("{} {}", printable(key.kind()), printable(key.id())),
     }
 }

@@ -38,7 +38,11 @@ struct OpenClaim {
 }
 
 /// Gives the derived verdict wherever a claim holds, and returns who cited whom.
-pub(super) fn follow_evidence(items: &mut [Judged], index: &KeyIndex, memory: &dyn Memory) -> Vec<(u32, u32)> {
+pub(super) fn follow_evidence(
+    items: &mut [Judged],
+    index: &KeyIndex,
+    memory: &dyn Memory,
+) -> Vec<(u32, u32)> {
     let mut claims = Vec::new();
     for (at, item) in (0..).zip(items.iter()) {
         if item.standing.owner.is_some() || item.is(Verdict::Foreign) {
@@ -46,11 +50,16 @@ pub(super) fn follow_evidence(items: &mut [Judged], index: &KeyIndex, memory: &d
         }
         let fresh = item.resource.claims.iter().map(|claim| (claim, None));
         let earlier = memory.derived(&item.resource).into_iter();
-        let remembered = earlier.flat_map(|(was, owner)| was.claims.iter().map(move |claim| (claim, Some(owner))));
+        let remembered = earlier
+            .flat_map(|(was, owner)| was.claims.iter().map(move |claim| (claim, Some(owner))));
         let listed = |key: &Key| Some(&*items[*index.get(key)? as usize].resource);
-        let remembered = remembered.filter(|(claim, _)| item.is(Verdict::Kept) || !lapses_if_unmade(claim, listed));
-        claims
-            .extend(fresh.chain(remembered).filter_map(|(claim, owner)| open(at, claim, owner, items, index, memory)));
+        let remembered = remembered
+            .filter(|(claim, _)| item.is(Verdict::Kept) || !lapses_if_unmade(claim, listed));
+        claims.extend(
+            fresh
+                .chain(remembered)
+                .filter_map(|(claim, owner)| open(at, claim, owner, items, index, memory)),
+        );
     }
 
     let mut waiting: HashMap<u32, Vec<usize>> = HashMap::new();
@@ -59,10 +68,17 @@ pub(super) fn follow_evidence(items: &mut [Judged], index: &KeyIndex, memory: &d
         if claim.unproven == 0 {
             proven.push(at);
         } else {
-            claim.cited.iter().for_each(|&cited| waiting.entry(cited).or_default().push(at));
+            claim
+                .cited
+                .iter()
+                .for_each(|&cited| waiting.entry(cited).or_default().push(at));
         }
     }
-    let mut ours: Vec<u32> = waiting.keys().copied().filter(|&cited| items[cited as usize].is_ours()).collect();
+    let mut ours: Vec<u32> = waiting
+        .keys()
+        .copied()
+        .filter(|&cited| items[cited as usize].is_ours())
+        .collect();
     ours.sort_unstable();
     let mut citations = Vec::new();
     loop {
@@ -74,7 +90,11 @@ pub(super) fn follow_evidence(items: &mut [Judged], index: &KeyIndex, memory: &d
             }
             item.standing.owner = claim.owner;
             // What is remembered of a resource is how the last listing had it, so each has to pass the proof on.
-            if let Some(proof) = claim.remembered.take().filter(|proof| !item.resource.claims.contains(proof)) {
+            if let Some(proof) = claim
+                .remembered
+                .take()
+                .filter(|proof| !item.resource.claims.contains(proof))
+            {
                 Arc::make_mut(&mut item.resource).claims.push(*proof);
             }
             // A kept resource learns whose it is, but proves nothing about others.
@@ -85,7 +105,9 @@ pub(super) fn follow_evidence(items: &mut [Judged], index: &KeyIndex, memory: &d
                 ours.push(claim.item);
             }
         }
-        let Some(evidence) = ours.pop() else { return citations };
+        let Some(evidence) = ours.pop() else {
+            return citations;
+        };
         for at in waiting.remove(&evidence).unwrap_or_default() {
             let claim = &mut claims[at];
             claim.owner = claim.owner.or(items[evidence as usize].standing.owner);
@@ -98,7 +120,10 @@ pub(super) fn follow_evidence(items: &mut [Judged], index: &KeyIndex, memory: &d
 }
 
 /// While all its evidence stands, a claim that the provider no longer makes has been withdrawn.
-pub(crate) fn lapses_if_unmade<'r>(claim: &Claim, listed: impl Fn(&Key) -> Option<&'r Resource>) -> bool {
+pub(crate) fn lapses_if_unmade<'r>(
+    claim: &Claim,
+    listed: impl Fn(&Key) -> Option<&'r Resource>,
+) -> bool {
     let stands = |key| listed(key).is_some_and(|evidence| !evidence.draining);
     matches!(claim, Claim::DerivedFrom { evidence, fleeting, .. } if *fleeting || evidence.iter().all(stands))
 }
@@ -113,7 +138,9 @@ fn open(
     memory: &dyn Memory,
 ) -> Option<OpenClaim> {
     match claim {
-        Claim::DerivedFrom { evidence, reason, .. } if !evidence.is_empty() => {
+        Claim::DerivedFrom {
+            evidence, reason, ..
+        } if !evidence.is_empty() => {
             let (mut cited, mut owner) = (Vec::new(), None);
             for key in evidence {
                 match index.get(key) {
@@ -122,12 +149,28 @@ fn open(
                 }
             }
             let remembered = remembered.map(|_| Box::new(claim.clone()));
-            Some(OpenClaim { item, unproven: cited.len(), cited, owner, reason: reason.clone(), remembered })
+            Some(OpenClaim {
+                item,
+                unproven: cited.len(),
+                cited,
+                owner,
+                reason: reason.clone(),
+                remembered,
+            })
         }
         Claim::EntryInShared { container, reason } => {
-            let at = *index.get(container).filter(|&&at| items[at as usize].is(Verdict::Shared))?;
+            let at = *index
+                .get(container)
+                .filter(|&&at| items[at as usize].is(Verdict::Shared))?;
             let owner = items[at as usize].standing.owner;
-            Some(OpenClaim { item, cited: vec![at], unproven: 0, owner, reason: reason.clone(), remembered: None })
+            Some(OpenClaim {
+                item,
+                cited: vec![at],
+                unproven: 0,
+                owner,
+                reason: reason.clone(),
+                remembered: None,
+            })
         }
         _ => None,
     }

@@ -26,9 +26,14 @@ impl Keep {
     pub(crate) fn matches(&self, resource: &Resource) -> bool {
         let by_name = self.name.as_ref().is_some_and(|(kind, name)| {
             kind.matches(resource.key.kind())
-                && (name.matches(resource.key.id()) || resource.name.as_ref().is_some_and(|own| name.matches(own)))
+                && (name.matches(resource.key.id())
+                    || resource.name.as_ref().is_some_and(|own| name.matches(own)))
         });
-        by_name || self.tag.as_ref().is_some_and(|(key, value)| resource.tags.get(key) == Some(value))
+        by_name
+            || self
+                .tag
+                .as_ref()
+                .is_some_and(|(key, value)| resource.tags.get(key) == Some(value))
     }
 
     /// A name that matches nothing is probably a typo; a tag may well be a standing rule.
@@ -41,13 +46,22 @@ impl FromStr for Keep {
     type Err = StartError;
 
     fn from_str(text: &str) -> Result<Self, StartError> {
-        let halves = |at| text.split_once(at).filter(|(left, right)| !left.is_empty() && !right.is_empty());
+        let halves = |at| {
+            text.split_once(at)
+                .filter(|(left, right)| !left.is_empty() && !right.is_empty())
+        };
         let name = halves('/').map(|(kind, name)| (KindPattern::new(kind), WildMatch::new(name)));
         let tag = halves('=').map(|(key, value)| (key.to_owned(), value.to_owned()));
         if name.is_none() && tag.is_none() {
-            return Err(StartError::Input(format!("the keep rule {text:?} is neither KIND/NAME nor KEY=VALUE")));
+            return Err(StartError::Input(format!(
+                "the keep rule {text:?} is neither KIND/NAME nor KEY=VALUE"
+            )));
         }
-        Ok(Self { text: text.into(), name, tag })
+        Ok(Self {
+            text: text.into(),
+            name,
+            tag,
+        })
     }
 }
 
@@ -73,6 +87,8 @@ impl KindPattern {
     pub(crate) fn spellings(kind: &str) -> impl Iterator<Item = &str> {
         let without_service = kind.split_once(':').map(|(_, rest)| rest);
         let without_group = kind.split_once('.').map(|(rest, _)| rest);
-        [Some(kind), without_service, without_group].into_iter().flatten()
+        [Some(kind), without_service, without_group]
+            .into_iter()
+            .flatten()
     }
 }

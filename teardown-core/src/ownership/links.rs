@@ -35,13 +35,18 @@ pub(crate) struct Links(DiGraph<(), (Tie, bool)>);
 
 impl Links {
     pub(super) fn resolve(resources: &[Arc<Resource>], index: &KeyIndex) -> Self {
-        let mut graph = DiGraph::with_capacity(resources.len(), resources.iter().map(|r| r.links.len()).sum());
+        let mut graph = DiGraph::with_capacity(
+            resources.len(),
+            resources.iter().map(|r| r.links.len()).sum(),
+        );
         for _ in resources {
             graph.add_node(());
         }
         for (this, resource) in (0..).zip(resources) {
             for link in &resource.links {
-                let Some(&other) = index.get(&link.other).filter(|&&other| other != this) else { continue };
+                let Some(&other) = index.get(&link.other).filter(|&&other| other != this) else {
+                    continue;
+                };
                 let (from, tie, to) = match link.kind {
                     LinkKind::Uses => (this, Tie::Uses, other),
                     LinkKind::UsedBy => (other, Tie::Uses, this),
@@ -52,7 +57,11 @@ impl Links {
                     LinkKind::GoesBefore => (this, Tie::GoesBefore, other),
                     LinkKind::GoesAfter => (other, Tie::GoesBefore, this),
                 };
-                graph.add_edge(NodeIndex::from(from), NodeIndex::from(to), (tie, link.detachable));
+                graph.add_edge(
+                    NodeIndex::from(from),
+                    NodeIndex::from(to),
+                    (tie, link.detachable),
+                );
             }
         }
         Self(graph)
@@ -63,15 +72,24 @@ impl Links {
     }
 
     pub(crate) fn from(&self, item: u32) -> impl Iterator<Item = Resolved> {
-        self.0.edges_directed(item.into(), Direction::Outgoing).map(resolved)
+        self.0
+            .edges_directed(item.into(), Direction::Outgoing)
+            .map(resolved)
     }
 
     pub(crate) fn to(&self, item: u32) -> impl Iterator<Item = Resolved> {
-        self.0.edges_directed(item.into(), Direction::Incoming).map(resolved)
+        self.0
+            .edges_directed(item.into(), Direction::Incoming)
+            .map(resolved)
     }
 }
 
 fn resolved(edge: petgraph::graph::EdgeReference<'_, (Tie, bool)>) -> Resolved {
     let (tie, detachable) = *edge.weight();
-    Resolved { from: edge.source().index() as u32, to: edge.target().index() as u32, tie, detachable }
+    Resolved {
+        from: edge.source().index() as u32,
+        to: edge.target().index() as u32,
+        tie,
+        detachable,
+    }
 }

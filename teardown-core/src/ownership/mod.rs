@@ -95,7 +95,10 @@ pub(crate) struct Judged {
 
 impl Judged {
     pub(crate) fn is_ours(&self) -> bool {
-        matches!(self.standing.verdict, Some(Verdict::Owned | Verdict::Derived))
+        matches!(
+            self.standing.verdict,
+            Some(Verdict::Owned | Verdict::Derived)
+        )
     }
 
     /// Ours, and left only until a person clears the way. Detached, it might lose all that shows it to be ours.
@@ -132,30 +135,51 @@ pub(crate) struct Circumstances<'a> {
 }
 
 impl Decision {
-    pub(crate) fn new(resources: Vec<Arc<Resource>>, index: KeyIndex, around: &Circumstances<'_>) -> Self {
+    pub(crate) fn new(
+        resources: Vec<Arc<Resource>>,
+        index: KeyIndex,
+        around: &Circumstances<'_>,
+    ) -> Self {
         let links = Links::resolve(&resources, &index);
         let judge = |resource: Arc<Resource>| {
             let mut standing = around.door.rules.standing(&resource);
             if standing.verdict.is_none() && around.memory.released(&resource) {
-                (standing.verdict, standing.evidence) = (Some(Verdict::Foreign), "it was only shared with us".into());
+                (standing.verdict, standing.evidence) =
+                    (Some(Verdict::Foreign), "it was only shared with us".into());
             }
-            Judged { resource, standing, intent: Intent::Ignore, reason: None, held_by: None, outsider: false }
+            Judged {
+                resource,
+                standing,
+                intent: Intent::Ignore,
+                reason: None,
+                held_by: None,
+                outsider: false,
+            }
         };
         let mut items: Vec<_> = resources.into_iter().map(judge).collect();
         let citations = derive::follow_evidence(&mut items, &index, around.memory);
         holds::settle(&mut items, &index, &links, around);
-        Self { items, index, links, citations }
+        Self {
+            items,
+            index,
+            links,
+            citations,
+        }
     }
 
     /// A line for each resource that looks like ours and is left for want of proof.
     pub(crate) fn lookalikes(&self) -> impl Iterator<Item = (Key, String)> {
-        self.items.iter().filter(|item| item.standing.verdict.is_none()).filter_map(|item| {
-            item.resource.claims.iter().find_map(|claim| match claim {
-                Claim::Resembles { reason } => {
-                    Some((item.resource.key.clone(), format!("{} is left: {reason}", item.resource.key)))
-                }
-                _ => None,
+        self.items
+            .iter()
+            .filter(|item| item.standing.verdict.is_none())
+            .filter_map(|item| {
+                item.resource.claims.iter().find_map(|claim| match claim {
+                    Claim::Resembles { reason } => Some((
+                        item.resource.key.clone(),
+                        format!("{} is left: {reason}", item.resource.key),
+                    )),
+                    _ => None,
+                })
             })
-        })
     }
 }

@@ -20,7 +20,11 @@ pub struct Owner {
 impl Owner {
     /// An owner with this id, such as a cluster's infra id. Give it tags or resources: alone it selects nothing.
     pub fn new(id: impl AsRef<str>) -> Self {
-        Self { id: id.as_ref().into(), terms: Vec::new(), named: Vec::new() }
+        Self {
+            id: id.as_ref().into(),
+            terms: Vec::new(),
+            named: Vec::new(),
+        }
     }
 
     /// Owns whatever has all of these tags. Each call adds an alternative.
@@ -84,7 +88,11 @@ pub struct Selector {
 impl Selector {
     /// Several owners share one scan, one graph and one set of rate limits.
     pub fn new(owners: impl IntoIterator<Item = Owner>) -> Self {
-        Self { owners: owners.into_iter().map(Arc::new).collect(), account: None, census: None }
+        Self {
+            owners: owners.into_iter().map(Arc::new).collect(),
+            account: None,
+            census: None,
+        }
     }
 
     /// Changes nothing unless the provider's [account](crate::Identity::account) is this one.
@@ -101,18 +109,29 @@ impl Selector {
 
     pub(crate) fn validate(&self, marks: &[Mark]) -> Result<(), StartError> {
         if self.owners.is_empty() {
-            return Err(StartError::Input("the selector is empty: it names no owner".into()));
+            return Err(StartError::Input(
+                "the selector is empty: it names no owner".into(),
+            ));
         }
         let mut seen = HashSet::new();
         for owner in self.owners() {
-            if let Some(fault) = owner.fault().or((!seen.insert(owner.id())).then_some("is given twice")) {
-                return Err(StartError::Input(format!("the selector for {:?} {fault}", owner.id())));
+            if let Some(fault) = owner
+                .fault()
+                .or((!seen.insert(owner.id())).then_some("is given twice"))
+            {
+                return Err(StartError::Input(format!(
+                    "the selector for {:?} {fault}",
+                    owner.id()
+                )));
             }
             // It would miss what the owner owns, and yet take its shared marks for ours.
             let is_miswritten = |&(key, value): &(&str, &str)| {
-                marks.iter().any(|mark| mark.owner(key, value).is_some() && mark.sole_owner(key, value).is_none())
+                marks.iter().any(|mark| {
+                    mark.owner(key, value).is_some() && mark.sole_owner(key, value).is_none()
+                })
             };
-            if let Some((key, value)) = owner.terms.iter().flat_map(Tags::iter).find(is_miswritten) {
+            if let Some((key, value)) = owner.terms.iter().flat_map(Tags::iter).find(is_miswritten)
+            {
                 let cause = format!(
                     r#"the selector gives {key} the value {value:?}, but an owner's own resources have "owned""#
                 );
@@ -139,24 +158,34 @@ pub struct Mark {
 impl Mark {
     /// `PREFIX<owner>=owned` or `PREFIX<owner>=shared`.
     pub fn key_prefix(prefix: impl Into<String>) -> Self {
-        Self { key: prefix.into(), owner_in_key: true }
+        Self {
+            key: prefix.into(),
+            owner_in_key: true,
+        }
     }
 
     /// `KEY=<owner>`.
     pub fn value_of(key: impl Into<String>) -> Self {
-        Self { key: key.into(), owner_in_key: false }
+        Self {
+            key: key.into(),
+            owner_in_key: false,
+        }
     }
 
     /// The owner that this tag names, if it is such a mark.
     pub fn owner<'t>(&self, key: &'t str, value: &'t str) -> Option<&'t str> {
-        let owner =
-            if self.owner_in_key { key.strip_prefix(&self.key)? } else { (key == self.key).then_some(value)? };
+        let owner = if self.owner_in_key {
+            key.strip_prefix(&self.key)?
+        } else {
+            (key == self.key).then_some(value)?
+        };
         (!owner.is_empty()).then_some(owner)
     }
 
     /// Like [`owner`](Self::owner), but only for a tag that says that the resource is that owner's own.
     pub(crate) fn sole_owner<'t>(&self, key: &'t str, value: &'t str) -> Option<&'t str> {
-        self.owner(key, value).filter(|id| !id.trim().is_empty() && (!self.owner_in_key || value == "owned"))
+        self.owner(key, value)
+            .filter(|id| !id.trim().is_empty() && (!self.owner_in_key || value == "owned"))
     }
 
     /// The tag that `owner` puts on what is its own.

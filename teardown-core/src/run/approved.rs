@@ -25,7 +25,9 @@ pub(super) struct Approved {
 
 impl fmt::Debug for Approved {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Approved").field("entries", &self.entries.len()).finish_non_exhaustive()
+        f.debug_struct("Approved")
+            .field("entries", &self.entries.len())
+            .finish_non_exhaustive()
     }
 }
 
@@ -37,12 +39,26 @@ impl Approved {
             Action::Blocked => door.settings.wait_for_blockers,
             Action::Wait | Action::Keep | Action::Leave => false,
         };
-        let planned = plan.resources.iter().filter(|it| it.provider == door.events.provider && goes(it.action));
-        let entries = planned.filter(|it| !matches!(it.verdict, Verdict::Kept | Verdict::Foreign)).map(|it| {
-            let only_release = it.verdict == Verdict::Shared;
-            (it.key.clone(), Entry { incarnation: it.incarnation.clone(), created: it.created, only_release })
-        });
-        let refusal = |cause| Error::new(ErrorKind::Protected, cause).with_hint("Make a new plan, and review it.");
+        let planned = plan
+            .resources
+            .iter()
+            .filter(|it| it.provider == door.events.provider && goes(it.action));
+        let entries = planned
+            .filter(|it| !matches!(it.verdict, Verdict::Kept | Verdict::Foreign))
+            .map(|it| {
+                let only_release = it.verdict == Verdict::Shared;
+                (
+                    it.key.clone(),
+                    Entry {
+                        incarnation: it.incarnation.clone(),
+                        created: it.created,
+                        only_release,
+                    },
+                )
+            });
+        let refusal = |cause| {
+            Error::new(ErrorKind::Protected, cause).with_hint("Make a new plan, and review it.")
+        };
         Self {
             entries: entries.collect(),
             absent: refusal("the plan does not delete it"),
@@ -64,17 +80,41 @@ impl Approved {
             return (!awaited).then_some(&self.absent);
         };
         let same = entry.incarnation.as_deref() == resource.incarnation.as_deref()
-            && entry.created.zip(resource.created).is_none_or(|(then, now)| then == now)
-            && entry.only_release == self.door.rules.shared_marks(&resource.tags).next().is_some();
+            && entry
+                .created
+                .zip(resource.created)
+                .is_none_or(|(then, now)| then == now)
+            && entry.only_release
+                == self
+                    .door
+                    .rules
+                    .shared_marks(&resource.tags)
+                    .next()
+                    .is_some();
         (!same).then_some(&self.different)
     }
 
     /// A warning about what was planned and is not in the report.
     pub(super) fn dropped(&self, is_reported: impl Fn(&Key) -> bool) -> Option<String> {
-        let mut keys: Vec<_> = self.entries.keys().filter(|key| !is_reported(key)).collect();
+        let mut keys: Vec<_> = self
+            .entries
+            .keys()
+            .filter(|key| !is_reported(key))
+            .collect();
         keys.sort_unstable();
-        let mut names: Vec<_> = keys.iter().take(MOST_NAMED).map(ToString::to_string).collect();
-        names.extend((keys.len() > MOST_NAMED).then(|| format!("and {} more", keys.len() - MOST_NAMED)));
-        (!names.is_empty()).then(|| format!("in the plan, but gone or no longer ours: {}", names.join(", ")))
+        let mut names: Vec<_> = keys
+            .iter()
+            .take(MOST_NAMED)
+            .map(ToString::to_string)
+            .collect();
+        names.extend(
+            (keys.len() > MOST_NAMED).then(|| format!("and {} more", keys.len() - MOST_NAMED)),
+        );
+        (!names.is_empty()).then(|| {
+            format!(
+                "in the plan, but gone or no longer ours: {}",
+                names.join(", ")
+            )
+        })
     }
 }

@@ -2,8 +2,8 @@ use std::{collections::HashSet, fmt, sync::Arc};
 
 use super::{Settings, approved::Approved, stage::Stage, target::Target};
 use crate::{
-    CancellationToken, Journal, Keep, Limits, Listener, Plan, Preview, Provider, Selector, StartError, StateDir, Sweep,
-    SweepReport, calls::Door,
+    CancellationToken, Journal, Keep, Limits, Listener, Plan, Preview, Provider, Selector,
+    StartError, StateDir, Sweep, SweepReport, calls::Door,
 };
 
 /// Where a run begins.
@@ -14,8 +14,16 @@ pub struct Teardown;
 impl Teardown {
     /// Starts describing a run. Add at least one [provider](Builder::provider), then [plan](Builder::plan).
     pub fn builder() -> Builder {
-        let settings = Settings { seed: fastrand::u64(..).into(), ..Settings::default() };
-        Builder { settings, providers: Vec::new(), ended_stages: Vec::new(), approved: None }
+        let settings = Settings {
+            seed: fastrand::u64(..).into(),
+            ..Settings::default()
+        };
+        Builder {
+            settings,
+            providers: Vec::new(),
+            ended_stages: Vec::new(),
+            approved: None,
+        }
     }
 }
 
@@ -32,14 +40,17 @@ pub struct Builder {
 
 impl fmt::Debug for Builder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Builder").field("settings", &self.settings).finish_non_exhaustive()
+        f.debug_struct("Builder")
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
     }
 }
 
 impl Builder {
     /// Adds a provider to the current stage. The providers of one stage run side by side.
     pub fn provider(mut self, provider: impl Provider, selector: impl Into<Selector>) -> Self {
-        self.providers.push((self.ended_stages.len(), Arc::new(provider), selector.into()));
+        self.providers
+            .push((self.ended_stages.len(), Arc::new(provider), selector.into()));
         self
     }
 
@@ -122,7 +133,9 @@ impl Builder {
 
     /// The name of each provider so far, with the id of each of its owners.
     pub fn owners(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.providers.iter().flat_map(|(_, provider, selector)| selector.owners().map(|it| (provider.name(), it.id())))
+        self.providers.iter().flat_map(|(_, provider, selector)| {
+            selector.owners().map(|it| (provider.name(), it.id()))
+        })
     }
 
     /// Seeds the jitter, so that a run on a paused clock can be replayed.
@@ -137,10 +150,18 @@ impl Builder {
         self.insist_on_planned_accounts()?;
         let settings = Arc::new(self.settings);
         let optional = self.ended_stages.into_iter().chain([false]);
-        let mut stages: Vec<_> = optional.map(|optional| Stage { targets: Vec::new(), optional }).collect();
+        let mut stages: Vec<_> = optional
+            .map(|optional| Stage {
+                targets: Vec::new(),
+                optional,
+            })
+            .collect();
         for (stage, provider, selector) in self.providers {
             let mut target = Target::new(Arc::new(Door::new(provider, selector, settings.clone())));
-            target.ledger.approved = self.approved.as_ref().map(|plan| Approved::new(target.door.clone(), plan));
+            target.ledger.approved = self
+                .approved
+                .as_ref()
+                .map(|plan| Approved::new(target.door.clone(), plan));
             stages[stage].targets.push(target);
         }
         drop(self.approved);
@@ -160,7 +181,8 @@ impl Builder {
         rules: Sweep,
         cancel: CancellationToken,
     ) -> Result<SweepReport, StartError> {
-        if !self.providers.is_empty() || self.approved.is_some() || self.settings.wait_for_blockers {
+        if !self.providers.is_empty() || self.approved.is_some() || self.settings.wait_for_blockers
+        {
             return Err(StartError::Input(
                 "a sweep takes no other provider or saved plan, and waits for no blockers".into(),
             ));
@@ -170,16 +192,24 @@ impl Builder {
     }
 
     fn insist_on_planned_accounts(&mut self) -> Result<(), StartError> {
-        let Some(plan) = &self.approved else { return Ok(()) };
+        let Some(plan) = &self.approved else {
+            return Ok(());
+        };
         let refuse = |cause: String| Err(StartError::Input(format!("the saved plan {cause}")));
         if plan.version != Preview::new(Vec::new()).version {
             return refuse(format!("has the unknown version {}", plan.version));
         }
         for (_, provider, selector) in &mut self.providers {
-            let Some(searched) = plan.searched.iter().find(|searched| searched.provider == provider.name()) else {
+            let Some(searched) = plan
+                .searched
+                .iter()
+                .find(|searched| searched.provider == provider.name())
+            else {
                 return refuse(format!("says nothing of the provider {}", provider.name()));
             };
-            let Some(planned) = &searched.identity.account else { continue };
+            let Some(planned) = &searched.identity.account else {
+                continue;
+            };
             let wanted = selector.account.get_or_insert_with(|| planned.clone());
             if wanted != planned {
                 return refuse(format!("was made in {planned}, not in {wanted}"));
@@ -201,24 +231,44 @@ impl Builder {
             }
         }
         self.validate_settings(
-            &self.providers.iter().flat_map(|(_, provider, _)| provider.remedies()).collect::<Vec<_>>(),
+            &self
+                .providers
+                .iter()
+                .flat_map(|(_, provider, _)| provider.remedies())
+                .collect::<Vec<_>>(),
         )
     }
 
     fn validate_settings(&self, remedies: &[crate::Remedy]) -> Result<(), StartError> {
         let refuse = |cause: String| Err(StartError::Input(cause));
         self.settings.limits.validate()?;
-        if self.settings.skipped_kinds.iter().any(|glob| glob.trim().is_empty()) {
+        if self
+            .settings
+            .skipped_kinds
+            .iter()
+            .any(|glob| glob.trim().is_empty())
+        {
             return refuse("a kind to skip is empty".into());
         }
-        let unknown =
-            self.settings.allowed.iter().find(|allowed| !remedies.iter().any(|remedy| remedy.covers(allowed)));
-        let Some(unknown) = unknown else { return Ok(()) };
+        let unknown = self
+            .settings
+            .allowed
+            .iter()
+            .find(|allowed| !remedies.iter().any(|remedy| remedy.covers(allowed)));
+        let Some(unknown) = unknown else {
+            return Ok(());
+        };
         let known = remedies.iter().map(|remedy| match &remedy.argument {
             Some(argument) => format!("{}={argument}", remedy.name),
             None => remedy.name.clone(),
         });
-        let known = if remedies.is_empty() { "none".into() } else { known.collect::<Vec<_>>().join(", ") };
-        refuse(format!("{unknown:?} is no remedy for this target, which has: {known}"))
+        let known = if remedies.is_empty() {
+            "none".into()
+        } else {
+            known.collect::<Vec<_>>().join(", ")
+        };
+        refuse(format!(
+            "{unknown:?} is no remedy for this target, which has: {known}"
+        ))
     }
 }

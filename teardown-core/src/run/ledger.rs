@@ -28,7 +28,10 @@ struct Line {
 
 #[derive(Debug, Default)]
 pub(super) struct Ledger {
-    #[expect(clippy::vec_box, reason = "each line then takes the memory that its resource has just left")]
+    #[expect(
+        clippy::vec_box,
+        reason = "each line then takes the memory that its resource has just left"
+    )]
     lines: Vec<Box<Line>>,
     index: KeyIndex,
     holders: Vec<Arc<Resource>>,
@@ -54,40 +57,56 @@ impl Ledger {
     }
 
     fn line_for(&self, resource: &Resource) -> Option<&Line> {
-        self.line(&resource.key).filter(|line| line.is_about(resource))
+        self.line(&resource.key)
+            .filter(|line| line.is_about(resource))
     }
 
     /// What a new listing shows though it was deleted, or omits though it was not.
-    pub(super) fn doubts<'v>(&self, listed: impl Fn(&Key) -> Option<&'v Arc<Resource>>) -> Vec<Arc<Resource>> {
-        let doubts = self.current().filter_map(|line| match (listed(&line.reported.key), line.reported.outcome) {
-            (Some(resource), Fate::Deleted) if line.is_about(resource) => Some(resource.clone()),
-            (Some(resource), _) if line.is_about(resource) => None,
-            (Some(_), Fate::Deleted) | (_, Fate::Left | Fate::Released | Fate::Lost) => None,
-            // With its evidence gone, only its incarnation could show that it has been put back.
-            (None, Fate::Deleted) if line.reported.incarnation.is_none() => None,
-            _ => line.resource.clone(),
+    pub(super) fn doubts<'v>(
+        &self,
+        listed: impl Fn(&Key) -> Option<&'v Arc<Resource>>,
+    ) -> Vec<Arc<Resource>> {
+        let doubts = self.current().filter_map(|line| {
+            match (listed(&line.reported.key), line.reported.outcome) {
+                (Some(resource), Fate::Deleted) if line.is_about(resource) => {
+                    Some(resource.clone())
+                }
+                (Some(resource), _) if line.is_about(resource) => None,
+                (Some(_), Fate::Deleted) | (_, Fate::Left | Fate::Released | Fate::Lost) => None,
+                // With its evidence gone, only its incarnation could show that it has been put back.
+                (None, Fate::Deleted) if line.reported.incarnation.is_none() => None,
+                _ => line.resource.clone(),
+            }
         });
         doubts.collect()
     }
 
     /// Holders learnt from refusals. With `once`, they are then forgotten, so that the delete is tried again.
     pub(super) fn holders(&mut self, once: bool) -> Vec<Arc<Resource>> {
-        if once { std::mem::take(&mut self.holders) } else { self.holders.clone() }
+        if once {
+            std::mem::take(&mut self.holders)
+        } else {
+            self.holders.clone()
+        }
     }
 
     pub(super) fn has_done(&self, key: &Key) -> bool {
-        self.line(key).is_some_and(|line| matches!(line.reported.outcome, Fate::Deleted | Fate::Released))
+        self.line(key)
+            .is_some_and(|line| matches!(line.reported.outcome, Fate::Deleted | Fate::Released))
     }
 
     pub(super) fn is_gone(&mut self, key: &Key) {
         self.holders.retain(|holder| holder.key != *key);
-        let Some(&at) = self.index.get(key) else { return };
+        let Some(&at) = self.index.get(key) else {
+            return;
+        };
         let reported = &mut self.lines[at as usize].reported;
         (reported.outcome, reported.finding.error) = match (reported.outcome, reported.verdict) {
             (Fate::Left, _) => return,
-            (Fate::Kept, Verdict::Kept) => {
-                (Fate::Lost, Some(Error::new(ErrorKind::NotFound, "it went during the run")))
-            }
+            (Fate::Kept, Verdict::Kept) => (
+                Fate::Lost,
+                Some(Error::new(ErrorKind::NotFound, "it went during the run")),
+            ),
             _ => (Fate::Deleted, None),
         };
         reported.finding.blocked_by.clear();
@@ -104,17 +123,36 @@ impl Ledger {
         self.holders.extend(results.learnt.drain(..).map(Arc::new));
         blame_helpers_on_their_resources(&survey, &mut results);
         self.notes.extend(detached_outsiders(&survey, &results));
-        let Survey { mut decision, graph, .. } = survey;
-        let blockers = Blockers::new(&graph, decision.items.len(), |node| match results.nodes.get(node as usize) {
-            Some(progress) => progress.state == State::Done,
-            None => graph.is_reachable(node),
+        let Survey {
+            mut decision,
+            graph,
+            ..
+        } = survey;
+        let blockers = Blockers::new(&graph, decision.items.len(), |node| {
+            match results.nodes.get(node as usize) {
+                Some(progress) => progress.state == State::Done,
+                None => graph.is_reachable(node),
+            }
         });
-        let (unseen, nothing) = (Progress::default(), Arc::new(Resource::new(Key::new("", "", ""))));
-        let named: HashSet<u32> = decision.items.iter().filter_map(|item| Some(item.held_by?.0)).collect();
-        let helped: HashSet<u32> =
-            (decision.items.len()..graph.len()).map(|helper| graph.subject(helper as u32)).collect();
+        let (unseen, nothing) = (
+            Progress::default(),
+            Arc::new(Resource::new(Key::new("", "", ""))),
+        );
+        let named: HashSet<u32> = decision
+            .items
+            .iter()
+            .filter_map(|item| Some(item.held_by?.0))
+            .collect();
+        let helped: HashSet<u32> = (decision.items.len()..graph.len())
+            .map(|helper| graph.subject(helper as u32))
+            .collect();
         self.index.reserve(
-            decision.items.iter().filter(|item| item.intent.is_work()).count().saturating_sub(self.index.len()),
+            decision
+                .items
+                .iter()
+                .filter(|item| item.intent.is_work())
+                .count()
+                .saturating_sub(self.index.len()),
         );
         for at in 0..decision.items.len() as u32 {
             let item = &decision.items[at as usize];
@@ -124,14 +162,25 @@ impl Ledger {
             let progress = results.nodes.get(at as usize).unwrap_or(&unseen);
             let mut finding = findings::finding(&decision, door, at, &blockers);
             let earlier = self.line_for(&item.resource);
-            let given_up = earlier.filter(|line| line.given_up).map(|line| line.reported.outcome);
-            let outcome = match (progress.state, findings::action(&decision, &graph, door, at), &not_run) {
+            let given_up = earlier
+                .filter(|line| line.given_up)
+                .map(|line| line.reported.outcome);
+            let outcome = match (
+                progress.state,
+                findings::action(&decision, &graph, door, at),
+                &not_run,
+            ) {
                 (State::Done, ..) if item.intent == Intent::Release => Fate::Released,
                 (State::Done, ..) => Fate::Deleted,
                 (State::Failed, ..) => Fate::Failed,
                 (State::TimedOut, ..) => Fate::TimedOut,
-                (_, Action::Keep, _) if item.resource.draining && earlier.is_some_and(Line::was_kept_whole) => {
-                    finding.error = Some(Error::new(ErrorKind::NotFound, "its deletion began during the run"));
+                (_, Action::Keep, _)
+                    if item.resource.draining && earlier.is_some_and(Line::was_kept_whole) =>
+                {
+                    finding.error = Some(Error::new(
+                        ErrorKind::NotFound,
+                        "its deletion began during the run",
+                    ));
                     Fate::Lost
                 }
                 (_, Action::Keep, _) => Fate::Kept,
@@ -139,7 +188,9 @@ impl Ledger {
                 (_, Action::Blocked, _) => given_up.unwrap_or(Fate::Blocked),
                 (_, _, Some((fate, error))) => {
                     let deferred = earlier.filter(|line| line.reported.outcome == Fate::Unfinished);
-                    finding.error = deferred.and_then(|line| line.reported.error.clone()).or(error.clone());
+                    finding.error = deferred
+                        .and_then(|line| line.reported.error.clone())
+                        .or(error.clone());
                     *fate
                 }
                 (State::Waiting, ..) if !finding.blocked_by.is_empty() => Fate::Blocked,
@@ -151,10 +202,16 @@ impl Ledger {
             }
             let recheck = outcome != Fate::Deleted || finding.verdict == Verdict::Derived;
             let skipped = outcome == Fate::Kept && door.rules.skips(finding.key.kind());
-            let given_up = matches!(outcome, Fate::Failed | Fate::TimedOut) && !door.settings.wait_for_blockers;
+            let given_up = matches!(outcome, Fate::Failed | Fate::TimedOut)
+                && !door.settings.wait_for_blockers;
             let remedies = results.remedies.remove(&at).unwrap_or_default();
             self.write(Line {
-                reported: Reported { finding, outcome, attempts: progress.attempts, remedies },
+                reported: Reported {
+                    finding,
+                    outcome,
+                    attempts: progress.attempts,
+                    remedies,
+                },
                 owner: item.standing.owner,
                 resource: (recheck && !skipped).then(|| item.resource.clone()),
                 given_up,
@@ -170,7 +227,8 @@ impl Ledger {
 
     fn write(&mut self, mut line: Line) {
         let Some(&at) = self.index.get(&line.reported.key) else {
-            self.index.insert(line.reported.key.clone(), self.lines.len() as u32);
+            self.index
+                .insert(line.reported.key.clone(), self.lines.len() as u32);
             return self.lines.push(Box::new(line));
         };
         let old = &mut self.lines[at as usize];
@@ -178,20 +236,32 @@ impl Ledger {
             return;
         }
         line.reported.attempts += old.reported.attempts;
-        line.reported.remedies.splice(..0, old.reported.remedies.drain(..));
+        line.reported
+            .remedies
+            .splice(..0, old.reported.remedies.drain(..));
         **old = line;
     }
 
     fn note_what_changed_hands(&mut self) {
-        for line in self.lines.iter_mut().filter(|line| line.recording + 1 == self.recordings) {
+        for line in self
+            .lines
+            .iter_mut()
+            .filter(|line| line.recording + 1 == self.recordings)
+        {
             if line.is_unfinished() && line.reported.verdict != Verdict::Stray {
-                self.notes.push(format!("{} is left: it is no longer marked as ours", line.reported.finding));
+                self.notes.push(format!(
+                    "{} is left: it is no longer marked as ours",
+                    line.reported.finding
+                ));
             }
         }
     }
 
     fn current(&self) -> impl Iterator<Item = &Line> + Clone {
-        self.lines.iter().map(|line| &**line).filter(|line| line.is_current(self.recordings))
+        self.lines
+            .iter()
+            .map(|line| &**line)
+            .filter(|line| line.is_current(self.recordings))
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = &Reported> + Clone {
@@ -200,18 +270,31 @@ impl Ledger {
 
     /// A warning about what a saved plan has, and this run did not find to be ours.
     pub(super) fn dropped_from_plan(&self) -> Option<String> {
-        let is_reported = |key: &Key| self.line(key).is_some_and(|line| line.is_current(self.recordings));
-        self.approved.as_ref().filter(|_| self.recordings > 0)?.dropped(is_reported)
+        let is_reported = |key: &Key| {
+            self.line(key)
+                .is_some_and(|line| line.is_current(self.recordings))
+        };
+        self.approved
+            .as_ref()
+            .filter(|_| self.recordings > 0)?
+            .dropped(is_reported)
     }
 
     pub(super) fn into_entries(self) -> impl Iterator<Item = Reported> {
         let recordings = self.recordings;
-        self.lines.into_iter().filter(move |line| line.is_current(recordings)).map(|line| line.reported)
+        self.lines
+            .into_iter()
+            .filter(move |line| line.is_current(recordings))
+            .map(|line| line.reported)
     }
 
     /// The run's deadline passed, so what was under way has timed out.
     pub(super) fn time_out(&mut self) {
-        for line in self.lines.iter_mut().filter(|line| line.reported.outcome == Fate::Unfinished) {
+        for line in self
+            .lines
+            .iter_mut()
+            .filter(|line| line.reported.outcome == Fate::Unfinished)
+        {
             line.reported.outcome = Fate::TimedOut;
         }
     }
@@ -232,15 +315,29 @@ fn blame_helpers_on_their_resources(survey: &Survey, results: &mut Results) {
 }
 
 /// What is not ours has no line either, though detaching changes it.
-fn detached_outsiders<'a>(survey: &'a Survey, results: &'a Results) -> impl Iterator<Item = String> + 'a {
+fn detached_outsiders<'a>(
+    survey: &'a Survey,
+    results: &'a Results,
+) -> impl Iterator<Item = String> + 'a {
     let items = &survey.decision.items;
-    let done = (items.len()..results.nodes.len()).filter(|&helper| results.nodes[helper].state == State::Done);
+    let done = (items.len()..results.nodes.len())
+        .filter(|&helper| results.nodes[helper].state == State::Done);
     done.filter_map(|helper| {
-        let Task::Detach { from, to } = survey.graph.task(helper as u32) else { return None };
+        let Task::Detach { from, to } = survey.graph.task(helper as u32) else {
+            return None;
+        };
         let (from, to) = (&items[from as usize], &items[to as usize]);
-        let why = if to.standing.verdict.is_some() { &*to.standing.evidence } else { NO_PROOF };
-        (to.intent == Intent::Ignore)
-            .then(|| format!("{} is left, and was detached from {}: {why}", to.resource.key, from.resource.key))
+        let why = if to.standing.verdict.is_some() {
+            &*to.standing.evidence
+        } else {
+            NO_PROOF
+        };
+        (to.intent == Intent::Ignore).then(|| {
+            format!(
+                "{} is left, and was detached from {}: {why}",
+                to.resource.key, from.resource.key
+            )
+        })
     })
 }
 
@@ -253,27 +350,42 @@ impl Line {
     }
 
     fn was_kept_whole(&self) -> bool {
-        self.reported.verdict == Verdict::Kept && self.resource.as_ref().is_some_and(|resource| !resource.draining)
+        self.reported.verdict == Verdict::Kept
+            && self
+                .resource
+                .as_ref()
+                .is_some_and(|resource| !resource.draining)
     }
 
     fn is_unfinished(&self) -> bool {
-        matches!(self.reported.outcome, Fate::Blocked | Fate::Failed | Fate::TimedOut | Fate::Unfinished)
+        matches!(
+            self.reported.outcome,
+            Fate::Blocked | Fate::Failed | Fate::TimedOut | Fate::Unfinished
+        )
     }
 
     /// What was done stands for good. Everything else stands only as the last survey found it.
     fn is_current(&self, recordings: u32) -> bool {
-        self.recording == recordings || matches!(self.reported.outcome, Fate::Deleted | Fate::Released | Fate::Lost)
+        self.recording == recordings
+            || matches!(
+                self.reported.outcome,
+                Fate::Deleted | Fate::Released | Fate::Lost
+            )
     }
 }
 
 impl Memory for Ledger {
     fn deleted(&self, key: &Key) -> Option<OwnerIndex> {
-        let line = self.line(key).filter(|line| line.reported.outcome == Fate::Deleted)?;
+        let line = self
+            .line(key)
+            .filter(|line| line.reported.outcome == Fate::Deleted)?;
         matches!(line.reported.verdict, Verdict::Owned | Verdict::Derived).then_some(line.owner?)
     }
 
     fn derived(&self, resource: &Resource) -> Option<(&Resource, OwnerIndex)> {
-        let line = self.line_for(resource).filter(|line| line.is_current(self.recordings));
+        let line = self
+            .line_for(resource)
+            .filter(|line| line.is_current(self.recordings));
         if let Some(proof) = self.recalled.proof(resource)
             && line.is_none_or(|line| line.reported.outcome != Fate::Deleted)
         {
@@ -298,7 +410,16 @@ impl Memory for Ledger {
     }
 
     fn given_up(&self, resource: &Resource) -> Option<&Error> {
-        let beyond_plan = self.approved.as_ref().and_then(|approved| approved.objection(resource));
-        beyond_plan.or_else(|| self.line_for(resource).filter(|line| line.given_up)?.reported.error.as_ref())
+        let beyond_plan = self
+            .approved
+            .as_ref()
+            .and_then(|approved| approved.objection(resource));
+        beyond_plan.or_else(|| {
+            self.line_for(resource)
+                .filter(|line| line.given_up)?
+                .reported
+                .error
+                .as_ref()
+        })
     }
 }

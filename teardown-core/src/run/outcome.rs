@@ -8,13 +8,22 @@ use crate::{Blocker, ErrorKind, Fate, Key, Outcome, Relation, Reported};
 pub(super) fn of_each<'r>(
     entries: impl Iterator<Item = &'r Reported> + Clone,
 ) -> impl Iterator<Item = (&'r Reported, Outcome)> {
-    let kept: HashSet<&Key> = entries.clone().filter(|it| it.outcome == Fate::Kept).map(|it| &it.key).collect();
+    let kept: HashSet<&Key> = entries
+        .clone()
+        .filter(|it| it.outcome == Fate::Kept)
+        .map(|it| &it.key)
+        .collect();
     entries.map(move |entry| {
-        let in_line = |blocker: &Blocker| blocker.relation != Relation::WouldTakeAlong && !kept.contains(&blocker.key);
+        let in_line = |blocker: &Blocker| {
+            blocker.relation != Relation::WouldTakeAlong && !kept.contains(&blocker.key)
+        };
         let is_only_waiting = || {
             !entry.blocked_by.is_empty()
                 && entry.blocked_by.iter().all(in_line)
-                && entry.error.as_ref().is_none_or(|error| error.kind() == ErrorKind::InUse)
+                && entry
+                    .error
+                    .as_ref()
+                    .is_none_or(|error| error.kind() == ErrorKind::InUse)
         };
         let outcome = match entry.outcome {
             Fate::Deleted | Fate::Released | Fate::Kept => Outcome::Clean,
@@ -35,7 +44,10 @@ pub(super) fn by_owner(entries: &[Reported]) -> HashMap<String, Outcome> {
         *worst = outcome.max(*worst);
         match outcome {
             Outcome::Blocked => blocked.push(entry),
-            Outcome::TimedOut => entry.blocked_by.iter().for_each(|it| waiting.entry(&it.key).or_default().push(entry)),
+            Outcome::TimedOut => entry
+                .blocked_by
+                .iter()
+                .for_each(|it| waiting.entry(&it.key).or_default().push(entry)),
             _ => {}
         }
     }
@@ -43,5 +55,8 @@ pub(super) fn by_owner(entries: &[Reported]) -> HashMap<String, Outcome> {
         outcomes.insert(&entry.owner, Outcome::Blocked);
         blocked.extend(waiting.remove(&entry.key).unwrap_or_default());
     }
-    outcomes.into_iter().map(|(owner, outcome)| (owner.into(), outcome)).collect()
+    outcomes
+        .into_iter()
+        .map(|(owner, outcome)| (owner.into(), outcome))
+        .collect()
 }

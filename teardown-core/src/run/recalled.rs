@@ -31,14 +31,24 @@ impl Recalled {
             recorder.resume(owner, &proofs);
         }
         self.evidence.extend(
-            proofs.derived.values().flat_map(|it| cited(it)).filter_map(|key| proofs.evidence.remove_entry(key)),
+            proofs
+                .derived
+                .values()
+                .flat_map(|it| cited(it))
+                .filter_map(|key| proofs.evidence.remove_entry(key)),
         );
-        self.derived.extend(proofs.derived.into_iter().map(|(key, resource)| (key, (resource, owner))));
+        self.derived.extend(
+            proofs
+                .derived
+                .into_iter()
+                .map(|(key, resource)| (key, (resource, owner))),
+        );
     }
 
     pub(super) fn proof(&self, resource: &Resource) -> Option<(&Resource, OwnerIndex)> {
         let (was, owner) = self.derived.get(&resource.key)?;
-        (is_unchanged(was, resource) && !cited(was).any(|key| self.unlisted.contains(key))).then_some((was, *owner))
+        (is_unchanged(was, resource) && !cited(was).any(|key| self.unlisted.contains(key)))
+            .then_some((was, *owner))
     }
 
     /// Whether no proof waits for evidence that could not be judged.
@@ -49,23 +59,42 @@ impl Recalled {
     pub(super) fn notes(&self) -> impl Iterator<Item = String> {
         let in_doubt = self.derived.values().filter_map(|(was, _)| {
             let evidence = cited(was).find(|&key| self.unlisted.contains(key))?;
-            Some(format!("{} may be ours, but is left: its evidence, {evidence}, is neither ours nor gone", was.key))
+            Some(format!(
+                "{} may be ours, but is left: its evidence, {evidence}, is neither ours nor gone",
+                was.key
+            ))
         });
         self.notes.iter().cloned().chain(in_doubt)
     }
 
     /// Asks about whatever the listing omits, and adds the derived resources that still exist.
-    pub(super) async fn complete(&mut self, door: &Arc<Door>, view: &mut View, gaps: &mut Vec<Gap>) {
-        let evidence = self.evidence.values().filter(|it| !self.derived.contains_key(&it.key));
-        let known = self.derived.values().map(|(resource, _)| resource).chain(evidence);
-        let omitted =
-            known.filter(|it| view.get(&it.key).is_none() && !door.rules.skips(it.key.kind())).cloned().collect();
+    pub(super) async fn complete(
+        &mut self,
+        door: &Arc<Door>,
+        view: &mut View,
+        gaps: &mut Vec<Gap>,
+    ) {
+        let evidence = self
+            .evidence
+            .values()
+            .filter(|it| !self.derived.contains_key(&it.key));
+        let known = self
+            .derived
+            .values()
+            .map(|(resource, _)| resource)
+            .chain(evidence);
+        let omitted = known
+            .filter(|it| view.get(&it.key).is_none() && !door.rules.skips(it.key.kind()))
+            .cloned()
+            .collect();
         self.unlisted.clear();
         for (was, seen) in observe_all(door, omitted).await {
             let (key, is_derived) = (was.key.clone(), self.derived.contains_key(&was.key));
             match seen {
                 Ok(Observation::Gone) => self.forget(door, &key),
-                Ok(Observation::Present(fresh)) if !fresh.is_same_as(&was) => self.forget(door, &key),
+                Ok(Observation::Present(fresh)) if !fresh.is_same_as(&was) => {
+                    self.forget(door, &key)
+                }
                 Ok(Observation::Present(mut fresh)) if is_derived => {
                     if is_unchanged(&was, &fresh) {
                         fresh.inherit_all_but_proof(&was);
@@ -81,10 +110,15 @@ impl Recalled {
                 Ok(_) => drop(self.unlisted.insert(key)),
                 // Asking again will not help, and an old journal must not keep a run from ending clean.
                 Err(error)
-                    if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::NotFound | ErrorKind::Invalid) =>
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::Unsupported | ErrorKind::NotFound | ErrorKind::Invalid
+                    ) =>
                 {
                     if self.derived.remove(&key).is_some() {
-                        self.notes.push(format!("{key}, which an earlier run left, cannot be checked: {error}"));
+                        self.notes.push(format!(
+                            "{key}, which an earlier run left, cannot be checked: {error}"
+                        ));
                     }
                     self.unlisted.insert(key);
                 }
@@ -97,9 +131,12 @@ impl Recalled {
             }
         }
         let is_skipped = |key: &&Key| view.get(key).is_none() && door.rules.skips(key.kind());
-        self.unlisted.extend(self.evidence.keys().filter(is_skipped).cloned());
-        let changed =
-            self.derived.iter().filter(|(key, (was, _))| view.get(key).is_some_and(|now| !is_unchanged(was, now)));
+        self.unlisted
+            .extend(self.evidence.keys().filter(is_skipped).cloned());
+        let changed = self
+            .derived
+            .iter()
+            .filter(|(key, (was, _))| view.get(key).is_some_and(|now| !is_unchanged(was, now)));
         for key in changed.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
             self.forget(door, &key);
         }
@@ -111,12 +148,19 @@ impl Recalled {
     /// Otherwise such a proof would count again, once its evidence has gone.
     fn forget_withdrawn(&mut self, door: &Door, view: &View) {
         let is_withdrawn = |was: &Resource| {
-            let mut proofs = was.claims.iter().filter(|claim| matches!(claim, Claim::DerivedFrom { .. }));
-            view.get(&was.key).is_some_and(|now| cited(now).next().is_none())
+            let mut proofs = was
+                .claims
+                .iter()
+                .filter(|claim| matches!(claim, Claim::DerivedFrom { .. }));
+            view.get(&was.key)
+                .is_some_and(|now| cited(now).next().is_none())
                 && proofs.all(|claim| lapses_if_unmade(claim, |key| view.get(key).map(|it| &**it)))
         };
         self.derived.retain(|_, (was, _)| !is_withdrawn(was));
-        door.events.recorder().iter().for_each(|recorder| recorder.forget_where(is_withdrawn));
+        door.events
+            .recorder()
+            .iter()
+            .for_each(|recorder| recorder.forget_where(is_withdrawn));
     }
 
     fn forget(&mut self, door: &Door, key: &Key) {
@@ -137,5 +181,6 @@ pub(super) fn cited(resource: &Resource) -> impl Iterator<Item = &Key> {
 /// Much time may have passed, so without an incarnation all that is known of it must be the same.
 fn is_unchanged(was: &Resource, now: &Resource) -> bool {
     was.incarnation == now.incarnation
-        && (was.incarnation.is_some() || (was.created, &was.name, &was.tags) == (now.created, &now.name, &now.tags))
+        && (was.incarnation.is_some()
+            || (was.created, &was.name, &was.tags) == (now.created, &now.name, &now.tags))
 }

@@ -31,27 +31,45 @@ impl Seat {
 
     /// One for each owner; none while the account is unknown or wrong.
     pub(super) fn tenures(&self, door: &Door) -> Vec<Tenure> {
-        let Some(identity) = self.identity.as_ref().filter(|it| check_account(door, it).is_ok()) else { return vec![] };
+        let Some(identity) = self
+            .identity
+            .as_ref()
+            .filter(|it| check_account(door, it).is_ok())
+        else {
+            return vec![];
+        };
         let tenure = |owner| Tenure::new(&door.events.provider, identity.account.as_deref(), owner);
-        door.rules.selector().owners().map(|owner| tenure(owner.id())).collect()
+        door.rules
+            .selector()
+            .owners()
+            .map(|owner| tenure(owner.id()))
+            .collect()
     }
 
     /// Precedes every listing. The first time that it succeeds, it locks, and recalls what earlier runs proved.
     pub(super) async fn take(&mut self, door: &Arc<Door>, recalled: &mut Recalled) -> Result<()> {
         self.identify(door).await;
         self.failure.take().map_or(Ok(()), Err)?;
-        self.identity.iter().try_for_each(|identity| check_account(door, identity))?;
+        self.identity
+            .iter()
+            .try_for_each(|identity| check_account(door, identity))?;
         if self.taken {
             return Ok(());
         }
         let tenures = self.tenures(door);
         if let Some(journal) = &door.settings.journal {
             let held = |error: StartError| Error::new(ErrorKind::InUse, error.to_string());
-            tenures.iter().try_for_each(|tenure| journal.lock(tenure)).map_err(held)?;
-            door.events.record_in(journal.recorder(door.events.provider.clone(), &tenures));
+            tenures
+                .iter()
+                .try_for_each(|tenure| journal.lock(tenure))
+                .map_err(held)?;
+            door.events
+                .record_in(journal.recorder(door.events.provider.clone(), &tenures));
         }
         if let Some(state) = &door.settings.state {
-            (0..).zip(&tenures).for_each(|(owner, tenure)| recalled.add(door, owner, state.proofs(tenure)));
+            (0..)
+                .zip(&tenures)
+                .for_each(|(owner, tenure)| recalled.add(door, owner, state.proofs(tenure)));
         }
         self.taken = true;
         Ok(())
@@ -63,7 +81,8 @@ fn check_account(door: &Door, identity: &Identity) -> Result<()> {
         Some(wanted) if identity.account.as_ref() != Some(wanted) => {
             let actual = identity.account.as_deref().unwrap_or("no known account");
             let cause = format!("the credentials are for {actual}, not for {wanted}");
-            Err(Error::new(ErrorKind::Credentials, cause).with_hint("Use that account's credentials."))
+            Err(Error::new(ErrorKind::Credentials, cause)
+                .with_hint("Use that account's credentials."))
         }
         _ => Ok(()),
     }

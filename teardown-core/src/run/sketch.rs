@@ -26,32 +26,66 @@ impl Survey {
     /// With `held`, an earlier stage keeps all of it from running.
     pub(super) fn sketch(&self, door: &Door, title: String, held: bool) -> Panel {
         let mut groups: Vec<_> = self.groups(door, held).into_iter().collect();
-        groups.sort_by_key(|(group, (_, members))| (self.graph.forecast[members[0] as usize].step, *group));
-        let box_of: HashMap<u32, usize> =
-            groups.iter().enumerate().flat_map(|(at, (_, (_, all)))| all.iter().map(move |&it| (it, at))).collect();
-        let path = if held { Vec::new() } else { self.critical_path() };
-        let path: Vec<usize> = path.iter().filter_map(|node| box_of.get(node).copied()).collect();
-        let shapes = groups.iter().enumerate().map(|(at, (group, (tone, members)))| {
-            let resource = &self.decision.items[members[0] as usize].resource;
-            let lines = match (group, members.len()) {
-                (_, 1) => [resource.key.kind().into(), resource.name.as_deref().unwrap_or(resource.key.id()).into()],
-                (Group::Rest(_), number) => ["other kinds".into(), format!("{number} resources")],
-                (_, number) => [resource.key.kind().into(), format!("{number} resources")],
-            };
-            Shape { lines, tone: *tone, critical: path.contains(&at) }
+        groups.sort_by_key(|(group, (_, members))| {
+            (self.graph.forecast[members[0] as usize].step, *group)
         });
+        let box_of: HashMap<u32, usize> = groups
+            .iter()
+            .enumerate()
+            .flat_map(|(at, (_, (_, all)))| all.iter().map(move |&it| (it, at)))
+            .collect();
+        let path = if held {
+            Vec::new()
+        } else {
+            self.critical_path()
+        };
+        let path: Vec<usize> = path
+            .iter()
+            .filter_map(|node| box_of.get(node).copied())
+            .collect();
+        let shapes = groups
+            .iter()
+            .enumerate()
+            .map(|(at, (group, (tone, members)))| {
+                let resource = &self.decision.items[members[0] as usize].resource;
+                let lines = match (group, members.len()) {
+                    (_, 1) => [
+                        resource.key.kind().into(),
+                        resource.name.as_deref().unwrap_or(resource.key.id()).into(),
+                    ],
+                    (Group::Rest(_), number) => {
+                        ["other kinds".into(), format!("{number} resources")]
+                    }
+                    (_, number) => [resource.key.kind().into(), format!("{number} resources")],
+                };
+                Shape {
+                    lines,
+                    tone: *tone,
+                    critical: path.contains(&at),
+                }
+            });
         let shapes: Vec<_> = shapes.collect();
         let critical: BTreeSet<_> = path.windows(2).map(|pair| (pair[0], pair[1])).collect();
         let mut links = self.links_between(&box_of);
-        drop_implied(&mut links, |link| critical.contains(link) || shapes[link.0].tone == Tone::Blocker);
+        drop_implied(&mut links, |link| {
+            critical.contains(link) || shapes[link.0].tone == Tone::Blocker
+        });
         let arrow = |(from, to): (usize, usize)| Arrow {
             from,
             to,
             critical: critical.contains(&(from, to)),
             holds: shapes[from].tone != Tone::Goes,
         };
-        let (arrows, ends) = (links.into_iter().map(arrow).collect(), path.first().copied().zip(path.last().copied()));
-        Panel { title, shapes, arrows, ends }
+        let (arrows, ends) = (
+            links.into_iter().map(arrow).collect(),
+            path.first().copied().zip(path.last().copied()),
+        );
+        Panel {
+            title,
+            shapes,
+            arrows,
+            ends,
+        }
     }
 
     fn groups(&self, door: &Door, held: bool) -> BTreeMap<Group<'_>, (Tone, Vec<u32>)> {
@@ -68,7 +102,11 @@ impl Survey {
             blockers += usize::from(tone == Tone::Blocker);
             let key = &item.resource.key;
             let alone = few || (tone == Tone::Blocker && blockers <= MOST_BLOCKERS);
-            let mut group = if alone { Group::Single(key) } else { Group::Kind(key.kind(), tone) };
+            let mut group = if alone {
+                Group::Single(key)
+            } else {
+                Group::Kind(key.kind(), tone)
+            };
             if !alone && groups.len() >= MOST_BOXES && !groups.contains_key(&group) {
                 group = Group::Rest(tone);
             }
@@ -78,10 +116,23 @@ impl Survey {
     }
 
     fn critical_path(&self) -> Vec<u32> {
-        let remaining = |&node: &u32| (self.graph.forecast[node as usize].remaining, std::cmp::Reverse(node));
+        let remaining = |&node: &u32| {
+            (
+                self.graph.forecast[node as usize].remaining,
+                std::cmp::Reverse(node),
+            )
+        };
         let runs = |node: &u32| self.graph.is_reachable(*node);
-        let first = (0..self.graph.len() as u32).filter(runs).max_by_key(remaining);
-        let next = |&node: &u32| self.graph.after(node).map(|(next, _)| next).filter(runs).max_by_key(remaining);
+        let first = (0..self.graph.len() as u32)
+            .filter(runs)
+            .max_by_key(remaining);
+        let next = |&node: &u32| {
+            self.graph
+                .after(node)
+                .map(|(next, _)| next)
+                .filter(runs)
+                .max_by_key(remaining)
+        };
         std::iter::successors(first, next).collect()
     }
 
@@ -100,7 +151,9 @@ impl Survey {
                 }
             }
         }
-        let held = self.relevant().filter_map(|(at, item)| Some((*box_of.get(&item.held_by?.0)?, *box_of.get(&at)?)));
+        let held = self
+            .relevant()
+            .filter_map(|(at, item)| Some((*box_of.get(&item.held_by?.0)?, *box_of.get(&at)?)));
         links.extend(held);
         links.retain(|(from, to)| from != to);
         links

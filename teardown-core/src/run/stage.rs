@@ -10,8 +10,15 @@ pub(super) struct Stage {
 
 impl Stage {
     pub(super) fn holds_the_rest(&self, outcome: Outcome) -> Option<Error> {
-        let names: Vec<_> = self.targets.iter().map(|target| &*target.door.events.provider).collect();
-        let cause = format!("held, because the earlier stage ({}) is not clean", names.join(", "));
+        let names: Vec<_> = self
+            .targets
+            .iter()
+            .map(|target| &*target.door.events.provider)
+            .collect();
+        let cause = format!(
+            "held, because the earlier stage ({}) is not clean",
+            names.join(", ")
+        );
         (!self.optional && !outcome.is_clean()).then(|| Error::new(ErrorKind::InUse, cause))
     }
 }

@@ -10,7 +10,8 @@ use tokio::time::Instant;
 
 use super::{ledger::Ledger, recalled::cited, seat::Seat};
 use crate::{
-    Error, ErrorKind, EventKind, Gap, Item, Key, Level, Observation, Resource, Result, Sink, Verdict,
+    Error, ErrorKind, EventKind, Gap, Item, Key, Level, Observation, Resource, Result, Sink,
+    Verdict,
     calls::{Door, guarded},
     graph::Graph,
     model::KeyIndex,
@@ -41,14 +42,24 @@ pub(super) struct View {
 
 impl Survey {
     /// `None` if the run was stopped first.
-    pub(super) async fn take(door: &Arc<Door>, seat: &mut Seat, ledger: &mut Ledger) -> Option<Self> {
+    pub(super) async fn take(
+        door: &Arc<Door>,
+        seat: &mut Seat,
+        ledger: &mut Ledger,
+    ) -> Option<Self> {
         door.events.emit(Level::Info, None, || EventKind::Listing);
         let listed = Instant::now();
         let look = async {
-            let Listing { resources, mut gaps, notes } = list(door, seat, ledger).await;
+            let Listing {
+                resources,
+                mut gaps,
+                notes,
+            } = list(door, seat, ledger).await;
             let mut view = View::default();
             view.index.reserve(resources.len());
-            resources.into_iter().for_each(|resource| view.add(resource));
+            resources
+                .into_iter()
+                .for_each(|resource| view.add(resource));
             confirm(door, &mut view, ledger, &mut gaps).await;
             // After a listing that failed as a whole, everything would seem omitted.
             if gaps.iter().all(|gap| !gap.kind.is_empty()) {
@@ -64,26 +75,56 @@ impl Survey {
         if let Some(watch) = &mut ledger.watch {
             watch.review(door, &view.resources);
         }
-        let caller = seat.identity.as_ref().map_or(&[][..], |identity| &identity.caller);
-        let around = Circumstances { door, gaps: &gaps, caller, memory: ledger };
+        let caller = seat
+            .identity
+            .as_ref()
+            .map_or(&[][..], |identity| &identity.caller);
+        let around = Circumstances {
+            door,
+            gaps: &gaps,
+            caller,
+            memory: ledger,
+        };
         let mut decision = Decision::new(view.resources, view.index, &around);
         // What it resembles may be gone by the last listing, so the warning is kept until it is judged.
         ledger.lookalikes.extend(decision.lookalikes());
         let is_unjudged = |&at: &u32| decision.items[at as usize].standing.verdict.is_none();
-        ledger.lookalikes.retain(|key, _| decision.index.get(key).is_none_or(is_unjudged));
-        notes.extend(ledger.lookalikes.values().cloned().chain(ledger.recalled.notes()));
+        ledger
+            .lookalikes
+            .retain(|key, _| decision.index.get(key).is_none_or(is_unjudged));
+        notes.extend(
+            ledger
+                .lookalikes
+                .values()
+                .cloned()
+                .chain(ledger.recalled.notes()),
+        );
         let graph = Graph::new(&mut decision, door);
-        Some(Self { decision, graph, gaps, skipped_gaps, notes, listed })
+        Some(Self {
+            decision,
+            graph,
+            gaps,
+            skipped_gaps,
+            notes,
+            listed,
+        })
     }
 
     /// Journals what is ours only by evidence that the pass may delete.
     pub(super) async fn journal_proofs(&self, door: &Door) {
-        let Some(recorder) = door.events.recorder() else { return };
+        let Some(recorder) = door.events.recorder() else {
+            return;
+        };
         let Decision { items, index, .. } = &self.decision;
-        let derived = items.iter().filter(|item| item.standing.verdict == Some(Verdict::Derived));
-        let citations =
-            derived.filter_map(|item| Some((item.standing.owner?, &item.resource))).flat_map(|(owner, it)| {
-                cited(it).filter_map(move |key| Some((owner, it, &items[*index.get(key)? as usize].resource)))
+        let derived = items
+            .iter()
+            .filter(|item| item.standing.verdict == Some(Verdict::Derived));
+        let citations = derived
+            .filter_map(|item| Some((item.standing.owner?, &item.resource)))
+            .flat_map(|(owner, it)| {
+                cited(it).filter_map(move |key| {
+                    Some((owner, it, &items[*index.get(key)? as usize].resource))
+                })
             });
         let citations = citations.collect();
         recorder.prove(citations).await;
@@ -92,12 +133,19 @@ impl Survey {
 
 /// Drops the gaps in skipped kinds and returns those kinds. It warns of the rest.
 pub(super) fn settle_gaps(door: &Door, gaps: &mut Vec<Gap>) -> Vec<String> {
-    let skipped = gaps.extract_if(.., |gap| !gap.kind.is_empty() && door.rules.skips(&gap.kind));
+    let skipped = gaps.extract_if(.., |gap| {
+        !gap.kind.is_empty() && door.rules.skips(&gap.kind)
+    });
     let skipped = skipped.map(|gap| gap.kind).collect();
     for gap in gaps {
         gap.provider = door.events.provider.to_string();
-        if door.events.warning_is_due(&(&gap.kind, gap.error.message())) {
-            door.events.emit(Level::Warn, None, || EventKind::GapFound { gap: gap.clone() });
+        if door
+            .events
+            .warning_is_due(&(&gap.kind, gap.error.message()))
+        {
+            door.events.emit(Level::Warn, None, || EventKind::GapFound {
+                gap: gap.clone(),
+            });
         }
     }
     skipped
@@ -149,7 +197,9 @@ async fn confirm(door: &Arc<Door>, view: &mut View, ledger: &mut Ledger, gaps: &
             Err(error) if error.kind() == ErrorKind::Unsupported => view.add_if_absent(resource),
             Err(error) => {
                 if gaps.iter().all(|gap| gap.kind != resource.key.kind()) {
-                    gaps.push(Gap::new(resource.key.kind(), error).holding_only([resource.key.kind()]));
+                    gaps.push(
+                        Gap::new(resource.key.kind(), error).holding_only([resource.key.kind()]),
+                    );
                 }
                 view.add_if_absent(resource);
             }
@@ -157,7 +207,10 @@ async fn confirm(door: &Arc<Door>, view: &mut View, ledger: &mut Ledger, gaps: &
     }
     view.remove(&stale);
     for holder in links_only {
-        if view.get(&holder.key).is_some_and(|listed| listed.is_same_as(&holder)) {
+        if view
+            .get(&holder.key)
+            .is_some_and(|listed| listed.is_same_as(&holder))
+        {
             view.add(holder);
         }
     }
@@ -169,22 +222,42 @@ pub(super) async fn observe_all(
 ) -> Vec<(Arc<Resource>, Result<Observation>)> {
     let mut lanes: BTreeMap<(String, String), Vec<Item>> = BTreeMap::new();
     for resource in resources {
-        let lane = (resource.key.kind().to_owned(), resource.key.scope().to_owned());
-        lanes.entry(lane).or_default().push(Item { resource, owner: None, token: None });
+        let lane = (
+            resource.key.kind().to_owned(),
+            resource.key.scope().to_owned(),
+        );
+        lanes.entry(lane).or_default().push(Item {
+            resource,
+            owner: None,
+            token: None,
+        });
     }
     let mut batches = Vec::new();
     for ((kind, _), items) in &lanes {
         let size = door.provider.kind(kind).observe_batch.max(1);
         batches.extend(items.chunks(size).map(|batch| async move {
-            let answers = answer_each(&*door.provider, &door.listing_context(), &Operation::Observe, batch).await;
+            let answers = answer_each(
+                &*door.provider,
+                &door.listing_context(),
+                &Operation::Observe,
+                batch,
+            )
+            .await;
             let seen = answers.into_iter().map(|answer| match answer? {
                 Answer::Observed(seen) => Ok(seen),
                 _ => Err(Error::new(ErrorKind::Invalid, "no observation was made")),
             });
-            batch.iter().map(|item| item.resource.clone()).zip(seen).collect::<Vec<_>>()
+            batch
+                .iter()
+                .map(|item| item.resource.clone())
+                .zip(seen)
+                .collect::<Vec<_>>()
         }));
     }
-    stream::iter(batches).buffered(OBSERVATIONS_AT_ONCE).concat().await
+    stream::iter(batches)
+        .buffered(OBSERVATIONS_AT_ONCE)
+        .concat()
+        .await
 }
 
 impl View {
@@ -194,7 +267,9 @@ impl View {
 
     fn add(&mut self, resource: Arc<Resource>) {
         match self.index.entry(resource.key.clone()) {
-            Entry::Occupied(at) => Arc::make_mut(&mut self.resources[*at.get() as usize]).inherit(&resource),
+            Entry::Occupied(at) => {
+                Arc::make_mut(&mut self.resources[*at.get() as usize]).inherit(&resource)
+            }
             Entry::Vacant(place) => {
                 place.insert(self.resources.len() as u32);
                 self.resources.push(resource);
@@ -210,7 +285,9 @@ impl View {
 
     fn remove(&mut self, keys: &[Key]) {
         for key in keys {
-            let Some(at) = self.index.remove(key) else { continue };
+            let Some(at) = self.index.remove(key) else {
+                continue;
+            };
             self.resources.swap_remove(at as usize);
             if let Some(moved) = self.resources.get(at as usize) {
                 self.index.insert(moved.key.clone(), at);

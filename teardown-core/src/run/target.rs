@@ -37,17 +37,30 @@ pub(super) struct Target {
 impl Target {
     pub(super) fn new(door: Arc<Door>) -> Self {
         let (seat, ledger, gaps, notes, busy) = Default::default();
-        Self { door, seat, survey: None, ledger, gaps, notes, verified: false, busy }
+        Self {
+            door,
+            seat,
+            survey: None,
+            ledger,
+            gaps,
+            notes,
+            verified: false,
+            busy,
+        }
     }
 
     /// Replaces the survey with a new one, unless the run is stopped first.
     pub(super) async fn look(&mut self) {
         if !self.seat.excused
-            && let Some(mut survey) = Survey::take(&self.door, &mut self.seat, &mut self.ledger).await
+            && let Some(mut survey) =
+                Survey::take(&self.door, &mut self.seat, &mut self.ledger).await
         {
             self.gaps.clone_from(&survey.gaps);
             self.notes = std::mem::take(&mut survey.notes);
-            self.busy = survey.work().filter_map(|item| item.standing.owner).collect();
+            self.busy = survey
+                .work()
+                .filter_map(|item| item.standing.owner)
+                .collect();
             self.survey = Some(survey);
         }
     }
@@ -56,37 +69,61 @@ impl Target {
     pub(super) async fn destroy(&mut self) {
         let door = self.door.clone();
         let (settings, stop) = (&door.settings, &door.settings.stop);
-        let mut pauses = backoff(Duration::from_secs(1), Duration::from_secs(8), settings.next_seed());
-        let (mut passes, mut passes_allowed, mut spent) = (0, settings.limits.passes, HashMap::new());
+        let mut pauses = backoff(
+            Duration::from_secs(1),
+            Duration::from_secs(8),
+            settings.next_seed(),
+        );
+        let (mut passes, mut passes_allowed, mut spent) =
+            (0, settings.limits.passes, HashMap::new());
         while !stop.is_cancelled()
             && let Some(mut survey) = self.survey.take()
         {
             survey.warn_of_blockers(&door);
             self.verified = !survey.graph.has_work() || passes == passes_allowed;
             if self.verified {
-                self.ledger.record(&door, survey, Pass::NotRun(Fate::Blocked, Some(keeps_coming(passes))));
+                self.ledger.record(
+                    &door,
+                    survey,
+                    Pass::NotRun(Fate::Blocked, Some(keeps_coming(passes))),
+                );
                 if !settings.wait_for_blockers || self.outcome().is_clean() {
                     return;
                 }
                 passes_allowed = passes + settings.limits.passes;
-                stop.run_until_cancelled(sleep(pauses.next().unwrap_or_default())).await;
+                stop.run_until_cancelled(sleep(pauses.next().unwrap_or_default()))
+                    .await;
             } else {
                 passes += 1;
                 stop.run_until_cancelled(survey.journal_proofs(&door)).await;
-                let (resources, repeats) =
-                    (survey.work().count(), survey.work().all(|it| self.ledger.has_done(&it.resource.key)));
-                door.events.emit(Level::Info, None, || EventKind::PassStarted { pass: passes, resources });
+                let (resources, repeats) = (
+                    survey.work().count(),
+                    survey
+                        .work()
+                        .all(|it| self.ledger.has_done(&it.resource.key)),
+                );
+                door.events
+                    .emit(Level::Info, None, || EventKind::PassStarted {
+                        pass: passes,
+                        resources,
+                    });
                 // Only a plan reads these, and they are large.
                 (survey.decision.links, survey.decision.citations) = Default::default();
-                let mut scheduler =
-                    Scheduler::new(&door, &mut survey.decision, &mut survey.graph, survey.listed, &spent);
+                let mut scheduler = Scheduler::new(
+                    &door,
+                    &mut survey.decision,
+                    &mut survey.graph,
+                    survey.listed,
+                    &spent,
+                );
                 drive(&mut scheduler, &door).await;
                 let mut results = scheduler.into_results();
                 spent.extend(results.spent.drain());
                 self.ledger.record(&door, survey, Pass::Ran(results));
                 // A service that lags needs time, and the passes are few.
                 if repeats {
-                    stop.run_until_cancelled(sleep(pauses.next().unwrap_or_default())).await;
+                    stop.run_until_cancelled(sleep(pauses.next().unwrap_or_default()))
+                        .await;
                 }
             }
             if !stop.is_cancelled() {
@@ -108,7 +145,8 @@ impl Target {
     /// Records a survey that will not be run.
     pub(super) fn abandon(&mut self, fate: Fate, cause: Option<Error>) {
         if let Some(survey) = self.survey.take() {
-            self.ledger.record(&self.door, survey, Pass::NotRun(fate, cause));
+            self.ledger
+                .record(&self.door, survey, Pass::NotRun(fate, cause));
         }
     }
 
@@ -116,8 +154,14 @@ impl Target {
     pub(super) fn outcome(&self) -> Outcome {
         let by_resource = outcome::of_each(self.ledger.entries()).map(|(_, outcome)| outcome);
         let unseen = !self.gaps.is_empty() || self.door.refused_credentials().is_some();
-        let by_view = [unseen.then_some(Outcome::Incomplete), (!self.verified).then_some(Outcome::TimedOut)];
-        by_resource.chain(by_view.into_iter().flatten()).max().unwrap_or(Outcome::NothingFound)
+        let by_view = [
+            unseen.then_some(Outcome::Incomplete),
+            (!self.verified).then_some(Outcome::TimedOut),
+        ];
+        by_resource
+            .chain(by_view.into_iter().flatten())
+            .max()
+            .unwrap_or(Outcome::NothingFound)
     }
 
     pub(super) fn unverified_owners(&self) -> impl Iterator<Item = Arc<str>> {
@@ -138,13 +182,23 @@ impl Target {
     }
 
     pub(super) fn searched(&self, stage: u32) -> Searched {
-        let (provider, identity) =
-            (self.door.events.provider.to_string(), self.seat.identity.clone().unwrap_or_default());
-        Searched { provider, stage, identity, calls: self.door.counts() }
+        let (provider, identity) = (
+            self.door.events.provider.to_string(),
+            self.seat.identity.clone().unwrap_or_default(),
+        );
+        Searched {
+            provider,
+            stage,
+            identity,
+            calls: self.door.counts(),
+        }
     }
 }
 
 fn keeps_coming(passes: u32) -> Error {
-    Error::new(ErrorKind::Stuck, format!("still being recreated after {passes} passes"))
-        .with_hint("Stop whatever creates it, then run again.")
+    Error::new(
+        ErrorKind::Stuck,
+        format!("still being recreated after {passes} passes"),
+    )
+    .with_hint("Stop whatever creates it, then run again.")
 }

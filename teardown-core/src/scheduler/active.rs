@@ -39,8 +39,23 @@ pub(super) struct Active {
 
 impl Active {
     pub(super) fn new(lane: u32, next: Next, seen: Instant) -> Self {
-        let (since, started, charged, queued, accepted, announced, warned, wake, token, delays) = Default::default();
-        Self { lane, next, seen, since, started, charged, queued, accepted, announced, warned, wake, token, delays }
+        let (since, started, charged, queued, accepted, announced, warned, wake, token, delays) =
+            Default::default();
+        Self {
+            lane,
+            next,
+            seen,
+            since,
+            started,
+            charged,
+            queued,
+            accepted,
+            announced,
+            warned,
+            wake,
+            token,
+            delays,
+        }
     }
 
     /// Takes time spent in a queue off both of its clocks.

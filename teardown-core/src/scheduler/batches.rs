@@ -12,9 +12,21 @@ impl Scheduler<'_> {
         let mut deletes = Vec::new();
         loop {
             let lane = &self.queues.lanes[lane_at as usize];
-            let (batch, window) = (lane.kind.delete_batch, lane.kind.observe_batch.max(lane.kind.concurrency));
-            let top = lane.to_change.peek().filter(|_| lane.changing < lane.kind.concurrency);
-            let Some(&Ranked { node: Reverse(node), .. }) = top else { break };
+            let (batch, window) = (
+                lane.kind.delete_batch,
+                lane.kind.observe_batch.max(lane.kind.concurrency),
+            );
+            let top = lane
+                .to_change
+                .peek()
+                .filter(|_| lane.changing < lane.kind.concurrency);
+            let Some(&Ranked {
+                node: Reverse(node),
+                ..
+            }) = top
+            else {
+                break;
+            };
             let operation = self.change_for(node);
             let is_delete = matches!(operation, Operation::Delete);
             let seen = self.awaken(node, lane_at, Next::Change).seen;
@@ -23,7 +35,12 @@ impl Scheduler<'_> {
                 break;
             }
             if !is_delete && !deletes.is_empty() {
-                jobs.push(self.job(Operation::Delete, lane_at, std::mem::take(&mut deletes), now));
+                jobs.push(self.job(
+                    Operation::Delete,
+                    lane_at,
+                    std::mem::take(&mut deletes),
+                    now,
+                ));
                 continue;
             }
             self.queues.lanes[lane_at as usize].to_change.pop();
@@ -32,7 +49,12 @@ impl Scheduler<'_> {
             } else if is_delete {
                 deletes.push(node);
                 if deletes.len() == batch {
-                    jobs.push(self.job(Operation::Delete, lane_at, std::mem::take(&mut deletes), now));
+                    jobs.push(self.job(
+                        Operation::Delete,
+                        lane_at,
+                        std::mem::take(&mut deletes),
+                        now,
+                    ));
                 }
             } else {
                 jobs.push(self.job(operation, lane_at, vec![node], now));
@@ -47,23 +69,43 @@ impl Scheduler<'_> {
         loop {
             let lane = &mut self.queues.lanes[lane_at as usize];
             // While one batch is out, the next fills up.
-            let least = if lane.observing == 0 { 1 } else { lane.kind.observe_batch };
+            let least = if lane.observing == 0 {
+                1
+            } else {
+                lane.kind.observe_batch
+            };
             if lane.to_observe.len() < least || lane.observing >= lane.kind.concurrency {
                 return;
             }
             let due = lane.to_observe.len().min(lane.kind.observe_batch);
             let mut nodes: Vec<u32> = lane.to_observe.drain(..due).collect();
-            nodes.extend(lane.polling.iter().take(lane.kind.observe_batch - due).map(|&(_, node)| node));
-            nodes[..due].iter().for_each(|&node| _ = self.awaken(node, lane_at, Next::Check));
-            nodes[due..].iter().for_each(|&rider| self.cancel_timer(rider));
+            nodes.extend(
+                lane.polling
+                    .iter()
+                    .take(lane.kind.observe_batch - due)
+                    .map(|&(_, node)| node),
+            );
+            nodes[..due]
+                .iter()
+                .for_each(|&node| _ = self.awaken(node, lane_at, Next::Check));
+            nodes[due..]
+                .iter()
+                .for_each(|&rider| self.cancel_timer(rider));
             jobs.push(self.job(Operation::Observe, lane_at, nodes, now));
         }
     }
 
     fn change_for(&self, node: u32) -> Operation {
-        match (self.graph.task(node), self.active[node as usize].as_ref().map(|active| &active.next)) {
+        match (
+            self.graph.task(node),
+            self.active[node as usize]
+                .as_ref()
+                .map(|active| &active.next),
+        ) {
             (_, Some(Next::Remedy(remedy))) => Operation::Remedy(remedy.clone()),
-            (Task::Detach { to, .. }, _) => Operation::Detach(self.decision.items[to as usize].resource.clone()),
+            (Task::Detach { to, .. }, _) => {
+                Operation::Detach(self.decision.items[to as usize].resource.clone())
+            }
             (Task::Adopt(_), _) => Operation::Adopt,
             _ if self.item(node).intent == Intent::Release => Operation::Release,
             _ => Operation::Delete,
@@ -73,11 +115,20 @@ impl Scheduler<'_> {
     fn job(&mut self, operation: Operation, lane: u32, nodes: Vec<u32>, now: Instant) -> Job {
         let observes = matches!(operation, Operation::Observe);
         let slots = &mut self.queues.lanes[lane as usize];
-        *(if observes { &mut slots.observing } else { &mut slots.changing }) += 1;
+        *(if observes {
+            &mut slots.observing
+        } else {
+            &mut slots.changing
+        }) += 1;
         let mut items = Vec::with_capacity(nodes.len());
         for &node in &nodes {
-            let Some(active) = &mut self.active[node as usize] else { continue };
-            let waited = active.queued.take().map_or(Duration::ZERO, |queued| now - queued);
+            let Some(active) = &mut self.active[node as usize] else {
+                continue;
+            };
+            let waited = active
+                .queued
+                .take()
+                .map_or(Duration::ZERO, |queued| now - queued);
             active.excuse(waited, now);
             active.since.get_or_insert(now);
             let (first, token) = (active.started.is_none(), active.token.clone());
@@ -91,8 +142,17 @@ impl Scheduler<'_> {
             }
             let item = self.item(node);
             let owner = self.door.rules.owner(item.standing.owner).cloned();
-            items.push(Item { resource: item.resource.clone(), owner, token });
+            items.push(Item {
+                resource: item.resource.clone(),
+                owner,
+                token,
+            });
         }
-        Job { operation, lane, nodes, items }
+        Job {
+            operation,
+            lane,
+            nodes,
+            items,
+        }
     }
 }

@@ -14,15 +14,29 @@ impl Scheduler<'_> {
         if settings.wait_for_blockers {
             return Duration::MAX;
         }
-        let since = self.active[node as usize].as_ref().and_then(|active| active.since).unwrap_or(now);
-        let own = settings.limits.resource_deadline.saturating_sub(now - since);
-        settings.owner_deadline.map_or(own, |deadline| own.min(deadline.saturating_sub(self.spent(node, now))))
+        let since = self.active[node as usize]
+            .as_ref()
+            .and_then(|active| active.since)
+            .unwrap_or(now);
+        let own = settings
+            .limits
+            .resource_deadline
+            .saturating_sub(now - since);
+        settings.owner_deadline.map_or(own, |deadline| {
+            own.min(deadline.saturating_sub(self.spent(node, now)))
+        })
     }
 
     /// By this node and the longest chain of its owner's before it, in this pass and earlier ones.
     fn spent(&self, node: u32, now: Instant) -> Duration {
-        let charged = self.active[node as usize].as_ref().and_then(|active| active.charged);
-        let earlier = self.owner_of(node).and_then(|owner| self.earlier.get(&owner)).copied().unwrap_or_default();
+        let charged = self.active[node as usize]
+            .as_ref()
+            .and_then(|active| active.charged);
+        let earlier = self
+            .owner_of(node)
+            .and_then(|owner| self.earlier.get(&owner))
+            .copied()
+            .unwrap_or_default();
         self.chains[node as usize].max(earlier) + charged.map_or(Duration::ZERO, |from| now - from)
     }
 
@@ -34,7 +48,10 @@ impl Scheduler<'_> {
         let (spent, owner) = (self.spent(node, now), self.owner_of(node));
         self.chains[node as usize] = spent;
         for (next, _) in self.graph.after(node) {
-            if owner.zip(self.owner_of(next)).is_none_or(|(this, that)| this == that) {
+            if owner
+                .zip(self.owner_of(next))
+                .is_none_or(|(this, that)| this == that)
+            {
                 self.chains[next as usize] = self.chains[next as usize].max(spent);
             }
         }
@@ -45,6 +62,10 @@ impl Scheduler<'_> {
     }
 
     fn owner_of(&self, node: u32) -> Option<u32> {
-        self.decision.items.get(self.graph.subject(node) as usize)?.standing.owner
+        self.decision
+            .items
+            .get(self.graph.subject(node) as usize)?
+            .standing
+            .owner
     }
 }

@@ -39,6 +39,8 @@ pub(crate) async fn drive(scheduler: &mut Scheduler<'_>, door: &Arc<Door>) {
     }
     let end = Instant::now() + GRACE;
     while let Ok(Some(joined)) = timeout_at(end, jobs.join_next()).await {
-        joined.into_iter().for_each(|finished| scheduler.handle(finished, Instant::now()));
+        joined
+            .into_iter()
+            .for_each(|finished| scheduler.handle(finished, Instant::now()));
     }
 }

@@ -64,7 +64,9 @@ impl Job {
                 Ok(Answer::Observed(Observation::Failed(error))) | Err(error) => {
                     let holders = match error.kind() {
                         // Not knowing who holds it only means backing off.
-                        ErrorKind::InUse => guarded(&cx, provider.holders(&cx, item, &error)).await.unwrap_or_default(),
+                        ErrorKind::InUse => guarded(&cx, provider.holders(&cx, item, &error))
+                            .await
+                            .unwrap_or_default(),
                         _ => Vec::new(),
                     };
                     Answer::Refused(error, holders)
@@ -73,7 +75,12 @@ impl Job {
             });
         }
         let (retries, throttled) = cx.activity.cost();
-        Finished { job: self, answers, retries, throttled: throttled.min(started.elapsed()) }
+        Finished {
+            job: self,
+            answers,
+            retries,
+            throttled: throttled.min(started.elapsed()),
+        }
     }
 }
 
@@ -88,19 +95,30 @@ pub(crate) fn answer_each<'a>(
         let error = match guarded(cx, perform(provider, cx, operation, items)).await {
             Ok(answers) if answers.len() == items.len() => return answers,
             Ok(answers) => {
-                let cause = format!("the provider gave {} answers for {} resources", answers.len(), items.len());
+                let cause = format!(
+                    "the provider gave {} answers for {} resources",
+                    answers.len(),
+                    items.len()
+                );
                 Error::new(ErrorKind::Invalid, cause)
             }
             Err(error) => error,
         };
         // Splitting would multiply the load on a service that is already failing.
         let outage = error.kind() == ErrorKind::Transient && error.operation().is_some();
-        if items.len() == 1 || outage || matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Credentials) {
+        if items.len() == 1
+            || outage
+            || matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Credentials)
+        {
             return vec![error; items.len()].into_iter().map(Err).collect();
         }
         let (left, right) = items.split_at(items.len() / 2);
         let halves = [left, right].map(|half| answer_each(provider, cx, operation, half));
-        futures::future::join_all(halves).await.into_iter().flatten().collect()
+        futures::future::join_all(halves)
+            .await
+            .into_iter()
+            .flatten()
+            .collect()
     }
     .boxed()
 }
@@ -111,22 +129,33 @@ async fn perform(
     operation: &Operation,
     items: &[Item],
 ) -> Result<Vec<Result<Answer>>> {
-    let Some(item) = items.first() else { return Ok(Vec::new()) };
+    let Some(item) = items.first() else {
+        return Ok(Vec::new());
+    };
     let answer = match operation {
         Operation::Delete => {
             let steps = provider.delete_batch(cx, items).await?;
-            return Ok(steps.into_iter().map(|step| step.map(Answer::Stepped)).collect());
+            return Ok(steps
+                .into_iter()
+                .map(|step| step.map(Answer::Stepped))
+                .collect());
         }
         Operation::Observe => {
             let seen = provider.observe_batch(cx, items).await?;
-            return Ok(seen.into_iter().map(|seen| seen.map(Answer::Observed)).collect());
+            return Ok(seen
+                .into_iter()
+                .map(|seen| seen.map(Answer::Observed))
+                .collect());
         }
         Operation::Release => provider.release(cx, item).await.map(|()| Answer::Done),
         Operation::Adopt => provider.adopt(cx, item).await.map(|()| Answer::Done),
         Operation::Detach(to) => provider.detach(cx, item, to).await.map(|()| Answer::Done),
         Operation::Remedy(remedy) => {
             let change = provider.apply_remedy(cx, item, remedy).await?;
-            Ok(Answer::Remedied { remedy: remedy.clone(), change })
+            Ok(Answer::Remedied {
+                remedy: remedy.clone(),
+                change,
+            })
         }
     };
     Ok(vec![answer])

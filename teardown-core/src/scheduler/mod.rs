@@ -89,8 +89,13 @@ impl<'a> Scheduler<'a> {
         earlier: &'a HashMap<u32, Duration>,
     ) -> Self {
         let waiting_for = graph.in_degrees();
-        let ready = (0..graph.len() as u32).filter(|&node| waiting_for[node as usize] == 0).collect();
-        let results = Results { nodes: vec![Progress::default(); graph.len()], ..Results::default() };
+        let ready = (0..graph.len() as u32)
+            .filter(|&node| waiting_for[node as usize] == 0)
+            .collect();
+        let results = Results {
+            nodes: vec![Progress::default(); graph.len()],
+            ..Results::default()
+        };
         let active = std::iter::repeat_with(|| None).take(graph.len()).collect();
         let chains = vec![Duration::ZERO; door.settings.owner_deadline.map_or(0, |_| graph.len())];
         Self {
@@ -142,13 +147,25 @@ impl<'a> Scheduler<'a> {
             Task::Resource | Task::Detach { .. } | Task::Adopt(_) => {}
         }
         let item = &self.decision.items[self.graph.subject(node) as usize];
-        let lane = self.queues.lane_for(&item.resource.key, &*self.door.provider);
-        let remedy = item.resource.obstacle.as_ref().and_then(|obstacle| self.allowed_remedy(node, obstacle));
+        let lane = self
+            .queues
+            .lane_for(&item.resource.key, &*self.door.provider);
+        let remedy = item
+            .resource
+            .obstacle
+            .as_ref()
+            .and_then(|obstacle| self.allowed_remedy(node, obstacle));
         let next = match remedy {
             _ if task != Task::Resource || item.intent == Intent::Release => Next::Change,
             Some(remedy) if item.intent == Intent::Delete => Next::Remedy(remedy),
             _ if item.resource.draining => Next::Poll,
-            _ if self.graph.before(node).any(|(_, order)| order == Order::Along) => Next::Check,
+            _ if self
+                .graph
+                .before(node)
+                .any(|(_, order)| order == Order::Along) =>
+            {
+                Next::Check
+            }
             _ => Next::Change,
         };
         if next == Next::Check {
@@ -159,46 +176,72 @@ impl<'a> Scheduler<'a> {
         if !matches!(next, Next::Change | Next::Check) {
             self.awaken(node, lane, next.clone()).accepted = (next == Next::Poll).then_some(now);
         }
-        self.join_queue(node, lane, matches!(next, Next::Check | Next::Poll), now - self.listed);
+        self.join_queue(
+            node,
+            lane,
+            matches!(next, Next::Check | Next::Poll),
+            now - self.listed,
+        );
     }
 
     /// The node's record, which begins with `first` if it is new.
     fn awaken(&mut self, node: u32, lane: u32, first: Next) -> &mut Active {
-        self.active[node as usize].get_or_insert_with(|| Box::new(Active::new(lane, first, self.listed)))
+        self.active[node as usize]
+            .get_or_insert_with(|| Box::new(Active::new(lane, first, self.listed)))
     }
 
     fn enqueue(&mut self, node: u32, now: Instant) {
-        let Some(active) = &mut self.active[node as usize] else { return };
+        let Some(active) = &mut self.active[node as usize] else {
+            return;
+        };
         active.queued.get_or_insert(now);
-        let (lane, observes, age) = (active.lane, matches!(active.next, Next::Check | Next::Poll), now - active.seen);
+        let (lane, observes, age) = (
+            active.lane,
+            matches!(active.next, Next::Check | Next::Poll),
+            now - active.seen,
+        );
         self.join_queue(node, lane, observes, age);
     }
 
     fn join_queue(&mut self, node: u32, lane: u32, observes: bool, age_of_tags: Duration) {
-        let rank =
-            Ranked { fresh: age_of_tags < pace::FRESH_FOR, remaining: self.remaining(node), node: Reverse(node) };
+        let rank = Ranked {
+            fresh: age_of_tags < pace::FRESH_FOR,
+            remaining: self.remaining(node),
+            node: Reverse(node),
+        };
         let lane = self.queues.wake(lane);
-        if observes { lane.to_observe.push_back(node) } else { lane.to_change.push(rank) }
+        if observes {
+            lane.to_observe.push_back(node)
+        } else {
+            lane.to_change.push(rank)
+        }
     }
 
     /// Sets what a node does next, and when.
     fn schedule(&mut self, node: u32, next: Next, delay: Duration, now: Instant) {
         self.set_next(node, next);
-        let Some(active) = &mut self.active[node as usize] else { return };
+        let Some(active) = &mut self.active[node as usize] else {
+            return;
+        };
         if delay.is_zero() {
             return self.enqueue(node, now);
         }
         active.wake = Some(now + delay);
         self.queues.timers.insert((now + delay, node));
         if active.next == Next::Poll {
-            self.queues.lanes[active.lane as usize].polling.insert((now + delay, node));
+            self.queues.lanes[active.lane as usize]
+                .polling
+                .insert((now + delay, node));
         }
     }
 
     fn set_next(&mut self, node: u32, next: Next) {
-        let Some(active) = &mut self.active[node as usize] else { return };
+        let Some(active) = &mut self.active[node as usize] else {
+            return;
+        };
         let lane = &mut self.queues.lanes[active.lane as usize];
-        lane.checking = lane.checking + usize::from(next == Next::Check) - usize::from(active.next == Next::Check);
+        lane.checking = lane.checking + usize::from(next == Next::Check)
+            - usize::from(active.next == Next::Check);
         active.next = next;
     }
 
@@ -207,7 +250,9 @@ impl<'a> Scheduler<'a> {
             && let Some(at) = active.wake.take()
         {
             self.queues.timers.remove(&(at, node));
-            self.queues.lanes[active.lane as usize].polling.remove(&(at, node));
+            self.queues.lanes[active.lane as usize]
+                .polling
+                .remove(&(at, node));
         }
     }
 
@@ -216,7 +261,10 @@ impl<'a> Scheduler<'a> {
         self.set_next(node, Next::Change);
         self.charge(node, now);
         self.results.nodes[node as usize].state = state;
-        self.active[node as usize].take().and_then(|active| active.started).map_or(Duration::ZERO, |start| now - start)
+        self.active[node as usize]
+            .take()
+            .and_then(|active| active.started)
+            .map_or(Duration::ZERO, |start| now - start)
     }
 
     fn finish(&mut self, node: u32, now: Instant) {
@@ -224,7 +272,13 @@ impl<'a> Scheduler<'a> {
         self.results.nodes[node as usize].error = None;
         if self.graph.task(node) == Task::Resource {
             let released = self.item(node).intent == Intent::Release;
-            self.emit(Level::Info, node, || if released { EventKind::Released } else { EventKind::Deleted { took } });
+            self.emit(Level::Info, node, || {
+                if released {
+                    EventKind::Released
+                } else {
+                    EventKind::Deleted { took }
+                }
+            });
         }
         for (next, _) in self.graph.after(node) {
             self.waiting_for[next as usize] -= 1;
@@ -243,6 +297,8 @@ impl<'a> Scheduler<'a> {
     }
 
     fn emit(&self, level: Level, node: u32, kind: impl FnOnce() -> EventKind) {
-        self.door.events.emit(level, Some(&self.item(node).resource), kind);
+        self.door
+            .events
+            .emit(level, Some(&self.item(node).resource), kind);
     }
 }

@@ -26,5 +26,6 @@ pub(super) fn poll_interval(age: Duration, estimate: Duration, has_slack: bool) 
         _ if age < estimate.mul_f64(0.8) => 0.05,
         _ => 0.018,
     };
-    age.mul_f64(share).clamp(Duration::from_millis(250), Duration::from_secs(15))
+    age.mul_f64(share)
+        .clamp(Duration::from_millis(250), Duration::from_secs(15))
 }

@@ -44,11 +44,19 @@ pub(super) struct Queues {
 
 impl Queues {
     pub(super) fn lane_for(&mut self, key: &Key, provider: &dyn Provider) -> u32 {
-        if let Some(&lane) = self.by_kind.get(key.kind()).and_then(|scopes| scopes.get(key.scope())) {
+        if let Some(&lane) = self
+            .by_kind
+            .get(key.kind())
+            .and_then(|scopes| scopes.get(key.scope()))
+        {
             return lane;
         }
         let mut kind = provider.kind(key.kind());
-        for size in [&mut kind.delete_batch, &mut kind.observe_batch, &mut kind.concurrency] {
+        for size in [
+            &mut kind.delete_batch,
+            &mut kind.observe_batch,
+            &mut kind.concurrency,
+        ] {
             *size = (*size).max(1);
         }
         let lane = self.lanes.len() as u32;
@@ -62,7 +70,10 @@ impl Queues {
             checking: 0,
             woken: false,
         });
-        self.by_kind.entry(key.kind().into()).or_default().insert(key.scope().into(), lane);
+        self.by_kind
+            .entry(key.kind().into())
+            .or_default()
+            .insert(key.scope().into(), lane);
         lane
     }
 

@@ -37,7 +37,13 @@ struct Inner {
 impl Journal {
     pub(super) fn new(dir: StateDir) -> Self {
         let (locks, unlocked, open) = Default::default();
-        Self(Arc::new(Inner { dir, began: Timestamp::now(), locks, unlocked, open }))
+        Self(Arc::new(Inner {
+            dir,
+            began: Timestamp::now(),
+            locks,
+            unlocked,
+            open,
+        }))
     }
 
     /// Takes a lock ahead of planning, which takes all the others, so that a caller can leave out owners that are held.
@@ -45,12 +51,18 @@ impl Journal {
     /// A lock that cannot be stored is no error, but a warning in the report.
     pub fn lock(&self, tenure: &Tenure) -> Result<(), StartError> {
         let mut locks = self.0.locks.lock();
-        let Entry::Vacant(place) = locks.entry(tenure.clone()) else { return Ok(()) };
+        let Entry::Vacant(place) = locks.entry(tenure.clone()) else {
+            return Ok(());
+        };
         let holder = format!("process {}, since {:.0}", std::process::id(), self.0.began);
         let path = self.0.dir.lock_file(tenure);
         match Lock::take(path.clone(), &holder) {
             Ok(Ok(lock)) => place.insert(Some(lock)),
-            Ok(Err(other)) => return Err(StartError::Held { message: format!("another run holds {tenure}: {other}") }),
+            Ok(Err(other)) => {
+                return Err(StartError::Held {
+                    message: format!("another run holds {tenure}: {other}"),
+                });
+            }
             Err(error) => {
                 let _ = self.0.unlocked.set(format!("{}: {error}", path.display()));
                 place.insert(None)
@@ -75,22 +87,39 @@ impl Journal {
         });
         status.targets.extend_from_slice(tenures);
         writer.send(Message::Record(Record::Targets(tenures.to_vec())));
-        let files = tenures.iter().map(|tenure| self.0.dir.proofs_file(tenure).into()).collect();
-        Recorder { provider, writer: writer.clone(), files, written: Shared::default() }
+        let files = tenures
+            .iter()
+            .map(|tenure| self.0.dir.proofs_file(tenure).into())
+            .collect();
+        Recorder {
+            provider,
+            writer: writer.clone(),
+            files,
+            written: Shared::default(),
+        }
     }
 
     fn writer(&self) -> Option<Writer> {
-        self.0.open.lock().as_ref().map(|(writer, _)| writer.clone())
+        self.0
+            .open
+            .lock()
+            .as_ref()
+            .map(|(writer, _)| writer.clone())
     }
 
     pub(crate) async fn record_verified(&self, stage: &Tenure) {
         let Some(writer) = self.writer() else { return };
-        writer.send(Message::Proof(self.0.dir.proofs_file(stage).into(), Proof::Verified(Timestamp::now())));
+        writer.send(Message::Proof(
+            self.0.dir.proofs_file(stage).into(),
+            Proof::Verified(Timestamp::now()),
+        ));
         flush(&writer).await;
     }
 
     pub(crate) fn forget_verified(&self, stage: &Tenure) {
-        self.writer().iter().for_each(|writer| writer.send(Message::Remove(self.0.dir.proofs_file(stage).into())));
+        self.writer()
+            .iter()
+            .for_each(|writer| writer.send(Message::Remove(self.0.dir.proofs_file(stage).into())));
     }
 
     /// Records the end and lets go of the locks. What went wrong with either becomes a warning.
@@ -98,15 +127,37 @@ impl Journal {
         let open = self.0.open.lock().take();
         if let Some((writer, status)) = open {
             // The others were recorded as they happened.
-            for entry in report.resources.iter().filter(|it| !matches!(it.outcome, Fate::Deleted | Fate::Released)) {
-                let subject = Subject { provider: entry.provider.clone(), key: entry.key.clone() };
-                writer.send(Message::Record(Record::Outcome(subject, entry.outcome, entry.error.clone())));
+            for entry in report
+                .resources
+                .iter()
+                .filter(|it| !matches!(it.outcome, Fate::Deleted | Fate::Released))
+            {
+                let subject = Subject {
+                    provider: entry.provider.clone(),
+                    key: entry.key.clone(),
+                };
+                writer.send(Message::Record(Record::Outcome(
+                    subject,
+                    entry.outcome,
+                    entry.error.clone(),
+                )));
             }
-            writer.send(Message::Record(Record::Ended(Box::new(status.ended(report)))));
+            writer.send(Message::Record(Record::Ended(Box::new(
+                status.ended(report),
+            ))));
             flush(&writer).await;
-            report.warnings.extend(writer.trouble().map(|cause| format!("the journal is incomplete: {cause}")));
+            report.warnings.extend(
+                writer
+                    .trouble()
+                    .map(|cause| format!("the journal is incomplete: {cause}")),
+            );
         }
-        report.warnings.extend(self.0.unlocked.get().map(|cause| format!("this run held no lock: {cause}")));
+        report.warnings.extend(
+            self.0
+                .unlocked
+                .get()
+                .map(|cause| format!("this run held no lock: {cause}")),
+        );
         self.0.locks.lock().clear();
     }
 }
@@ -114,7 +165,10 @@ impl Journal {
 impl Drop for Inner {
     fn drop(&mut self) {
         if let Some((writer, _)) = self.open.lock().take() {
-            writer.send(Message::Record(Record::Dropped { at: Timestamp::now(), outcome: Outcome::Interrupted }));
+            writer.send(Message::Record(Record::Dropped {
+                at: Timestamp::now(),
+                outcome: Outcome::Interrupted,
+            }));
             writer.flush();
         }
     }
@@ -144,8 +198,18 @@ impl Recorder {
     /// Takes note of what is in an owner's file already.
     pub(crate) fn resume(&self, owner: u32, proofs: &Proofs) {
         let mut written = self.written.lock();
-        written.derived.extend(proofs.derived.iter().map(|(key, it)| (key.clone(), (owner, it.clone()))));
-        written.evidence.extend(proofs.evidence.iter().map(|(key, it)| ((owner, key.clone()), it.clone())));
+        written.derived.extend(
+            proofs
+                .derived
+                .iter()
+                .map(|(key, it)| (key.clone(), (owner, it.clone()))),
+        );
+        written.evidence.extend(
+            proofs
+                .evidence
+                .iter()
+                .map(|(key, it)| ((owner, key.clone()), it.clone())),
+        );
     }
 
     /// Returns once each owner, derived resource and piece of evidence is on disk, or cannot be put there.
@@ -154,14 +218,18 @@ impl Recorder {
         {
             let mut written = self.written.lock();
             for &(owner, _, evidence) in &citations {
-                let earlier = written.evidence.insert((owner, evidence.key.clone()), evidence.clone());
+                let earlier = written
+                    .evidence
+                    .insert((owner, evidence.key.clone()), evidence.clone());
                 if earlier.is_none_or(|earlier| !earlier.is_same_as(evidence)) {
                     self.write(owner, Proof::Evidence(evidence.clone()));
                     news = true;
                 }
             }
             for (owner, derived, _) in citations {
-                let earlier = written.derived.insert(derived.key.clone(), (owner, derived.clone()));
+                let earlier = written
+                    .derived
+                    .insert(derived.key.clone(), (owner, derived.clone()));
                 if earlier.is_none_or(|(_, earlier)| earlier != *derived) {
                     self.write(owner, Proof::Derived(derived.clone()));
                     news = true;
@@ -186,31 +254,47 @@ impl Recorder {
     }
 
     pub(crate) fn forget_where(&self, test: impl Fn(&Resource) -> bool) {
-        for (key, (owner, _)) in self.written.lock().derived.extract_if(|_, (_, derived)| test(derived)) {
+        for (key, (owner, _)) in self
+            .written
+            .lock()
+            .derived
+            .extract_if(|_, (_, derived)| test(derived))
+        {
             self.write(owner, Proof::Gone(key));
         }
     }
 
     pub(crate) fn forget_all(&self) {
-        self.files.iter().for_each(|file| self.writer.send(Message::Remove(file.clone())));
+        self.files
+            .iter()
+            .for_each(|file| self.writer.send(Message::Remove(file.clone())));
     }
 
     /// Called as each event is made, before the stream that may lose it.
     pub(crate) fn note(&self, resource: Option<&Resource>, event: &EventKind) {
-        let subject = resource.map(|it| Subject { provider: self.provider.clone(), key: it.key.clone() });
-        let outcome = |subject, fate, error: Option<&Error>| Record::Outcome(subject, fate, error.cloned());
+        let subject = resource.map(|it| Subject {
+            provider: self.provider.clone(),
+            key: it.key.clone(),
+        });
+        let outcome =
+            |subject, fate, error: Option<&Error>| Record::Outcome(subject, fate, error.cloned());
         let record = match (event, subject) {
-            (&EventKind::PassStarted { resources, .. }, _) => {
-                Record::Pass { provider: self.provider.clone(), resources }
-            }
+            (&EventKind::PassStarted { resources, .. }, _) => Record::Pass {
+                provider: self.provider.clone(),
+                resources,
+            },
             (EventKind::Started, Some(subject)) => Record::Started(subject),
             (EventKind::Deleted { .. }, Some(subject)) => {
                 self.forget(&subject.key);
                 outcome(subject, Fate::Deleted, None)
             }
             (EventKind::Released, Some(subject)) => outcome(subject, Fate::Released, None),
-            (EventKind::Failed { error }, Some(subject)) => outcome(subject, Fate::Failed, Some(error)),
-            (EventKind::TimedOut { error, .. }, Some(subject)) => outcome(subject, Fate::TimedOut, Some(error)),
+            (EventKind::Failed { error }, Some(subject)) => {
+                outcome(subject, Fate::Failed, Some(error))
+            }
+            (EventKind::TimedOut { error, .. }, Some(subject)) => {
+                outcome(subject, Fate::TimedOut, Some(error))
+            }
             _ => return,
         };
         self.writer.send(Message::Record(record));

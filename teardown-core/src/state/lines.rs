@@ -25,11 +25,20 @@ impl Appender {
         let has_header = Reader::of(file.try_clone()?).is_some();
         let mut appender = Self(BufWriter::with_capacity(64 << 10, file));
         let mut last = [0];
-        match appender.0.get_ref().metadata()?.len().checked_sub(1).filter(|_| has_header) {
+        match appender
+            .0
+            .get_ref()
+            .metadata()?
+            .len()
+            .checked_sub(1)
+            .filter(|_| has_header)
+        {
             Some(end) => {
                 appender.0.get_ref().read_exact_at(&mut last, end)?;
                 // What follows a torn line must not become part of it.
-                appender.0.write_all(if last == *b"\n" { b"" } else { b"\n" })?;
+                appender
+                    .0
+                    .write_all(if last == *b"\n" { b"" } else { b"\n" })?;
             }
             None => {
                 appender.0.get_ref().set_len(0)?;
@@ -46,7 +55,11 @@ impl Appender {
 
     pub(super) fn flush(&mut self, to_disk: bool) -> io::Result<()> {
         self.0.flush()?;
-        if to_disk { self.0.get_ref().sync_data() } else { Ok(()) }
+        if to_disk {
+            self.0.get_ref().sync_data()
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -66,17 +79,27 @@ impl Reader {
 
     fn line(&mut self) -> Option<Vec<u8>> {
         let mut line = Vec::new();
-        (self.0.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).ok()? > 0).then_some(line)
+        (self
+            .0
+            .by_ref()
+            .take(LONGEST_LINE)
+            .read_until(b'\n', &mut line)
+            .ok()?
+            > 0)
+        .then_some(line)
     }
 
     pub(super) fn records<T: DeserializeOwned>(mut self) -> impl Iterator<Item = T> {
-        std::iter::from_fn(move || self.line()).filter_map(|line| serde_json::from_slice(&line).ok())
+        std::iter::from_fn(move || self.line())
+            .filter_map(|line| serde_json::from_slice(&line).ok())
     }
 
     /// Reads only the end of the file.
     pub(super) fn last<T: DeserializeOwned>(mut self) -> Option<T> {
         let length = self.0.get_ref().metadata().ok()?.len();
-        self.0.seek(SeekFrom::Start(length.saturating_sub(LONGEST_LAST_LINE))).ok()?;
+        self.0
+            .seek(SeekFrom::Start(length.saturating_sub(LONGEST_LAST_LINE)))
+            .ok()?;
         serde_json::from_slice(&std::iter::from_fn(|| self.line()).last()?).ok()
     }
 }

@@ -25,16 +25,24 @@ impl Lock {
             let mut file = super::open(&path, File::options().write(true))?;
             match file.try_lock() {
                 // The last holder removes the file, perhaps just after it was opened here.
-                Ok(()) if fs::metadata(&path).ok().map(|now| now.ino()) != Some(file.metadata()?.ino()) => {}
+                Ok(())
+                    if fs::metadata(&path).ok().map(|now| now.ino())
+                        != Some(file.metadata()?.ino()) => {}
                 Ok(()) => {
                     // On a full disk the lock still holds, without a name.
-                    let _ = file.set_len(0).and_then(|()| file.write_all(holder.as_bytes()));
+                    let _ = file
+                        .set_len(0)
+                        .and_then(|()| file.write_all(holder.as_bytes()));
                     return Ok(Ok(Self { path, _file: file }));
                 }
                 Err(TryLockError::WouldBlock) => {
                     std::thread::sleep(NAMING_TIME);
                     let mut other = String::new();
-                    if file.take(200).read_to_string(&mut other).is_ok_and(|length| length > 0) {
+                    if file
+                        .take(200)
+                        .read_to_string(&mut other)
+                        .is_ok_and(|length| length > 0)
+                    {
                         return Ok(Err(other));
                     }
                 }

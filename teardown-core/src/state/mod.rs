@@ -62,7 +62,10 @@ impl StateDir {
 
     /// The runs whose journals are kept, newest first. It takes no target's lock, and changes nothing.
     pub fn runs(&self) -> Vec<RunStatus> {
-        newest_first(&self.runs_dir()).iter().filter_map(|path| RunStatus::read(path)).collect()
+        newest_first(&self.runs_dir())
+            .iter()
+            .filter_map(|path| RunStatus::read(path))
+            .collect()
     }
 
     fn runs_dir(&self) -> PathBuf {
@@ -87,8 +90,12 @@ impl StateDir {
             modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > DAY * days))
         };
         let runs = newest_first(&self.runs_dir()).into_iter().enumerate();
-        let runs = runs.filter(|(at, path)| (*at >= RUNS_KEPT || is_older(path, 30)) && !status::is_live(path));
-        let proofs = newest_first(&self.0.join("derived")).into_iter().filter(|path| is_older(path, 90));
+        let runs = runs.filter(|(at, path)| {
+            (*at >= RUNS_KEPT || is_older(path, 30)) && !status::is_live(path)
+        });
+        let proofs = newest_first(&self.0.join("derived"))
+            .into_iter()
+            .filter(|path| is_older(path, 90));
         for path in runs.map(|(_, path)| path).chain(proofs) {
             let _ = fs::remove_file(path);
         }
@@ -97,8 +104,14 @@ impl StateDir {
 
 /// A run's file name begins with its time.
 fn newest_first(dir: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|it| it == "jsonl")).collect();
+    let paths = fs::read_dir(dir)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let mut paths: Vec<_> = paths
+        .filter(|path| path.extension().is_some_and(|it| it == "jsonl"))
+        .collect();
     paths.sort_unstable_by(|a, b| b.cmp(a));
     paths
 }
@@ -108,12 +121,16 @@ fn open(path: &Path, options: &mut fs::OpenOptions) -> io::Result<fs::File> {
     if path.exists() && !path.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    path.parent().map_or(Ok(()), |dir| DirBuilder::new().recursive(true).mode(0o700).create(dir))?;
+    path.parent().map_or(Ok(()), |dir| {
+        DirBuilder::new().recursive(true).mode(0o700).create(dir)
+    })?;
     options.read(true).create(true).open(path)
 }
 
 /// What one lock covers: an owner's resources at one provider, in one account.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[non_exhaustive]
 pub struct Tenure {
     /// The provider's name.
@@ -127,21 +144,37 @@ pub struct Tenure {
 impl Tenure {
     /// `account` is what the provider's [`Identity`](crate::Identity) gives.
     pub fn new(provider: &str, account: Option<&str>, owner: &str) -> Self {
-        Self { provider: provider.into(), account: account.map(Into::into), owner: owner.into() }
+        Self {
+            provider: provider.into(),
+            account: account.map(Into::into),
+            owner: owner.into(),
+        }
     }
 
     fn digest(&self) -> String {
         let parts = serde_json::json!([self.provider, self.account, self.owner]).to_string();
-        Sha256::digest(parts).iter().take(16).fold(String::new(), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02x}");
-            hex
-        })
+        Sha256::digest(parts)
+            .iter()
+            .take(16)
+            .fold(String::new(), |mut hex, byte| {
+                let _ = write!(hex, "{byte:02x}");
+                hex
+            })
     }
 }
 
 impl fmt::Display for Tenure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let account = self.account.as_ref().map(|account| format!(" {}", printable(account))).unwrap_or_default();
-        write!(f, "{} ({}{account})", printable(&self.owner), printable(&self.provider))
+        let account = self
+            .account
+            .as_ref()
+            .map(|account| format!(" {}", printable(account)))
+            .unwrap_or_default();
+        write!(
+            f,
+            "{} ({}{account})",
+            printable(&self.owner),
+            printable(&self.provider)
+        )
     }
 }

@@ -31,8 +31,12 @@ impl Proofs {
         let mut proofs = Self::default();
         for proof in Reader::open(path).into_iter().flat_map(Reader::records) {
             match proof {
-                Proof::Evidence(resource) => drop(proofs.evidence.insert(resource.key.clone(), resource)),
-                Proof::Derived(resource) => drop(proofs.derived.insert(resource.key.clone(), resource)),
+                Proof::Evidence(resource) => {
+                    drop(proofs.evidence.insert(resource.key.clone(), resource))
+                }
+                Proof::Derived(resource) => {
+                    drop(proofs.derived.insert(resource.key.clone(), resource))
+                }
                 Proof::Gone(key) => drop(proofs.derived.remove(&key)),
                 Proof::Verified(at) => proofs.verified = Some(at),
             }

@@ -101,25 +101,55 @@ pub struct Leftover {
 }
 
 pub(super) fn is_live(path: &Path) -> bool {
-    path.is_file() && File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    path.is_file()
+        && File::open(path)
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 impl RunStatus {
     pub(super) fn new(pid: u32, began: Timestamp) -> Self {
         let (outcome, targets, finished, remaining, left) = Default::default();
-        Self { state: RunState::Live, outcome, pid, began, updated: began, targets, finished, remaining, left }
+        Self {
+            state: RunState::Live,
+            outcome,
+            pid,
+            began,
+            updated: began,
+            targets,
+            finished,
+            remaining,
+            left,
+        }
     }
 
     pub(super) fn ended(mut self, report: &Report) -> Self {
-        (self.state, self.outcome, self.updated) = (RunState::Ended, Some(report.outcome), Timestamp::now());
-        let with = |fates: &'static [Fate]| report.resources.iter().filter(|entry| fates.contains(&entry.outcome));
+        (self.state, self.outcome, self.updated) =
+            (RunState::Ended, Some(report.outcome), Timestamp::now());
+        let with = |fates: &'static [Fate]| {
+            report
+                .resources
+                .iter()
+                .filter(|entry| fates.contains(&entry.outcome))
+        };
         // Causes come before what merely waits for them.
-        let left = with(&[Fate::Failed, Fate::TimedOut]).chain(with(&[Fate::Blocked, Fate::Unfinished]));
-        (self.finished, self.remaining) = (with(&[Fate::Deleted, Fate::Released]).count(), left.clone().count());
+        let left =
+            with(&[Fate::Failed, Fate::TimedOut]).chain(with(&[Fate::Blocked, Fate::Unfinished]));
+        (self.finished, self.remaining) = (
+            with(&[Fate::Deleted, Fate::Released]).count(),
+            left.clone().count(),
+        );
         self.left.extend(left.take(MOST_NAMED).map(|entry| {
-            let blocker = entry.blocked_by.first().map(|blocker| format!("{} {}", blocker.relation, blocker.key));
+            let blocker = entry
+                .blocked_by
+                .first()
+                .map(|blocker| format!("{} {}", blocker.relation, blocker.key));
             let cause = entry.error.as_ref().map(Error::to_string).or(blocker);
-            Leftover { provider: entry.provider.clone(), key: entry.key.clone(), outcome: entry.outcome, cause }
+            Leftover {
+                provider: entry.provider.clone(),
+                key: entry.key.clone(),
+                outcome: entry.outcome,
+                cause,
+            }
         }));
         self
     }
@@ -131,48 +161,91 @@ impl RunStatus {
             return Some(*status);
         }
         let mut records = Reader::open(path)?.records();
-        let Record::Began { pid, at } = records.next()? else { return None };
+        let Record::Began { pid, at } = records.next()? else {
+            return None;
+        };
         let mut status = Self::new(pid, at);
         status.state = if live { RunState::Live } else { RunState::Died };
-        status.updated = fs::metadata(path).ok().and_then(|file| file.modified().ok()?.try_into().ok()).unwrap_or(at);
+        status.updated = fs::metadata(path)
+            .ok()
+            .and_then(|file| file.modified().ok()?.try_into().ok())
+            .unwrap_or(at);
         let (mut to_go, mut open) = (HashMap::new(), BTreeMap::new());
         for record in records {
             match record {
                 Record::Began { .. } => {}
                 Record::Targets(mut tenures) => status.targets.append(&mut tenures),
-                Record::Pass { provider, resources } => drop(to_go.insert(provider, resources)),
+                Record::Pass {
+                    provider,
+                    resources,
+                } => drop(to_go.insert(provider, resources)),
                 Record::Started(subject) => drop(open.insert(subject, (Fate::Unfinished, None))),
                 Record::Outcome(subject, Fate::Deleted | Fate::Released, _) => {
                     status.finished += 1;
                     open.remove(&subject);
-                    to_go.entry(subject.provider).and_modify(|left: &mut usize| *left = left.saturating_sub(1));
+                    to_go
+                        .entry(subject.provider)
+                        .and_modify(|left: &mut usize| *left = left.saturating_sub(1));
                 }
                 Record::Outcome(subject, fate, error) => drop(open.insert(subject, (fate, error))),
                 Record::Ended(status) => return Some(*status),
                 Record::Dropped { at, outcome } => {
-                    (status.state, status.outcome, status.updated) = (RunState::Ended, Some(outcome), at);
+                    (status.state, status.outcome, status.updated) =
+                        (RunState::Ended, Some(outcome), at);
                 }
             }
         }
-        status.remaining = to_go.into_values().fold(0, usize::saturating_add).max(open.len());
-        status.left.extend(open.into_iter().take(MOST_NAMED).map(|(Subject { provider, key }, (outcome, error))| {
-            Leftover { provider, key, outcome, cause: error.map(|error| error.to_string()) }
-        }));
+        status.remaining = to_go
+            .into_values()
+            .fold(0, usize::saturating_add)
+            .max(open.len());
+        status.left.extend(open.into_iter().take(MOST_NAMED).map(
+            |(Subject { provider, key }, (outcome, error))| Leftover {
+                provider,
+                key,
+                outcome,
+                cause: error.map(|error| error.to_string()),
+            },
+        ));
         Some(status)
     }
 }
 
 impl fmt::Display for RunStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let targets: Vec<_> = self.targets.iter().take(MOST_NAMED).map(Tenure::to_string).collect();
-        let more = if self.targets.len() > targets.len() { " and more" } else { "" };
+        let targets: Vec<_> = self
+            .targets
+            .iter()
+            .take(MOST_NAMED)
+            .map(Tenure::to_string)
+            .collect();
+        let more = if self.targets.len() > targets.len() {
+            " and more"
+        } else {
+            ""
+        };
         writeln!(f, "{}{more}", targets.join(", "))?;
-        let until = |end: Timestamp| brief(end.duration_since(self.began).try_into().unwrap_or_default());
+        let until = |end: Timestamp| {
+            brief(
+                end.duration_since(self.began)
+                    .try_into()
+                    .unwrap_or_default(),
+            )
+        };
         let outcome = serde_json::to_value(self.outcome).unwrap_or_default();
         match self.state {
             RunState::Live => write!(f, "  in progress for {}", until(Timestamp::now()))?,
-            RunState::Ended => write!(f, "  {} after {}", outcome.as_str().unwrap_or("ended"), until(self.updated))?,
-            RunState::Died => write!(f, "  died after {} or more; run it again", until(self.updated))?,
+            RunState::Ended => write!(
+                f,
+                "  {} after {}",
+                outcome.as_str().unwrap_or("ended"),
+                until(self.updated)
+            )?,
+            RunState::Died => write!(
+                f,
+                "  died after {} or more; run it again",
+                until(self.updated)
+            )?,
         }
         writeln!(
             f,
@@ -180,8 +253,16 @@ impl fmt::Display for RunStatus {
             self.finished, self.remaining, self.pid, self.began
         )?;
         for Leftover { key, cause, .. } in &self.left {
-            let otherwise = if self.state == RunState::Live { "under way" } else { "unfinished" };
-            writeln!(f, "    {key}: {}", printable(cause.as_deref().unwrap_or(otherwise)))?;
+            let otherwise = if self.state == RunState::Live {
+                "under way"
+            } else {
+                "unfinished"
+            };
+            writeln!(
+                f,
+                "    {key}: {}",
+                printable(cause.as_deref().unwrap_or(otherwise))
+            )?;
         }
         Ok(())
     }

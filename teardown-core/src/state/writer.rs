@@ -45,12 +45,22 @@ impl Writer {
     pub(super) fn start(run: Arc<Path>, first: impl FnOnce() + Send + 'static) -> Self {
         let ((queue, messages), trouble) = (mpsc::channel(), Arc::<OnceLock<_>>::default());
         let (open, unflushed, unsynced) = Default::default();
-        let files = Files { run, open, unflushed, unsynced, liveness: None, trouble: trouble.clone() };
+        let files = Files {
+            run,
+            open,
+            unflushed,
+            unsynced,
+            liveness: None,
+            trouble: trouble.clone(),
+        };
         let work = move || {
             first();
             files.serve(&messages);
         };
-        if let Err(error) = std::thread::Builder::new().name("journal".into()).spawn(work) {
+        if let Err(error) = std::thread::Builder::new()
+            .name("journal".into())
+            .spawn(work)
+        {
             let _ = trouble.set(error.to_string());
         }
         Self { queue, trouble }
@@ -120,7 +130,9 @@ impl Files {
             self.unsynced.extend((path != self.run).then_some(path));
         }
         if to_disk {
-            std::mem::take(&mut self.unsynced).iter().for_each(|path| self.with(path, |file| file.flush(true)));
+            std::mem::take(&mut self.unsynced)
+                .iter()
+                .for_each(|path| self.with(path, |file| file.flush(true)));
         }
     }
 

@@ -11,16 +11,24 @@ pub(super) fn family(found: &Found) -> Option<&str> {
     let name = match found.key.kind() {
         kinds::FIREWALL => {
             let name = found.name();
-            let name = name.strip_prefix("k8s-fw-").or(name.strip_prefix("k8s-")).unwrap_or(name);
-            name.strip_suffix("-http-hc").or(name.strip_suffix("-hc")).unwrap_or(name)
+            let name = name
+                .strip_prefix("k8s-fw-")
+                .or(name.strip_prefix("k8s-"))
+                .unwrap_or(name);
+            name.strip_suffix("-http-hc")
+                .or(name.strip_suffix("-hc"))
+                .unwrap_or(name)
         }
         kinds::POOL | kinds::BACKEND | kinds::RULE | kinds::ADDRESS | kinds::PROXY => found.name(),
         kinds::CHECK | kinds::HTTP_CHECK => found.name(),
         _ => return None,
     };
     let digits = name.strip_prefix('a')?;
-    ((30..=50).contains(&digits.len()) && digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')))
-        .then_some(name)
+    ((30..=50).contains(&digits.len())
+        && digits
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')))
+    .then_some(name)
 }
 
 /// For each balancer, the parts that can show whose it is.
@@ -28,8 +36,10 @@ pub(super) fn family(found: &Found) -> Option<&str> {
 /// Members decide. Only a balancer that has none is traced through its firewall rules or its forwarding rule.
 pub(super) fn proofs(listing: &Listing) -> HashMap<&str, Vec<&Key>> {
     let mut proofs = HashMap::new();
-    let tests: [fn(&Found) -> bool; 2] =
-        [|part| part.is(kinds::FIREWALL) || part.is(kinds::RULE), |part| !part.members.is_empty()];
+    let tests: [fn(&Found) -> bool; 2] = [
+        |part| part.is(kinds::FIREWALL) || part.is(kinds::RULE),
+        |part| !part.members.is_empty(),
+    ];
     for is_proof in tests {
         let mut better: HashMap<_, Vec<_>> = HashMap::new();
         for part in listing.found.iter().filter(|part| is_proof(part)) {

@@ -134,16 +134,41 @@ resources! {
 pub(super) fn operation<'a>(cloud: &'a Cloud, path: Path<'a>, name: &'a str) -> Reply<'a> {
     let Path { project, place, .. } = path;
     match path.level() {
-        Level::Global => send!(cloud, GlobalOperations.get().set_project(project).set_operation(name)),
+        Level::Global => send!(
+            cloud,
+            GlobalOperations
+                .get()
+                .set_project(project)
+                .set_operation(name)
+        ),
         Level::Region => {
-            send!(cloud, RegionOperations.get().set_project(project).set_region(place).set_operation(name))
+            send!(
+                cloud,
+                RegionOperations
+                    .get()
+                    .set_project(project)
+                    .set_region(place)
+                    .set_operation(name)
+            )
         }
-        Level::Zone => send!(cloud, ZoneOperations.get().set_project(project).set_zone(place).set_operation(name)),
+        Level::Zone => send!(
+            cloud,
+            ZoneOperations
+                .get()
+                .set_project(project)
+                .set_zone(place)
+                .set_operation(name)
+        ),
     }
 }
 
 pub(super) fn members<'a>(cloud: &'a Cloud, group: Path<'a>, token: Option<String>) -> Reply<'a> {
-    let Path { project, place, name, .. } = group;
+    let Path {
+        project,
+        place,
+        name,
+        ..
+    } = group;
     send!(
         cloud,
         InstanceGroups
@@ -155,13 +180,34 @@ pub(super) fn members<'a>(cloud: &'a Cloud, group: Path<'a>, token: Option<Strin
     )
 }
 
-pub(super) fn remove_peering<'a>(cloud: &'a Cloud, network: Path<'a>, peering: &str, id: String) -> Reply<'a> {
-    let (Path { project, name, .. }, body) = (network, NetworksRemovePeeringRequest::new().set_name(peering));
-    send!(cloud, Networks.remove_peering().set_project(project).set_network(name).set_body(body).set_request_id(id))
+pub(super) fn remove_peering<'a>(
+    cloud: &'a Cloud,
+    network: Path<'a>,
+    peering: &str,
+    id: String,
+) -> Reply<'a> {
+    let (Path { project, name, .. }, body) = (
+        network,
+        NetworksRemovePeeringRequest::new().set_name(peering),
+    );
+    send!(
+        cloud,
+        Networks
+            .remove_peering()
+            .set_project(project)
+            .set_network(name)
+            .set_body(body)
+            .set_request_id(id)
+    )
 }
 
 pub(super) fn unprotect<'a>(cloud: &'a Cloud, instance: Path<'a>, id: String) -> Reply<'a> {
-    let Path { project, place, name, .. } = instance;
+    let Path {
+        project,
+        place,
+        name,
+        ..
+    } = instance;
     send!(
         cloud,
         Instances
@@ -174,8 +220,18 @@ pub(super) fn unprotect<'a>(cloud: &'a Cloud, instance: Path<'a>, id: String) ->
     )
 }
 
-pub(super) fn spare_disk<'a>(cloud: &'a Cloud, instance: Path<'a>, device: &'a str, id: String) -> Reply<'a> {
-    let Path { project, place, name, .. } = instance;
+pub(super) fn spare_disk<'a>(
+    cloud: &'a Cloud,
+    instance: Path<'a>,
+    device: &'a str,
+    id: String,
+) -> Reply<'a> {
+    let Path {
+        project,
+        place,
+        name,
+        ..
+    } = instance;
     send!(
         cloud,
         Instances
@@ -191,5 +247,13 @@ pub(super) fn spare_disk<'a>(cloud: &'a Cloud, instance: Path<'a>, device: &'a s
 
 /// The request is the same for every collection, though the SDK's types are not.
 pub(super) async fn set_labels(cloud: &Cloud, path: Path<'_>, body: &Value) -> Result<Value> {
-    cloud.json(Method::POST, "compute", &format!("{}/setLabels", path.url()), &[], Some(body)).await
+    cloud
+        .json(
+            Method::POST,
+            "compute",
+            &format!("{}/setLabels", path.url()),
+            &[],
+            Some(body),
+        )
+        .await
 }

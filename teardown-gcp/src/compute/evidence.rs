@@ -40,58 +40,135 @@ struct Evidence<'a> {
 
 impl Listing {
     /// For each of our ids, a last resort for [`Witnesses`]: anything that bears it in a label or a whole name.
-    pub(crate) fn last_resorts<'a>(&'a self, cloud: &Cloud, clusters: &'a Clusters) -> HashMap<&'a str, &'a Key> {
+    pub(crate) fn last_resorts<'a>(
+        &'a self,
+        cloud: &Cloud,
+        clusters: &'a Clusters,
+    ) -> HashMap<&'a str, &'a Key> {
         let witness = |found: &'a Found| {
-            let named = || Some(clusters.installers(found.key.kind(), found.place(cloud), found.name())?.0);
+            let named = || {
+                Some(
+                    clusters
+                        .installers(found.key.kind(), found.place(cloud), found.name())?
+                        .0,
+                )
+            };
             Some((clusters.labelled(&found.labels).or_else(named)?, &found.key))
         };
         // The last one wins: networks are listed late, and instances first.
         self.found.iter().filter_map(witness).collect()
     }
 
-    pub(crate) fn report(&self, cloud: &Cloud, cx: &Context, sink: &Sink, clusters: &Clusters, witnesses: &Witnesses) {
-        let (links, evidence) = (Links::new(cloud, self, clusters), Evidence::new(cloud, self, clusters, witnesses));
+    pub(crate) fn report(
+        &self,
+        cloud: &Cloud,
+        cx: &Context,
+        sink: &Sink,
+        clusters: &Clusters,
+        witnesses: &Witnesses,
+    ) {
+        let (links, evidence) = (
+            Links::new(cloud, self, clusters),
+            Evidence::new(cloud, self, clusters, witnesses),
+        );
         for found in &self.found {
-            let resource = clusters.volumes().read_label(links.add(found, found.describe(cloud)));
-            sink.found(if cx.selects(&resource.tags) { resource } else { evidence.add(found, resource) });
+            let resource = clusters
+                .volumes()
+                .read_label(links.add(found, found.describe(cloud)));
+            sink.found(if cx.selects(&resource.tags) {
+                resource
+            } else {
+                evidence.add(found, resource)
+            });
             peerings::of(cloud, found).for_each(|peering| sink.found(peering));
         }
         // Skipped disks may not have been listed. Unless the engine knows of them, they go with their instances.
-        let instances = self.of_kind(kinds::INSTANCE).filter(|_| cx.skips(kinds::DISK));
-        for disk in instances.flat_map(|it| doomed_disks(cloud, it)).filter(|disk| self.get(disk).is_none()) {
+        let instances = self
+            .of_kind(kinds::INSTANCE)
+            .filter(|_| cx.skips(kinds::DISK));
+        for disk in instances
+            .flat_map(|it| doomed_disks(cloud, it))
+            .filter(|disk| self.get(disk).is_none())
+        {
             sink.found(cloud.resource(disk));
         }
         for (id, host) in self.unsearched_hosts(cloud, clusters) {
-            let cause = format!("{id} uses a network in project {host}, which only its metadata.json can add");
-            sink.note(format!("{cause}; its firewall rules and roles there are left"));
+            let cause = format!(
+                "{id} uses a network in project {host}, which only its metadata.json can add"
+            );
+            sink.note(format!(
+                "{cause}; its firewall rules and roles there are left"
+            ));
         }
     }
 
     /// Our clusters that are on a shared VPC whose host is not being searched.
-    fn unsearched_hosts<'a>(&'a self, cloud: &Cloud, clusters: &Clusters) -> BTreeSet<(&'a str, String)> {
-        let ours = self.of_kind(kinds::INSTANCE).filter_map(|it| Some((clusters.labelled(&it.labels)?, it)));
-        let networks = ours.flat_map(|(id, it)| it.networks(cloud).into_iter().map(move |network| (id, network)));
+    fn unsearched_hosts<'a>(
+        &'a self,
+        cloud: &Cloud,
+        clusters: &Clusters,
+    ) -> BTreeSet<(&'a str, String)> {
+        let ours = self
+            .of_kind(kinds::INSTANCE)
+            .filter_map(|it| Some((clusters.labelled(&it.labels)?, it)));
+        let networks = ours.flat_map(|(id, it)| {
+            it.networks(cloud)
+                .into_iter()
+                .map(move |network| (id, network))
+        });
         let hosts = networks.map(|(id, network)| (id, cloud.project_of(&network).to_owned()));
-        hosts.filter(|(_, host)| host != cloud.site.project() && cloud.site.host_project() != Some(host)).collect()
+        hosts
+            .filter(|(_, host)| {
+                host != cloud.site.project() && cloud.site.host_project() != Some(host)
+            })
+            .collect()
     }
 }
 
 impl<'a> Evidence<'a> {
-    fn new(cloud: &'a Cloud, listing: &'a Listing, clusters: &'a Clusters, witnesses: &'a Witnesses) -> Self {
-        let (mut neighbours, mut tagged) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+    fn new(
+        cloud: &'a Cloud,
+        listing: &'a Listing,
+        clusters: &'a Clusters,
+        witnesses: &'a Witnesses,
+    ) -> Self {
+        let (mut neighbours, mut tagged) =
+            (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         let mut doomed = HashMap::new();
         for found in &listing.found {
-            for other in found.used(cloud).into_iter().chain(found.keys(cloud, &["users", "nextHopInstance"])) {
-                neighbours.entry(found.key.clone()).or_default().push(other.clone());
+            for other in found
+                .used(cloud)
+                .into_iter()
+                .chain(found.keys(cloud, &["users", "nextHopInstance"]))
+            {
+                neighbours
+                    .entry(found.key.clone())
+                    .or_default()
+                    .push(other.clone());
                 // A cluster may be installed into a network that was there before.
                 if ![kinds::NETWORK, kinds::SUBNET].contains(&other.kind()) {
                     neighbours.entry(other).or_default().push(found.key.clone());
                 }
             }
-            texts(&found.body, "tags.items").into_iter().for_each(|tag| tagged.entry(tag).or_default().push(found));
-            doomed.extend(doomed_disks(cloud, found).into_iter().map(|disk| (disk, &found.key)));
+            texts(&found.body, "tags.items")
+                .into_iter()
+                .for_each(|tag| tagged.entry(tag).or_default().push(found));
+            doomed.extend(
+                doomed_disks(cloud, found)
+                    .into_iter()
+                    .map(|disk| (disk, &found.key)),
+            );
         }
-        Self { cloud, listing, clusters, witnesses, neighbours, tagged, doomed, proofs: balancers::proofs(listing) }
+        Self {
+            cloud,
+            listing,
+            clusters,
+            witnesses,
+            neighbours,
+            tagged,
+            doomed,
+            proofs: balancers::proofs(listing),
+        }
     }
 
     fn add(&self, found: &Found, mut resource: Resource) -> Resource {
@@ -100,72 +177,129 @@ impl<'a> Evidence<'a> {
             return resource.foreign_because(format!("it serves the cluster {other}"));
         }
         let by_controller = family.is_some() || found.name().starts_with("k8s-");
-        if found.is(kinds::FIREWALL) && self.cloud.site.has_user_made_firewalls() && !by_controller {
+        if found.is(kinds::FIREWALL) && self.cloud.site.has_user_made_firewalls() && !by_controller
+        {
             return resource;
         }
-        resource = self.clusters.by_name(resource, found.place(self.cloud), found.name());
+        resource = self
+            .clusters
+            .by_name(resource, found.place(self.cloud), found.name());
         if found.is(kinds::DISK) {
             return self.disk(found, resource);
         }
         let prefix = match sign {
-            Sign::Prefix(id, _) if !found.networks(self.cloud).iter().any(|it| self.is_anothers(it, id)) => Some(id),
+            Sign::Prefix(id, _)
+                if !found
+                    .networks(self.cloud)
+                    .iter()
+                    .any(|it| self.is_anothers(it, id)) =>
+            {
+                Some(id)
+            }
             _ => None,
         };
         if NEED_A_LABEL.contains(&found.key.kind()) || !(prefix.is_some() || by_controller) {
             return resource;
         }
         if let Sign::Digest(id) = sign {
-            return self.witnessed(resource, id, &format!("its name has the cloud controller's digest of {id}"));
+            return self.witnessed(
+                resource,
+                id,
+                &format!("its name has the cloud controller's digest of {id}"),
+            );
         }
         if let Some(id) = prefix {
-            for other in self.neighbours.get(&found.key).into_iter().flatten().filter(|it| !self.is_anothers(it, id)) {
-                resource =
-                    resource.derived_from([other.clone()], format!("it has our prefix and is linked to {other}"));
+            for other in self
+                .neighbours
+                .get(&found.key)
+                .into_iter()
+                .flatten()
+                .filter(|it| !self.is_anothers(it, id))
+            {
+                resource = resource.derived_from(
+                    [other.clone()],
+                    format!("it has our prefix and is linked to {other}"),
+                );
             }
         }
-        for &proof in family.and_then(|name| self.proofs.get(name)).into_iter().flatten() {
-            resource = resource.derived_from([proof.clone()], format!("it is part of the same balancer as {proof}"));
+        for &proof in family
+            .and_then(|name| self.proofs.get(name))
+            .into_iter()
+            .flatten()
+        {
+            resource = resource.derived_from(
+                [proof.clone()],
+                format!("it is part of the same balancer as {proof}"),
+            );
         }
         if family.is_some() {
             for target in found.keys(self.cloud, &["target", "backendService"]) {
-                resource = resource.derived_from([target.clone()], format!("it forwards to {target}"));
+                resource =
+                    resource.derived_from([target.clone()], format!("it forwards to {target}"));
             }
         }
         self.by_target_tags(found, self.by_members(found, resource))
     }
 
     fn other_cluster_served<'f>(&'f self, found: &'f Found) -> Option<&'f str> {
-        let names = texts(&found.body, "targetTags").into_iter().chain(found.members.iter().map(Key::id));
-        let by_name = names.map(|name| self.clusters.sign(name)).find_map(|sign| match sign {
-            Sign::Other(id) => Some(id),
-            _ => None,
-        });
-        let members = found.members.iter().filter_map(|member| self.listing.get(member));
-        by_name.or_else(|| members.flat_map(|it| it.labels.iter()).find_map(|(key, _)| self.clusters.other_in(key)))
+        let names = texts(&found.body, "targetTags")
+            .into_iter()
+            .chain(found.members.iter().map(Key::id));
+        let by_name = names
+            .map(|name| self.clusters.sign(name))
+            .find_map(|sign| match sign {
+                Sign::Other(id) => Some(id),
+                _ => None,
+            });
+        let members = found
+            .members
+            .iter()
+            .filter_map(|member| self.listing.get(member));
+        by_name.or_else(|| {
+            members
+                .flat_map(|it| it.labels.iter())
+                .find_map(|(key, _)| self.clusters.other_in(key))
+        })
     }
 
     /// Whether its label, or else its name, points to a cluster other than `id`, even one that is also selected.
     fn is_anothers(&self, key: &Key, id: &str) -> bool {
-        match (self.listing.get(key).and_then(|it| self.clusters.labelled(&it.labels)), self.clusters.sign(key.id())) {
-            (Some(owner), _) | (None, Sign::Prefix(owner, _) | Sign::Digest(owner) | Sign::Other(owner)) => owner != id,
+        match (
+            self.listing
+                .get(key)
+                .and_then(|it| self.clusters.labelled(&it.labels)),
+            self.clusters.sign(key.id()),
+        ) {
+            (Some(owner), _)
+            | (None, Sign::Prefix(owner, _) | Sign::Digest(owner) | Sign::Other(owner)) => {
+                owner != id
+            }
             (None, Sign::None) => false,
         }
     }
 
     fn witnessed(&self, resource: Resource, id: &str, reason: &str) -> Resource {
         let witnesses = self.witnesses.get(id).into_iter().flatten();
-        witnesses.fold(resource.resembles_ours(reason), |resource, key| resource.derived_from([key.clone()], reason))
+        witnesses.fold(resource.resembles_ours(reason), |resource, key| {
+            resource.derived_from([key.clone()], reason)
+        })
     }
 
     fn disk(&self, found: &Found, mut resource: Resource) -> Resource {
         if let Some(&instance) = self.doomed.get(&found.key) {
-            resource = resource.derived_while([instance.clone()], format!("it is set to be deleted with {instance}"));
+            resource = resource.derived_while(
+                [instance.clone()],
+                format!("it is set to be deleted with {instance}"),
+            );
         }
         match self.clusters.volumes().maker(found.name()) {
             None => resource,
             Some(Maker::Known { id, .. }) => resource.named_after(id, &found.name()[id.len()..]),
             Some(Maker::Doubtful) => resource
-                .derived_from(found.keys(self.cloud, &["users"]), "it is a volume attached to our machine")
+                .derived_from(
+                    found.keys(self.cloud, &["users"]),
+                    "it is a volume attached to our machine",
+                )
                 .resembles_ours("its name has only the start of our id"),
         }
     }
@@ -174,15 +308,25 @@ impl<'a> Evidence<'a> {
     fn by_members(&self, found: &Found, resource: Resource) -> Resource {
         let ours = |member: &Key| {
             let place = self.cloud.site.locate(member.scope()).1;
-            self.clusters.installers(member.kind(), place, member.id()).map(|(id, _)| id.to_owned())
+            self.clusters
+                .installers(member.kind(), place, member.id())
+                .map(|(id, _)| id.to_owned())
         };
-        let is_to_be_judged = |member: &&Key| self.listing.get(member).is_some() || ours(member).is_none();
-        let judged: Vec<_> = found.members.iter().filter(is_to_be_judged).cloned().collect();
+        let is_to_be_judged =
+            |member: &&Key| self.listing.get(member).is_some() || ours(member).is_none();
+        let judged: Vec<_> = found
+            .members
+            .iter()
+            .filter(is_to_be_judged)
+            .cloned()
+            .collect();
         match found.members.iter().find_map(ours) {
-            Some(id) if judged.is_empty() => self.witnessed(resource, &id, &format!("its members were {id}'s nodes")),
-            Some(_) => {
-                resource.derived_from(judged, "all its members are ours").resembles_ours("only some members are ours")
+            Some(id) if judged.is_empty() => {
+                self.witnessed(resource, &id, &format!("its members were {id}'s nodes"))
             }
+            Some(_) => resource
+                .derived_from(judged, "all its members are ours")
+                .resembles_ours("only some members are ours"),
             None if judged.is_empty() => resource,
             None => resource.derived_from(judged, "all its members are ours"),
         }
@@ -190,20 +334,31 @@ impl<'a> Evidence<'a> {
 
     fn by_target_tags(&self, found: &Found, resource: Resource) -> Resource {
         let tags = texts(&found.body, "targetTags");
-        let Some(first) = tags.first() else { return resource };
+        let Some(first) = tags.first() else {
+            return resource;
+        };
         let reason = format!("it targets only our nodes ({})", tags.join(", "));
         let cluster_of = |tag| match self.clusters.sign(tag) {
-            Sign::Prefix(id, role) if ROLES.contains(&role) && self.clusters.is_distinctive(id) => Some(id),
+            Sign::Prefix(id, role) if ROLES.contains(&role) && self.clusters.is_distinctive(id) => {
+                Some(id)
+            }
             _ => None,
         };
-        if let Some(id) = cluster_of(first).filter(|&id| tags.iter().all(|tag| cluster_of(tag) == Some(id))) {
+        if let Some(id) =
+            cluster_of(first).filter(|&id| tags.iter().all(|tag| cluster_of(tag) == Some(id)))
+        {
             return self.witnessed(resource, id, &reason);
         }
         let (networks, mut targets) = (found.networks(self.cloud), Vec::new());
         for tag in tags {
             let carriers = self.tagged.get(tag).into_iter().flatten();
-            let mut reached =
-                carriers.filter(|it| it.networks(self.cloud).iter().any(|on| networks.contains(on))).peekable();
+            let mut reached = carriers
+                .filter(|it| {
+                    it.networks(self.cloud)
+                        .iter()
+                        .any(|on| networks.contains(on))
+                })
+                .peekable();
             if reached.peek().is_none() && cluster_of(tag).is_none() {
                 return resource;
             }

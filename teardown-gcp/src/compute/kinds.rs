@@ -35,22 +35,43 @@ pub(crate) struct Collection {
     pub(crate) exotic: bool,
 }
 
-const fn of(kind: &'static str, name: &'static str, seconds: u64, uses: &'static [&'static str]) -> Collection {
-    Collection { kind, name, seconds, uses, plumbing: false, exotic: false }
+const fn of(
+    kind: &'static str,
+    name: &'static str,
+    seconds: u64,
+    uses: &'static [&'static str],
+) -> Collection {
+    Collection {
+        kind,
+        name,
+        seconds,
+        uses,
+        plumbing: false,
+        exotic: false,
+    }
 }
 
 impl Collection {
     const fn plumbing(self) -> Self {
-        Self { plumbing: true, ..self }
+        Self {
+            plumbing: true,
+            ..self
+        }
     }
 
     const fn exotic(self) -> Self {
-        Self { exotic: true, ..self }
+        Self {
+            exotic: true,
+            ..self
+        }
     }
 }
 
 const ON_NETWORK: &[&str] = &["network", "subnetwork"];
-const INTERFACES: &[&str] = &["properties.networkInterfaces.network", "properties.networkInterfaces.subnetwork"];
+const INTERFACES: &[&str] = &[
+    "properties.networkInterfaces.network",
+    "properties.networkInterfaces.subnetwork",
+];
 const MANAGED: &[&str] = &[
     "instanceGroup",
     "instanceTemplate",
@@ -60,33 +81,84 @@ const MANAGED: &[&str] = &[
 ];
 
 pub(crate) static COLLECTIONS: &[Collection] = &[
-    of(INSTANCE, "instances", 45, &["disks.source", "networkInterfaces.network", "networkInterfaces.subnetwork"]),
+    of(
+        INSTANCE,
+        "instances",
+        45,
+        &[
+            "disks.source",
+            "networkInterfaces.network",
+            "networkInterfaces.subnetwork",
+        ],
+    ),
     of(DISK, "disks", 3, &[]),
     of(IMAGE, "images", 3, &[]),
     of(GROUP, "instanceGroups", 3, ON_NETWORK).plumbing(),
     of(MANAGER, "instanceGroupManagers", 60, MANAGED).exotic(),
     of(TEMPLATE, "instanceTemplates", 3, INTERFACES).exotic(),
-    of(RULE, "forwardingRules", 15, &["target", "backendService", "network", "subnetwork"]).plumbing(),
+    of(
+        RULE,
+        "forwardingRules",
+        15,
+        &["target", "backendService", "network", "subnetwork"],
+    )
+    .plumbing(),
     of(ADDRESS, "addresses", 3, ON_NETWORK).plumbing(),
     of(PROXY, "targetTcpProxies", 3, &["service"]),
-    of(BACKEND, "backendServices", 8, &["backends.group", "healthChecks", "network"]),
+    of(
+        BACKEND,
+        "backendServices",
+        8,
+        &["backends.group", "healthChecks", "network"],
+    ),
     of(POOL, "targetPools", 3, &["healthChecks", "backupPool"]),
     of(CHECK, "healthChecks", 3, &[]),
     of(HTTP_CHECK, "httpHealthChecks", 3, &[]),
     of(FIREWALL, "firewalls", 8, &["network"]).plumbing(),
     of(ROUTE, "routes", 27, &["network", "nextHopIlb"]).plumbing(),
-    of(ROUTER, "routers", 31, &["network", "nats.natIps", "nats.drainNatIps", "nats.subnetworks.name"]).plumbing(),
+    of(
+        ROUTER,
+        "routers",
+        31,
+        &[
+            "network",
+            "nats.natIps",
+            "nats.drainNatIps",
+            "nats.subnetworks.name",
+        ],
+    )
+    .plumbing(),
     of(SUBNET, "subnetworks", 20, &["network"]).plumbing(),
     of(NETWORK, "networks", 25, &[]),
-    of("compute:network-endpoint-group", "networkEndpointGroups", 3, ON_NETWORK).plumbing().exotic(),
-    of("compute:vpn-gateway", "vpnGateways", 3, &["network"]).plumbing().exotic(),
-    of("compute:target-vpn-gateway", "targetVpnGateways", 3, &["network"]).plumbing().exotic(),
+    of(
+        "compute:network-endpoint-group",
+        "networkEndpointGroups",
+        3,
+        ON_NETWORK,
+    )
+    .plumbing()
+    .exotic(),
+    of("compute:vpn-gateway", "vpnGateways", 3, &["network"])
+        .plumbing()
+        .exotic(),
+    of(
+        "compute:target-vpn-gateway",
+        "targetVpnGateways",
+        3,
+        &["network"],
+    )
+    .plumbing()
+    .exotic(),
 ];
 
 pub(crate) fn by_kind(kind: &str) -> Option<&'static Collection> {
-    COLLECTIONS.iter().find(|collection| collection.kind == kind)
+    COLLECTIONS
+        .iter()
+        .find(|collection| collection.kind == kind)
 }
 
 pub(super) fn by_name(name: &str) -> Option<&'static Collection> {
-    COLLECTIONS.iter().find(|collection| collection.name == name)
+    COLLECTIONS
+        .iter()
+        .find(|collection| collection.name == name)
 }

@@ -25,64 +25,111 @@ pub(super) struct Links<'a> {
 impl<'a> Links<'a> {
     pub(super) fn new(cloud: &'a Cloud, listing: &'a Listing, clusters: &Clusters) -> Self {
         let our_networks = |found: &Found| {
-            let is_ours = |network: &Key| clusters.installers(kinds::NETWORK, "", network.id()).is_some();
+            let is_ours = |network: &Key| {
+                clusters
+                    .installers(kinds::NETWORK, "", network.id())
+                    .is_some()
+            };
             found.networks(cloud).into_iter().filter(is_ours)
         };
-        let (mut subnets, mut instances) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, HashMap<_, Vec<_>>>::new());
+        let (mut subnets, mut instances) = (
+            HashMap::<_, Vec<_>>::new(),
+            HashMap::<_, HashMap<_, Vec<_>>>::new(),
+        );
         for subnet in listing.of_kind(kinds::SUBNET) {
-            our_networks(subnet).for_each(|network| subnets.entry(network).or_default().push(&subnet.key));
+            our_networks(subnet)
+                .for_each(|network| subnets.entry(network).or_default().push(&subnet.key));
         }
         for instance in listing.of_kind(kinds::INSTANCE) {
             for network in our_networks(instance) {
                 let by_tag = instances.entry(network).or_default();
-                for tag in texts(&instance.body, "tags.items").into_iter().map(Some).chain([None]) {
+                for tag in texts(&instance.body, "tags.items")
+                    .into_iter()
+                    .map(Some)
+                    .chain([None])
+                {
                     by_tag.entry(tag).or_default().push(&instance.key);
                 }
             }
         }
-        let managed = |manager: &'a Found| Some((manager.keys(cloud, &["instanceGroup"]).pop()?, &manager.key));
-        Self { cloud, subnets, instances, managers: listing.of_kind(kinds::MANAGER).filter_map(managed).collect() }
+        let managed = |manager: &'a Found| {
+            Some((manager.keys(cloud, &["instanceGroup"]).pop()?, &manager.key))
+        };
+        Self {
+            cloud,
+            subnets,
+            instances,
+            managers: listing
+                .of_kind(kinds::MANAGER)
+                .filter_map(managed)
+                .collect(),
+        }
     }
 
     pub(super) fn add(&self, found: &Found, resource: Resource) -> Resource {
         // A forwarding rule or instance gives its address as a literal, so that link is only found from this end.
-        let resource = found.keys(self.cloud, &["users"]).into_iter().fold(resource, Resource::used_by);
+        let resource = found
+            .keys(self.cloud, &["users"])
+            .into_iter()
+            .fold(resource, Resource::used_by);
         match found.key.kind() {
             kinds::INSTANCE => self.instance(found, resource),
             kinds::MANAGER => found
                 .keys(self.cloud, &["instanceTemplate"])
                 .into_iter()
-                .fold(resource.goes_before(machines_gone()), |manager, template| {
-                    manager.derived_from([template], "it makes machines from our template")
-                }),
+                .fold(
+                    resource.goes_before(machines_gone()),
+                    |manager, template| {
+                        manager.derived_from([template], "it makes machines from our template")
+                    },
+                ),
             kinds::GROUP => match self.managers.get(&found.key) {
-                Some(&manager) => {
-                    resource.goes_with(manager.clone()).derived_from([manager.clone()], "our manager controls it")
-                }
+                Some(&manager) => resource
+                    .goes_with(manager.clone())
+                    .derived_from([manager.clone()], "our manager controls it"),
                 None => resource,
             },
             kinds::BACKEND => {
-                let managers = found.members.iter().filter_map(|group| self.managers.get(group));
+                let managers = found
+                    .members
+                    .iter()
+                    .filter_map(|group| self.managers.get(group));
                 managers.fold(resource, |backend, &manager| backend.uses(manager.clone()))
             }
-            kinds::ROUTE | kinds::ROUTER | kinds::FIREWALL => {
-                self.served_by(found).into_iter().cloned().fold(resource, Resource::needed_by)
-            }
+            kinds::ROUTE | kinds::ROUTER | kinds::FIREWALL => self
+                .served_by(found)
+                .into_iter()
+                .cloned()
+                .fold(resource, Resource::needed_by),
             _ => resource,
         }
     }
 
     /// The instances that a firewall rule covers, or the subnets that a route or router does.
     fn served_by(&self, plumbing: &Found) -> Vec<&'a Key> {
-        let Some(network) = plumbing.networks(self.cloud).pop() else { return Vec::new() };
+        let Some(network) = plumbing.networks(self.cloud).pop() else {
+            return Vec::new();
+        };
         if plumbing.is(kinds::FIREWALL) {
             let tags = texts(&plumbing.body, "targetTags");
-            let targets = tags.iter().copied().map(Some).chain(tags.is_empty().then_some(None));
-            let Some(by_tag) = self.instances.get(&network) else { return Vec::new() };
-            return targets.filter_map(|target| by_tag.get(&target)).flatten().copied().collect();
+            let targets = tags
+                .iter()
+                .copied()
+                .map(Some)
+                .chain(tags.is_empty().then_some(None));
+            let Some(by_tag) = self.instances.get(&network) else {
+                return Vec::new();
+            };
+            return targets
+                .filter_map(|target| by_tag.get(&target))
+                .flatten()
+                .copied()
+                .collect();
         }
         let subnets = self.subnets.get(&network).into_iter().flatten().copied();
-        subnets.filter(|subnet| plumbing.is(kinds::ROUTE) || subnet.scope() == plumbing.key.scope()).collect()
+        subnets
+            .filter(|subnet| plumbing.is(kinds::ROUTE) || subnet.scope() == plumbing.key.scope())
+            .collect()
     }
 
     fn instance(&self, found: &Found, resource: Resource) -> Resource {
@@ -93,11 +140,17 @@ impl<'a> Links<'a> {
         for email in texts(&found.body, "serviceAccounts.email") {
             resource = resource.needs(iam::account_key(email));
         }
-        let creator = items(&found.body["metadata"]["items"]).iter().find(|item| item["key"] == "created-by");
+        let creator = items(&found.body["metadata"]["items"])
+            .iter()
+            .find(|item| item["key"] == "created-by");
         match creator.and_then(|item| Path::parse(text(&item["value"]))) {
             // It names the project by number.
             Some(path) => {
-                let manager = Path { project: self.cloud.project_of(&found.key), ..path }.key(self.cloud);
+                let manager = Path {
+                    project: self.cloud.project_of(&found.key),
+                    ..path
+                }
+                .key(self.cloud);
                 resource.goes_with(manager.clone()).needs(manager)
             }
             None => resource,
@@ -107,6 +160,10 @@ impl<'a> Links<'a> {
 
 /// The disks that are set to be deleted with an instance.
 pub(super) fn doomed_disks(cloud: &Cloud, instance: &Found) -> Vec<Key> {
-    let doomed = items(&instance.body["disks"]).iter().filter(|disk| disk["autoDelete"] == true);
-    doomed.filter_map(|disk| key_of(cloud, text(&disk["source"]))).collect()
+    let doomed = items(&instance.body["disks"])
+        .iter()
+        .filter(|disk| disk["autoDelete"] == true);
+    doomed
+        .filter_map(|disk| key_of(cloud, text(&disk["source"])))
+        .collect()
 }

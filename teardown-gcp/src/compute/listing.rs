@@ -32,22 +32,41 @@ pub(crate) struct Listing {
 
 impl Listing {
     pub(crate) async fn read(cloud: &Cloud, cx: &Context, sink: &Sink) -> Self {
-        let home = COLLECTIONS.iter().map(|collection| (cloud.site.project(), collection));
+        let home = COLLECTIONS
+            .iter()
+            .map(|collection| (cloud.site.project(), collection));
         // In a shared VPC's host, a cluster makes only firewall rules.
-        let wanted: Vec<_> = home.chain(cloud.site.host_project().zip(kinds::by_kind(kinds::FIREWALL))).collect();
-        let replies = join_all(wanted.iter().map(|(project, collection)| list(cloud, cx, project, collection))).await;
+        let wanted: Vec<_> = home
+            .chain(
+                cloud
+                    .site
+                    .host_project()
+                    .zip(kinds::by_kind(kinds::FIREWALL)),
+            )
+            .collect();
+        let replies = join_all(
+            wanted
+                .iter()
+                .map(|(project, collection)| list(cloud, cx, project, collection)),
+        )
+        .await;
         let (mut listing, mut told) = (Self::default(), HashSet::new());
         for ((_, collection), reply) in wanted.into_iter().zip(replies) {
             let gap = match reply {
                 Ok(pages) => listing.add(cloud, collection, pages),
                 Err(error) if is_excused(cloud, collection, &error) => {
-                    sink.note(format!("{} was not searched, as the installer makes none: {error}", collection.kind));
+                    sink.note(format!(
+                        "{} was not searched, as the installer makes none: {error}",
+                        collection.kind
+                    ));
                     None
                 }
                 Err(error) => Some(Gap::new(collection.kind, error)),
             };
             // One outage or one disabled API fails every collection alike.
-            if let Some(gap) = gap.filter(|gap| !cx.skips(&gap.kind) && told.insert(gap.error.message().to_owned())) {
+            if let Some(gap) = gap
+                .filter(|gap| !cx.skips(&gap.kind) && told.insert(gap.error.message().to_owned()))
+            {
                 sink.gap(gap);
             }
         }
@@ -57,7 +76,10 @@ impl Listing {
     fn add(&mut self, cloud: &Cloud, collection: &Collection, pages: Vec<Value>) -> Option<Gap> {
         let (mut down, mut malformed) = (BTreeSet::new(), false);
         for page in pages {
-            for body in unpack(page, collection.name, &mut down).into_iter().filter(|body| !is_system_route(body)) {
+            for body in unpack(page, collection.name, &mut down)
+                .into_iter()
+                .filter(|body| !is_system_route(body))
+            {
                 match Found::new(cloud, body) {
                     Some(found) if self.index.contains_key(&found.key) => {}
                     Some(found) => {
@@ -72,9 +94,16 @@ impl Listing {
             return Some(Gap::new(collection.kind, error::malformed_reply()));
         }
         let down = Vec::from_iter(down);
-        let gap = (!down.is_empty()).then(|| Gap::new(collection.kind, error::unreachable(&down)))?;
-        let region = cloud.site.metadata.as_ref().map(|metadata| metadata.region());
-        let is_afar = |place: &String| region.is_some_and(|region| place != "global" && !place.starts_with(region));
+        let gap =
+            (!down.is_empty()).then(|| Gap::new(collection.kind, error::unreachable(&down)))?;
+        let region = cloud
+            .site
+            .metadata
+            .as_ref()
+            .map(|metadata| metadata.region());
+        let is_afar = |place: &String| {
+            region.is_some_and(|region| place != "global" && !place.starts_with(region))
+        };
         Some(match down.iter().all(is_afar) {
             // From another region, only the network can be in use.
             true => gap.holding_only([kinds::NETWORK, kinds::FIREWALL, kinds::ROUTE]),
@@ -83,23 +112,40 @@ impl Listing {
     }
 
     /// Asks who is in the groups whose owner neither a name nor a manager settles.
-    pub(crate) async fn read_members(&mut self, cloud: &Cloud, cx: &Context, sink: &Sink, clusters: &Clusters) {
+    pub(crate) async fn read_members(
+        &mut self,
+        cloud: &Cloud,
+        cx: &Context,
+        sink: &Sink,
+        clusters: &Clusters,
+    ) {
         let managers = self.of_kind(kinds::MANAGER);
-        let managed: HashSet<_> = managers.flat_map(|manager| manager.keys(cloud, &["instanceGroup"])).collect();
+        let managed: HashSet<_> = managers
+            .flat_map(|manager| manager.keys(cloud, &["instanceGroup"]))
+            .collect();
         let in_doubt = |group: &&mut Found| {
             let unsettled = || match clusters.sign(group.name()) {
-                Sign::Prefix(..) => clusters.installers(kinds::GROUP, group.place(cloud), group.name()).is_none(),
+                Sign::Prefix(..) => clusters
+                    .installers(kinds::GROUP, group.place(cloud), group.name())
+                    .is_none(),
                 Sign::None => group.name().starts_with("k8s-ig--"),
                 Sign::Digest(_) | Sign::Other(_) => false,
             };
-            group.is(kinds::GROUP) && group.body["size"] != 0 && !managed.contains(&group.key) && unsettled()
+            group.is(kinds::GROUP)
+                && group.body["size"] != 0
+                && !managed.contains(&group.key)
+                && unsettled()
         };
-        let lookups = self.found.iter_mut().filter(in_doubt).map(|group| async move {
-            match error::optional(members(cloud, cx, &group.key).await) {
-                Ok(members) => group.members = members.unwrap_or_default(),
-                Err(error) => sink.gap(Gap::new(kinds::GROUP, error)),
-            }
-        });
+        let lookups = self
+            .found
+            .iter_mut()
+            .filter(in_doubt)
+            .map(|group| async move {
+                match error::optional(members(cloud, cx, &group.key).await) {
+                    Ok(members) => group.members = members.unwrap_or_default(),
+                    Err(error) => sink.gap(Gap::new(kinds::GROUP, error)),
+                }
+            });
         join_all(lookups).await;
     }
 
@@ -129,10 +175,18 @@ impl Listing {
             let mut holders: HashMap<_, Vec<_>> = HashMap::new();
             for found in self.of_kind(kind) {
                 let is_traceable = clusters.labelled(&found.labels).is_some()
-                    || clusters.installers(kind, found.place(cloud), found.name()).is_some()
+                    || clusters
+                        .installers(kind, found.place(cloud), found.name())
+                        .is_some()
                     || traceable.contains(found.name());
-                let holder = Holder { key: found.key.clone(), is_traceable };
-                holders.entry(text(&found.body[field])).or_default().push(holder);
+                let holder = Holder {
+                    key: found.key.clone(),
+                    is_traceable,
+                };
+                holders
+                    .entry(text(&found.body[field]))
+                    .or_default()
+                    .push(holder);
             }
             all.extend(holders);
         }
@@ -140,10 +194,23 @@ impl Listing {
     }
 }
 
-async fn list(cloud: &Cloud, cx: &Context, project: &str, collection: &Collection) -> Result<Vec<Value>> {
-    let api = &Api::new(format!("compute.{}.{}", collection.name, calls::list_method(collection.name)));
+async fn list(
+    cloud: &Cloud,
+    cx: &Context,
+    project: &str,
+    collection: &Collection,
+) -> Result<Vec<Value>> {
+    let api = &Api::new(format!(
+        "compute.{}.{}",
+        collection.name,
+        calls::list_method(collection.name)
+    ));
     pages(|token| async move {
-        let page = cx.call(api.clone(), || calls::list(cloud, project, collection.name, token.clone())).await?;
+        let page = cx
+            .call(api.clone(), || {
+                calls::list(cloud, project, collection.name, token.clone())
+            })
+            .await?;
         let next = text(&page["nextPageToken"]).to_owned();
         Ok((vec![page], next))
     })
@@ -156,9 +223,14 @@ async fn members(cloud: &Cloud, cx: &Context, group: &Key) -> Result<Vec<Key>> {
         return Ok(Vec::new());
     }
     pages(|token| async move {
-        let page =
-            cx.call("compute.instanceGroups.listInstances", || calls::members(cloud, path, token.clone())).await?;
-        let members = texts(&page, "items.instance").into_iter().filter_map(|url| key_of(cloud, url));
+        let page = cx
+            .call("compute.instanceGroups.listInstances", || {
+                calls::members(cloud, path, token.clone())
+            })
+            .await?;
+        let members = texts(&page, "items.instance")
+            .into_iter()
+            .filter_map(|url| key_of(cloud, url));
         Ok((members.collect(), text(&page["nextPageToken"]).to_owned()))
     })
     .await
@@ -166,9 +238,18 @@ async fn members(cloud: &Cloud, cx: &Context, group: &Key) -> Result<Vec<Key>> {
 
 /// The resources on a plain or aggregated page. Places that it could not cover are added to `down`.
 fn unpack(mut page: Value, collection: &str, down: &mut BTreeSet<String>) -> Vec<Value> {
-    let is_partial = |part: &Value| matches!(text(&part["warning"]["code"]), "UNREACHABLE" | "PARTIAL_SUCCESS");
+    let is_partial = |part: &Value| {
+        matches!(
+            text(&part["warning"]["code"]),
+            "UNREACHABLE" | "PARTIAL_SUCCESS"
+        )
+    };
     let place = |scope: &str| scope.rsplit('/').next().unwrap_or(scope).to_owned();
-    down.extend(items(&page["unreachables"]).iter().map(|scope| place(text(scope))));
+    down.extend(
+        items(&page["unreachables"])
+            .iter()
+            .map(|scope| place(text(scope))),
+    );
     let mut bodies = Vec::new();
     match page["items"].take() {
         Value::Array(all) => bodies = all,
@@ -191,12 +272,18 @@ fn unpack(mut page: Value, collection: &str, down: &mut BTreeSet<String>) -> Vec
 /// These come and go with their network, subnet or peering, and never hold it.
 fn is_system_route(body: &Value) -> bool {
     let has = |field| body.get(field).is_some();
-    ["nextHopNetwork", "nextHopPeering", "nextHopHub"].into_iter().any(has)
+    ["nextHopNetwork", "nextHopPeering", "nextHopHub"]
+        .into_iter()
+        .any(has)
         || (has("nextHopGateway") && text(&body["name"]).starts_with("default-route-"))
 }
 
 /// A cluster's own credentials need no permission for what it never has. Such a blocker still shows in a refusal.
 fn is_excused(cloud: &Cloud, collection: &Collection, error: &Error) -> bool {
-    let never_has = collection.exotic || (collection.kind == kinds::FIREWALL && cloud.site.has_user_made_firewalls());
-    cloud.site.metadata.is_some() && never_has && error.kind() == ErrorKind::Denied && !error::is_disabled(error)
+    let never_has = collection.exotic
+        || (collection.kind == kinds::FIREWALL && cloud.site.has_user_made_firewalls());
+    cloud.site.metadata.is_some()
+        && never_has
+        && error.kind() == ErrorKind::Denied
+        && !error::is_disabled(error)
 }

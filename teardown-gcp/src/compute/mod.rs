@@ -40,8 +40,20 @@ impl Found {
         let key = key_of(cloud, text(&body["selfLink"]))?;
         let collection = kinds::by_kind(key.kind())?;
         // A template has no labels but those that it gives its machines.
-        let labels = labels(&if key.kind() == kinds::TEMPLATE { &body["properties"] } else { &body }["labels"]);
-        let mut found = Self { key, collection, labels, body, members: Vec::new() };
+        let labels = labels(
+            &if key.kind() == kinds::TEMPLATE {
+                &body["properties"]
+            } else {
+                &body
+            }["labels"],
+        );
+        let mut found = Self {
+            key,
+            collection,
+            labels,
+            body,
+            members: Vec::new(),
+        };
         found.members = found.keys(cloud, &["instances", "backends.group"]);
         Some(found)
     }
@@ -60,7 +72,11 @@ impl Found {
 
     /// What these fields point at.
     fn keys(&self, cloud: &Cloud, fields: &[&str]) -> Vec<Key> {
-        fields.iter().flat_map(|field| texts(&self.body, field)).filter_map(|url| key_of(cloud, url)).collect()
+        fields
+            .iter()
+            .flat_map(|field| texts(&self.body, field))
+            .filter_map(|url| key_of(cloud, url))
+            .collect()
     }
 
     fn used(&self, cloud: &Cloud) -> Vec<Key> {

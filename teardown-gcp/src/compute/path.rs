@@ -29,23 +29,48 @@ impl<'a> Path<'a> {
     pub(super) fn parse(url: &'a str) -> Option<Self> {
         let (_, tail) = url.split_once("projects/")?;
         match tail.split('/').collect::<Vec<_>>()[..] {
-            [project, "global", collection, name] => Some(Self { project, place: "", collection, name }),
-            [project, "regions" | "zones", place, collection, name] => Some(Self { project, place, collection, name }),
+            [project, "global", collection, name] => Some(Self {
+                project,
+                place: "",
+                collection,
+                name,
+            }),
+            [project, "regions" | "zones", place, collection, name] => Some(Self {
+                project,
+                place,
+                collection,
+                name,
+            }),
             _ => None,
         }
     }
 
     pub(super) fn of(cloud: &'a Cloud, key: &'a Key) -> Result<Self> {
-        let unknown = || Error::new(ErrorKind::Unsupported, format!("{} is not a supported kind", key.kind()));
+        let unknown = || {
+            Error::new(
+                ErrorKind::Unsupported,
+                format!("{} is not a supported kind", key.kind()),
+            )
+        };
         let collection = kinds::by_kind(key.kind()).ok_or_else(unknown)?.name;
         let (project, place) = cloud.site.locate(key.scope());
-        Ok(Self { project, place, collection, name: key.id() })
+        Ok(Self {
+            project,
+            place,
+            collection,
+            name: key.id(),
+        })
     }
 
     pub(super) fn key(self, cloud: &Cloud) -> Key {
         match kinds::by_name(self.collection) {
             Some(known) => cloud.key(known.kind, self.project, self.place, self.name),
-            None => cloud.key(&format!("compute:{}", self.collection), self.project, self.place, self.name),
+            None => cloud.key(
+                &format!("compute:{}", self.collection),
+                self.project,
+                self.place,
+                self.name,
+            ),
         }
     }
 
@@ -63,7 +88,12 @@ impl<'a> Path<'a> {
             Level::Region => format!("regions/{}", segment(self.place)),
             Level::Zone => format!("zones/{}", segment(self.place)),
         };
-        format!("compute/v1/projects/{}/{scope}/{}/{}", segment(self.project), self.collection, segment(self.name))
+        format!(
+            "compute/v1/projects/{}/{scope}/{}/{}",
+            segment(self.project),
+            self.collection,
+            segment(self.name)
+        )
     }
 }
 

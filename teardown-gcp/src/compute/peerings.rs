@@ -11,14 +11,25 @@ use crate::{
 pub(super) fn of<'a>(cloud: &'a Cloud, network: &'a Found) -> impl Iterator<Item = Resource> {
     items(&network.body["peerings"]).iter().map(move |peering| {
         let id = format!("{}/{}", network.name(), text(&peering["name"]));
-        let mut resource = cloud.resource(Key::new(kinds::PEERING, network.key.scope(), &id)).uses(network.key.clone());
+        let mut resource = cloud
+            .resource(Key::new(kinds::PEERING, network.key.scope(), &id))
+            .uses(network.key.clone());
         let peer = text(&peering["network"]);
-        resource.incarnation = Some(peer.find("projects/").map_or(peer, |at| &peer[at..]).to_owned());
-        let agreed = peering["connectionStatus"]["consensusState"]["deleteStatus"] == "DELETE_ACKNOWLEDGED";
+        resource.incarnation = Some(
+            peer.find("projects/")
+                .map_or(peer, |at| &peer[at..])
+                .to_owned(),
+        );
+        let agreed =
+            peering["connectionStatus"]["consensusState"]["deleteStatus"] == "DELETE_ACKNOWLEDGED";
         if peering["updateStrategy"] == "CONSENSUS" && peering["state"] == "ACTIVE" && !agreed {
-            let error = Error::new(ErrorKind::Protected, format!("removing it needs the consent of {peer}"));
-            resource.obstacle =
-                Some(error.with_hint("Request the peering's deletion on both networks, then run again."));
+            let error = Error::new(
+                ErrorKind::Protected,
+                format!("removing it needs the consent of {peer}"),
+            );
+            resource.obstacle = Some(
+                error.with_hint("Request the peering's deletion on both networks, then run again."),
+            );
         }
         resource
     })
@@ -33,9 +44,20 @@ pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<S
     let (network, peering) = split(&item.key);
     let path = Path::of(cloud, &network)?;
     let send = |id| calls::remove_peering(cloud, path, peering, id);
-    match changes::start(cloud, cx, &Change::new(item, "delete"), path, "removePeering", send).await {
+    match changes::start(
+        cloud,
+        cx,
+        &Change::new(item, "delete"),
+        path,
+        "removePeering",
+        send,
+    )
+    .await
+    {
         // A peering that is gone gives a plain 400.
-        Err(error) if error.kind() == ErrorKind::Invalid && get(cloud, cx, &item.key).await?.is_none() => {
+        Err(error)
+            if error.kind() == ErrorKind::Invalid && get(cloud, cx, &item.key).await?.is_none() =>
+        {
             Ok(Step::Gone)
         }
         started => Ok(Step::Accepted(Some(started?))),
@@ -57,14 +79,29 @@ pub(crate) async fn holding(
     peer: Key,
     refusal: &Error,
 ) -> Result<Vec<Resource>> {
-    let is_with_ours =
-        |half: &Resource| half.incarnation.as_ref().and_then(|url| key_of(cloud, url)).as_ref() == Some(ours);
+    let is_with_ours = |half: &Resource| {
+        half.incarnation
+            .as_ref()
+            .and_then(|url| key_of(cloud, url))
+            .as_ref()
+            == Some(ours)
+    };
     match changes::read(cloud, cx, &peer).await {
-        Ok(network) => Ok(network.iter().flat_map(|network| of(cloud, network)).filter(is_with_ours).collect()),
+        Ok(network) => Ok(network
+            .iter()
+            .flat_map(|network| of(cloud, network))
+            .filter(is_with_ours)
+            .collect()),
         Err(error) if error.kind() == ErrorKind::Denied => {
             let mut unread = cloud.resource(peer);
-            let hint = "Ask that network's owner to remove its peering with this one, then run again.";
-            unread.obstacle = Some(refusal.clone().with_kind(ErrorKind::Protected).with_hint(hint));
+            let hint =
+                "Ask that network's owner to remove its peering with this one, then run again.";
+            unread.obstacle = Some(
+                refusal
+                    .clone()
+                    .with_kind(ErrorKind::Protected)
+                    .with_hint(hint),
+            );
             Ok(vec![unread])
         }
         Err(error) => Err(error),

@@ -50,11 +50,18 @@ pub(crate) fn is_private(zone: &Resource) -> bool {
 pub(crate) async fn list(cloud: &Cloud, cx: &Context, project: &str) -> Result<Vec<Resource>> {
     pages(|token| async move {
         let request = || async {
-            let request = sdk(cloud).await?.list().set_project(project).set_or_clear_page_token(token.clone());
+            let request = sdk(cloud)
+                .await?
+                .list()
+                .set_project(project)
+                .set_or_clear_page_token(token.clone());
             request.send().await.map_err(from_sdk)
         };
         let page = cx.call("dns.managedZones.list", request).await?;
-        let zones = page.managed_zones.into_iter().map(|zone| describe(cloud, cx, project, zone));
+        let zones = page
+            .managed_zones
+            .into_iter()
+            .map(|zone| describe(cloud, cx, project, zone));
         Ok((zones.collect(), page.next_page_token.unwrap_or_default()))
     })
     .await
@@ -62,19 +69,28 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context, project: &str) -> Result<V
 
 async fn read(cloud: &Cloud, cx: &Context, key: &Key) -> Result<ManagedZone> {
     let request = || async {
-        let request = sdk(cloud).await?.get().set_project(cloud.project_of(key)).set_managed_zone(key.id());
+        let request = sdk(cloud)
+            .await?
+            .get()
+            .set_project(cloud.project_of(key))
+            .set_managed_zone(key.id());
         request.send().await.map_err(from_sdk)
     };
     cx.call("dns.managedZones.get", request).await
 }
 
 pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
-    Ok(error::optional(read(cloud, cx, key).await)?.map(|zone| describe(cloud, cx, cloud.project_of(key), zone)))
+    Ok(error::optional(read(cloud, cx, key).await)?
+        .map(|zone| describe(cloud, cx, cloud.project_of(key), zone)))
 }
 
 pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
     // The numeric id cannot hit a later zone with the same name.
-    let zone = Key::new(ZONE, item.key.scope(), item.incarnation.as_deref().unwrap_or(item.key.id()));
+    let zone = Key::new(
+        ZONE,
+        item.key.scope(),
+        item.incarnation.as_deref().unwrap_or(item.key.id()),
+    );
     let mut contents = records::list(cloud, cx, &zone, None).await?;
     contents.retain(|record| !records::is_apex(record, domain(item)));
     if !contents.is_empty() {
@@ -84,7 +100,11 @@ pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<S
         return Ok(Step::Progress);
     }
     let request = || async {
-        let request = sdk(cloud).await?.delete().set_project(cloud.project_of(&zone)).set_managed_zone(zone.id());
+        let request = sdk(cloud)
+            .await?
+            .delete()
+            .set_project(cloud.project_of(&zone))
+            .set_managed_zone(zone.id());
         request.send().await.map_err(from_sdk)
     };
     cx.call("dns.managedZones.delete", request).await?;
@@ -98,8 +118,16 @@ pub(crate) async fn release(cloud: &Cloud, cx: &Context, item: &Item) -> Result<
         zone.labels.remove(mark);
     }
     let request = || async {
-        let request = sdk(cloud).await?.update().set_project(cloud.project_of(&item.key));
-        request.set_managed_zone(item.key.id()).set_body(zone.clone()).send().await.map_err(from_sdk)
+        let request = sdk(cloud)
+            .await?
+            .update()
+            .set_project(cloud.project_of(&item.key));
+        request
+            .set_managed_zone(item.key.id())
+            .set_body(zone.clone())
+            .send()
+            .await
+            .map_err(from_sdk)
     };
     cx.call("dns.managedZones.update", request).await.map(drop)
 }

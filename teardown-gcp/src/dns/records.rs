@@ -54,12 +54,23 @@ fn split(key: &Key) -> (Key, &str, &str) {
 }
 
 /// All of a zone's records, or those with one name.
-pub(super) async fn list(cloud: &Cloud, cx: &Context, zone: &Key, name: Option<&str>) -> Result<Vec<Record>> {
+pub(super) async fn list(
+    cloud: &Cloud,
+    cx: &Context,
+    zone: &Key,
+    name: Option<&str>,
+) -> Result<Vec<Record>> {
     pages(|token| async move {
         let request = || async {
-            let request = client!(cloud, "dns", ResourceRecordSets).list().set_project(cloud.project_of(zone));
+            let request = client!(cloud, "dns", ResourceRecordSets)
+                .list()
+                .set_project(cloud.project_of(zone));
             let request = request.set_managed_zone(zone.id()).set_or_clear_name(name);
-            request.set_or_clear_page_token(token.clone()).send().await.map_err(from_sdk)
+            request
+                .set_or_clear_page_token(token.clone())
+                .send()
+                .await
+                .map_err(from_sdk)
         };
         let page = cx.call("dns.resourceRecordSets.list", request).await?;
         Ok((page.rrsets, page.next_page_token.unwrap_or_default()))
@@ -68,11 +79,23 @@ pub(super) async fn list(cloud: &Cloud, cx: &Context, zone: &Key, name: Option<&
 }
 
 /// One atomic change, which fails unless the records are exactly as given.
-pub(super) async fn remove(cloud: &Cloud, cx: &Context, zone: &Key, records: &[Record]) -> Result<()> {
+pub(super) async fn remove(
+    cloud: &Cloud,
+    cx: &Context,
+    zone: &Key,
+    records: &[Record],
+) -> Result<()> {
     let request = || async {
-        let request = client!(cloud, "dns", Changes).create().set_project(cloud.project_of(zone));
+        let request = client!(cloud, "dns", Changes)
+            .create()
+            .set_project(cloud.project_of(zone));
         let change = Change::new().set_deletions(records.to_vec());
-        request.set_managed_zone(zone.id()).set_body(change).send().await.map_err(from_sdk)
+        request
+            .set_managed_zone(zone.id())
+            .set_body(change)
+            .send()
+            .await
+            .map_err(from_sdk)
     };
     cx.call("dns.changes.create", request).await.map(drop)
 }
@@ -80,12 +103,19 @@ pub(super) async fn remove(cloud: &Cloud, cx: &Context, zone: &Key, records: &[R
 pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
     let (zone, name, record_type) = split(key);
     let records = error::optional(list(cloud, cx, &zone, Some(name)).await)?.unwrap_or_default();
-    Ok(records.iter().find(|record| type_of(record) == record_type).map(|record| describe(cloud, &zone, record)))
+    Ok(records
+        .iter()
+        .find(|record| type_of(record) == record_type)
+        .map(|record| describe(cloud, &zone, record)))
 }
 
 pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
-    let record = serde_json::from_value(item.data.clone())
-        .map_err(|error| Error::new(ErrorKind::Invalid, format!("the record's data is damaged: {error}")))?;
+    let record = serde_json::from_value(item.data.clone()).map_err(|error| {
+        Error::new(
+            ErrorKind::Invalid,
+            format!("the record's data is damaged: {error}"),
+        )
+    })?;
     remove(cloud, cx, &split(&item.key).0, &[record]).await?;
     Ok(Step::Accepted(None))
 }

@@ -24,16 +24,25 @@ async fn sdk(cloud: &Cloud) -> Result<Projects> {
 
 /// From `serviceAccount:EMAIL`, or `deleted:serviceAccount:EMAIL?uid=N`.
 fn email_in(member: &str) -> Option<&str> {
-    member.strip_prefix("deleted:").unwrap_or(member).strip_prefix("serviceAccount:")?.split('?').next()
+    member
+        .strip_prefix("deleted:")
+        .unwrap_or(member)
+        .strip_prefix("serviceAccount:")?
+        .split('?')
+        .next()
 }
 
 async fn read(cloud: &Cloud, cx: &Context, project: &str) -> Result<Policy> {
     let request = || async {
         let options = GetPolicyOptions::new().set_requested_policy_version(VERSION);
-        let request = sdk(cloud).await?.get_iam_policy().set_resource(format!("projects/{project}"));
+        let request = sdk(cloud)
+            .await?
+            .get_iam_policy()
+            .set_resource(format!("projects/{project}"));
         request.set_options(options).send().await.map_err(from_sdk)
     };
-    cx.call("resourcemanager.projects.getIamPolicy", request).await
+    cx.call("resourcemanager.projects.getIamPolicy", request)
+        .await
 }
 
 pub(crate) async fn list(cloud: &Cloud, cx: &Context, project: &str) -> Result<Vec<Resource>> {
@@ -42,18 +51,34 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context, project: &str) -> Result<V
     let describe = |email| {
         cloud
             .resource(cloud.key(BINDINGS, project, "", email))
-            .derived_from([account_key(email)], "they are the roles of our service account")
+            .derived_from(
+                [account_key(email)],
+                "they are the roles of our service account",
+            )
             .goes_before(account_key(email))
             .needed_by(account_key(email))
             .goes_after(machines_gone())
     };
-    Ok(members.filter_map(|member| email_in(member)).collect::<BTreeSet<_>>().into_iter().map(describe).collect())
+    Ok(members
+        .filter_map(|member| email_in(member))
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .map(describe)
+        .collect())
 }
 
 /// Roles outlive their account. Then only the email is left to tell whose they are.
-pub(crate) fn add_evidence(cloud: &Cloud, clusters: &Clusters, accounts: &HashSet<Key>, roles: Resource) -> Resource {
+pub(crate) fn add_evidence(
+    cloud: &Cloud,
+    clusters: &Clusters,
+    accounts: &HashSet<Key>,
+    roles: Resource,
+) -> Resource {
     let key = roles.key.clone();
-    let is_local = key.id().ends_with(&format!("@{}.iam.gserviceaccount.com", cloud.site.project()));
+    let is_local = key.id().ends_with(&format!(
+        "@{}.iam.gserviceaccount.com",
+        cloud.site.project()
+    ));
     match by_email(clusters, key.id()) {
         Some(id) if is_local && !accounts.contains(&account_key(key.id())) => {
             roles.named_after(id, &key.id()[id.len()..])
@@ -64,26 +89,47 @@ pub(crate) fn add_evidence(cloud: &Cloud, clusters: &Clusters, accounts: &HashSe
 
 /// Takes accounts out of one project's policy, in a single write that fails if anyone else wrote since the read.
 pub(crate) async fn remove(cloud: &Cloud, cx: &Context, items: &[Item]) -> Result<()> {
-    let Some(project) = items.first().map(|item| cloud.project_of(&item.key)) else { return Ok(()) };
+    let Some(project) = items.first().map(|item| cloud.project_of(&item.key)) else {
+        return Ok(());
+    };
     let emails: HashSet<_> = items.iter().map(|item| item.key.id()).collect();
     let before = read(cloud, cx, project).await?;
     let mut policy = before.clone();
     for binding in &mut policy.bindings {
-        binding.members.retain(|member| email_in(member).is_none_or(|email| !emails.contains(email)));
+        binding
+            .members
+            .retain(|member| email_in(member).is_none_or(|email| !emails.contains(email)));
     }
     if policy == before {
         return Ok(());
     }
-    policy.bindings.retain(|binding| !binding.members.is_empty());
+    policy
+        .bindings
+        .retain(|binding| !binding.members.is_empty());
     policy.version = VERSION;
     let request = || async {
-        let request = sdk(cloud).await?.set_iam_policy().set_resource(format!("projects/{project}"));
-        error::or_conflict(request.set_policy(policy.clone()).send().await.map_err(from_sdk))
+        let request = sdk(cloud)
+            .await?
+            .set_iam_policy()
+            .set_resource(format!("projects/{project}"));
+        error::or_conflict(
+            request
+                .set_policy(policy.clone())
+                .send()
+                .await
+                .map_err(from_sdk),
+        )
     };
     let api = "resourcemanager.projects.setIamPolicy";
-    match cx.call(api, request).await.and_then(|written| written.map_err(|error| error.with_operation(api))) {
+    match cx
+        .call(api, request)
+        .await
+        .and_then(|written| written.map_err(|error| error.with_operation(api)))
+    {
         // Someone deleted another member's account since the read.
-        Err(error) if error.kind() == ErrorKind::Invalid && error.message().contains("does not exist") => {
+        Err(error)
+            if error.kind() == ErrorKind::Invalid && error.message().contains("does not exist") =>
+        {
             Err(error.with_kind(ErrorKind::Transient))
         }
         written => written.map(drop),

@@ -25,17 +25,28 @@ pub(crate) async fn find(cloud: &Cloud, cx: &Context) -> Result<Caller> {
     if let Some(email) = cloud.access.account() {
         return Ok(Caller::Email(email.into()));
     }
-    let bearer = headers.get(AUTHORIZATION).and_then(|header| header.to_str().ok()?.strip_prefix("Bearer "));
-    let Some(token) = bearer else { return Ok(Caller::Unknown) };
-    let Ok(Some(info)) = cx.call("oauth2.tokeninfo", || token_info(cloud, token)).await else {
+    let bearer = headers
+        .get(AUTHORIZATION)
+        .and_then(|header| header.to_str().ok()?.strip_prefix("Bearer "));
+    let Some(token) = bearer else {
+        return Ok(Caller::Unknown);
+    };
+    let Ok(Some(info)) = cx
+        .call("oauth2.tokeninfo", || token_info(cloud, token))
+        .await
+    else {
         return Ok(Caller::Unknown);
     };
     // A token without the email scope shows only its client id, which for a service account is its unique id.
-    let unique_id = info["issued_to"].as_str().filter(|id| id.parse::<u128>().is_ok());
+    let unique_id = info["issued_to"]
+        .as_str()
+        .filter(|id| id.parse::<u128>().is_ok());
     Ok(match (info["email"].as_str(), unique_id) {
         (Some(email), _) => Caller::Email(email.into()),
         (None, Some(id)) => match super::get(cloud, cx, id).await {
-            Ok(account) => account.map_or(Caller::Outsider, |account| Caller::Email(account.key.id().into())),
+            Ok(account) => account.map_or(Caller::Outsider, |account| {
+                Caller::Email(account.key.id().into())
+            }),
             Err(_) => Caller::Unknown,
         },
         (None, None) => Caller::Outsider,
@@ -44,7 +55,12 @@ pub(crate) async fn find(cloud: &Cloud, cx: &Context) -> Result<Caller> {
 
 async fn token_info(cloud: &Cloud, token: &str) -> Result<Option<Value>> {
     let query = [("access_token", token)];
-    match timeout(PATIENCE, cloud.json(Method::POST, "www", "oauth2/v2/tokeninfo", &query, None)).await {
+    match timeout(
+        PATIENCE,
+        cloud.json(Method::POST, "www", "oauth2/v2/tokeninfo", &query, None),
+    )
+    .await
+    {
         // Silence is not worth trying again, and a refusal here must not end the run.
         Ok(Err(error)) if error.kind() != ErrorKind::Credentials => Err(error),
         reply => Ok(reply.ok().and_then(Result::ok)),
@@ -55,8 +71,15 @@ async fn first_headers(cloud: &Cloud) -> Result<http::HeaderMap> {
     if !cloud.access.uses_metadata_server() {
         return cloud.headers().await;
     }
-    timeout(PATIENCE, cloud.headers()).await.ok().and_then(Result::ok).ok_or_else(|| {
-        Error::new(ErrorKind::Credentials, "no credentials were found, and no metadata server gave any")
+    timeout(PATIENCE, cloud.headers())
+        .await
+        .ok()
+        .and_then(Result::ok)
+        .ok_or_else(|| {
+            Error::new(
+                ErrorKind::Credentials,
+                "no credentials were found, and no metadata server gave any",
+            )
             .with_hint(HOW_TO_SIGN_IN)
-    })
+        })
 }

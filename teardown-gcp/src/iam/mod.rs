@@ -25,7 +25,10 @@ pub(crate) fn account_key(email: &str) -> Key {
 }
 
 fn name_of(cloud: &Cloud, account: &str) -> String {
-    format!("projects/{}/serviceAccounts/{account}", cloud.site.project())
+    format!(
+        "projects/{}/serviceAccounts/{account}",
+        cloud.site.project()
+    )
 }
 
 fn describe(account: ServiceAccount) -> Resource {
@@ -41,19 +44,33 @@ fn local_part(email: &str) -> &str {
 
 /// The infra id, if the email is one that the installer gives to a cluster's nodes.
 fn by_email<'a>(clusters: &'a Clusters, email: &'a str) -> Option<&'a str> {
-    clusters.installers(ACCOUNT, "", local_part(email)).map(|(id, _)| id)
+    clusters
+        .installers(ACCOUNT, "", local_part(email))
+        .map(|(id, _)| id)
 }
 
 /// The infra id, if the account is named after one of ours.
 pub(crate) fn cluster_of<'a>(clusters: &'a Clusters, account: &'a Resource) -> Option<&'a str> {
-    let by_display_name = || Some(clusters.installers(ACCOUNT, "", account.name.as_deref()?)?.0);
+    let by_display_name = || {
+        Some(
+            clusters
+                .installers(ACCOUNT, "", account.name.as_deref()?)?
+                .0,
+        )
+    };
     by_email(clusters, account.key.id()).or_else(by_display_name)
 }
 
 /// An email has room for 30 characters, so an operator's account has the whole id only in its display name.
 pub(crate) fn add_evidence(clusters: &Clusters, account: Resource) -> Resource {
-    let (key, display_name) = (account.key.clone(), account.name.clone().unwrap_or_default());
-    let account = match (by_email(clusters, key.id()), clusters.sign(local_part(key.id()))) {
+    let (key, display_name) = (
+        account.key.clone(),
+        account.name.clone().unwrap_or_default(),
+    );
+    let account = match (
+        by_email(clusters, key.id()),
+        clusters.sign(local_part(key.id())),
+    ) {
         (Some(id), _) => account.named_after(id, &key.id()[id.len()..]),
         (None, Sign::Prefix(..)) => clusters.by_name(account, "", local_part(key.id())),
         // Our id, cut short, may well be the whole of another's.
@@ -66,11 +83,22 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context) -> Result<Vec<Resource>> {
     let project = &format!("projects/{}", cloud.site.project());
     pages(|token| async move {
         let request = || async {
-            let request = sdk(cloud).await?.list_service_accounts().set_name(project).set_page_size(PAGE_SIZE);
-            request.set_page_token(token.clone().unwrap_or_default()).send().await.map_err(from_sdk)
+            let request = sdk(cloud)
+                .await?
+                .list_service_accounts()
+                .set_name(project)
+                .set_page_size(PAGE_SIZE);
+            request
+                .set_page_token(token.clone().unwrap_or_default())
+                .send()
+                .await
+                .map_err(from_sdk)
         };
         let page = cx.call("iam.serviceAccounts.list", request).await?;
-        Ok((page.accounts.into_iter().map(describe).collect(), page.next_page_token))
+        Ok((
+            page.accounts.into_iter().map(describe).collect(),
+            page.next_page_token,
+        ))
     })
     .await
 }
@@ -78,7 +106,15 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context) -> Result<Vec<Resource>> {
 /// By email or by unique id.
 pub(crate) async fn get(cloud: &Cloud, cx: &Context, account: &str) -> Result<Option<Resource>> {
     let name = name_of(cloud, account);
-    let request = || async { sdk(cloud).await?.get_service_account().set_name(&name).send().await.map_err(from_sdk) };
+    let request = || async {
+        sdk(cloud)
+            .await?
+            .get_service_account()
+            .set_name(&name)
+            .send()
+            .await
+            .map_err(from_sdk)
+    };
     match error::optional(cx.call("iam.serviceAccounts.get", request).await) {
         Err(error) if error.kind() == ErrorKind::Denied => in_listing(cloud, cx, account).await,
         found => Ok(found?.map(describe)),
@@ -87,7 +123,8 @@ pub(crate) async fn get(cloud: &Cloud, cx: &Context, account: &str) -> Result<Op
 
 /// IAM may answer 403 for an account that does not exist. Only a listing tells that from a denial.
 async fn in_listing(cloud: &Cloud, cx: &Context, account: &str) -> Result<Option<Resource>> {
-    let is_wanted = |it: &Resource| it.key.id() == account || it.incarnation.as_deref() == Some(account);
+    let is_wanted =
+        |it: &Resource| it.key.id() == account || it.incarnation.as_deref() == Some(account);
     Ok(list(cloud, cx).await?.into_iter().find(is_wanted))
 }
 
@@ -95,10 +132,20 @@ pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<S
     // The unique id cannot hit a later account with the same email.
     let account = item.incarnation.as_deref().unwrap_or(item.key.id());
     let name = name_of(cloud, account);
-    let request =
-        || async { sdk(cloud).await?.delete_service_account().set_name(&name).send().await.map_err(from_sdk) };
+    let request = || async {
+        sdk(cloud)
+            .await?
+            .delete_service_account()
+            .set_name(&name)
+            .send()
+            .await
+            .map_err(from_sdk)
+    };
     match cx.call("iam.serviceAccounts.delete", request).await {
-        Err(error) if error.kind() != ErrorKind::Denied || in_listing(cloud, cx, account).await?.is_some() => {
+        Err(error)
+            if error.kind() != ErrorKind::Denied
+                || in_listing(cloud, cx, account).await?.is_some() =>
+        {
             Err(error)
         }
         _ => Ok(Step::Gone),

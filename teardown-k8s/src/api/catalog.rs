@@ -43,39 +43,56 @@ enum Root {
 
 impl Catalog {
     pub(crate) async fn fetch(server: Server<'_>) -> Result<Self> {
-        let root = |path: &str| server.json::<Root>(Call::get("discovery", path.into()).accepting(AGGREGATED));
+        let root = |path: &str| {
+            server.json::<Root>(Call::get("discovery", path.into()).accepting(AGGREGATED))
+        };
         let (core, others) = futures::try_join!(root("/api"), root("/apis"))?;
         let (mut catalog, mut unexplored) = (Self::default(), Vec::new());
         for root in [core, others] {
             match root {
-                Root::Aggregated { items } => items.into_iter().for_each(|group| catalog.add_group(group)),
-                Root::Core { versions } => unexplored.extend(versions.into_iter().map(|it| (String::new(), it))),
+                Root::Aggregated { items } => {
+                    items.into_iter().for_each(|group| catalog.add_group(group))
+                }
+                Root::Core { versions } => {
+                    unexplored.extend(versions.into_iter().map(|it| (String::new(), it)))
+                }
                 Root::Groups { groups } => {
                     for APIGroup { name, versions, .. } in groups {
-                        unexplored.extend(versions.into_iter().map(|it| (name.clone(), it.version)));
+                        unexplored
+                            .extend(versions.into_iter().map(|it| (name.clone(), it.version)));
                     }
                 }
             }
         }
         let lists = unexplored.iter().map(|(group, version)| {
-            server.json::<APIResourceList>(Call::get("discovery", group_path(group, version)).unavailable_is_final())
+            server.json::<APIResourceList>(
+                Call::get("discovery", group_path(group, version)).unavailable_is_final(),
+            )
         });
         for (list, (group, version)) in join_all(lists).await.into_iter().zip(unexplored) {
             match list {
                 Ok(list) => catalog.add_list(&group, &version, list),
-                Err(error) if error.kind() == ErrorKind::Stuck => catalog.silent.push(format!("{version}.{group}")),
+                Err(error) if error.kind() == ErrorKind::Stuck => {
+                    catalog.silent.push(format!("{version}.{group}"))
+                }
                 Err(error) if error.kind() == ErrorKind::NotFound && !group.is_empty() => {}
                 Err(error) => return Err(error),
             }
         }
         if !catalog.seen.contains(super::kind::NAMESPACE) {
-            return Err(Error::new(ErrorKind::Transient, "the server's discovery does not show the core API"));
+            return Err(Error::new(
+                ErrorKind::Transient,
+                "the server's discovery does not show the core API",
+            ));
         }
         Ok(catalog)
     }
 
     fn add_group(&mut self, group: APIGroupDiscovery) {
-        let name = group.metadata.and_then(|metadata| metadata.name).unwrap_or_default();
+        let name = group
+            .metadata
+            .and_then(|metadata| metadata.name)
+            .unwrap_or_default();
         for offered in group.versions {
             let version = offered.version.unwrap_or_default();
             if offered.freshness.as_deref() == Some("Stale") {
@@ -83,7 +100,11 @@ impl Catalog {
                 continue;
             }
             for resource in offered.resources {
-                let Some((kind, plural)) = resource.response_kind.and_then(|it| it.kind).zip(resource.resource) else {
+                let Some((kind, plural)) = resource
+                    .response_kind
+                    .and_then(|it| it.kind)
+                    .zip(resource.resource)
+                else {
                     continue;
                 };
                 let kind = ApiKind {
@@ -100,7 +121,11 @@ impl Catalog {
     }
 
     fn add_list(&mut self, group: &str, version: &str, list: APIResourceList) {
-        for resource in list.resources.into_iter().filter(|resource| !resource.name.contains('/')) {
+        for resource in list
+            .resources
+            .into_iter()
+            .filter(|resource| !resource.name.contains('/'))
+        {
             let kind = ApiKind {
                 name: kind_name(&resource.kind, group),
                 group: group.into(),
@@ -114,7 +139,9 @@ impl Catalog {
     }
 
     fn add(&mut self, kind: ApiKind, verbs: &[String]) {
-        let usable = ["list", "delete"].iter().all(|needed| verbs.iter().any(|verb| verb == needed));
+        let usable = ["list", "delete"]
+            .iter()
+            .all(|needed| verbs.iter().any(|verb| verb == needed));
         if !usable || kind.name == DUPLICATE {
             self.unusable.push(kind);
         } else if self.seen.insert(kind.name.clone()) {
@@ -124,16 +151,27 @@ impl Catalog {
 
     /// The kind that the user means. A built-in kind wins, as in kubectl; any other doubt is an error.
     pub(crate) fn resolve(&self, spelling: &str) -> Result<Option<&Arc<ApiKind>>> {
-        let mut fitting: Vec<_> = self.kinds.iter().filter(|kind| kind.answers_to(spelling)).collect();
+        let mut fitting: Vec<_> = self
+            .kinds
+            .iter()
+            .filter(|kind| kind.answers_to(spelling))
+            .collect();
         if fitting.iter().any(|kind| !kind.is_custom()) {
             fitting.retain(|kind| !kind.is_custom());
         }
         if fitting.len() > 1 {
             let names: Vec<_> = fitting.iter().map(|kind| kind.name.as_str()).collect();
-            let error = Error::new(ErrorKind::Invalid, format!("{spelling} could mean {}", names.join(" or ")));
+            let error = Error::new(
+                ErrorKind::Invalid,
+                format!("{spelling} could mean {}", names.join(" or ")),
+            );
             return Err(error.with_hint("Give the kind with its group."));
         }
-        match self.unusable.iter().find(|kind| fitting.is_empty() && kind.answers_to(spelling)) {
+        match self
+            .unusable
+            .iter()
+            .find(|kind| fitting.is_empty() && kind.answers_to(spelling))
+        {
             Some(kind) => {
                 let cause = format!("{} is no kind that can be listed and deleted", kind.name);
                 Err(Error::new(ErrorKind::Unsupported, cause))

@@ -28,18 +28,32 @@ pub(crate) fn load(target: &Target) -> Result<Config, StartError> {
     }
     let mut merged = Kubeconfig::default();
     for path in &paths {
-        merged = merged.merge(read(path)?).map_err(|error| unusable(path, &error))?;
+        merged = merged
+            .merge(read(path)?)
+            .map_err(|error| unusable(path, &error))?;
     }
-    merged.current_context = target.context.clone().or(merged.current_context).filter(|name| !name.is_empty());
-    let known: Vec<_> = merged.contexts.iter().map(|context| context.name.as_str()).collect();
-    let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+    merged.current_context = target
+        .context
+        .clone()
+        .or(merged.current_context)
+        .filter(|name| !name.is_empty());
+    let known: Vec<_> = merged
+        .contexts
+        .iter()
+        .map(|context| context.name.as_str())
+        .collect();
+    let known = if known.is_empty() {
+        "none".into()
+    } else {
+        known.join(", ")
+    };
     Config::try_from(merged).map_err(|error| match error {
-        KubeconfigError::LoadContext(name) => {
-            refuse(format!("the kubeconfig has no context {name:?}; it has: {known}"))
-        }
-        KubeconfigError::CurrentContextNotSet => {
-            refuse(format!("the kubeconfig has no current context; it has: {known}"))
-        }
+        KubeconfigError::LoadContext(name) => refuse(format!(
+            "the kubeconfig has no context {name:?}; it has: {known}"
+        )),
+        KubeconfigError::CurrentContextNotSet => refuse(format!(
+            "the kubeconfig has no current context; it has: {known}"
+        )),
         error => refuse(format!("the kubeconfig cannot be used: {error}")),
     })
 }
@@ -49,7 +63,9 @@ fn paths(target: &Target) -> Vec<PathBuf> {
         return vec![path.clone()];
     }
     let variable = env::var_os("KUBECONFIG").unwrap_or_default();
-    let mut listed: Vec<_> = env::split_paths(&variable).filter(|path| !path.as_os_str().is_empty()).collect();
+    let mut listed: Vec<_> = env::split_paths(&variable)
+        .filter(|path| !path.as_os_str().is_empty())
+        .collect();
     if listed.is_empty() {
         return env::home_dir()
             .map(|home| home.join(".kube/config"))
@@ -65,17 +81,38 @@ fn paths(target: &Target) -> Vec<PathBuf> {
 }
 
 fn read(path: &Path) -> Result<Kubeconfig, StartError> {
-    let mut config =
-        Kubeconfig::from_yaml(&input::read_text(path, LARGEST)?).map_err(|error| unusable(path, &error))?;
-    let clusters = config.clusters.iter_mut().filter_map(|named| named.cluster.as_mut());
-    let mut files: Vec<_> = clusters.map(|cluster| &mut cluster.certificate_authority).collect();
-    for user in config.auth_infos.iter_mut().filter_map(|named| named.auth_info.as_mut()) {
-        files.extend([&mut user.client_certificate, &mut user.client_key, &mut user.token_file]);
+    let mut config = Kubeconfig::from_yaml(&input::read_text(path, LARGEST)?)
+        .map_err(|error| unusable(path, &error))?;
+    let clusters = config
+        .clusters
+        .iter_mut()
+        .filter_map(|named| named.cluster.as_mut());
+    let mut files: Vec<_> = clusters
+        .map(|cluster| &mut cluster.certificate_authority)
+        .collect();
+    for user in config
+        .auth_infos
+        .iter_mut()
+        .filter_map(|named| named.auth_info.as_mut())
+    {
+        files.extend([
+            &mut user.client_certificate,
+            &mut user.client_key,
+            &mut user.token_file,
+        ]);
         let command = user.exec.as_mut().map(|exec| &mut exec.command);
-        files.extend(command.filter(|command| command.as_ref().is_some_and(|it| it.contains(std::path::is_separator))));
+        files.extend(command.filter(|command| {
+            command
+                .as_ref()
+                .is_some_and(|it| it.contains(std::path::is_separator))
+        }));
     }
     for file in files.into_iter().flatten().filter(|file| !file.is_empty()) {
-        *file = path.with_file_name("").join(&*file).to_string_lossy().into_owned();
+        *file = path
+            .with_file_name("")
+            .join(&*file)
+            .to_string_lossy()
+            .into_owned();
     }
     Ok(config)
 }
@@ -84,7 +121,9 @@ fn unusable(path: &Path, error: &KubeconfigError) -> StartError {
     let cause = match error {
         // The parser's own message quotes the lines around the fault, which may hold a token.
         KubeconfigError::Parse(error) => {
-            let place = error.location().map(|at| format!(" at line {}, column {}", at.line(), at.column()));
+            let place = error
+                .location()
+                .map(|at| format!(" at line {}, column {}", at.line(), at.column()));
             format!("is not a valid kubeconfig{}", place.unwrap_or_default())
         }
         error => error.to_string(),

@@ -25,25 +25,40 @@ impl Connection {
     pub(crate) fn from_config(mut config: Config) -> Self {
         config.default_retry = false;
         let default_namespace = config.default_namespace.clone();
-        Self { config: Some(config), client: Mutex::default(), skew: 0.into(), default_namespace }
+        Self {
+            config: Some(config),
+            client: Mutex::default(),
+            skew: 0.into(),
+            default_namespace,
+        }
     }
 
     pub(crate) fn from_client(client: Client) -> Self {
         let default_namespace = client.default_namespace().to_owned();
-        Self { config: None, client: Some(client).into(), skew: 0.into(), default_namespace }
+        Self {
+            config: None,
+            client: Some(client).into(),
+            skew: 0.into(),
+            default_namespace,
+        }
     }
 
     /// Without any user name and password.
     pub(crate) fn url(&self) -> Option<String> {
         let url = &self.config.as_ref()?.cluster_url;
         let host = url.authority()?.as_str().rsplit('@').next()?;
-        Some(format!("{}://{host}{}", url.scheme_str()?, url.path().trim_end_matches('/')))
+        Some(format!(
+            "{}://{host}{}",
+            url.scheme_str()?,
+            url.path().trim_end_matches('/')
+        ))
     }
 
     /// By the server's clock, so that a fast clock here cannot make a finalizer look overdue.
     pub(crate) fn now(&self) -> Timestamp {
         let here = Timestamp::now();
-        here.checked_add(SignedDuration::from_secs(self.skew.load(Ordering::Relaxed))).unwrap_or(here)
+        here.checked_add(SignedDuration::from_secs(self.skew.load(Ordering::Relaxed)))
+            .unwrap_or(here)
     }
 
     pub(crate) async fn forget_credentials(&self) {
@@ -53,14 +68,35 @@ impl Connection {
     }
 
     /// Reads the answer here, since kube's own methods log bodies that they cannot parse.
-    pub(super) async fn send(&self, request: Request<Body>) -> Result<(http::response::Parts, Vec<u8>)> {
-        let response = self.client().await?.send(request).await.map_err(|error| from_transport(&error))?;
+    pub(super) async fn send(
+        &self,
+        request: Request<Body>,
+    ) -> Result<(http::response::Parts, Vec<u8>)> {
+        let response = self
+            .client()
+            .await?
+            .send(request)
+            .await
+            .map_err(|error| from_transport(&error))?;
         let (head, body) = response.into_parts();
-        if let Some(date) = head.headers.get(DATE).and_then(|date| DateTimeParser::new().parse_timestamp(date).ok()) {
+        if let Some(date) = head
+            .headers
+            .get(DATE)
+            .and_then(|date| DateTimeParser::new().parse_timestamp(date).ok())
+        {
             let skew = date.as_second() - Timestamp::now().as_second();
-            self.skew.store(if skew.abs() < LEAST_SKEW { 0 } else { skew }, Ordering::Relaxed);
+            self.skew.store(
+                if skew.abs() < LEAST_SKEW { 0 } else { skew },
+                Ordering::Relaxed,
+            );
         }
-        Ok((head, body.collect_bytes().await.map_err(|error| from_transport(&error))?.into()))
+        Ok((
+            head,
+            body.collect_bytes()
+                .await
+                .map_err(|error| from_transport(&error))?
+                .into(),
+        ))
     }
 
     /// Making a client runs the credential plugin, so it is done off the runtime and under a call's timeout.
@@ -68,9 +104,16 @@ impl Connection {
         let mut slot = self.client.lock().await;
         if let (None, Some(config)) = (&*slot, &self.config) {
             let config = config.clone();
-            let made = tokio::task::spawn_blocking(|| Client::try_from(config).map_err(|it| from_transport(&it)));
+            let made = tokio::task::spawn_blocking(|| {
+                Client::try_from(config).map_err(|it| from_transport(&it))
+            });
             *slot = made.await.ok().transpose()?;
         }
-        slot.clone().ok_or_else(|| Error::new(ErrorKind::Invalid, "no client could be made from the kubeconfig"))
+        slot.clone().ok_or_else(|| {
+            Error::new(
+                ErrorKind::Invalid,
+                "no client could be made from the kubeconfig",
+            )
+        })
     }
 }

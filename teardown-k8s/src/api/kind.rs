@@ -6,13 +6,15 @@ use teardown_core::Key;
 pub(crate) const API_SERVICE: &str = "apiservice.apiregistration.k8s.io";
 pub(crate) const CLAIM: &str = "persistentvolumeclaim";
 pub(crate) const DEFINITION: &str = "customresourcedefinition.apiextensions.k8s.io";
-pub(crate) const MUTATING_WEBHOOKS: &str = "mutatingwebhookconfiguration.admissionregistration.k8s.io";
+pub(crate) const MUTATING_WEBHOOKS: &str =
+    "mutatingwebhookconfiguration.admissionregistration.k8s.io";
 pub(crate) const NAMESPACE: &str = "namespace";
 pub(crate) const POD: &str = "pod";
 pub(crate) const SECRET: &str = "secret";
 pub(crate) const SERVICE: &str = "service";
 pub(crate) const SERVICE_ACCOUNT: &str = "serviceaccount";
-pub(crate) const VALIDATING_WEBHOOKS: &str = "validatingwebhookconfiguration.admissionregistration.k8s.io";
+pub(crate) const VALIDATING_WEBHOOKS: &str =
+    "validatingwebhookconfiguration.admissionregistration.k8s.io";
 pub(crate) const VOLUME: &str = "persistentvolume";
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
@@ -58,7 +60,8 @@ impl ApiKind {
             version: K::VERSION.into(),
             plural: K::URL_PATH_SEGMENT.into(),
             short_names: Vec::new(),
-            namespaced: TypeId::of::<K::Scope>() == TypeId::of::<k8s_openapi::NamespaceResourceScope>(),
+            namespaced: TypeId::of::<K::Scope>()
+                == TypeId::of::<k8s_openapi::NamespaceResourceScope>(),
         }
     }
 
@@ -77,9 +80,14 @@ impl ApiKind {
     /// Whether kubectl would take `spelling`, in lower case, for this kind.
     pub(crate) fn answers_to(&self, spelling: &str) -> bool {
         let (word, group) = spelling.split_once('.').unwrap_or((spelling, &self.group));
-        let mut words =
-            self.name.split('.').take(1).chain([&*self.plural]).chain(self.short_names.iter().map(|it| &**it));
-        (group == self.group || group == format!("{}.{}", self.version, self.group)) && words.any(|own| own == word)
+        let mut words = self
+            .name
+            .split('.')
+            .take(1)
+            .chain([&*self.plural])
+            .chain(self.short_names.iter().map(|it| &**it));
+        (group == self.group || group == format!("{}.{}", self.version, self.group))
+            && words.any(|own| own == word)
     }
 
     /// An empty `namespace` means all of them.
@@ -105,7 +113,11 @@ pub(super) fn group_path(group: &str, version: &str) -> String {
 
 pub(crate) fn kind_name(kind: &str, group: &str) -> String {
     let kind = kind.to_ascii_lowercase();
-    if group.is_empty() { kind } else { format!("{kind}.{group}") }
+    if group.is_empty() {
+        kind
+    } else {
+        format!("{kind}.{group}")
+    }
 }
 
 pub(crate) fn namespace_key(name: &str) -> Key {

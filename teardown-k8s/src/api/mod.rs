@@ -26,7 +26,8 @@ use crate::object::{Object, has_details};
 
 const JSON: &str = "application/json";
 const MERGE_PATCH: &str = "application/merge-patch+json";
-const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+const METADATA: &str =
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
 /// Each request in flight needs a connection of its own.
 pub(crate) const LISTS_AT_ONCE: usize = 16;
@@ -46,16 +47,31 @@ pub(crate) struct Call {
 impl Call {
     pub(crate) fn get(name: impl Into<String>, path: String) -> Self {
         let (name, method) = (name.into(), Method::GET);
-        Self { name, method, path, accept: JSON, body: None, sensitive: false, unavailable_is_final: false }
+        Self {
+            name,
+            method,
+            path,
+            accept: JSON,
+            body: None,
+            sensitive: false,
+            unavailable_is_final: false,
+        }
     }
 
     /// Named by its RBAC verb and resource, so that an error says which permission it took.
     fn on(verb: &str, kind: &ApiKind, path: String) -> Self {
-        Self { sensitive: kind.name == kind::SECRET, ..Self::get(format!("{verb} {}", kind.resource()), path) }
+        Self {
+            sensitive: kind.name == kind::SECRET,
+            ..Self::get(format!("{verb} {}", kind.resource()), path)
+        }
     }
 
     pub(crate) fn sending(self, method: Method, body: Value) -> Self {
-        Self { method, body: Some((JSON, body)), ..self }
+        Self {
+            method,
+            body: Some((JSON, body)),
+            ..self
+        }
     }
 
     fn accepting(self, accept: &'static str) -> Self {
@@ -64,13 +80,21 @@ impl Call {
 
     /// Makes a 503 [`ErrorKind::Stuck`], which is not retried.
     fn unavailable_is_final(self) -> Self {
-        Self { unavailable_is_final: true, ..self }
+        Self {
+            unavailable_is_final: true,
+            ..self
+        }
     }
 
     async fn send(&self, connection: &Connection) -> Result<Vec<u8>> {
-        let request = Request::builder().method(&self.method).uri(&self.path).header(ACCEPT, self.accept);
+        let request = Request::builder()
+            .method(&self.method)
+            .uri(&self.path)
+            .header(ACCEPT, self.accept);
         let request = match &self.body {
-            Some((media_type, body)) => request.header(CONTENT_TYPE, *media_type).body(body.to_string().into_bytes()),
+            Some((media_type, body)) => request
+                .header(CONTENT_TYPE, *media_type)
+                .body(body.to_string().into_bytes()),
             None => request.body(Vec::new()),
         };
         let request = request.map_err(|error| Error::new(ErrorKind::Invalid, error.to_string()))?;
@@ -82,7 +106,11 @@ impl Call {
         if let Some(id) = head.headers.get("audit-id").and_then(|id| id.to_str().ok()) {
             error = error.with_request_id(id);
         }
-        Err(if self.unavailable_is_final && head.status == 503 { error.with_kind(ErrorKind::Stuck) } else { error })
+        Err(if self.unavailable_is_final && head.status == 503 {
+            error.with_kind(ErrorKind::Stuck)
+        } else {
+            error
+        })
     }
 }
 
@@ -95,7 +123,11 @@ pub(crate) struct Server<'a> {
 
 impl Server<'_> {
     pub(crate) fn age(self, since: Timestamp) -> Duration {
-        self.connection.now().duration_since(since).try_into().unwrap_or_default()
+        self.connection
+            .now()
+            .duration_since(since)
+            .try_into()
+            .unwrap_or_default()
     }
 
     /// How long ago `since` was, if that is past `--stuck-after`.
@@ -105,41 +137,70 @@ impl Server<'_> {
     }
 
     pub(crate) async fn send(self, call: Call) -> Result<()> {
-        self.cx.call(Api::new(call.name.clone()), || call.send(self.connection)).await.map(drop)
+        self.cx
+            .call(Api::new(call.name.clone()), || call.send(self.connection))
+            .await
+            .map(drop)
     }
 
     pub(crate) async fn json<T: DeserializeOwned>(self, call: Call) -> Result<T> {
         let read = || async {
-            serde_json::from_slice(&call.send(self.connection).await?).map_err(|error| errors::unreadable(&error))
+            serde_json::from_slice(&call.send(self.connection).await?)
+                .map_err(|error| errors::unreadable(&error))
         };
         self.cx.call(Api::new(call.name.clone()), read).await
     }
 
     /// The whole object, so never use it on a Secret.
-    pub(crate) async fn get_whole<T: DeserializeOwned>(self, kind: &ApiKind, key: &Key) -> Result<Option<T>> {
+    pub(crate) async fn get_whole<T: DeserializeOwned>(
+        self,
+        kind: &ApiKind,
+        key: &Key,
+    ) -> Result<Option<T>> {
         unless_missing(self.json(Call::on("get", kind, kind.path(key))).await)
     }
 
     pub(crate) async fn get(self, kind: &Arc<ApiKind>, key: &Key) -> Result<Option<Object>> {
-        let call = Call::on("get", kind, kind.path(key)).accepting(if has_details(kind) { JSON } else { METADATA });
+        let call = Call::on("get", kind, kind.path(key)).accepting(if has_details(kind) {
+            JSON
+        } else {
+            METADATA
+        });
         Ok(unless_missing(self.json(call).await)?.map(|raw| Object::new(kind, raw)))
     }
 
     /// `options` are `DeleteOptions`. Without a propagation policy, a Job would orphan its pods.
     pub(crate) async fn delete(self, kind: &ApiKind, key: &Key, mut options: Value) -> Result<()> {
         options["propagationPolicy"] = json!("Background");
-        self.send(Call::on("delete", kind, kind.path(key)).accepting(METADATA).sending(Method::DELETE, options)).await
+        self.send(
+            Call::on("delete", kind, kind.path(key))
+                .accepting(METADATA)
+                .sending(Method::DELETE, options),
+        )
+        .await
     }
 
     /// A list is a JSON Patch and an object is a merge patch. If its guard fails, the error is transient.
     pub(crate) async fn patch(self, kind: &ApiKind, key: &Key, patch: Value) -> Result<()> {
         let guarded_by_test = patch.is_array();
-        let media_type = if guarded_by_test { "application/json-patch+json" } else { MERGE_PATCH };
+        let media_type = if guarded_by_test {
+            "application/json-patch+json"
+        } else {
+            MERGE_PATCH
+        };
         let call = Call::on("patch", kind, kind.path(key)).accepting(METADATA);
-        let sent = self.send(Call { method: Method::PATCH, body: Some((media_type, patch)), ..call }).await;
+        let sent = self
+            .send(Call {
+                method: Method::PATCH,
+                body: Some((media_type, patch)),
+                ..call
+            })
+            .await;
         sent.map_err(|error| match (error.kind(), error.code()) {
             (_, Some(errors::CONFLICT)) => error.with_kind(ErrorKind::Transient),
-            (ErrorKind::Invalid, Some(errors::INVALID)) if guarded_by_test => error.with_kind(ErrorKind::Transient),
+            (ErrorKind::Invalid, Some(errors::INVALID)) if guarded_by_test => {
+                error.with_kind(ErrorKind::Transient)
+            }
             _ => error,
         })
     }
@@ -148,10 +209,19 @@ impl Server<'_> {
     pub(crate) async fn rehearse(self, object: &Object, delete: bool) -> Result<()> {
         let path = format!("{}?dryRun=All", object.kind.path(&object.key));
         let (verb, method, body) = match delete {
-            true => ("delete", Method::DELETE, Some((JSON, json!({ "dryRun": ["All"] })))),
+            true => (
+                "delete",
+                Method::DELETE,
+                Some((JSON, json!({ "dryRun": ["All"] }))),
+            ),
             false => ("patch", Method::PATCH, Some((MERGE_PATCH, json!({})))),
         };
-        self.send(Call { method, body, ..Call::on(verb, &object.kind, path).accepting(METADATA) }).await
+        self.send(Call {
+            method,
+            body,
+            ..Call::on(verb, &object.kind, path).accepting(METADATA)
+        })
+        .await
     }
 
     /// Removes one entry from a list in `object`'s metadata, if the entry at `index` is still the one that was seen.

@@ -20,21 +20,33 @@ pub(crate) struct Outage {
 impl Outage {
     /// `listed` is empty if APIServices cannot be listed; `silent` is what discovery could not describe.
     pub(crate) fn all(server: Server<'_>, listed: &[Object], silent: &[String]) -> Vec<Self> {
-        let mut outages: Vec<_> = listed.iter().filter_map(|object| Self::of(server, object)).collect();
+        let mut outages: Vec<_> = listed
+            .iter()
+            .filter_map(|object| Self::of(server, object))
+            .collect();
         for name in silent {
             if outages.iter().all(|outage| outage.name != *name) {
                 let cause = format!("APIService {name} does not answer, so its content is unknown");
                 let causes = Causes::one(cause, "Restore its backend, then run again.", None);
-                outages.push(Self { name: name.clone(), causes });
+                outages.push(Self {
+                    name: name.clone(),
+                    causes,
+                });
             }
         }
         outages
     }
 
     fn of(server: Server<'_>, object: &Object) -> Option<Self> {
-        let (condition, service) = object.details.unavailable.as_ref().zip(object.details.backend.as_ref())?;
+        let (condition, service) = object
+            .details
+            .unavailable
+            .as_ref()
+            .zip(object.details.backend.as_ref())?;
         let name = object.key.id();
-        let age = condition.last_transition_time.map(|since| format!(" for {}", brief(server.age(since))));
+        let age = condition
+            .last_transition_time
+            .map(|since| format!(" for {}", brief(server.age(since))));
         let fault = match condition.reason.as_str() {
             "ServiceNotFound" => "does not exist",
             "MissingEndpoints" | "EndpointsNotFound" => "has no ready endpoints",
@@ -45,10 +57,21 @@ impl Outage {
             age.unwrap_or_default()
         );
         let causes = match is_dead(server, object) {
-            true => Causes::one(cause, "Restore that backend.", Some(format!("{REMOVE_API_SERVICE}={name}"))),
-            false => Causes::one(cause, "The outage may be brief; a remedy is offered after --stuck-after.", None),
+            true => Causes::one(
+                cause,
+                "Restore that backend.",
+                Some(format!("{REMOVE_API_SERVICE}={name}")),
+            ),
+            false => Causes::one(
+                cause,
+                "The outage may be brief; a remedy is offered after --stuck-after.",
+                None,
+            ),
         };
-        Some(Self { name: name.into(), causes })
+        Some(Self {
+            name: name.into(),
+            causes,
+        })
     }
 
     pub(crate) fn group(&self) -> &str {
@@ -62,10 +85,17 @@ impl Outage {
 
 /// Its Service is gone, or it has been down for too long to be restarting.
 pub(crate) fn is_dead(server: Server<'_>, object: &Object) -> bool {
-    object.details.unavailable.as_ref().is_some_and(|condition| {
-        condition.reason == "ServiceNotFound"
-            || condition.last_transition_time.and_then(|it| server.overdue(it)).is_some()
-    })
+    object
+        .details
+        .unavailable
+        .as_ref()
+        .is_some_and(|condition| {
+            condition.reason == "ServiceNotFound"
+                || condition
+                    .last_transition_time
+                    .and_then(|it| server.overdue(it))
+                    .is_some()
+        })
 }
 
 pub(crate) fn kind() -> Arc<ApiKind> {

@@ -19,17 +19,30 @@ pub(crate) fn definition_key(kind: &ApiKind) -> Key {
 }
 
 /// Explains why listing `kind` failed with `error`, if conversion is to blame.
-pub(crate) async fn diagnose(server: Server<'_>, kind: &ApiKind, error: &Error) -> Result<Option<Causes>> {
+pub(crate) async fn diagnose(
+    server: Server<'_>,
+    kind: &ApiKind,
+    error: &Error,
+) -> Result<Option<Causes>> {
     if error.code() != Some(CONVERSION_FAILED) {
         return Ok(None);
     }
     let key = definition_key(kind);
-    let definition = unless_denied(server.get_whole::<Value>(&definition_kind(), &key).await)?.flatten();
-    let fault = match definition.and_then(|it| service_of(&it["spec"]["conversion"]["webhook"]["clientConfig"])) {
+    let definition =
+        unless_denied(server.get_whole::<Value>(&definition_kind(), &key).await)?.flatten();
+    let fault = match definition
+        .and_then(|it| service_of(&it["spec"]["conversion"]["webhook"]["clientConfig"]))
+    {
         Some(service) => backend::fault(server, &service).await?,
         None => None,
     };
     let (name, fault) = (key.id(), fault.as_deref().unwrap_or(error.message()));
-    let cause = format!("{name} cannot be listed, because the conversion webhook of that CRD is dead: {fault}");
-    Ok(Some(Causes::one(cause, "Restore the webhook's backend.", Some(format!("{DISABLE_CONVERSION}={name}")))))
+    let cause = format!(
+        "{name} cannot be listed, because the conversion webhook of that CRD is dead: {fault}"
+    );
+    Ok(Some(Causes::one(
+        cause,
+        "Restore the webhook's backend.",
+        Some(format!("{DISABLE_CONVERSION}={name}")),
+    )))
 }

@@ -17,11 +17,26 @@ pub(crate) const DISABLE_CONVERSION: &str = "k8s.disable-conversion";
 pub(crate) fn remedies() -> Vec<Remedy> {
     let named = |name, risk: &str| Remedy::new(name, risk).with_argument("NAME");
     vec![
-        named(REMOVE_FINALIZER, "Its clean-up never runs, so whatever it guarded outside the cluster may leak."),
-        Remedy::new(FORCE_PODS, "The process may live on, and go on writing to its volumes."),
-        named(BYPASS_WEBHOOK, "Its policy is not enforced there until the exemption is undone, once the rest is gone."),
-        named(REMOVE_API_SERVICE, "That API is gone for the whole cluster, and its objects are not deleted."),
-        named(DISABLE_CONVERSION, "Every client of that CRD gets unconverted data."),
+        named(
+            REMOVE_FINALIZER,
+            "Its clean-up never runs, so whatever it guarded outside the cluster may leak.",
+        ),
+        Remedy::new(
+            FORCE_PODS,
+            "The process may live on, and go on writing to its volumes.",
+        ),
+        named(
+            BYPASS_WEBHOOK,
+            "Its policy is not enforced there until the exemption is undone, once the rest is gone.",
+        ),
+        named(
+            REMOVE_API_SERVICE,
+            "That API is gone for the whole cluster, and its objects are not deleted.",
+        ),
+        named(
+            DISABLE_CONVERSION,
+            "Every client of that CRD gets unconverted data.",
+        ),
     ]
 }
 
@@ -35,7 +50,11 @@ pub(crate) struct Causes {
 
 impl Causes {
     pub(crate) fn one(cause: String, hint: impl Into<String>, remedy: Option<String>) -> Self {
-        Self { causes: vec![cause], hints: vec![hint.into()], remedies: remedy.into_iter().collect() }
+        Self {
+            causes: vec![cause],
+            hints: vec![hint.into()],
+            remedies: remedy.into_iter().collect(),
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -43,8 +62,11 @@ impl Causes {
     }
 
     pub(crate) fn add(&mut self, more: Self) {
-        let lists =
-            [(&mut self.causes, more.causes), (&mut self.hints, more.hints), (&mut self.remedies, more.remedies)];
+        let lists = [
+            (&mut self.causes, more.causes),
+            (&mut self.hints, more.hints),
+            (&mut self.remedies, more.remedies),
+        ];
         for (list, more) in lists {
             for entry in more {
                 if !list.contains(&entry) {
@@ -56,11 +78,15 @@ impl Causes {
 
     /// For what is not ours, to which no remedy is ever applied.
     pub(crate) fn without_remedies(self) -> Self {
-        Self { remedies: Vec::new(), ..self }
+        Self {
+            remedies: Vec::new(),
+            ..self
+        }
     }
 
     pub(crate) fn into_error(self) -> Option<Error> {
-        let error = Error::new(ErrorKind::Stuck, self.causes.join("; ")).with_hint(self.hints.join(" "));
+        let error =
+            Error::new(ErrorKind::Stuck, self.causes.join("; ")).with_hint(self.hints.join(" "));
         (!self.is_empty()).then(|| self.remedies.into_iter().fold(error, Error::with_remedy))
     }
 }

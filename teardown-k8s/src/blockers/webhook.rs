@@ -5,7 +5,8 @@ use std::sync::Arc;
 use futures::{TryFutureExt, future::try_join_all};
 use k8s_openapi::{
     api::admissionregistration::v1::{
-        MatchCondition, MutatingWebhookConfiguration, RuleWithOperations, ValidatingWebhookConfiguration,
+        MatchCondition, MutatingWebhookConfiguration, RuleWithOperations,
+        ValidatingWebhookConfiguration,
     },
     apimachinery::pkg::apis::meta::v1::LabelSelector,
 };
@@ -45,23 +46,37 @@ impl Webhook {
     }
 
     /// Leaves out its CEL conditions, which only the server can evaluate.
-    pub(crate) fn may_catch(&self, operation: Operation, object: &Object, namespace: Option<&Labels>) -> bool {
+    pub(crate) fn may_catch(
+        &self,
+        operation: Operation,
+        object: &Object,
+        namespace: Option<&Labels>,
+    ) -> bool {
         let selects = |selector: &LabelSelector, labels| {
             Selector::try_from(selector.clone()).is_ok_and(|selector| selector.matches(labels))
         };
-        let namespace = if object.is(kind::NAMESPACE) { Some(&object.labels) } else { namespace };
+        let namespace = if object.is(kind::NAMESPACE) {
+            Some(&object.labels)
+        } else {
+            namespace
+        };
         let in_namespace = match namespace {
             Some(labels) => selects(&self.namespace_selector, labels),
             None => !object.kind.namespaced || self.namespace_selector == LabelSelector::default(),
         };
-        self.rules.iter().any(|rule| self.rule_covers(rule, operation, &object.kind))
+        self.rules
+            .iter()
+            .any(|rule| self.rule_covers(rule, operation, &object.kind))
             && in_namespace
             && selects(&self.object_selector, &object.labels)
     }
 
     fn rule_covers(&self, rule: &RuleWithOperations, operation: Operation, kind: &ApiKind) -> bool {
         let has = |list: &Option<Vec<String>>, wanted: &str| {
-            list.iter().flatten().map(|entry| entry.trim_end_matches("/*")).any(|entry| entry == "*" || entry == wanted)
+            list.iter()
+                .flatten()
+                .map(|entry| entry.trim_end_matches("/*"))
+                .any(|entry| entry == "*" || entry == wanted)
         };
         let operation = match operation {
             Operation::Delete => "DELETE",
@@ -90,16 +105,36 @@ impl Gate {
     pub(crate) async fn among(server: Server<'_>, objects: &[Object]) -> Result<Vec<Self>> {
         let mut gates = Vec::new();
         for object in objects {
-            for webhook in object.details.webhooks.iter().filter(|webhook| webhook.failure_policy != "Ignore") {
-                gates.push(Self { configuration: object.key.clone(), webhook: webhook.clone(), fault: None });
+            for webhook in object
+                .details
+                .webhooks
+                .iter()
+                .filter(|webhook| webhook.failure_policy != "Ignore")
+            {
+                gates.push(Self {
+                    configuration: object.key.clone(),
+                    webhook: webhook.clone(),
+                    fault: None,
+                });
             }
         }
-        let mut services: Vec<_> = gates.iter().filter_map(|gate| gate.webhook.service()).collect();
+        let mut services: Vec<_> = gates
+            .iter()
+            .filter_map(|gate| gate.webhook.service())
+            .collect();
         services.sort();
         services.dedup();
-        let faults = try_join_all(services.iter().map(|service| backend::fault(server, service))).await?;
+        let faults = try_join_all(
+            services
+                .iter()
+                .map(|service| backend::fault(server, service)),
+        )
+        .await?;
         for gate in &mut gates {
-            let at = gate.webhook.service().and_then(|service| services.binary_search(&service).ok());
+            let at = gate
+                .webhook
+                .service()
+                .and_then(|service| services.binary_search(&service).ok());
             gate.fault = at.and_then(|at| faults[at].clone());
         }
         Ok(gates)
@@ -107,18 +142,32 @@ impl Gate {
 
     pub(crate) async fn fetch(server: Server<'_>) -> Result<Vec<Self>> {
         let kinds = configuration_kinds();
-        let lists = kinds.iter().map(|kind| async move { unless_denied(server.list(kind, "").await) });
-        let objects: Vec<_> =
-            try_join_all(lists).map_ok(|lists| lists.into_iter().flatten().flatten().collect()).await?;
+        let lists = kinds
+            .iter()
+            .map(|kind| async move { unless_denied(server.list(kind, "").await) });
+        let objects: Vec<_> = try_join_all(lists)
+            .map_ok(|lists| lists.into_iter().flatten().flatten().collect())
+            .await?;
         Self::among(server, &objects).await
     }
 
     /// `refused` is what cannot be done, such as "deleting it".
     pub(crate) fn cause(&self, refused: &str, fault: &str) -> Causes {
         let (name, configuration) = (&self.webhook.name, self.configuration.id());
-        let kind = self.configuration.kind().split('.').next().unwrap_or_default();
-        let cause = format!("{refused} is refused by the dead webhook {name} ({kind} {configuration}): {fault}");
-        Causes::one(cause, "Restore the webhook's backend.", Some(format!("{BYPASS_WEBHOOK}={name}")))
+        let kind = self
+            .configuration
+            .kind()
+            .split('.')
+            .next()
+            .unwrap_or_default();
+        let cause = format!(
+            "{refused} is refused by the dead webhook {name} ({kind} {configuration}): {fault}"
+        );
+        Causes::one(
+            cause,
+            "Restore the webhook's backend.",
+            Some(format!("{BYPASS_WEBHOOK}={name}")),
+        )
     }
 }
 
@@ -129,13 +178,22 @@ pub(crate) fn refusals(
     object: &Object,
     namespace: Option<&Labels>,
 ) -> Causes {
-    let dead = gates.iter().filter_map(|gate| Some((gate, gate.fault.as_ref()?)));
+    let dead = gates
+        .iter()
+        .filter_map(|gate| Some((gate, gate.fault.as_ref()?)));
     let catching = dead.filter(|(gate, _)| {
-        gate.webhook.match_conditions.is_empty() && gate.webhook.may_catch(operation, object, namespace)
+        gate.webhook.match_conditions.is_empty()
+            && gate.webhook.may_catch(operation, object, namespace)
     });
-    catching.map(|(gate, fault)| gate.cause(refused, fault)).collect()
+    catching
+        .map(|(gate, fault)| gate.cause(refused, fault))
+        .collect()
 }
 
 pub(crate) fn configuration_kinds() -> [Arc<ApiKind>; 2] {
-    [ApiKind::of::<MutatingWebhookConfiguration>(), ApiKind::of::<ValidatingWebhookConfiguration>()].map(Arc::new)
+    [
+        ApiKind::of::<MutatingWebhookConfiguration>(),
+        ApiKind::of::<ValidatingWebhookConfiguration>(),
+    ]
+    .map(Arc::new)
 }

@@ -19,12 +19,21 @@ impl Job<'_> {
     pub(crate) async fn delete(self, item: &Item) -> Result<Step> {
         if Handling::of(item).unproven {
             // The engine now looks at it again, and finds it kept.
-            self.memory.note_let_go(item.incarnation.as_deref().unwrap_or_default());
-            return Err(Error::new(ErrorKind::NotFound, "what made it ours is no longer there"));
+            self.memory
+                .note_let_go(item.incarnation.as_deref().unwrap_or_default());
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                "what made it ours is no longer there",
+            ));
         }
         self.insist_still_detached(item).await?;
         match item.key.kind() {
-            exemption::KIND => return Exemption::of(item)?.undo(self).await.map(|()| Step::Accepted(None)),
+            exemption::KIND => {
+                return Exemption::of(item)?
+                    .undo(self)
+                    .await
+                    .map(|()| Step::Accepted(None));
+            }
             kind::NAMESPACE => return self.delete_namespace(item).await,
             kind::VOLUME if Handling::of(item).awaited => return Ok(Step::Accepted(None)),
             kind::DEFINITION => insist_on_none(&self.instances(item).await?)?,
@@ -38,7 +47,11 @@ impl Job<'_> {
         let uid = item.incarnation.as_ref().filter(|uid| !uid.is_empty());
         let preconditions = json!({ "uid": uid, "resourceVersion": Handling::of(item).version });
         self.server
-            .delete(&*self.memory.kind(item.key.kind())?, &item.key, json!({ "preconditions": preconditions }))
+            .delete(
+                &*self.memory.kind(item.key.kind())?,
+                &item.key,
+                json!({ "preconditions": preconditions }),
+            )
             .await
     }
 
@@ -59,7 +72,11 @@ impl Job<'_> {
     /// In every namespace.
     async fn instances(self, definition: &Resource) -> Result<Vec<Object>> {
         let catalog = self.catalog().await?;
-        match catalog.kinds.iter().find(|kind| definition_key(kind) == definition.key) {
+        match catalog
+            .kinds
+            .iter()
+            .find(|kind| definition_key(kind) == definition.key)
+        {
             Some(kind) => self.list_strictly(kind, "").await,
             None => Ok(Vec::new()),
         }
@@ -71,25 +88,47 @@ impl Job<'_> {
             Ok(value) => return Ok(value),
             Err(error) => error,
         };
-        let Some(name) = failed_webhook(&error) else { return Err(error) };
+        let Some(name) = failed_webhook(&error) else {
+            return Err(error);
+        };
         let exempt = Exempt::covering(&about.key);
         let gates = Gate::fetch(self.server).await?;
-        let overdue = self.server.overdue(self.memory.failing_since(name, self.server.connection.now())).is_some();
+        let overdue = self
+            .server
+            .overdue(
+                self.memory
+                    .failing_since(name, self.server.connection.now()),
+            )
+            .is_some();
         // One that has exempted us already refuses only until the server has noticed.
-        let refusing = gates.iter().filter(|gate| gate.webhook.name == name && !exempt.is_in(&gate.webhook));
+        let refusing = gates
+            .iter()
+            .filter(|gate| gate.webhook.name == name && !exempt.is_in(&gate.webhook));
         let causes: Causes = refusing
             .filter_map(|gate| {
-                Some(gate.cause("changing it", gate.fault.as_deref().or(overdue.then(|| error.message()))?))
+                Some(gate.cause(
+                    "changing it",
+                    gate.fault.as_deref().or(overdue.then(|| error.message()))?,
+                ))
             })
             .collect();
         let unseen = overdue && gates.iter().all(|gate| gate.webhook.name != name);
-        Err(causes.into_error().unwrap_or_else(|| if unseen { error } else { error.with_kind(ErrorKind::Transient) }))
+        Err(causes.into_error().unwrap_or_else(|| {
+            if unseen {
+                error
+            } else {
+                error.with_kind(ErrorKind::Transient)
+            }
+        }))
     }
 }
 
 pub(super) fn insist_on_none(content: &[Object]) -> Result<()> {
     match content.first() {
-        Some(first) => Err(Error::new(ErrorKind::InUse, format!("it still holds {}", first.key))),
+        Some(first) => Err(Error::new(
+            ErrorKind::InUse,
+            format!("it still holds {}", first.key),
+        )),
         None => Ok(()),
     }
 }

@@ -22,24 +22,46 @@ const MOST_READ_SINGLY: usize = 8;
 
 impl Job<'_> {
     pub(crate) async fn observe(self, items: &[Item]) -> Result<Vec<Observation>> {
-        let Some(first) = items.first() else { return Ok(Vec::new()) };
+        let Some(first) = items.first() else {
+            return Ok(Vec::new());
+        };
         if first.key.kind() == exemption::KIND {
             return try_join_all(items.iter().map(|item| Exemption::observe(self, item))).await;
         }
         let found = self.read(first, items).await?;
-        let ours = |item: &Item| found.get(&item.key).filter(|object| item.incarnation.as_ref() == Some(&object.uid));
-        let stuck: Vec<_> =
-            items.iter().filter_map(ours).filter(|object| overdue::is_stuck(self.server, object)).collect();
-        let gates = if stuck.is_empty() { Vec::new() } else { Gate::fetch(self.server).await? };
+        let ours = |item: &Item| {
+            found
+                .get(&item.key)
+                .filter(|object| item.incarnation.as_ref() == Some(&object.uid))
+        };
+        let stuck: Vec<_> = items
+            .iter()
+            .filter_map(ours)
+            .filter(|object| overdue::is_stuck(self.server, object))
+            .collect();
+        let gates = if stuck.is_empty() {
+            Vec::new()
+        } else {
+            Gate::fetch(self.server).await?
+        };
         let namespace = match first.key.scope() {
-            name if !name.is_empty() && !gates.is_empty() => unless_denied(self.namespace(name).await)?.flatten(),
+            name if !name.is_empty() && !gates.is_empty() => {
+                unless_denied(self.namespace(name).await)?.flatten()
+            }
             _ => None,
         };
         let inspector = Inspector::new(self.server, &gates, &stuck).await?;
         let observation = |item: &Item| match (ours(item), found.get(&item.key)) {
-            (Some(object), _) => self.progress(item, object, &inspector, namespace.as_ref().map(|it| &it.labels)),
+            (Some(object), _) => self.progress(
+                item,
+                object,
+                &inspector,
+                namespace.as_ref().map(|it| &it.labels),
+            ),
             // Without labels, so that only a whole listing can make the newcomer ours.
-            (None, Some(namesake)) => Observation::Present(Box::new(namesake.resource().tagged(Labels::new()))),
+            (None, Some(namesake)) => {
+                Observation::Present(Box::new(namesake.resource().tagged(Labels::new())))
+            }
             (None, None) => Observation::Gone,
         };
         Ok(items.iter().map(observation).collect())
@@ -62,7 +84,10 @@ impl Job<'_> {
                 try_join_all(reads).await?.into_iter().flatten().collect()
             }
         };
-        Ok(objects.into_iter().map(|object| (object.key.clone(), object)).collect())
+        Ok(objects
+            .into_iter()
+            .map(|object| (object.key.clone(), object))
+            .collect())
     }
 
     fn progress(
@@ -72,7 +97,10 @@ impl Job<'_> {
         inspector: &Inspector<'_>,
         namespace: Option<&Labels>,
     ) -> Observation {
-        let handling = Handling { version: None, ..Handling::of(item) };
+        let handling = Handling {
+            version: None,
+            ..Handling::of(item)
+        };
         let awaited = handling.awaited && object.is_reclaimed();
         let mut causes = inspector.causes(object, namespace);
         if awaited {
@@ -80,8 +108,17 @@ impl Job<'_> {
         }
         let present = || Observation::Present(Box::new(handling.attach(self.facts(object))));
         // A namespace's other finalizers hold it only once its controller is done.
-        if object.is(kind::NAMESPACE) && object.details.spec_finalizers.iter().any(|name| name == "kubernetes") {
-            let since = item.token().and_then(|token| token.parse().ok()).filter(|_| object.is_terminating());
+        if object.is(kind::NAMESPACE)
+            && object
+                .details
+                .spec_finalizers
+                .iter()
+                .any(|name| name == "kubernetes")
+        {
+            let since = item
+                .token()
+                .and_then(|token| token.parse().ok())
+                .filter(|_| object.is_terminating());
             return since.map_or_else(present, |since| self.namespace_progress(since));
         }
         match causes.into_error() {

@@ -58,11 +58,15 @@ type Reader = fn(&RawObject) -> Details;
 
 fn reader(kind: &ApiKind) -> Option<Reader> {
     Some(match kind.name.as_str() {
-        kind::POD => |raw| Details { node: text(&raw.spec["nodeName"]), ..pod_spec(raw, &raw.spec) },
+        kind::POD => |raw| Details {
+            node: text(&raw.spec["nodeName"]),
+            ..pod_spec(raw, &raw.spec)
+        },
         "deployment.apps" | "daemonset.apps" => |raw| pod_template(raw, &raw.spec["template"]),
-        "statefulset.apps" => {
-            |raw| Details { claim_stems: claim_stems(raw), ..pod_template(raw, &raw.spec["template"]) }
-        }
+        "statefulset.apps" => |raw| Details {
+            claim_stems: claim_stems(raw),
+            ..pod_template(raw, &raw.spec["template"])
+        },
         "job.batch" | "replicationcontroller" => |raw| pod_spec(raw, &raw.spec["template"]["spec"]),
         // A Deployment's own template speaks for it, and its old revisions need nothing.
         "replicaset.apps" => |raw| match raw.metadata.owner_references.is_empty() {
@@ -75,16 +79,24 @@ fn reader(kind: &ApiKind) -> Option<Reader> {
             pod_selector: parse(&raw.spec["selector"]),
             ..Details::default()
         },
-        kind::VOLUME => |raw| Details { volume: volume(raw), ..Details::default() },
-        kind::NAMESPACE => |raw| Details { spec_finalizers: parse(&raw.spec["finalizers"]), ..Details::default() },
-        kind::API_SERVICE => |raw| Details {
-            backend: service_of(&raw.spec),
-            unavailable: condition(&raw.status, "Available").filter(|available| available.status == "False"),
+        kind::VOLUME => |raw| Details {
+            volume: volume(raw),
             ..Details::default()
         },
-        kind::MUTATING_WEBHOOKS | kind::VALIDATING_WEBHOOKS => {
-            |raw| Details { webhooks: parse(&raw.webhooks), ..Details::default() }
-        }
+        kind::NAMESPACE => |raw| Details {
+            spec_finalizers: parse(&raw.spec["finalizers"]),
+            ..Details::default()
+        },
+        kind::API_SERVICE => |raw| Details {
+            backend: service_of(&raw.spec),
+            unavailable: condition(&raw.status, "Available")
+                .filter(|available| available.status == "False"),
+            ..Details::default()
+        },
+        kind::MUTATING_WEBHOOKS | kind::VALIDATING_WEBHOOKS => |raw| Details {
+            webhooks: parse(&raw.webhooks),
+            ..Details::default()
+        },
         _ if kind.group == RBAC && kind.plural.ends_with("bindings") => binding,
         _ => return None,
     })
@@ -102,33 +114,54 @@ impl Details {
 }
 
 pub(crate) fn condition(status: &Value, name: &str) -> Option<Condition> {
-    each(&status["conditions"]).find(|condition| condition["type"] == name).map(parse)
+    each(&status["conditions"])
+        .find(|condition| condition["type"] == name)
+        .map(parse)
 }
 
 /// The Service in a webhook's client config, or in an APIService's spec.
 pub(crate) fn service_of(config: &Value) -> Option<Key> {
     let service = &config["service"];
-    Some(Key::new(kind::SERVICE, service["namespace"].as_str()?, service["name"].as_str()?))
+    Some(Key::new(
+        kind::SERVICE,
+        service["namespace"].as_str()?,
+        service["name"].as_str()?,
+    ))
 }
 
 fn pod_template(raw: &RawObject, template: &Value) -> Details {
-    let mut args = each(&template["spec"]["containers"]).flat_map(|container| each(&container["args"]));
+    let mut args =
+        each(&template["spec"]["containers"]).flat_map(|container| each(&container["args"]));
     Details {
         pod_labels: parse(&template["metadata"]["labels"]),
-        drives_storage: args.any(|arg| arg.as_str().is_some_and(|arg| arg.contains("-csi-address"))),
+        drives_storage: args
+            .any(|arg| arg.as_str().is_some_and(|arg| arg.contains("-csi-address"))),
         ..pod_spec(raw, &template["spec"])
     }
 }
 
 fn claim_stems(raw: &RawObject) -> Vec<Key> {
-    let templates = each(&raw.spec["volumeClaimTemplates"]).filter_map(|it| it["metadata"]["name"].as_str());
-    templates.map(|it| Key::new(kind::CLAIM, &raw.metadata.namespace, &format!("{it}-{}", raw.metadata.name))).collect()
+    let templates =
+        each(&raw.spec["volumeClaimTemplates"]).filter_map(|it| it["metadata"]["name"].as_str());
+    templates
+        .map(|it| {
+            Key::new(
+                kind::CLAIM,
+                &raw.metadata.namespace,
+                &format!("{it}-{}", raw.metadata.name),
+            )
+        })
+        .collect()
 }
 
 fn pod_spec(raw: &RawObject, spec: &Value) -> Details {
     let mut needs = Vec::new();
-    let mut add =
-        |kind, name: &Value| needs.extend(name.as_str().map(|it| Key::new(kind, &raw.metadata.namespace, it)));
+    let mut add = |kind, name: &Value| {
+        needs.extend(
+            name.as_str()
+                .map(|it| Key::new(kind, &raw.metadata.namespace, it)),
+        )
+    };
     add(kind::SERVICE_ACCOUNT, &spec["serviceAccountName"]);
     each(&spec["imagePullSecrets"]).for_each(|secret| add(kind::SECRET, &secret["name"]));
     for volume in each(&spec["volumes"]) {
@@ -147,33 +180,56 @@ fn pod_spec(raw: &RawObject, spec: &Value) -> Details {
         }
         for variable in each(&container["env"]) {
             add(kind::SECRET, &variable["valueFrom"]["secretKeyRef"]["name"]);
-            add("configmap", &variable["valueFrom"]["configMapKeyRef"]["name"]);
+            add(
+                "configmap",
+                &variable["valueFrom"]["configMapKeyRef"]["name"],
+            );
         }
     }
     needs.sort();
     needs.dedup();
-    Details { needs, ..Details::default() }
+    Details {
+        needs,
+        ..Details::default()
+    }
 }
 
 fn binding(raw: &RawObject) -> Details {
     let (namespace, role) = (raw.metadata.namespace.as_str(), &raw.role_ref);
-    let role = role["kind"].as_str().zip(role["name"].as_str()).map(|(role_kind, name)| {
-        Key::new(&kind::kind_name(role_kind, RBAC), if role_kind == "Role" { namespace } else { "" }, name)
-    });
-    let accounts = each(&raw.subjects).filter(|subject| subject["kind"] == "ServiceAccount").filter_map(|subject| {
-        Some(Key::new(
-            kind::SERVICE_ACCOUNT,
-            subject["namespace"].as_str().unwrap_or(namespace),
-            subject["name"].as_str()?,
-        ))
-    });
-    Details { needs: role.into_iter().collect(), grantees: accounts.collect(), ..Details::default() }
+    let role = role["kind"]
+        .as_str()
+        .zip(role["name"].as_str())
+        .map(|(role_kind, name)| {
+            Key::new(
+                &kind::kind_name(role_kind, RBAC),
+                if role_kind == "Role" { namespace } else { "" },
+                name,
+            )
+        });
+    let accounts = each(&raw.subjects)
+        .filter(|subject| subject["kind"] == "ServiceAccount")
+        .filter_map(|subject| {
+            Some(Key::new(
+                kind::SERVICE_ACCOUNT,
+                subject["namespace"].as_str().unwrap_or(namespace),
+                subject["name"].as_str()?,
+            ))
+        });
+    Details {
+        needs: role.into_iter().collect(),
+        grantees: accounts.collect(),
+        ..Details::default()
+    }
 }
 
 fn volume(raw: &RawObject) -> Option<Volume> {
     let claim = &raw.spec["claimRef"];
     Some(Volume {
-        claim: Key::new(kind::CLAIM, claim["namespace"].as_str()?, claim["name"].as_str()?),
+        claim: Key::new(
+            kind::CLAIM,
+            claim["namespace"].as_str()?,
+            claim["name"].as_str()?,
+        ),
         claim_uid: text(&claim["uid"])?,
         policy: text(&raw.spec["persistentVolumeReclaimPolicy"])?,
         released: raw.status["phase"] == "Released" || raw.status["phase"] == "Failed",
@@ -186,7 +242,10 @@ fn each(list: &Value) -> impl Iterator<Item = &Value> {
 }
 
 fn text(value: &Value) -> Option<String> {
-    value.as_str().filter(|text| !text.is_empty()).map(Into::into)
+    value
+        .as_str()
+        .filter(|text| !text.is_empty())
+        .map(Into::into)
 }
 
 fn parse<T: Default + for<'a> Deserialize<'a>>(value: &Value) -> T {

@@ -123,7 +123,10 @@ impl Object {
 
     /// The node whose kubelet has yet to confirm that this pod has stopped.
     pub(crate) fn awaited_node(&self) -> Option<&str> {
-        self.details.node.as_deref().filter(|_| self.grace_period > 0)
+        self.details
+            .node
+            .as_deref()
+            .filter(|_| self.grace_period > 0)
     }
 
     /// What the cluster puts in every namespace, and puts back for as long as the namespace lives.
@@ -138,13 +141,20 @@ impl Object {
 
     /// A volume that its provisioner will delete, with its data, once the claim is gone.
     pub(crate) fn is_reclaimed(&self) -> bool {
-        self.annotations.provisioner.is_some() && self.details.volume.as_ref().is_some_and(|it| it.policy == "Delete")
+        self.annotations.provisioner.is_some()
+            && self
+                .details
+                .volume
+                .as_ref()
+                .is_some_and(|it| it.policy == "Delete")
     }
 
     /// Whether a built-in controller would at once take `dependent` back, were its owner reference to this removed.
     pub(crate) fn would_adopt(&self, dependent: &Self) -> bool {
-        let is_workload = ["apps", "batch"].contains(&&*self.kind.group) || self.is("replicationcontroller");
-        let is_adoptable = [kind::POD, "replicaset.apps", "controllerrevision.apps"].contains(&dependent.key.kind());
+        let is_workload =
+            ["apps", "batch"].contains(&&*self.kind.group) || self.is("replicationcontroller");
+        let is_adoptable = [kind::POD, "replicaset.apps", "controllerrevision.apps"]
+            .contains(&dependent.key.kind());
         is_workload && is_adoptable && !self.is_terminating() && !dependent.is_terminating()
     }
 
@@ -162,7 +172,11 @@ impl Object {
     }
 
     fn reason_to_keep(&self) -> Option<&'static str> {
-        let says = |value: &Option<String>, word| value.as_ref().is_some_and(|it| it.trim().eq_ignore_ascii_case(word));
+        let says = |value: &Option<String>, word| {
+            value
+                .as_ref()
+                .is_some_and(|it| it.trim().eq_ignore_ascii_case(word))
+        };
         if self.is(kind::NAMESPACE) && is_system_namespace(self.key.id()) {
             Some("a system namespace")
         } else if self.is_terminating() {
@@ -171,7 +185,8 @@ impl Object {
         } else if says(&self.annotations.helm_policy, "keep") {
             Some("annotated helm.sh/resource-policy=keep")
         } else {
-            says(&self.annotations.kapp_strategy, "orphan").then_some("annotated kapp.k14s.io/delete-strategy=orphan")
+            says(&self.annotations.kapp_strategy, "orphan")
+                .then_some("annotated kapp.k14s.io/delete-strategy=orphan")
         }
     }
 }

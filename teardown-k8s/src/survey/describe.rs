@@ -16,18 +16,41 @@ const DEEPEST_OWNER: usize = 8;
 
 impl Survey<'_> {
     /// What is not ours is described too: it may hold something, and a keep rule may name it.
-    pub(super) fn describe(&self, at: usize, obstacles: &Obstacles, order: &Order) -> Option<Resource> {
+    pub(super) fn describe(
+        &self,
+        at: usize,
+        obstacles: &Obstacles,
+        order: &Order,
+    ) -> Option<Resource> {
         if self.is_hidden(at) {
             return None;
         }
         let object = &self.snapshot.objects[at];
         let mut resource = self.job.facts(object);
         if !self.selection.is_in_reach(at) && self.job.server.cx.selects(&resource.tags) {
-            let terms: Vec<_> = self.job.server.cx.selector().owners().flat_map(|owner| owner.terms()).collect();
-            let others = object.labels.iter().filter(|(key, _)| terms.iter().all(|term| term.get(key).is_none()));
-            resource = resource.tagged(others.map(|(key, value)| (key.clone(), value.clone())).collect::<Labels>());
+            let terms: Vec<_> = self
+                .job
+                .server
+                .cx
+                .selector()
+                .owners()
+                .flat_map(|owner| owner.terms())
+                .collect();
+            let others = object
+                .labels
+                .iter()
+                .filter(|(key, _)| terms.iter().all(|term| term.get(key).is_none()));
+            resource = resource.tagged(
+                others
+                    .map(|(key, value)| (key.clone(), value.clone()))
+                    .collect::<Labels>(),
+            );
         }
-        resource.obstacle = obstacles.causes.get(&at).cloned().and_then(Causes::into_error);
+        resource.obstacle = obstacles
+            .causes
+            .get(&at)
+            .cloned()
+            .and_then(Causes::into_error);
         resource = self.with_carriers(at, resource);
         resource = self.with_ground(at, resource);
         resource = self.with_containers(at, resource);
@@ -54,21 +77,36 @@ impl Survey<'_> {
         let object = &self.snapshot.objects[at];
         let namespace = object.key.scope();
         match (self.selection.ground(at), &object.details.volume) {
-            (Some(Ground::Named), _) => {
-                self.snapshot.named.get(&object.key).cloned().into_iter().fold(resource, Resource::named_as)
-            }
-            (Some(Ground::Content), Some(volume)) => resource
-                .derived_from([kind::namespace_key(volume.claim.scope())], format!("was bound to {}", volume.claim)),
-            (Some(Ground::Content), None) => {
-                resource.derived_from([kind::namespace_key(namespace)], format!("in namespace {namespace}"))
-            }
+            (Some(Ground::Named), _) => self
+                .snapshot
+                .named
+                .get(&object.key)
+                .cloned()
+                .into_iter()
+                .fold(resource, Resource::named_as),
+            (Some(Ground::Content), Some(volume)) => resource.derived_from(
+                [kind::namespace_key(volume.claim.scope())],
+                format!("was bound to {}", volume.claim),
+            ),
+            (Some(Ground::Content), None) => resource.derived_from(
+                [kind::namespace_key(namespace)],
+                format!("in namespace {namespace}"),
+            ),
             (Some(Ground::Loose), _) => {
-                let state = if self.snapshot.lacks_namespace(namespace) { "left behind by" } else { "terminating in" };
-                resource.part_of_named(self.job.namespace_target(namespace), format!("{state} namespace {namespace}"))
+                let state = if self.snapshot.lacks_namespace(namespace) {
+                    "left behind by"
+                } else {
+                    "terminating in"
+                };
+                resource.part_of_named(
+                    self.job.namespace_target(namespace),
+                    format!("{state} namespace {namespace}"),
+                )
             }
-            (None, _) if self.is_at_operators_mercy(at) => {
-                resource.part_of_named(whole_target(), "kept beside a custom resource that is deleted")
-            }
+            (None, _) if self.is_at_operators_mercy(at) => resource.part_of_named(
+                whole_target(),
+                "kept beside a custom resource that is deleted",
+            ),
             _ => resource,
         }
     }
@@ -84,8 +122,11 @@ impl Survey<'_> {
 
     fn is_unproven(&self, at: usize) -> bool {
         let object = &self.snapshot.objects[at];
-        let goes_by_itself = object.is_terminating() || object.is("endpoints") || self.is_awaited(at);
-        self.selection.ground(at).is_none() && !goes_by_itself && !self.is_garbage(at, DEEPEST_OWNER)
+        let goes_by_itself =
+            object.is_terminating() || object.is("endpoints") || self.is_awaited(at);
+        self.selection.ground(at).is_none()
+            && !goes_by_itself
+            && !self.is_garbage(at, DEEPEST_OWNER)
     }
 
     /// Whether all its owners are gone or will go, so that the garbage collector would delete it.
@@ -95,17 +136,28 @@ impl Survey<'_> {
             !objects[owner].has_finalizer("orphan")
                 && (self.selection.is_going(owner) || self.is_garbage(owner, depth - 1))
         };
-        depth > 0 && !objects[at].owners.is_empty() && self.snapshot.owners_of(&objects[at]).into_iter().all(goes)
+        depth > 0
+            && !objects[at].owners.is_empty()
+            && self.snapshot.owners_of(&objects[at]).into_iter().all(goes)
     }
 
     /// No detaching saves a kept object whose other owners are terminating, so ours have to stay until those are gone.
     fn with_last_owners(&self, at: usize, resource: Resource) -> Resource {
-        let (ours, others): (Vec<usize>, Vec<usize>) =
-            self.selection.carriers(at).iter().partition(|&&carrier| self.selection.is_going(carrier));
-        if !self.selection.is_kept(at) || !others.iter().all(|&other| self.snapshot.objects[other].is_terminating()) {
+        let (ours, others): (Vec<usize>, Vec<usize>) = self
+            .selection
+            .carriers(at)
+            .iter()
+            .partition(|&&carrier| self.selection.is_going(carrier));
+        if !self.selection.is_kept(at)
+            || !others
+                .iter()
+                .all(|&other| self.snapshot.objects[other].is_terminating())
+        {
             return resource;
         }
-        ours.into_iter().fold(resource, |resource, carrier| resource.goes_with(self.key(carrier)))
+        ours.into_iter().fold(resource, |resource, carrier| {
+            resource.goes_with(self.key(carrier))
+        })
     }
 
     fn with_carriers(&self, at: usize, mut resource: Resource) -> Resource {
@@ -117,44 +169,83 @@ impl Survey<'_> {
             }
         }
         let carriers = self.selection.carried_by(at);
-        let Some(&first) = carriers.first() else { return self.with_last_owners(at, resource) };
+        let Some(&first) = carriers.first() else {
+            return self.with_last_owners(at, resource);
+        };
         let is_endpoints = self.snapshot.service_of(&objects[at]).is_some();
         for &carrier in carriers {
             resource = resource.goes_with(self.key(carrier));
             let inseparable = is_endpoints || objects[carrier].would_adopt(&objects[at]);
-            resource = if inseparable { resource } else { resource.detachable() };
-            if objects[carrier].is_terminating() && objects[carrier].has_finalizer("foregroundDeletion") {
+            resource = if inseparable {
+                resource
+            } else {
+                resource.detachable()
+            };
+            if objects[carrier].is_terminating()
+                && objects[carrier].has_finalizer("foregroundDeletion")
+            {
                 resource = resource.goes_before(self.key(carrier));
             }
         }
-        let relation = if objects[at].is_reclaimed() { "deleted, data and all, with" } else { "owned by" };
-        let reason = format!("{relation} {} {}", objects[first].key.kind(), objects[first].key.id());
+        let relation = if objects[at].is_reclaimed() {
+            "deleted, data and all, with"
+        } else {
+            "owned by"
+        };
+        let reason = format!(
+            "{relation} {} {}",
+            objects[first].key.kind(),
+            objects[first].key.id()
+        );
         resource.derived_from(carriers.iter().map(|&carrier| self.key(carrier)), reason)
     }
 
     /// A namespace or a CRD takes its content along, whoever that belongs to.
     fn with_containers(&self, at: usize, mut resource: Resource) -> Resource {
         let object = &self.snapshot.objects[at];
-        if let Some(namespace) = self.snapshot.namespace_of(object).filter(|&it| self.selection.is_going(it)) {
+        if let Some(namespace) = self
+            .snapshot
+            .namespace_of(object)
+            .filter(|&it| self.selection.is_going(it))
+        {
             resource = resource.goes_with(self.key(namespace));
         }
-        match object.kind.is_custom().then(|| definition_key(&object.kind)) {
-            Some(key) if self.find_going(&key).is_some() => resource.goes_with(key.clone()).goes_before(key),
+        match object
+            .kind
+            .is_custom()
+            .then(|| definition_key(&object.kind))
+        {
+            Some(key) if self.find_going(&key).is_some() => {
+                resource.goes_with(key.clone()).goes_before(key)
+            }
             _ => resource,
         }
     }
 
     fn with_needs(&self, at: usize, mut resource: Resource) -> Resource {
         let object = &self.snapshot.objects[at];
-        for needed in object.details.needs.iter().filter(|needed| self.find_going(needed).is_some()).cloned() {
+        for needed in object
+            .details
+            .needs
+            .iter()
+            .filter(|needed| self.find_going(needed).is_some())
+            .cloned()
+        {
             let holds = object.is(kind::POD) && needed.kind() == kind::CLAIM;
-            resource = if holds { resource.uses(needed) } else { resource.needs(needed) };
+            resource = if holds {
+                resource.uses(needed)
+            } else {
+                resource.needs(needed)
+            };
         }
         if let Some(claim) = self.snapshot.claim_of(object) {
             resource = resource.used_by(self.key(claim));
         }
         for account in &object.details.grantees {
-            let selected = self.snapshot.find(account).is_some_and(|at| self.selection.ground(at).is_some());
+            let selected = self
+                .snapshot
+                .find(account)
+                .is_some_and(|at| self.selection.ground(at).is_some());
             if selected || self.job.memory.caller.get() == Some(account) {
                 resource = resource.needed_by(account.clone());
             }

@@ -37,7 +37,11 @@ impl Job<'_> {
             selection = Selection::new(self, &snapshot);
         }
         self.memory.note_listing();
-        for object in selection.going().map(|at| &snapshot.objects[at]).filter(|object| object.kind.is_custom()) {
+        for object in selection
+            .going()
+            .map(|at| &snapshot.objects[at])
+            .filter(|object| object.kind.is_custom())
+        {
             self.memory.note_operated(object.key.scope());
         }
         let mut gates = match selection.going().next() {
@@ -45,11 +49,19 @@ impl Job<'_> {
             None => Vec::new(),
         };
         rehearsal::confirm_faults(self, &snapshot, &selection, &mut gates).await;
-        let survey = Survey { job: self, snapshot: &snapshot, selection: &selection, gates: &gates };
+        let survey = Survey {
+            job: self,
+            snapshot: &snapshot,
+            selection: &selection,
+            gates: &gates,
+        };
         let obstacles = Obstacles::find(&survey, sink).await?;
         let order = Order::new(&survey, &obstacles);
         for (at, object) in snapshot.objects.iter().enumerate() {
-            survey.describe(at, &obstacles, &order).into_iter().for_each(|resource| sink.found(resource));
+            survey
+                .describe(at, &obstacles, &order)
+                .into_iter()
+                .for_each(|resource| sink.found(resource));
             if object.annotations.exemptions.is_some() {
                 for exemption in Exemption::on(self, object) {
                     sink.found(Phase::Exemptions.after_earlier(exemption, None));

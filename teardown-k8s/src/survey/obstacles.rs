@@ -33,7 +33,12 @@ impl Obstacles {
         let mut obstacles = Self::default();
         obstacles.in_objects(survey).await?;
         obstacles.in_outages(survey, sink);
-        for failure in survey.snapshot.failures.iter().filter(|failure| !failure.excusable) {
+        for failure in survey
+            .snapshot
+            .failures
+            .iter()
+            .filter(|failure| !failure.excusable)
+        {
             obstacles.in_failure(survey, failure, sink).await?;
         }
         Ok(obstacles)
@@ -46,7 +51,12 @@ impl Obstacles {
     }
 
     async fn in_objects(&mut self, survey: &Survey<'_>) -> Result<()> {
-        let Survey { job, snapshot, selection, .. } = survey;
+        let Survey {
+            job,
+            snapshot,
+            selection,
+            ..
+        } = survey;
         let mut gates = Vec::new();
         for gate in survey.gates.iter().filter(|gate| gate.fault.is_some()) {
             match survey.find_going(&gate.configuration) {
@@ -56,10 +66,17 @@ impl Obstacles {
         }
         let holds_our_claim = |pod: &Object| {
             pod.is(kind::POD)
-                && pod.details.needs.iter().any(|it| it.kind() == kind::CLAIM && survey.find_going(it).is_some())
+                && pod
+                    .details
+                    .needs
+                    .iter()
+                    .any(|it| it.kind() == kind::CLAIM && survey.find_going(it).is_some())
         };
-        let relevant =
-            snapshot.objects.iter().enumerate().filter(|&(at, it)| selection.is_going(at) || holds_our_claim(it));
+        let relevant = snapshot
+            .objects
+            .iter()
+            .enumerate()
+            .filter(|&(at, it)| selection.is_going(at) || holds_our_claim(it));
         let (places, objects): (Vec<_>, Vec<_>) = relevant.unzip();
         let inspector = Inspector::new(job.server, &gates, &objects).await?;
         for (at, object) in places.into_iter().zip(objects) {
@@ -70,11 +87,20 @@ impl Obstacles {
                 self.add(at, inspector.causes(object, labels));
             } else if survey.is_awaited(at) {
                 self.add(at, overdue::unreclaimed(job.server, object));
-            } else if let Some(namespace) = snapshot.namespace_of(object).filter(|_| survey.is_hidden(at)) {
+            } else if let Some(namespace) = snapshot
+                .namespace_of(object)
+                .filter(|_| survey.is_hidden(at))
+            {
                 let refused = format!("deleting its {}", object.kind.plural);
-                self.add(namespace, refusals(&gates, (Operation::Delete, &refused), object, labels));
+                self.add(
+                    namespace,
+                    refusals(&gates, (Operation::Delete, &refused), object, labels),
+                );
             } else {
-                self.add(at, refusals(&gates, (Operation::Delete, "deleting it"), object, labels));
+                self.add(
+                    at,
+                    refusals(&gates, (Operation::Delete, "deleting it"), object, labels),
+                );
                 self.add(at, unserved(survey, object));
             }
         }
@@ -88,8 +114,14 @@ impl Obstacles {
                 self.cleared_first.insert(at);
                 continue;
             }
-            namespaces.iter().for_each(|&at| self.add(at, outage.causes.clone()));
-            let in_group = |key: &Key| key.kind().split_once('.').is_some_and(|(_, group)| group == outage.group());
+            namespaces
+                .iter()
+                .for_each(|&at| self.add(at, outage.causes.clone()));
+            let in_group = |key: &Key| {
+                key.kind()
+                    .split_once('.')
+                    .is_some_and(|(_, group)| group == outage.group())
+            };
             let may_hide_target = has_selector(survey.job)
                 || !survey.snapshot.unknown_kinds.is_empty()
                 || survey.snapshot.named.keys().any(in_group);
@@ -98,19 +130,41 @@ impl Obstacles {
                 && let Some(error) = outage.causes.clone().without_remedies().into_error()
             {
                 let kinds = format!("*.{}", outage.group());
-                let hint = format!("Restore its backend, or leave that API out with --skip-kind '{kinds}'.");
+                let hint = format!(
+                    "Restore its backend, or leave that API out with --skip-kind '{kinds}'."
+                );
                 sink.gap(Gap::new(kinds, error.with_hint(hint)).holding_only::<&str>([]));
             }
         }
     }
 
-    async fn in_failure(&mut self, survey: &Survey<'_>, failure: &Failure, sink: &Sink) -> Result<()> {
-        let Failure { kind, namespace, error, .. } = failure;
+    async fn in_failure(
+        &mut self,
+        survey: &Survey<'_>,
+        failure: &Failure,
+        sink: &Sink,
+    ) -> Result<()> {
+        let Failure {
+            kind,
+            namespace,
+            error,
+            ..
+        } = failure;
         let definition = survey.find_going(&conversion::definition_key(kind));
-        let mut containers = if kind.namespaced { survey.going_of(kind::NAMESPACE) } else { Vec::new() };
-        containers.retain(|&at| namespace.is_empty() || survey.snapshot.objects[at].key.id() == namespace);
+        let mut containers = if kind.namespaced {
+            survey.going_of(kind::NAMESPACE)
+        } else {
+            Vec::new()
+        };
+        containers.retain(|&at| {
+            namespace.is_empty() || survey.snapshot.objects[at].key.id() == namespace
+        });
         // A list of the whole cluster may have failed on an object in some other namespace.
-        let blamed = if namespace.is_empty() { definition } else { containers.first().copied() };
+        let blamed = if namespace.is_empty() {
+            definition
+        } else {
+            containers.first().copied()
+        };
         let mut error = error.clone();
         if let Some(causes) = conversion::diagnose(survey.job.server, kind, &error).await? {
             if let Some(at) = blamed {
@@ -121,12 +175,26 @@ impl Obstacles {
             error = causes.without_remedies().into_error().unwrap_or(error);
         }
         if survey.job.server.cx.skips(&kind.name) {
-            let cause = format!("it would take along any {}, a kind that is skipped and cannot be listed", kind.name);
-            let causes = Causes::one(cause, "Grant permission to list that kind, and do not skip it.", None);
-            containers.into_iter().chain(definition).for_each(|at| self.add(at, causes.clone()));
+            let cause = format!(
+                "it would take along any {}, a kind that is skipped and cannot be listed",
+                kind.name
+            );
+            let causes = Causes::one(
+                cause,
+                "Grant permission to list that kind, and do not skip it.",
+                None,
+            );
+            containers
+                .into_iter()
+                .chain(definition)
+                .for_each(|at| self.add(at, causes.clone()));
         }
         let gap = Gap::new(&kind.name, error);
-        sink.gap(if namespace.is_empty() { gap } else { gap.within(namespace) });
+        sink.gap(if namespace.is_empty() {
+            gap
+        } else {
+            gap.within(namespace)
+        });
         Ok(())
     }
 }
@@ -134,7 +202,9 @@ impl Obstacles {
 /// A CRD that serves no version may still have stored objects, which it would take along unseen.
 fn unserved(survey: &Survey<'_>, object: &Object) -> Causes {
     let mut kinds = survey.snapshot.catalog.kinds.iter();
-    if !object.is(kind::DEFINITION) || kinds.any(|kind| conversion::definition_key(kind) == object.key) {
+    if !object.is(kind::DEFINITION)
+        || kinds.any(|kind| conversion::definition_key(kind) == object.key)
+    {
         return Causes::default();
     }
     Causes::one(
@@ -146,11 +216,16 @@ fn unserved(survey: &Survey<'_>, object: &Object) -> Causes {
 
 impl Survey<'_> {
     pub(super) fn find_going(&self, key: &Key) -> Option<usize> {
-        self.snapshot.find(key).filter(|&at| self.selection.is_going(at))
+        self.snapshot
+            .find(key)
+            .filter(|&at| self.selection.is_going(at))
     }
 
     pub(super) fn going_of(&self, kind: &str) -> Vec<usize> {
-        self.selection.going().filter(|&at| self.snapshot.objects[at].is(kind)).collect()
+        self.selection
+            .going()
+            .filter(|&at| self.snapshot.objects[at].is(kind))
+            .collect()
     }
 
     /// A volume that is left to its provisioner, unless the user named it.
@@ -161,7 +236,10 @@ impl Survey<'_> {
     /// The furniture of a live namespace is not shown to the engine: deleted before the namespace, it would come back.
     pub(super) fn is_hidden(&self, at: usize) -> bool {
         let object = &self.snapshot.objects[at];
-        let namespace = self.snapshot.namespace_of(object).map(|at| &self.snapshot.objects[at]);
+        let namespace = self
+            .snapshot
+            .namespace_of(object)
+            .map(|at| &self.snapshot.objects[at]);
         object.is_furniture()
             && self.selection.ground(at) == Some(Ground::Content)
             && !self.selection.is_kept(at)

@@ -48,13 +48,18 @@ impl Phase {
     }
 
     fn barrier(self, namespace: Option<&str>) -> Key {
-        Key::barrier(&format!("{self:?}/{}", namespace.filter(|_| self.is_local()).unwrap_or_default()))
+        Key::barrier(&format!(
+            "{self:?}/{}",
+            namespace.filter(|_| self.is_local()).unwrap_or_default()
+        ))
     }
 
     /// Without a `namespace`, it waits for the earlier phases of all of them.
     pub(super) fn after_earlier(self, resource: Resource, namespace: Option<&str>) -> Resource {
         let earlier = Self::AWAITED.into_iter().take_while(|&phase| phase < self);
-        earlier.fold(resource, |resource, phase| resource.goes_after(phase.barrier(namespace)))
+        earlier.fold(resource, |resource, phase| {
+            resource.goes_after(phase.barrier(namespace))
+        })
     }
 
     fn by_kind(object: &Object) -> Self {
@@ -66,7 +71,9 @@ impl Phase {
             _ if ["apps", "autoscaling", "batch"].contains(&&*object.kind.group) => Self::Workloads,
             kind::CLAIM | kind::VOLUME => Self::Claims,
             kind::DEFINITION => Self::Definitions,
-            kind::MUTATING_WEBHOOKS | kind::VALIDATING_WEBHOOKS | kind::API_SERVICE => Self::Webhooks,
+            kind::MUTATING_WEBHOOKS | kind::VALIDATING_WEBHOOKS | kind::API_SERVICE => {
+                Self::Webhooks
+            }
             kind::NAMESPACE => Self::Namespaces,
             _ => Self::Rest,
         }
@@ -95,11 +102,19 @@ impl Order {
             Phase::Definitions if obstacles.blind.contains(&at) => Phase::Clearing,
             _ if operators.contains(&at) || objects[at].details.drives_storage => Phase::Operators,
             // Once it is known to be stuck, there is no controller to keep alive for it.
-            Phase::Rest if has_controller(&objects[at]) && !obstacles.causes.contains_key(&at) => Phase::Finalized,
+            Phase::Rest if has_controller(&objects[at]) && !obstacles.causes.contains_key(&at) => {
+                Phase::Finalized
+            }
             phase => phase,
         };
         let phases = selection.going().map(|at| (at, phase(at))).collect();
-        let mut order = Self { phases, riders: HashSet::new(), healthy: HashSet::new(), immediate: false, backends };
+        let mut order = Self {
+            phases,
+            riders: HashSet::new(),
+            healthy: HashSet::new(),
+            immediate: false,
+            backends,
+        };
         order.follow_parents(survey);
         order.find_riders(survey, obstacles);
         order
@@ -111,16 +126,36 @@ impl Order {
         let mut children: HashMap<usize, Vec<usize>> = HashMap::new();
         for at in survey.selection.going() {
             let object = &objects[at];
-            if !(object.kind.is_custom() && has_controller(object)) && self.phases[&at] != Phase::Clearing {
-                let parents = survey.selection.carried_by(at).iter().copied().chain(survey.snapshot.claim_of(object));
-                parents.filter(|&parent| !objects[parent].is(kind::NAMESPACE)).for_each(|parent| {
-                    children.entry(parent).or_default().push(at);
-                });
+            if !(object.kind.is_custom() && has_controller(object))
+                && self.phases[&at] != Phase::Clearing
+            {
+                let parents = survey
+                    .selection
+                    .carried_by(at)
+                    .iter()
+                    .copied()
+                    .chain(survey.snapshot.claim_of(object));
+                parents
+                    .filter(|&parent| !objects[parent].is(kind::NAMESPACE))
+                    .for_each(|parent| {
+                        children.entry(parent).or_default().push(at);
+                    });
             }
-            let claims = object.details.needs.iter().filter(|needed| needed.kind() == kind::CLAIM);
-            children.entry(at).or_default().extend(claims.filter_map(|claim| survey.find_going(claim)));
+            let claims = object
+                .details
+                .needs
+                .iter()
+                .filter(|needed| needed.kind() == kind::CLAIM);
+            children
+                .entry(at)
+                .or_default()
+                .extend(claims.filter_map(|claim| survey.find_going(claim)));
         }
-        let mut unexplored: Vec<_> = self.phases.iter().map(|(&at, &phase)| (at, phase)).collect();
+        let mut unexplored: Vec<_> = self
+            .phases
+            .iter()
+            .map(|(&at, &phase)| (at, phase))
+            .collect();
         while let Some((parent, phase)) = unexplored.pop() {
             for &child in children.get(&parent).into_iter().flatten() {
                 if let Some(own) = self.phases.get_mut(&child).filter(|own| **own < phase) {
@@ -136,19 +171,36 @@ impl Order {
         let (objects, selection) = (&survey.snapshot.objects, survey.selection);
         let smooth = obstacles.causes.is_empty()
             && !has_selector(survey.job)
-            && self.backends.iter().all(|(&at, backends)| selection.is_going(at) || backends.is_empty());
-        let live = |&at: &usize| !objects[at].is_terminating() && selection.ground(at) == Some(Ground::Named);
-        self.healthy = survey.going_of(kind::NAMESPACE).into_iter().filter(|at| smooth && live(at)).collect();
+            && self
+                .backends
+                .iter()
+                .all(|(&at, backends)| selection.is_going(at) || backends.is_empty());
+        let live = |&at: &usize| {
+            !objects[at].is_terminating() && selection.ground(at) == Some(Ground::Named)
+        };
+        self.healthy = survey
+            .going_of(kind::NAMESPACE)
+            .into_iter()
+            .filter(|at| smooth && live(at))
+            .collect();
         for (&at, &phase) in &self.phases {
             let object = &objects[at];
-            let Some(namespace) = survey.snapshot.namespace_of(object).filter(live) else { continue };
-            let plain = phase == Phase::Rest && Phase::by_kind(object) == phase && object.finalizers.is_empty();
+            let Some(namespace) = survey.snapshot.namespace_of(object).filter(live) else {
+                continue;
+            };
+            let plain = phase == Phase::Rest
+                && Phase::by_kind(object) == phase
+                && object.finalizers.is_empty();
             // In a blind namespace, what cannot be seen may still need any of the rest.
-            if obstacles.blind.contains(&namespace) || (plain && self.healthy.contains(&namespace)) {
+            if obstacles.blind.contains(&namespace) || (plain && self.healthy.contains(&namespace))
+            {
                 self.riders.insert(at);
             }
         }
-        self.immediate = self.phases.iter().all(|(at, &phase)| phase == Phase::Namespaces || self.riders.contains(at));
+        self.immediate = self
+            .phases
+            .iter()
+            .all(|(at, &phase)| phase == Phase::Namespaces || self.riders.contains(at));
     }
 
     pub(super) fn bulk(&self, survey: &Survey<'_>, at: usize) -> Vec<String> {
@@ -157,11 +209,19 @@ impl Order {
         }
         let objects = &survey.snapshot.objects;
         let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-        for key in self.riders.iter().map(|&rider| &objects[rider].key).filter(|it| it.scope() == objects[at].key.id())
+        for key in self
+            .riders
+            .iter()
+            .map(|&rider| &objects[rider].key)
+            .filter(|it| it.scope() == objects[at].key.id())
         {
             *counts.entry(key.kind()).or_default() += 1;
         }
-        counts.into_iter().filter(|&(_, count)| count >= BULK).map(|(kind, _)| kind.into()).collect()
+        counts
+            .into_iter()
+            .filter(|&(_, count)| count >= BULK)
+            .map(|(kind, _)| kind.into())
+            .collect()
     }
 
     pub(super) fn last_look(&self, at: usize) -> LastLook {
@@ -174,17 +234,27 @@ impl Order {
 
     pub(super) fn place(&self, survey: &Survey<'_>, at: usize, mut resource: Resource) -> Resource {
         let object = &survey.snapshot.objects[at];
-        let Some(&phase) = self.phases.get(&at).filter(|_| !self.riders.contains(&at)) else { return resource };
+        let Some(&phase) = self.phases.get(&at).filter(|_| !self.riders.contains(&at)) else {
+            return resource;
+        };
         let home = match &object.details.volume {
             Some(volume) => volume.claim.scope(),
             None if object.is(kind::NAMESPACE) => object.key.id(),
             None => object.key.scope(),
         };
         let home = Some(home).filter(|home| !home.is_empty());
-        let namespace = survey.snapshot.namespace_of(object).map(|at| &survey.snapshot.objects[at]);
+        let namespace = survey
+            .snapshot
+            .namespace_of(object)
+            .map(|at| &survey.snapshot.objects[at]);
         // It is too late to order what the cluster is deleting already.
-        let begun = resource.draining || (phase == Phase::Rest && namespace.is_some_and(Object::is_terminating));
-        let start = if begun { phase.min(Phase::CustomResources) } else { phase };
+        let begun = resource.draining
+            || (phase == Phase::Rest && namespace.is_some_and(Object::is_terminating));
+        let start = if begun {
+            phase.min(Phase::CustomResources)
+        } else {
+            phase
+        };
         resource = start.after_earlier(resource, home.filter(|_| phase != Phase::Operators));
         if let Some(namespace) = namespace {
             resource = resource.goes_before(namespace.key.clone());
@@ -204,16 +274,30 @@ fn has_controller(object: &Object) -> bool {
 fn backends(survey: &Survey<'_>) -> HashMap<usize, Vec<usize>> {
     let snapshot = survey.snapshot;
     let alive = survey.gates.iter().filter(|gate| gate.fault.is_none());
-    let webhooks = alive.filter_map(|gate| Some((snapshot.find(&gate.configuration)?, gate.webhook.service()?)));
-    let available = snapshot.objects.iter().enumerate().filter(|(_, object)| object.details.unavailable.is_none());
-    let api_services = available.filter_map(|(at, object)| Some((at, object.details.backend.clone()?)));
-    let workloads: Vec<_> =
-        survey.selection.going().filter(|&at| !snapshot.objects[at].details.pod_labels.is_empty()).collect();
+    let webhooks = alive
+        .filter_map(|gate| Some((snapshot.find(&gate.configuration)?, gate.webhook.service()?)));
+    let available = snapshot
+        .objects
+        .iter()
+        .enumerate()
+        .filter(|(_, object)| object.details.unavailable.is_none());
+    let api_services =
+        available.filter_map(|(at, object)| Some((at, object.details.backend.clone()?)));
+    let workloads: Vec<_> = survey
+        .selection
+        .going()
+        .filter(|&at| !snapshot.objects[at].details.pod_labels.is_empty())
+        .collect();
     let mut backends: HashMap<usize, Vec<usize>> = HashMap::new();
     for (extension, key) in webhooks.chain(api_services) {
-        let Some(at) = snapshot.find(&key) else { continue };
+        let Some(at) = snapshot.find(&key) else {
+            continue;
+        };
         let service = &snapshot.objects[at];
-        if snapshot.namespace_of(service).is_some_and(|namespace| snapshot.objects[namespace].is_terminating()) {
+        if snapshot
+            .namespace_of(service)
+            .is_some_and(|namespace| snapshot.objects[namespace].is_terminating())
+        {
             continue;
         }
         let selector = &service.details.pod_selector;
@@ -221,9 +305,14 @@ fn backends(survey: &Survey<'_>) -> HashMap<usize, Vec<usize>> {
             let workload = &snapshot.objects[workload];
             workload.key.scope() == key.scope()
                 && !selector.is_empty()
-                && selector.iter().all(|(label, value)| workload.details.pod_labels.get(label) == Some(value))
+                && selector
+                    .iter()
+                    .all(|(label, value)| workload.details.pod_labels.get(label) == Some(value))
         });
-        backends.entry(extension).or_default().extend(serving.chain(survey.find_going(&key)));
+        backends
+            .entry(extension)
+            .or_default()
+            .extend(serving.chain(survey.find_going(&key)));
     }
     backends
 }

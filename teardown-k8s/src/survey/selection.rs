@@ -31,15 +31,25 @@ pub(super) struct Selection {
 impl Selection {
     pub(super) fn new(job: Job<'_>, snapshot: &Snapshot) -> Self {
         let (objects, scope, cx) = (&snapshot.objects, job.scope, job.server.cx);
-        let eligible: Vec<_> = objects.iter().map(|it| !scope.only_terminating || has_begun(snapshot, it)).collect();
+        let eligible: Vec<_> = objects
+            .iter()
+            .map(|it| !scope.only_terminating || has_begun(snapshot, it))
+            .collect();
         let in_reach = objects.iter().zip(&eligible).map(|(object, &eligible)| {
-            eligible && scope.in_namespace.as_ref().is_none_or(|name| name == object.key.scope())
+            eligible
+                && scope
+                    .in_namespace
+                    .as_ref()
+                    .is_none_or(|name| name == object.key.scope())
         });
         let mut selection = Self {
             grounds: vec![None; objects.len()],
             kept: objects.iter().map(|object| job.keeps(object)).collect(),
             in_reach: in_reach.collect(),
-            carriers: objects.iter().map(|object| carriers(snapshot, object)).collect(),
+            carriers: objects
+                .iter()
+                .map(|object| carriers(snapshot, object))
+                .collect(),
         };
         for (at, object) in objects.iter().enumerate().filter(|&(at, _)| eligible[at]) {
             if snapshot.named.contains_key(&object.key) {
@@ -49,14 +59,20 @@ impl Selection {
             }
         }
         for (at, object) in objects.iter().enumerate().filter(|&(at, _)| eligible[at]) {
-            selection.grounds[at] = selection.grounds[at].or_else(|| selection.by_namespace(job, snapshot, object));
+            selection.grounds[at] =
+                selection.grounds[at].or_else(|| selection.by_namespace(job, snapshot, object));
         }
         selection.follow_carriers(job, objects);
         selection
     }
 
     fn by_namespace(&self, job: Job<'_>, snapshot: &Snapshot, object: &Object) -> Option<Ground> {
-        if let Some(volume) = object.details.volume.as_ref().filter(|volume| volume.released && object.is_reclaimed()) {
+        if let Some(volume) = object
+            .details
+            .volume
+            .as_ref()
+            .filter(|volume| volume.released && object.is_reclaimed())
+        {
             let namespace = snapshot.find(&kind::namespace_key(volume.claim.scope()))?;
             return (self.is_going(namespace) && self.grounds[namespace] == Some(Ground::Named))
                 .then_some(Ground::Content);
@@ -64,17 +80,25 @@ impl Selection {
         let name = object.key.scope();
         match snapshot.namespace_of(object) {
             Some(namespace) if self.kept[namespace] => None,
-            Some(namespace) if self.grounds[namespace] == Some(Ground::Named) => Some(Ground::Content),
-            Some(namespace) if self.is_going(namespace) => object.is_furniture().then_some(Ground::Content),
+            Some(namespace) if self.grounds[namespace] == Some(Ground::Named) => {
+                Some(Ground::Content)
+            }
+            Some(namespace) if self.is_going(namespace) => {
+                object.is_furniture().then_some(Ground::Content)
+            }
             Some(_) => job.has_namespace(name).then_some(Ground::Loose),
-            None => (job.has_namespace(name) && snapshot.lacks_namespace(name)).then_some(Ground::Loose),
+            None => {
+                (job.has_namespace(name) && snapshot.lacks_namespace(name)).then_some(Ground::Loose)
+            }
         }
     }
 
     fn follow_carriers(&mut self, job: Job<'_>, objects: &[Object]) {
         let mut carried: HashMap<usize, Vec<usize>> = HashMap::new();
         for (at, carriers) in self.carriers.iter().enumerate() {
-            carriers.iter().for_each(|&carrier| carried.entry(carrier).or_default().push(at));
+            carriers
+                .iter()
+                .for_each(|&carrier| carried.entry(carrier).or_default().push(at));
         }
         let mut unexplored: Vec<_> = self.going().collect();
         while let Some(carrier) = unexplored.pop() {
@@ -119,27 +143,46 @@ impl Selection {
     /// Its carriers, if all of them are going.
     pub(super) fn carried_by(&self, at: usize) -> &[usize] {
         let carriers = self.carriers(at);
-        if carriers.iter().all(|&carrier| self.is_going(carrier)) { carriers } else { &[] }
+        if carriers.iter().all(|&carrier| self.is_going(carrier)) {
+            carriers
+        } else {
+            &[]
+        }
     }
 
     /// Whether something is going that could have dependents or instances anywhere.
     pub(super) fn reaches_other_namespaces(&self, snapshot: &Snapshot) -> bool {
         let mut going = self.going().map(|at| &snapshot.objects[at]);
-        going.any(|object| !object.kind.namespaced && !object.is(kind::NAMESPACE) && !object.is(kind::VOLUME))
+        going.any(|object| {
+            !object.kind.namespaced && !object.is(kind::NAMESPACE) && !object.is(kind::VOLUME)
+        })
     }
 }
 
 fn has_begun(snapshot: &Snapshot, object: &Object) -> bool {
     object.is_terminating()
-        || snapshot.namespace_of(object).is_some_and(|at| snapshot.objects[at].is_terminating())
+        || snapshot
+            .namespace_of(object)
+            .is_some_and(|at| snapshot.objects[at].is_terminating())
         || (object.kind.namespaced && snapshot.lacks_namespace(object.key.scope()))
 }
 
 fn carriers(snapshot: &Snapshot, object: &Object) -> Vec<usize> {
-    if let Some(carrier) = snapshot.claim_of(object).filter(|_| object.is_reclaimed()).or(snapshot.service_of(object)) {
+    if let Some(carrier) = snapshot
+        .claim_of(object)
+        .filter(|_| object.is_reclaimed())
+        .or(snapshot.service_of(object))
+    {
         return vec![carrier];
     }
     let owners = snapshot.owners_of(object);
     // Such an owner is being deleted in a way that spares its dependents.
-    if owners.iter().any(|&owner| snapshot.objects[owner].has_finalizer("orphan")) { Vec::new() } else { owners }
+    if owners
+        .iter()
+        .any(|&owner| snapshot.objects[owner].has_finalizer("orphan"))
+    {
+        Vec::new()
+    } else {
+        owners
+    }
 }

@@ -42,13 +42,17 @@ pub(super) struct Failure {
 
 impl Snapshot {
     pub(super) async fn take(job: Job<'_>, cluster_wide: bool) -> Result<Self> {
-        let (catalog, api_services) = futures::try_join!(job.catalog(), apiservice::list(job.server))?;
+        let (catalog, api_services) =
+            futures::try_join!(job.catalog(), apiservice::list(job.server))?;
         let mut snapshot = Self {
             outages: Outage::all(job.server, &api_services, &catalog.silent),
             catalog,
             objects: Vec::new(),
             failures: Vec::new(),
-            named: job.namespaces().map(|name| (kind::namespace_key(name), job.namespace_target(name))).collect(),
+            named: job
+                .namespaces()
+                .map(|name| (kind::namespace_key(name), job.namespace_target(name)))
+                .collect(),
             unknown_kinds: Vec::new(),
             is_cluster_wide: cluster_wide,
             listed_kinds: HashSet::new(),
@@ -70,20 +74,35 @@ impl Snapshot {
     /// Returns the namespaces to search. An empty name stands for all of them.
     fn resolve_target(&mut self, job: Job<'_>) -> Result<BTreeSet<String>> {
         let scope = job.scope;
-        let mut namespaces: BTreeSet<_> =
-            job.namespaces().chain(scope.in_namespace.as_deref()).map(String::from).collect();
+        let mut namespaces: BTreeSet<_> = job
+            .namespaces()
+            .chain(scope.in_namespace.as_deref())
+            .map(String::from)
+            .collect();
         self.is_cluster_wide |= has_selector(job) && scope.in_namespace.is_none();
-        let home = scope.in_namespace.as_ref().unwrap_or(&job.server.connection.default_namespace);
+        let home = scope
+            .in_namespace
+            .as_ref()
+            .unwrap_or(&job.server.connection.default_namespace);
         for named in &scope.resources {
             match self.catalog.resolve(&named.kind)? {
                 // Whoever writes this, as for kubectl, does not mean the whole namespace.
-                Some(kind) if kind.namespaced && scope.in_namespace.is_none() && !scope.namespaces.is_empty() => {
-                    let cause = format!("{}/{} is given beside a namespace to delete whole", named.kind, named.name);
-                    return Err(Error::new(ErrorKind::Invalid, cause).with_hint("Say where it is with --in-namespace."));
+                Some(kind)
+                    if kind.namespaced
+                        && scope.in_namespace.is_none()
+                        && !scope.namespaces.is_empty() =>
+                {
+                    let cause = format!(
+                        "{}/{} is given beside a namespace to delete whole",
+                        named.kind, named.name
+                    );
+                    return Err(Error::new(ErrorKind::Invalid, cause)
+                        .with_hint("Say where it is with --in-namespace."));
                 }
                 Some(kind) => {
                     let namespace = if kind.namespaced { home } else { "" };
-                    self.named.insert(Key::new(&kind.name, namespace, &named.name), named.alias());
+                    self.named
+                        .insert(Key::new(&kind.name, namespace, &named.name), named.alias());
                     self.is_cluster_wide |= !kind.namespaced;
                     namespaces.insert(namespace.into());
                 }
@@ -92,31 +111,49 @@ impl Snapshot {
                 None => self.unknown_kinds.push(named.kind.clone()),
             }
         }
-        Ok(if self.is_cluster_wide { [String::new()].into() } else { namespaces })
+        Ok(if self.is_cluster_wide {
+            [String::new()].into()
+        } else {
+            namespaces
+        })
     }
 
     async fn list(&mut self, job: Job<'_>, namespaces: &BTreeSet<String>) {
         let wide = self.is_cluster_wide;
         let mut lists = Vec::new();
-        for kind in self.catalog.kinds.iter().filter(|kind| !self.outages.iter().any(|outage| outage.covers(kind))) {
+        for kind in self
+            .catalog
+            .kinds
+            .iter()
+            .filter(|kind| !self.outages.iter().any(|outage| outage.covers(kind)))
+        {
             let places = match kind.namespaced {
                 true => namespaces.iter().map(String::as_str).collect(),
                 false if kind.name == kind::NAMESPACE && !wide => Vec::new(),
                 false => vec![""],
             };
-            lists.extend(
-                places
-                    .into_iter()
-                    .map(|place| async move { (kind.clone(), place.to_owned(), job.server.list(kind, place).await) }),
-            );
+            lists.extend(places.into_iter().map(|place| async move {
+                (
+                    kind.clone(),
+                    place.to_owned(),
+                    job.server.list(kind, place).await,
+                )
+            }));
         }
         // Read singly, since a namespace's admin may read it but not list the others.
         let reads = namespaces.iter().filter(|_| !wide).map(|name| async move {
-            let found = job.namespace(name).await.map(|found| found.into_iter().collect());
+            let found = job
+                .namespace(name)
+                .await
+                .map(|found| found.into_iter().collect());
             (Arc::new(ApiKind::of::<Namespace>()), name.clone(), found)
         });
-        let (read, listed) =
-            futures::join!(join_all(reads), stream::iter(lists).buffer_unordered(LISTS_AT_ONCE).collect::<Vec<_>>());
+        let (read, listed) = futures::join!(
+            join_all(reads),
+            stream::iter(lists)
+                .buffer_unordered(LISTS_AT_ONCE)
+                .collect::<Vec<_>>()
+        );
         for (kind, namespace, result) in read.into_iter().chain(listed) {
             match result {
                 Ok(objects) => {
@@ -126,24 +163,44 @@ impl Snapshot {
                 Err(error) => {
                     let outside = !wide && !kind.namespaced && !job.has_namespace(&namespace);
                     let excusable = outside && error.kind() == ErrorKind::Denied;
-                    self.failures.push(Failure { kind, namespace, error, excusable });
+                    self.failures.push(Failure {
+                        kind,
+                        namespace,
+                        error,
+                        excusable,
+                    });
                 }
             }
         }
-        self.failures.sort_by(|a, b| (&a.kind.name, &a.namespace).cmp(&(&b.kind.name, &b.namespace)));
-        self.listed_kinds.retain(|kind| self.failures.iter().all(|failure| failure.kind.name != *kind));
+        self.failures
+            .sort_by(|a, b| (&a.kind.name, &a.namespace).cmp(&(&b.kind.name, &b.namespace)));
+        self.listed_kinds.retain(|kind| {
+            self.failures
+                .iter()
+                .all(|failure| failure.kind.name != *kind)
+        });
     }
 
     /// An aggregated API may show a built-in object under a second kind, as OpenShift shows a namespace as a project.
     /// Deleting that would bypass all that holds the original.
     fn drop_mirrors(&mut self) {
-        let (custom, built_in): (Vec<_>, Vec<_>) = self.objects.drain(..).partition(|object| object.kind.is_custom());
-        let originals: HashMap<_, _> = built_in.iter().map(|object| (&object.uid, &object.key)).collect();
+        let (custom, built_in): (Vec<_>, Vec<_>) = self
+            .objects
+            .drain(..)
+            .partition(|object| object.kind.is_custom());
+        let originals: HashMap<_, _> = built_in
+            .iter()
+            .map(|object| (&object.uid, &object.key))
+            .collect();
         for object in custom {
-            match originals.get(&object.uid).filter(|_| !object.uid.is_empty()) {
+            match originals
+                .get(&object.uid)
+                .filter(|_| !object.uid.is_empty())
+            {
                 Some(&original) => {
                     let alias = self.named.remove(&object.key);
-                    self.named.extend(alias.map(|alias| (original.clone(), alias)));
+                    self.named
+                        .extend(alias.map(|alias| (original.clone(), alias)));
                 }
                 None => self.objects.push(object),
             }
@@ -155,12 +212,26 @@ impl Snapshot {
     fn find_claims_of_stateful_sets(&mut self) {
         let mut by_stem: HashMap<Key, Vec<Key>> = HashMap::new();
         for Object { key, .. } in self.objects.iter().filter(|object| object.is(kind::CLAIM)) {
-            if let Some((stem, _)) = key.id().rsplit_once('-').filter(|(_, ordinal)| ordinal.parse::<u32>().is_ok()) {
-                by_stem.entry(Key::new(kind::CLAIM, key.scope(), stem)).or_default().push(key.clone());
+            if let Some((stem, _)) = key
+                .id()
+                .rsplit_once('-')
+                .filter(|(_, ordinal)| ordinal.parse::<u32>().is_ok())
+            {
+                by_stem
+                    .entry(Key::new(kind::CLAIM, key.scope(), stem))
+                    .or_default()
+                    .push(key.clone());
             }
         }
         for details in self.objects.iter_mut().map(|object| &mut *object.details) {
-            details.needs.extend(details.claim_stems.iter().filter_map(|stem| by_stem.get(stem)).flatten().cloned());
+            details.needs.extend(
+                details
+                    .claim_stems
+                    .iter()
+                    .filter_map(|stem| by_stem.get(stem))
+                    .flatten()
+                    .cloned(),
+            );
         }
     }
 
@@ -178,17 +249,25 @@ impl Snapshot {
 
     /// Whether the namespace is known not to exist.
     pub(super) fn lacks_namespace(&self, name: &str) -> bool {
-        self.listed_kinds.contains(kind::NAMESPACE) && self.find(&kind::namespace_key(name)).is_none()
+        self.listed_kinds.contains(kind::NAMESPACE)
+            && self.find(&kind::namespace_key(name)).is_none()
     }
 
     /// The living owners, with all of which the garbage collector deletes `object`. Empty if one cannot be seen.
     pub(super) fn owners_of(&self, object: &Object) -> Vec<usize> {
         let mut living = Vec::new();
         for owner in &object.owners {
-            let group = owner.api_version.rsplit_once('/').map_or("", |(group, _)| group);
+            let group = owner
+                .api_version
+                .rsplit_once('/')
+                .map_or("", |(group, _)| group);
             match self.by_uid.get(&owner.uid) {
-                Some(&at) if ["", object.key.scope()].contains(&self.objects[at].key.scope()) => living.push(at),
-                None if self.listed_kinds.contains(&kind::kind_name(&owner.kind, group)) => {}
+                Some(&at) if ["", object.key.scope()].contains(&self.objects[at].key.scope()) => {
+                    living.push(at)
+                }
+                None if self
+                    .listed_kinds
+                    .contains(&kind::kind_name(&owner.kind, group)) => {}
                 _ => return Vec::new(),
             }
         }
@@ -197,16 +276,24 @@ impl Snapshot {
 
     /// The claim that is bound to a volume.
     pub(super) fn claim_of(&self, volume: &Object) -> Option<usize> {
-        self.by_uid.get(&volume.details.volume.as_ref()?.claim_uid).copied()
+        self.by_uid
+            .get(&volume.details.volume.as_ref()?.claim_uid)
+            .copied()
     }
 
     /// The Service whose controller makes and deletes these Endpoints, which have no owner reference.
     pub(super) fn service_of(&self, endpoints: &Object) -> Option<usize> {
-        let key = endpoints.is("endpoints").then(|| Key::new(kind::SERVICE, endpoints.key.scope(), endpoints.key.id()));
+        let key = endpoints
+            .is("endpoints")
+            .then(|| Key::new(kind::SERVICE, endpoints.key.scope(), endpoints.key.id()));
         self.find(&key?)
     }
 }
 
 pub(super) fn has_selector(job: Job<'_>) -> bool {
-    job.server.cx.selector().owners().any(|owner| !owner.terms().is_empty())
+    job.server
+        .cx
+        .selector()
+        .owners()
+        .any(|owner| !owner.terms().is_empty())
 }

@@ -78,7 +78,9 @@ pub struct Failures(Vec<(&'static str, String)>);
 impl fmt::Display for Failures {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("the provider does not conform:")?;
-        self.0.iter().try_for_each(|(check, fault)| write!(f, "\n  {check}: {fault}"))
+        self.0
+            .iter()
+            .try_for_each(|(check, fault)| write!(f, "\n  {check}: {fault}"))
     }
 }
 

@@ -7,8 +7,8 @@ use std::{
 
 use futures::FutureExt;
 use teardown_core::{
-    CancellationToken, Context, Error, ErrorKind, Identity, Item, Kind, Mark, Observation, Provider, Remedy, Resource,
-    Result, Sink, Step, async_trait,
+    CancellationToken, Context, Error, ErrorKind, Identity, Item, Kind, Mark, Observation,
+    Provider, Remedy, Resource, Result, Sink, Step, async_trait,
 };
 
 use super::Bed;
@@ -53,8 +53,20 @@ pub(super) struct Probe<B: Bed> {
 }
 
 impl<B: Bed> Probe<B> {
-    pub(super) fn new(inner: B::Provider, bed: Arc<B>, trial: Trial, log: Log, cancel: CancellationToken) -> Self {
-        Self { inner, bed, trial, log, cancel }
+    pub(super) fn new(
+        inner: B::Provider,
+        bed: Arc<B>,
+        trial: Trial,
+        log: Log,
+        cancel: CancellationToken,
+    ) -> Self {
+        Self {
+            inner,
+            bed,
+            trial,
+            log,
+            cancel,
+        }
     }
 
     async fn stop(&self, cx: &Context) -> Error {
@@ -72,9 +84,15 @@ impl<B: Bed> Probe<B> {
         if step == Step::Gone {
             self.said_gone(cx, item, "delete").await;
         } else if let Err(error) = self.inner.delete(cx, item).await
-            && !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InUse | ErrorKind::Transient)
+            && !matches!(
+                error.kind(),
+                ErrorKind::NotFound | ErrorKind::InUse | ErrorKind::Transient
+            )
         {
-            self.log.fail("deleting twice", format!("a second delete of {} failed for good: {error}", item.key));
+            self.log.fail(
+                "deleting twice",
+                format!("a second delete of {} failed for good: {error}", item.key),
+            );
         }
         Ok(step)
     }
@@ -87,7 +105,10 @@ impl<B: Bed> Probe<B> {
             );
             return self.log.fail("gone means gone", fault);
         }
-        let fault = match (self.inner.delete(cx, item).await, self.inner.observe(cx, item).await) {
+        let fault = match (
+            self.inner.delete(cx, item).await,
+            self.inner.observe(cx, item).await,
+        ) {
             (Err(error), _) if error.kind() != ErrorKind::NotFound => {
                 format!(
                     "delete errors on {key}, which is not found: {:?}: {error}. Answer Gone, or ErrorKind::NotFound",
@@ -95,7 +116,9 @@ impl<B: Bed> Probe<B> {
                 )
             }
             (_, Ok(Observation::Gone)) => return,
-            (_, other) => format!("observe must answer Gone for {key}, which is not found, but gave {other:?}"),
+            (_, other) => format!(
+                "observe must answer Gone for {key}, which is not found, but gave {other:?}"
+            ),
         };
         self.log.fail("deleting what is gone", fault);
     }
@@ -105,10 +128,20 @@ impl<B: Bed> Probe<B> {
             return;
         }
         let fault = match self.inner.delete(cx, item).await {
-            _ if !self.bed.inventory().await.contains(&item.key) => "was deleted, though something else held it".into(),
+            _ if !self.bed.inventory().await.contains(&item.key) => {
+                "was deleted, though something else held it".into()
+            }
             Ok(Step::Gone) => "was reported gone, though the service refused".into(),
-            Err(error) if !matches!(error.kind(), ErrorKind::InUse | ErrorKind::Protected | ErrorKind::Stuck) => {
-                format!("is held, which is ErrorKind::InUse, but delete gave {:?}: {error}", error.kind())
+            Err(error)
+                if !matches!(
+                    error.kind(),
+                    ErrorKind::InUse | ErrorKind::Protected | ErrorKind::Stuck
+                ) =>
+            {
+                format!(
+                    "is held, which is ErrorKind::InUse, but delete gave {:?}: {error}",
+                    error.kind()
+                )
             }
             Ok(_) | Err(_) => match self.inner.observe(cx, item).await {
                 Ok(Observation::Gone) => "was observed as gone, though the service refused".into(),
@@ -127,7 +160,9 @@ impl<B: Bed> Provider for Probe<B> {
             Trial::Repeat => return self.delete_twice(cx, item).await,
             Trial::Cancel => {
                 self.stop(cx).await;
-                if self.inner.delete(cx, item).await.is_ok() || !self.bed.inventory().await.contains(&item.key) {
+                if self.inner.delete(cx, item).await.is_ok()
+                    || !self.bed.inventory().await.contains(&item.key)
+                {
                     let fault = "delete changed the service after the run was cancelled; send every request through Context::call";
                     self.log.fail("cancellation", fault.into());
                 }
@@ -142,7 +177,9 @@ impl<B: Bed> Provider for Probe<B> {
         let seen = self.inner.observe(cx, item).await;
         let is_gone = match &seen {
             Ok(seen) => *seen == Observation::Gone,
-            Err(_) => self.trial == Trial::Repeat && !self.bed.inventory().await.contains(&item.key),
+            Err(_) => {
+                self.trial == Trial::Repeat && !self.bed.inventory().await.contains(&item.key)
+            }
         };
         if is_gone && self.trial == Trial::Repeat {
             self.said_gone(cx, item, "observe").await;
@@ -154,14 +191,22 @@ impl<B: Bed> Provider for Probe<B> {
     async fn delete_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Step>>> {
         match self.trial {
             Trial::None => self.inner.delete_batch(cx, items).await,
-            _ => Ok(futures::future::join_all(items.iter().map(|item| self.delete(cx, item))).await),
+            _ => {
+                Ok(futures::future::join_all(items.iter().map(|item| self.delete(cx, item))).await)
+            }
         }
     }
 
-    async fn observe_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Observation>>> {
+    async fn observe_batch(
+        &self,
+        cx: &Context,
+        items: &[Item],
+    ) -> Result<Vec<Result<Observation>>> {
         match self.trial {
             Trial::None => self.inner.observe_batch(cx, items).await,
-            _ => Ok(futures::future::join_all(items.iter().map(|item| self.observe(cx, item))).await),
+            _ => Ok(
+                futures::future::join_all(items.iter().map(|item| self.observe(cx, item))).await,
+            ),
         }
     }
 

@@ -6,8 +6,8 @@ use std::{
 };
 
 use teardown_core::{
-    Context, Error, ErrorKind, Item, Key, Observation, Owner, Provider, Resource, Result, Selector, Sink, Step,
-    async_trait,
+    Context, Error, ErrorKind, Item, Key, Observation, Owner, Provider, Resource, Result, Selector,
+    Sink, Step, async_trait,
 };
 use teardown_sim::{
     Cloud, Thing, Weather,
@@ -30,7 +30,13 @@ impl Bed for Simulated {
 
     async fn create(&self, owner: &str, count: usize) -> Vec<Key> {
         let keys: Vec<_> = (0..count).map(|at| key(&format!("{owner}.{at}"))).collect();
-        keys.iter().for_each(|key| self.0.create(Thing::new(key.clone()).tagged(owned_by(owner)).takes(secs(5))));
+        keys.iter().for_each(|key| {
+            self.0.create(
+                Thing::new(key.clone())
+                    .tagged(owned_by(owner))
+                    .takes(secs(5)),
+            )
+        });
         keys
     }
 
@@ -50,7 +56,9 @@ impl Bed for Simulated {
 
 #[tokio::test(start_paused = true)]
 async fn the_simulated_cloud_conforms() {
-    check(Simulated(Cloud::new(Weather::default()))).await.unwrap();
+    check(Simulated(Cloud::new(Weather::default())))
+        .await
+        .unwrap();
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -88,24 +96,48 @@ impl Queues {
     fn describe(&self, cx: &Context, key: &Key, queue: &Queue) -> Resource {
         let wanted = cx.selector().owners().next().unwrap().id();
         let by_prefix = self.1 == Fault::MatchesByPrefix && queue.owner.starts_with(wanted);
-        let mut resource =
-            Resource::new(key.clone()).tagged([("owner", if by_prefix { wanted } else { &queue.owner })]);
+        let mut resource = Resource::new(key.clone())
+            .tagged([("owner", if by_prefix { wanted } else { &queue.owner })]);
         resource.draining = queue.ends.is_some();
         resource
     }
 
     fn remove(&self, key: &Key) -> Result<Step> {
-        let refuse =
-            |fault, kind, cause| Err(Error::new(if self.1 == fault { ErrorKind::Invalid } else { kind }, cause));
+        let refuse = |fault, kind, cause| {
+            Err(Error::new(
+                if self.1 == fault {
+                    ErrorKind::Invalid
+                } else {
+                    kind
+                },
+                cause,
+            ))
+        };
         self.with(|all| {
-            all.retain(|_, queue| self.1 != Fault::DeletesNeighbours || !queue.owner.ends_with("-eu"));
+            all.retain(|_, queue| {
+                self.1 != Fault::DeletesNeighbours || !queue.owner.ends_with("-eu")
+            });
             match all.get_mut(key) {
-                None => refuse(Fault::DeleteErrorsOnNotFound, ErrorKind::NotFound, "no such queue"),
-                Some(Queue { held: true, .. }) => refuse(Fault::MisreadsRefusals, ErrorKind::InUse, "it has consumers"),
-                Some(Queue { ends: Some(_), .. }) => refuse(Fault::SecondDeleteFails, ErrorKind::InUse, "it is going"),
+                None => refuse(
+                    Fault::DeleteErrorsOnNotFound,
+                    ErrorKind::NotFound,
+                    "no such queue",
+                ),
+                Some(Queue { held: true, .. }) => refuse(
+                    Fault::MisreadsRefusals,
+                    ErrorKind::InUse,
+                    "it has consumers",
+                ),
+                Some(Queue { ends: Some(_), .. }) => {
+                    refuse(Fault::SecondDeleteFails, ErrorKind::InUse, "it is going")
+                }
                 Some(queue) => {
                     queue.ends = Some(Instant::now() + secs(5));
-                    Ok(if self.1 == Fault::GoneTooEarly { Step::Gone } else { Step::Accepted(None) })
+                    Ok(if self.1 == Fault::GoneTooEarly {
+                        Step::Gone
+                    } else {
+                        Step::Accepted(None)
+                    })
                 }
             }
         })
@@ -115,8 +147,16 @@ impl Queues {
 #[async_trait]
 impl Provider for Queues {
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
-        let most = if self.1 == Fault::DropsSecondPage { self.page_size() } else { usize::MAX };
-        self.with(|all| all.iter().take(most).for_each(|(key, queue)| sink.found(self.describe(cx, key, queue))));
+        let most = if self.1 == Fault::DropsSecondPage {
+            self.page_size()
+        } else {
+            usize::MAX
+        };
+        self.with(|all| {
+            all.iter()
+                .take(most)
+                .for_each(|(key, queue)| sink.found(self.describe(cx, key, queue)))
+        });
         Ok(())
     }
 
@@ -128,8 +168,13 @@ impl Provider for Queues {
     }
 
     async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
-        match self.with(|all| all.get(&item.key).map(|queue| self.describe(cx, &item.key, queue))) {
-            None if self.1 == Fault::ObserveErrorsOnNotFound => Err(Error::new(ErrorKind::NotFound, "no such queue")),
+        match self.with(|all| {
+            all.get(&item.key)
+                .map(|queue| self.describe(cx, &item.key, queue))
+        }) {
+            None if self.1 == Fault::ObserveErrorsOnNotFound => {
+                Err(Error::new(ErrorKind::NotFound, "no such queue"))
+            }
             found => Ok(found.into()),
         }
     }
@@ -140,12 +185,19 @@ impl Bed for Queues {
     type Provider = Self;
 
     async fn target(&self, owner: &str) -> (Self, Selector) {
-        (self.clone(), Owner::new(owner).tags([("owner", owner)]).into())
+        (
+            self.clone(),
+            Owner::new(owner).tags([("owner", owner)]).into(),
+        )
     }
 
     async fn create(&self, owner: &str, count: usize) -> Vec<Key> {
         let keys: Vec<_> = (0..count).map(|at| key(&format!("{owner}.{at}"))).collect();
-        let queue = Queue { owner: owner.into(), held: false, ends: None };
+        let queue = Queue {
+            owner: owner.into(),
+            held: false,
+            ends: None,
+        };
         self.with(|all| all.extend(keys.iter().map(|key| (key.clone(), queue.clone()))));
         keys
     }
@@ -168,17 +220,35 @@ impl Bed for Queues {
 async fn each_planted_fault_is_named() {
     check(Queues(Arc::default(), Fault::None)).await.unwrap();
     for (fault, message) in [
-        (Fault::DropsSecondPage, "paging: discover sent 8 of 12 resources"),
+        (
+            Fault::DropsSecondPage,
+            "paging: discover sent 8 of 12 resources",
+        ),
         (Fault::GoneTooEarly, "gone too early"),
-        (Fault::DeleteErrorsOnNotFound, "deleting what is gone: delete errors on"),
-        (Fault::ObserveErrorsOnNotFound, "deleting what is gone: observe must answer Gone"),
+        (
+            Fault::DeleteErrorsOnNotFound,
+            "deleting what is gone: delete errors on",
+        ),
+        (
+            Fault::ObserveErrorsOnNotFound,
+            "deleting what is gone: observe must answer Gone",
+        ),
         (Fault::SecondDeleteFails, "deleting twice"),
-        (Fault::MatchesByPrefix, "selector handling: thing conform-b7k2p-eu.0 is another owner's"),
+        (
+            Fault::MatchesByPrefix,
+            "selector handling: thing conform-b7k2p-eu.0 is another owner's",
+        ),
         (Fault::DeletesNeighbours, "neighbours untouched"),
-        (Fault::BypassesTheContext, "cancellation: delete changed the service"),
+        (
+            Fault::BypassesTheContext,
+            "cancellation: delete changed the service",
+        ),
         (Fault::MisreadsRefusals, "which is ErrorKind::InUse"),
     ] {
-        let failures = check(Queues(Arc::default(), fault)).await.expect_err(message).to_string();
+        let failures = check(Queues(Arc::default(), fault))
+            .await
+            .expect_err(message)
+            .to_string();
         assert!(failures.contains(message), "{message}: {failures}");
     }
 }

@@ -48,11 +48,18 @@ fn cloud(things: impl IntoIterator<Item = Thing>) -> Cloud {
 }
 
 fn run(cloud: &Cloud) -> Builder {
-    Teardown::builder().provider(cloud.clone(), owner("us")).seed(1)
+    Teardown::builder()
+        .provider(cloud.clone(), owner("us"))
+        .seed(1)
 }
 
 async fn destroy(builder: Builder) -> Report {
-    builder.plan().await.unwrap().destroy(CancellationToken::new()).await
+    builder
+        .plan()
+        .await
+        .unwrap()
+        .destroy(CancellationToken::new())
+        .await
 }
 
 /// The report, and each event with its time.
@@ -70,10 +77,18 @@ async fn watch(builder: Builder) -> (Report, Vec<(Duration, Event)>) {
 }
 
 fn left(cloud: &Cloud) -> Vec<String> {
-    cloud.inventory().iter().map(|key| key.id().to_owned()).collect()
+    cloud
+        .inventory()
+        .iter()
+        .map(|key| key.id().to_owned())
+        .collect()
 }
 
 #[track_caller]
 fn entry<'r>(report: &'r Report, id: &str) -> &'r Reported {
-    report.resources.iter().find(|entry| entry.key.id() == id).unwrap_or_else(|| panic!("{id} is not in: {report}"))
+    report
+        .resources
+        .iter()
+        .find(|entry| entry.key.id() == id)
+        .unwrap_or_else(|| panic!("{id} is not in: {report}"))
 }

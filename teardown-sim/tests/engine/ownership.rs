@@ -1,6 +1,8 @@
 //! The six verdicts, on a provider that lists everything.
 
-use teardown_core::{Fate, Key, Kind, Outcome, Owner, Relation, Selector, StartError, Teardown, Verdict};
+use teardown_core::{
+    Fate, Key, Kind, Outcome, Owner, Relation, Selector, StartError, Teardown, Verdict,
+};
 use teardown_sim::{Thing, Trouble, UNPROTECT, openshift, owned_by, owner};
 
 use crate::{cloud, destroy, entry, key, left, ours, run, secs, theirs, untagged};
@@ -8,7 +10,11 @@ use crate::{cloud, destroy, entry, key, left, ours, run, secs, theirs, untagged}
 #[tokio::test(start_paused = true)]
 async fn each_resource_gets_the_first_verdict_that_fits() {
     let cloud = cloud([
-        untagged("kept").tagged([("cluster/us", "owned"), ("cluster/them", "owned"), ("teardown-keep", "true")]),
+        untagged("kept").tagged([
+            ("cluster/us", "owned"),
+            ("cluster/them", "owned"),
+            ("teardown-keep", "true"),
+        ]),
         untagged("contested").tagged([("cluster/us", "owned"), ("cluster/them", "shared")]),
         untagged("shared").tagged([("cluster/us", "shared"), ("cluster/them", "owned")]),
         ours("owned"),
@@ -23,14 +29,28 @@ async fn each_resource_gets_the_first_verdict_that_fits() {
         untagged("us-by-prefix"),
     ]);
     let report = destroy(run(&cloud)).await;
-    let verdicts: Vec<_> =
-        ["kept", "contested", "shared", "owned", "derived", "stray"].map(|id| entry(&report, id).verdict).into();
+    let verdicts: Vec<_> = ["kept", "contested", "shared", "owned", "derived", "stray"]
+        .map(|id| entry(&report, id).verdict)
+        .into();
     use Verdict::*;
     assert_eq!(verdicts, [Kept, Foreign, Shared, Owned, Derived, Stray]);
-    let survivors =
-        ["cites-kept", "contested", "kept", "marked", "network", "ring-a", "ring-b", "shared", "stray", "us-by-prefix"];
+    let survivors = [
+        "cites-kept",
+        "contested",
+        "kept",
+        "marked",
+        "network",
+        "ring-a",
+        "ring-b",
+        "shared",
+        "stray",
+        "us-by-prefix",
+    ];
     assert_eq!(left(&cloud), survivors);
-    assert_eq!((cloud.tags(&key("shared")), report.outcome), (Some(owned_by("them")), Outcome::Blocked));
+    assert_eq!(
+        (cloud.tags(&key("shared")), report.outcome),
+        (Some(owned_by("them")), Outcome::Blocked)
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -42,7 +62,10 @@ async fn terms_are_anded_alternatives_are_ored_and_another_value_is_foreign() {
         untagged("other-value").tagged([("id", "x"), ("env", "prod")]),
         untagged("named"),
     ]);
-    let owner = Owner::new("ci").tags([("env", "ci"), ("job", "1")]).tags([("id", "x")]).resource(key("named"));
+    let owner = Owner::new("ci")
+        .tags([("env", "ci"), ("job", "1")])
+        .tags([("id", "x")])
+        .resource(key("named"));
     destroy(Teardown::builder().provider(cloud.clone(), owner)).await;
     assert_eq!(left(&cloud), ["half", "other-value"]);
 }
@@ -51,9 +74,21 @@ async fn terms_are_anded_alternatives_are_ored_and_another_value_is_foreign() {
 async fn a_selector_that_could_match_everything_is_refused_before_any_call() {
     let cloud = cloud([ours("a")]);
     let nothing: [(&str, &str); 0] = [];
-    let owners = [Owner::new("x"), Owner::new("x").tags(nothing), Owner::new("x").tags([("k", "")]), owner("")];
-    for selector in owners.map(Selector::from).into_iter().chain([Selector::new([])]) {
-        let refused = Teardown::builder().provider(cloud.clone(), selector).plan().await;
+    let owners = [
+        Owner::new("x"),
+        Owner::new("x").tags(nothing),
+        Owner::new("x").tags([("k", "")]),
+        owner(""),
+    ];
+    for selector in owners
+        .map(Selector::from)
+        .into_iter()
+        .chain([Selector::new([])])
+    {
+        let refused = Teardown::builder()
+            .provider(cloud.clone(), selector)
+            .plan()
+            .await;
         assert!(matches!(refused, Err(StartError::Input(_))), "{refused:?}");
     }
     assert!(
@@ -69,10 +104,21 @@ async fn many_owners_share_one_scan_and_a_guest_just_goes_first() {
         theirs("guest").uses(&key("network")).takes(secs(9)),
         untagged("x").tagged(owned_by("third")),
     ]);
-    let report =
-        destroy(Teardown::builder().provider(cloud.clone(), Selector::new([owner("us"), owner("them")]))).await;
-    assert_eq!((left(&cloud), cloud.stats().refusals), (vec!["x".into()], 0));
-    assert_eq!((&*entry(&report, "guest").owner, report.searched[0].calls["list"]), ("them", 2));
+    let report = destroy(
+        Teardown::builder().provider(cloud.clone(), Selector::new([owner("us"), owner("them")])),
+    )
+    .await;
+    assert_eq!(
+        (left(&cloud), cloud.stats().refusals),
+        (vec!["x".into()], 0)
+    );
+    assert_eq!(
+        (
+            &*entry(&report, "guest").owner,
+            report.searched[0].calls["list"]
+        ),
+        ("them", 2)
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -84,14 +130,23 @@ async fn a_blocked_run_reads_as_the_chain_and_the_next_step() {
     let run = || Teardown::builder().provider(cloud.clone(), owner.clone());
     let text = destroy(run()).await.to_string();
     let (first, rest) = text.split_once('\n').unwrap();
-    assert!(first.starts_with("Deleted 54 of 55 resources in 1m0") && first.ends_with("s. 1 is left."), "{first}");
+    assert!(
+        first.starts_with("Deleted 54 of 55 resources in 1m0") && first.ends_with("s. 1 is left."),
+        "{first}"
+    );
     let chain = "
   network demo-x7k2p-network
   └─ used by firewall block-registry, which is not part of demo-x7k2p
      Delete it, or run again with --remove-blockers.
 ";
     assert_eq!(rest, chain);
-    assert_eq!((destroy(run().remove_blockers(true)).await.outcome, left(&cloud).len()), (Outcome::Clean, 0));
+    assert_eq!(
+        (
+            destroy(run().remove_blockers(true)).await.outcome,
+            left(&cloud).len()
+        ),
+        (Outcome::Clean, 0)
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -109,7 +164,10 @@ async fn removing_blockers_spares_data_and_what_a_stranger_needs() {
     kind.plumbing = true;
     cloud.define_kind("plumbing", kind);
     let report = destroy(run(&cloud).remove_blockers(true)).await;
-    assert_eq!((report.outcome, cloud.stats().mutations), (Outcome::Blocked, 0));
+    assert_eq!(
+        (report.outcome, cloud.stats().mutations),
+        (Outcome::Blocked, 0)
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -124,7 +182,10 @@ async fn a_cascade_is_held_or_detached_for_what_must_stay() {
     let report = destroy(run(&cloud).keep("thing/secr*".parse().unwrap())).await;
     tokio::time::sleep(secs(60)).await;
     assert_eq!(left(&cloud), ["crd", "instance", "secret"]);
-    assert_eq!(entry(&report, "crd").blocked_by[0].relation, Relation::WouldTakeAlong);
+    assert_eq!(
+        entry(&report, "crd").blocked_by[0].relation,
+        Relation::WouldTakeAlong
+    );
     assert_eq!(entry(&report, "secret").outcome, Fate::Kept);
 }
 
@@ -135,45 +196,82 @@ async fn a_kept_resource_that_goes_anyway_is_reported_lost() {
         tokio::time::sleep(secs(10)).await;
         cloud.remove(&key("secret"));
     };
-    let (report, ()) = tokio::join!(destroy(run(&cloud).keep("thing/secret".parse().unwrap())), operator);
-    assert_eq!((report.outcome, entry(&report, "secret").outcome), (Outcome::Blocked, Fate::Lost));
+    let (report, ()) = tokio::join!(
+        destroy(run(&cloud).keep("thing/secret".parse().unwrap())),
+        operator
+    );
+    assert_eq!(
+        (report.outcome, entry(&report, "secret").outcome),
+        (Outcome::Blocked, Fate::Lost)
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn tags_are_read_again_after_a_wait() {
-    let cloud = cloud([ours("slow").takes(secs(90)).uses(&key("late")), ours("late"), ours("early")]);
+    let cloud = cloud([
+        ours("slow").takes(secs(90)).uses(&key("late")),
+        ours("late"),
+        ours("early"),
+    ]);
     let plan = run(&cloud).plan().await.unwrap();
     tokio::time::sleep(secs(5)).await;
-    cloud.retag(&key("early"), [("cluster/us", "owned"), ("teardown-keep", "true")]);
+    cloud.retag(
+        &key("early"),
+        [("cluster/us", "owned"), ("teardown-keep", "true")],
+    );
     let hand_over = async {
         tokio::time::sleep(secs(60)).await;
         cloud.retag(&key("late"), owned_by("them"));
     };
     let (report, ()) = tokio::join!(plan.destroy(Default::default()), hand_over);
-    assert_eq!((report.outcome, left(&cloud)), (Outcome::Clean, vec!["early".into(), "late".into()]));
-    assert_eq!(report.warnings, ["thing late is left: it is no longer marked as ours"]);
+    assert_eq!(
+        (report.outcome, left(&cloud)),
+        (Outcome::Clean, vec!["early".into(), "late".into()])
+    );
+    assert_eq!(
+        report.warnings,
+        ["thing late is left: it is no longer marked as ours"]
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_namesake_does_not_inherit_proof() {
-    let cloud =
-        cloud([ours("evidence"), untagged("derived").derived_from(&key("evidence")), ours("slow").takes(secs(20))]);
+    let cloud = cloud([
+        ours("evidence"),
+        untagged("derived").derived_from(&key("evidence")),
+        ours("slow").takes(secs(20)),
+    ]);
     let stranger = async {
         tokio::time::sleep(secs(10)).await;
         cloud.create(untagged("derived"));
     };
     let (report, ()) = tokio::join!(destroy(run(&cloud)), stranger);
-    assert_eq!((report.outcome, left(&cloud)), (Outcome::Clean, vec!["derived".into()]));
+    assert_eq!(
+        (report.outcome, left(&cloud)),
+        (Outcome::Clean, vec!["derived".into()])
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn protection_is_predicted_and_lifted_only_by_its_remedy() {
-    let cloud = cloud([ours("group").takes_along(&key("vm")), ours("vm").with(Trouble::Protected)]);
-    assert_eq!(run(&cloud).plan().await.unwrap().preview().outcome, Outcome::Blocked);
-    assert_eq!((destroy(run(&cloud)).await.outcome, cloud.stats().mutations), (Outcome::Blocked, 0));
+    let cloud = cloud([
+        ours("group").takes_along(&key("vm")),
+        ours("vm").with(Trouble::Protected),
+    ]);
+    assert_eq!(
+        run(&cloud).plan().await.unwrap().preview().outcome,
+        Outcome::Blocked
+    );
+    assert_eq!(
+        (destroy(run(&cloud)).await.outcome, cloud.stats().mutations),
+        (Outcome::Blocked, 0)
+    );
     cloud.remove(&key("group"));
     let report = destroy(run(&cloud).allow(UNPROTECT)).await;
-    assert_eq!((report.outcome, &*entry(&report, "vm").remedies[0].remedy), (Outcome::Clean, UNPROTECT));
+    assert_eq!(
+        (report.outcome, &*entry(&report, "vm").remedies[0].remedy),
+        (Outcome::Clean, UNPROTECT)
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -182,8 +280,15 @@ async fn names_stay_text() {
     let cloud = cloud([ours("a"), untagged(name).uses(&key("a"))]);
     let preview = run(&cloud).plan().await.unwrap().preview().to_string();
     let (report, events) = crate::watch(run(&cloud)).await;
-    for text in events.iter().map(|(_, event)| event.to_string()).chain([preview, report.to_string()]) {
-        assert!(!text.contains(['\u{1b}', '\u{202e}']) && !text.contains("\nDeleted everything"), "{text}");
+    for text in events
+        .iter()
+        .map(|(_, event)| event.to_string())
+        .chain([preview, report.to_string()])
+    {
+        assert!(
+            !text.contains(['\u{1b}', '\u{202e}']) && !text.contains("\nDeleted everything"),
+            "{text}"
+        );
     }
     assert!(report.to_string().contains(r"x\u{1b}[2J\nDeleted"));
 }
@@ -193,17 +298,31 @@ async fn a_shared_mark_stays_on_what_would_be_deleted_without_it() {
     let cloud = cloud([untagged("subnet").tagged([("cluster/us", "shared"), ("legacy", "us")])]);
     let owner = owner("us").tags([("legacy", "us")]);
     let report = destroy(Teardown::builder().provider(cloud.clone(), owner)).await;
-    assert_eq!((report.outcome, cloud.stats().mutations), (Outcome::Blocked, 0));
-    assert!(report.to_string().contains("without that mark it would be deleted: tagged legacy=us"), "{report}");
+    assert_eq!(
+        (report.outcome, cloud.stats().mutations),
+        (Outcome::Blocked, 0)
+    );
+    assert!(
+        report
+            .to_string()
+            .contains("without that mark it would be deleted: tagged legacy=us"),
+        "{report}"
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_part_of_a_cluster_leaves_the_clusters_shared_marks() {
     let part = [("cluster/us", "owned"), ("role", "worker")];
-    let cloud =
-        cloud([untagged("worker").tagged(part), ours("master"), untagged("vpc").tagged([("cluster/us", "shared")])]);
+    let cloud = cloud([
+        untagged("worker").tagged(part),
+        ours("master"),
+        untagged("vpc").tagged([("cluster/us", "shared")]),
+    ]);
     destroy(Teardown::builder().provider(cloud.clone(), Owner::new("workers").tags(part))).await;
-    assert_eq!((left(&cloud), cloud.stats().mutations), (vec!["master".into(), "vpc".into()], 1));
+    assert_eq!(
+        (left(&cloud), cloud.stats().mutations),
+        (vec!["master".into(), "vpc".into()], 1)
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -212,16 +331,24 @@ async fn stray_plumbing_stays_while_removing_it_would_free_nothing() {
     let cloud = cloud([
         ours("network"),
         ours("subnet"),
-        Thing::new(nat.clone()).uses(&key("network")).uses(&key("subnet")),
+        Thing::new(nat.clone())
+            .uses(&key("network"))
+            .uses(&key("subnet")),
         untagged("vm").uses(&key("network")).needs(&nat),
     ]);
     let mut kind = Kind::default();
     kind.plumbing = true;
     cloud.define_kind("plumbing", kind);
     let report = destroy(run(&cloud).remove_blockers(true)).await;
-    assert_eq!((report.outcome, cloud.stats().mutations), (Outcome::Blocked, 0));
+    assert_eq!(
+        (report.outcome, cloud.stats().mutations),
+        (Outcome::Blocked, 0)
+    );
     cloud.remove(&key("vm"));
-    assert_eq!(destroy(run(&cloud).remove_blockers(true)).await.outcome, Outcome::Clean);
+    assert_eq!(
+        destroy(run(&cloud).remove_blockers(true)).await.outcome,
+        Outcome::Clean
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -238,6 +365,9 @@ async fn proof_ends_when_a_resource_stops_citing_evidence_that_still_stands() {
     };
     let mut limits = teardown_core::Limits::default();
     limits.deadline = secs(60);
-    tokio::join!(destroy(run(&cloud).wait_for_blockers(true).limits(limits)), person);
+    tokio::join!(
+        destroy(run(&cloud).wait_for_blockers(true).limits(limits)),
+        person
+    );
     assert_eq!(left(&cloud), ["disk", "vm"]);
 }

@@ -57,12 +57,20 @@ impl Case {
             cloud.define_kind(name, kind);
         }
         let size = rng.usize(1..30);
-        let keys: Vec<_> =
-            (0..size).map(|at| Key::new(["plumbing", "data"][rng.usize(..2)], "", &format!("t{at}"))).collect();
+        let keys: Vec<_> = (0..size)
+            .map(|at| Key::new(["plumbing", "data"][rng.usize(..2)], "", &format!("t{at}")))
+            .collect();
         let mut limits = Limits::default();
         limits.concurrent_calls = rng.usize(1..12);
-        let mut case =
-            Self { cloud, keys, whose: Vec::new(), wants: Vec::new(), limits, stale_for, remove_blockers: rng.bool() };
+        let mut case = Self {
+            cloud,
+            keys,
+            whose: Vec::new(),
+            wants: Vec::new(),
+            limits,
+            stale_for,
+            remove_blockers: rng.bool(),
+        };
         (0..size).for_each(|at| case.add(at, &mut rng, mix));
         case
     }
@@ -79,12 +87,16 @@ impl Case {
         let tags: Tags = match whose {
             Whose::Owned => owned_by("us"),
             Whose::Kept => [("cluster/us", "owned"), ("teardown-keep", "true")].into(),
-            Whose::Foreign if rng.bool() => [("cluster/us", "owned"), ("cluster/them", "shared")].into(),
+            Whose::Foreign if rng.bool() => {
+                [("cluster/us", "owned"), ("cluster/them", "shared")].into()
+            }
             Whose::Foreign => owned_by("them"),
             Whose::Shared => [("cluster/us", "shared"), ("note", "stays")].into(),
             Whose::Citing(_) | Whose::Nobodys => Tags::default(),
         };
-        let mut thing = Thing::new(self.keys[at].clone()).tagged(tags).takes(secs([0, 0, 5, 50][rng.usize(..4)]));
+        let mut thing = Thing::new(self.keys[at].clone())
+            .tagged(tags)
+            .takes(secs([0, 0, 5, 50][rng.usize(..4)]));
         if let Whose::Citing(evidence) = whose {
             thing = thing.derived_from(&self.keys[evidence]);
         }
@@ -143,10 +155,17 @@ impl Case {
 
     /// The kept, the foreign and the shared, and all that they want.
     fn protected(&self) -> BTreeSet<usize> {
-        let is_root = |at: &usize| matches!(self.whose[*at], Whose::Kept | Whose::Foreign | Whose::Shared);
+        let is_root = |at: &usize| {
+            matches!(
+                self.whose[*at],
+                Whose::Kept | Whose::Foreign | Whose::Shared
+            )
+        };
         let mut protected: BTreeSet<usize> = (0..self.keys.len()).filter(is_root).collect();
-        while let Some(&(_, wanted)) =
-            self.wants.iter().find(|(by, it)| protected.contains(by) && !protected.contains(it))
+        while let Some(&(_, wanted)) = self
+            .wants
+            .iter()
+            .find(|(by, it)| protected.contains(by) && !protected.contains(it))
         {
             protected.insert(wanted);
         }
@@ -160,7 +179,9 @@ impl Case {
 
     async fn destroy(&self, cancel_after: Option<Duration>) -> teardown_core::Report {
         let cancel = CancellationToken::new();
-        let builder = run(&self.cloud).limits(self.limits.clone()).remove_blockers(self.remove_blockers);
+        let builder = run(&self.cloud)
+            .limits(self.limits.clone())
+            .remove_blockers(self.remove_blockers);
         let destroy = builder.plan().await.unwrap().destroy(cancel.clone());
         let cancelling = async {
             sleep(cancel_after.unwrap_or(secs(1 << 20))).await;
@@ -188,11 +209,22 @@ fn weather(rng: &mut Rng, mix: Mix) -> Weather {
 async fn nothing_unowned_or_kept_is_deleted_every_run_ends_and_clean_means_clean() {
     let mut outcomes = BTreeSet::new();
     for seed in seeds() {
-        let case = Case::new(seed, Mix { neighbours: seed % 4 > 0, trouble: seed % 3 > 0, faults: seed % 2 > 0 });
-        let cancel_after = (seed % 5 == 0).then(|| Duration::from_millis(Rng::with_seed(seed).u64(..90_000)));
+        let case = Case::new(
+            seed,
+            Mix {
+                neighbours: seed % 4 > 0,
+                trouble: seed % 3 > 0,
+                faults: seed % 2 > 0,
+            },
+        );
+        let cancel_after =
+            (seed % 5 == 0).then(|| Duration::from_millis(Rng::with_seed(seed).u64(..90_000)));
         let start = Instant::now();
         let report = case.destroy(cancel_after).await;
-        assert!(start.elapsed() <= case.limits.deadline + secs(3), "seed {seed} overran its deadline");
+        assert!(
+            start.elapsed() <= case.limits.deadline + secs(3),
+            "seed {seed} overran its deadline"
+        );
         assert!(
             case.cloud.stats().peak_calls <= case.limits.concurrent_calls,
             "seed {seed} made too many calls at once"
@@ -201,16 +233,32 @@ async fn nothing_unowned_or_kept_is_deleted_every_run_ends_and_clean_means_clean
 
         let (at_the_end, calls) = (case.cloud.inventory(), case.cloud.stats().calls);
         sleep(secs(3600)).await;
-        assert_eq!(case.cloud.stats().calls, calls, "seed {seed} went on after its report");
+        assert_eq!(
+            case.cloud.stats().calls,
+            calls,
+            "seed {seed} went on after its report"
+        );
         let in_the_long_run = case.cloud.inventory();
         for (at, key) in case.keys.iter().enumerate() {
-            assert!(case.may_go(at) || in_the_long_run.contains(key), "seed {seed} deleted {key}: {report}");
+            assert!(
+                case.may_go(at) || in_the_long_run.contains(key),
+                "seed {seed} deleted {key}: {report}"
+            );
             let entry = report.resources.iter().find(|entry| entry.key == *key);
             let kept = entry.is_some_and(|entry| entry.outcome == Fate::Kept);
             if report.outcome.is_clean() {
-                assert!(!case.is_ours(at) || kept || !at_the_end.contains(key), "seed {seed} left {key}: {report}");
-                assert!(!kept || case.whose.contains(&Whose::Kept), "seed {seed} kept {key} for nothing: {report}");
-                let shared = case.cloud.tags(key).filter(|_| case.whose[at] == Whose::Shared);
+                assert!(
+                    !case.is_ours(at) || kept || !at_the_end.contains(key),
+                    "seed {seed} left {key}: {report}"
+                );
+                assert!(
+                    !kept || case.whose.contains(&Whose::Kept),
+                    "seed {seed} kept {key} for nothing: {report}"
+                );
+                let shared = case
+                    .cloud
+                    .tags(key)
+                    .filter(|_| case.whose[at] == Whose::Shared);
                 assert!(
                     shared.is_none_or(|tags| tags == [("note", "stays")].into()),
                     "seed {seed}: {key} is not released"
@@ -223,37 +271,87 @@ async fn nothing_unowned_or_kept_is_deleted_every_run_ends_and_clean_means_clean
             }
         }
         let unlisted = |key: &&Key| report.resources.iter().all(|entry| entry.key != **key);
-        let dangling = report.resources.iter().flat_map(|entry| &entry.blocked_by).map(|it| &it.key).find(unlisted);
+        let dangling = report
+            .resources
+            .iter()
+            .flat_map(|entry| &entry.blocked_by)
+            .map(|it| &it.key)
+            .find(unlisted);
         assert_eq!(dangling, None, "seed {seed} has a broken chain: {report}");
     }
-    let expected = [Outcome::Clean, Outcome::TimedOut, Outcome::Blocked, Outcome::Interrupted];
-    assert!(expected.iter().all(|outcome| outcomes.contains(outcome)), "the cases reach only {outcomes:?}");
+    let expected = [
+        Outcome::Clean,
+        Outcome::TimedOut,
+        Outcome::Blocked,
+        Outcome::Interrupted,
+    ];
+    assert!(
+        expected.iter().all(|outcome| outcomes.contains(outcome)),
+        "the cases reach only {outcomes:?}"
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn order_and_published_rate_limits_hold_and_the_plan_predicts_the_outcome() {
     for seed in seeds() {
-        let case = Case::new(seed, Mix { neighbours: seed % 2 > 0, trouble: false, faults: false });
-        let predicted = run(&case.cloud).remove_blockers(case.remove_blockers).plan().await.unwrap().preview();
-        assert_eq!(case.cloud.stats().mutations, 0, "seed {seed} changed something while planning");
+        let case = Case::new(
+            seed,
+            Mix {
+                neighbours: seed % 2 > 0,
+                trouble: false,
+                faults: false,
+            },
+        );
+        let predicted = run(&case.cloud)
+            .remove_blockers(case.remove_blockers)
+            .plan()
+            .await
+            .unwrap()
+            .preview();
+        assert_eq!(
+            case.cloud.stats().mutations,
+            0,
+            "seed {seed} changed something while planning"
+        );
         let report = case.destroy(None).await;
         let stats = case.cloud.stats();
-        assert_eq!((stats.refusals, stats.throttles), (0, 0), "seed {seed}: {report}");
-        assert_eq!(report.outcome, predicted.outcome, "seed {seed}: {predicted}\n{report}");
+        assert_eq!(
+            (stats.refusals, stats.throttles),
+            (0, 0),
+            "seed {seed}: {report}"
+        );
+        assert_eq!(
+            report.outcome, predicted.outcome,
+            "seed {seed}: {predicted}\n{report}"
+        );
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn faults_and_an_interruption_never_keep_a_second_run_from_ending_clean() {
     for seed in seeds() {
-        let case = Case::new(seed, Mix { neighbours: false, trouble: false, faults: true });
-        case.destroy(Some(Duration::from_millis(Rng::with_seed(seed).u64(..120_000)))).await;
+        let case = Case::new(
+            seed,
+            Mix {
+                neighbours: false,
+                trouble: false,
+                faults: true,
+            },
+        );
+        case.destroy(Some(Duration::from_millis(
+            Rng::with_seed(seed).u64(..120_000),
+        )))
+        .await;
         // A new run cannot know that a stale entry with no evidence left was ours.
         sleep(case.stale_for).await;
         let report = case.destroy(None).await;
         // What was already being taken along, with its evidence gone, finishes by itself.
         sleep(secs(3600)).await;
         assert!(report.outcome.is_clean(), "seed {seed}: {report}");
-        assert_eq!(case.cloud.inventory(), BTreeSet::new(), "seed {seed}: {report}");
+        assert_eq!(
+            case.cloud.inventory(),
+            BTreeSet::new(),
+            "seed {seed}: {report}"
+        );
     }
 }

@@ -23,14 +23,23 @@ async fn the_longest_path_gets_the_first_call() {
     let mut weather = Weather::default();
     weather.delete_limit = Some(RateLimit::published(1, 1.0));
     let slow = teardown_core::Key::new("slow", "", "x");
-    let things = (0..100).map(|at| ours(&at.to_string())).chain([ours("head").uses(&slow)]);
+    let things = (0..100)
+        .map(|at| ours(&at.to_string()))
+        .chain([ours("head").uses(&slow)]);
     let cloud = cloud_in(weather, things);
-    cloud.create(teardown_sim::Thing::new(slow).tagged(teardown_sim::owned_by("us")).takes(secs(100)));
+    cloud.create(
+        teardown_sim::Thing::new(slow)
+            .tagged(teardown_sim::owned_by("us"))
+            .takes(secs(100)),
+    );
     let mut kind = Kind::default();
     kind.estimate = secs(100);
     cloud.define_kind("slow", kind);
     let took = destroy(run(&cloud)).await.elapsed;
-    assert!(took < secs(106), "{took:?}; in listing order it would take 200 s");
+    assert!(
+        took < secs(106),
+        "{took:?}; in listing order it would take 200 s"
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -56,7 +65,18 @@ async fn a_cluster_takes_little_more_than_its_critical_path_at_any_speed() {
         let owner = openshift::install(&cloud, "demo-x7k2p");
         assert_eq!(cloud.inventory().len(), 55);
         let report = destroy(Teardown::builder().provider(cloud.clone(), owner)).await;
-        assert_eq!((report.outcome, cloud.inventory().len(), cloud.stats().refusals), (Outcome::Clean, 0, 0));
-        assert!(report.elapsed < secs(60).mul_f64(scale * 1.04) + secs(1), "{:?} at scale {scale}", report.elapsed);
+        assert_eq!(
+            (
+                report.outcome,
+                cloud.inventory().len(),
+                cloud.stats().refusals
+            ),
+            (Outcome::Clean, 0, 0)
+        );
+        assert!(
+            report.elapsed < secs(60).mul_f64(scale * 1.04) + secs(1),
+            "{:?} at scale {scale}",
+            report.elapsed
+        );
     }
 }

@@ -22,59 +22,108 @@ pub(super) async fn delete_some(aws: &Session<'_>, bucket: &str) -> Result<bool>
     let next_page = |(pages, marker): (usize, Option<Marker>)| {
         let more = &more;
         async move {
-            let Some((key, version)) = marker.filter(|_| pages < PAGES_PER_STEP) else { return Ok(None) };
-            let request = aws.s3().list_object_versions().bucket(bucket).expected_bucket_owner(&aws.caller.account);
-            let request = request.encoding_type(EncodingType::Url).set_key_marker(key).set_version_id_marker(version);
-            let page = aws.send("s3:ListBucketVersions", || request.clone().send()).await?;
+            let Some((key, version)) = marker.filter(|_| pages < PAGES_PER_STEP) else {
+                return Ok(None);
+            };
+            let request = aws
+                .s3()
+                .list_object_versions()
+                .bucket(bucket)
+                .expected_bucket_owner(&aws.caller.account);
+            let request = request
+                .encoding_type(EncodingType::Url)
+                .set_key_marker(key)
+                .set_version_id_marker(version);
+            let page = aws
+                .send("s3:ListBucketVersions", || request.clone().send())
+                .await?;
             let truncated = page.is_truncated() == Some(true);
             more.store(truncated, std::sync::atomic::Ordering::Relaxed);
-            let next = (page.next_key_marker().map(|key| decode(&page, key)), page.next_version_id_marker.clone());
-            Result::<_>::Ok(Some((objects(&page)?, (pages + 1, truncated.then_some(next)))))
+            let next = (
+                page.next_key_marker().map(|key| decode(&page, key)),
+                page.next_version_id_marker.clone(),
+            );
+            Result::<_>::Ok(Some((
+                objects(&page)?,
+                (pages + 1, truncated.then_some(next)),
+            )))
         }
     };
     let pages = stream::try_unfold((0, Some((None, None))), next_page);
-    pages.try_for_each_concurrent(DELETES_AT_ONCE, |objects| delete(aws, bucket, objects)).await?;
+    pages
+        .try_for_each_concurrent(DELETES_AT_ONCE, |objects| delete(aws, bucket, objects))
+        .await?;
     Ok(more.into_inner())
 }
 
 fn decode(page: &ListObjectVersionsOutput, key: &str) -> String {
     match page.encoding_type() {
-        Some(EncodingType::Url) => percent_decode_str(&key.replace('+', " ")).decode_utf8_lossy().into_owned(),
+        Some(EncodingType::Url) => percent_decode_str(&key.replace('+', " "))
+            .decode_utf8_lossy()
+            .into_owned(),
         _ => key.into(),
     }
 }
 
 fn objects(page: &ListObjectVersionsOutput) -> Result<Vec<ObjectIdentifier>> {
     let versions = page.versions().iter().map(|it| (it.key(), it.version_id()));
-    let markers = page.delete_markers().iter().map(|it| (it.key(), it.version_id()));
+    let markers = page
+        .delete_markers()
+        .iter()
+        .map(|it| (it.key(), it.version_id()));
     let object = |(key, version): (Option<&str>, Option<&str>)| {
         let object = ObjectIdentifier::builder().set_key(key.map(|key| decode(page, key)));
-        object.set_version_id(version.map(Into::into)).build().map_err(invalid)
+        object
+            .set_version_id(version.map(Into::into))
+            .build()
+            .map_err(invalid)
     };
     versions.chain(markers).map(object).collect()
 }
 
 async fn delete(aws: &Session<'_>, bucket: &str, objects: Vec<ObjectIdentifier>) -> Result<()> {
     // XML cannot carry most control characters, so such keys go in a URL instead.
-    let (odd, plain): (Vec<_>, Vec<_>) = objects.into_iter().partition(|it| it.key().contains(char::is_control));
+    let (odd, plain): (Vec<_>, Vec<_>) = objects
+        .into_iter()
+        .partition(|it| it.key().contains(char::is_control));
     for object in odd {
-        let request = aws.s3().delete_object().bucket(bucket).expected_bucket_owner(&aws.caller.account);
+        let request = aws
+            .s3()
+            .delete_object()
+            .bucket(bucket)
+            .expected_bucket_owner(&aws.caller.account);
         let request = request.key(object.key).set_version_id(object.version_id);
         aws.send(DELETE, || request.clone().send()).await?;
     }
     for objects in plain.chunks(1000) {
-        let batch = Delete::builder().set_objects(Some(objects.into())).quiet(true).build().map_err(invalid)?;
-        let request = aws.s3().delete_objects().bucket(bucket).expected_bucket_owner(&aws.caller.account).delete(batch);
+        let batch = Delete::builder()
+            .set_objects(Some(objects.into()))
+            .quiet(true)
+            .build()
+            .map_err(invalid)?;
+        let request = aws
+            .s3()
+            .delete_objects()
+            .bucket(bucket)
+            .expected_bucket_owner(&aws.caller.account)
+            .delete(batch);
         let reply = aws.send(DELETE, || request.clone().send()).await?;
         let failures = reply.errors().iter().map(|it| {
-            let message = format!("{}: {}", it.key().unwrap_or_default(), it.message().unwrap_or("no message"));
+            let message = format!(
+                "{}: {}",
+                it.key().unwrap_or_default(),
+                it.message().unwrap_or("no message")
+            );
             from_code(DELETE, it.code().unwrap_or("Unknown"), &message, None)
         });
-        if let Some(failure) = failures.into_iter().find(|failure| failure.kind() != ErrorKind::NotFound) {
+        if let Some(failure) = failures
+            .into_iter()
+            .find(|failure| failure.kind() != ErrorKind::NotFound)
+        {
             return Err(match failure.kind() {
-                ErrorKind::Denied => {
-                    failure.with_hint(format!("Allow the IAM action {DELETE}, or lift the object's lock."))
-                }
+                ErrorKind::Denied => failure.with_hint(format!(
+                    "Allow the IAM action {DELETE}, or lift the object's lock."
+                )),
                 _ => failure,
             });
         }

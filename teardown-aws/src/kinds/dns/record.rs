@@ -18,22 +18,35 @@ pub(crate) struct Records;
 #[async_trait]
 impl Handler for Records {
     fn spec(&self) -> Spec {
-        Spec::new(RECORD).global().untagged().vetoes(&[ZONE, elb::BALANCER, elb::CLASSIC_BALANCER])
+        Spec::new(RECORD)
+            .global()
+            .untagged()
+            .vetoes(&[ZONE, elb::BALANCER, elb::CLASSIC_BALANCER])
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
-        let Query::Ids(ids) = query else { return Ok(Vec::new()) };
-        let reads =
-            ids.iter().map(|id| read(aws, id).map(|it| Ok(it?.map(|(zone, record)| translate(zone, &record)))).boxed());
+        let Query::Ids(ids) = query else {
+            return Ok(Vec::new());
+        };
+        let reads = ids.iter().map(|id| {
+            read(aws, id)
+                .map(|it| Ok(it?.map(|(zone, record)| translate(zone, &record))))
+                .boxed()
+        });
         gather(reads.collect()).await
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
         match read(aws, item.key.id()).await? {
             Some((zone, record)) if item.incarnation == Some(fingerprint(&record)) => {
-                delete_records(aws, zone, &[record]).await.map(|()| Step::Gone)
+                delete_records(aws, zone, &[record])
+                    .await
+                    .map(|()| Step::Gone)
             }
-            _ => Err(Error::new(ErrorKind::NotFound, "the record has gone, or now points elsewhere")),
+            _ => Err(Error::new(
+                ErrorKind::NotFound,
+                "the record has gone, or now points elsewhere",
+            )),
         }
     }
 }
@@ -48,26 +61,48 @@ pub(super) fn translate(zone: &str, record: &ResourceRecordSet) -> Found {
 /// Where it points, sorted.
 pub(super) fn targets(record: &ResourceRecordSet) -> Vec<String> {
     let alias = record.alias_target().map(|alias| alias.dns_name());
-    let values = alias.into_iter().chain(record.resource_records().iter().map(|it| it.value()));
-    let mut targets: Vec<_> = values.map(|value| plain(value).trim_start_matches("dualstack.").to_owned()).collect();
+    let values = alias
+        .into_iter()
+        .chain(record.resource_records().iter().map(|it| it.value()));
+    let mut targets: Vec<_> = values
+        .map(|value| plain(value).trim_start_matches("dualstack.").to_owned())
+        .collect();
     targets.sort();
     targets
 }
 
 fn id(zone: &str, record: &ResourceRecordSet) -> String {
     let name = format!("{}.", plain(&record.name));
-    let parts = [Some(zone), Some(&name), Some(record.r#type.as_str()), record.set_identifier()];
+    let parts = [
+        Some(zone),
+        Some(&name),
+        Some(record.r#type.as_str()),
+        record.set_identifier(),
+    ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("/")
 }
 
 /// A record that points elsewhere is another record. It is hashed because a TXT value can be a secret.
 fn fingerprint(record: &ResourceRecordSet) -> String {
-    Sha256::digest(targets(record).join("\n")).iter().take(12).map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(targets(record).join("\n"))
+        .iter()
+        .take(12)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
-async fn read<'i>(aws: &Session<'_>, wanted: &'i str) -> Result<Option<(&'i str, ResourceRecordSet)>> {
+async fn read<'i>(
+    aws: &Session<'_>,
+    wanted: &'i str,
+) -> Result<Option<(&'i str, ResourceRecordSet)>> {
     let (zone, rest) = wanted.split_once('/').unwrap_or_default();
     let name = rest.split_once("./").map_or(rest, |(name, _)| name);
-    let records = records_within(aws, zone, name).await.if_found()?.unwrap_or_default();
-    Ok(records.into_iter().find(|record| id(zone, record) == wanted).map(|record| (zone, record)))
+    let records = records_within(aws, zone, name)
+        .await
+        .if_found()?
+        .unwrap_or_default();
+    Ok(records
+        .into_iter()
+        .find(|record| id(zone, record) == wanted)
+        .map(|record| (zone, record)))
 }

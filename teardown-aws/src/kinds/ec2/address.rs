@@ -20,22 +20,38 @@ impl Handler for Addresses {
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         let filters = filters(aws, query, "allocation-id");
         // This call does not page.
-        let request = || aws.ec2().describe_addresses().set_filters(filters.clone()).send();
+        let request = || {
+            aws.ec2()
+                .describe_addresses()
+                .set_filters(filters.clone())
+                .send()
+        };
         let reply = aws.send("ec2:DescribeAddresses", request).await?;
         let addresses = reply.addresses().iter().filter_map(|it| {
-            let managed = |service| Error::new(ErrorKind::Unsupported, format!("the service {service} manages it"));
-            let address =
-                found(aws, ADDRESS, it.allocation_id(), it.tags())?.obstacle(it.service_managed().map(managed));
-            Some(address.used_by(keys(aws, INTERFACE, it.network_interface_id())).used_by(keys(
-                aws,
-                INSTANCE,
-                it.instance_id(),
-            )))
+            let managed = |service| {
+                Error::new(
+                    ErrorKind::Unsupported,
+                    format!("the service {service} manages it"),
+                )
+            };
+            let address = found(aws, ADDRESS, it.allocation_id(), it.tags())?
+                .obstacle(it.service_managed().map(managed));
+            Some(
+                address
+                    .used_by(keys(aws, INTERFACE, it.network_interface_id()))
+                    .used_by(keys(aws, INSTANCE, it.instance_id())),
+            )
         });
         Ok(addresses.collect())
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        aws.remove("ec2:ReleaseAddress", || aws.ec2().release_address().allocation_id(item.key.id()).send()).await
+        aws.remove("ec2:ReleaseAddress", || {
+            aws.ec2()
+                .release_address()
+                .allocation_id(item.key.id())
+                .send()
+        })
+        .await
     }
 }

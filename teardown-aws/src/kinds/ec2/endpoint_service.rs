@@ -15,7 +15,9 @@ pub(crate) struct EndpointServices;
 #[async_trait]
 impl Handler for EndpointServices {
     fn spec(&self) -> Spec {
-        Spec::new(ENDPOINT_SERVICE).takes(2).vetoes(&[elb::BALANCER])
+        Spec::new(ENDPOINT_SERVICE)
+            .takes(2)
+            .vetoes(&[elb::BALANCER])
     }
 
     /// Lists all, since anyone's may hold our balancer and no filter finds those.
@@ -28,12 +30,22 @@ impl Handler for EndpointServices {
             1000,
             service_configurations
         )?;
-        let services = all.iter().filter(|it| it.service_state() != Some(&ServiceState::Deleted)).filter_map(|it| {
-            let balancers = it.network_load_balancer_arns().iter().chain(it.gateway_load_balancer_arns());
-            let service =
-                found(aws, ENDPOINT_SERVICE, it.service_id(), it.tags())?.uses(keys(aws, elb::BALANCER, balancers));
-            Some(service.data("name", it.service_name()).draining(it.service_state() == Some(&ServiceState::Deleting)))
-        });
+        let services =
+            all.iter()
+                .filter(|it| it.service_state() != Some(&ServiceState::Deleted))
+                .filter_map(|it| {
+                    let balancers = it
+                        .network_load_balancer_arns()
+                        .iter()
+                        .chain(it.gateway_load_balancer_arns());
+                    let service = found(aws, ENDPOINT_SERVICE, it.service_id(), it.tags())?
+                        .uses(keys(aws, elb::BALANCER, balancers));
+                    Some(
+                        service
+                            .data("name", it.service_name())
+                            .draining(it.service_state() == Some(&ServiceState::Deleting)),
+                    )
+                });
         Ok(services.collect())
     }
 
@@ -51,16 +63,37 @@ impl Handler for EndpointServices {
             vpc_endpoint_connections
         )?;
         let open = connections.into_iter().filter(|it| {
-            let state = it.vpc_endpoint_state().map(|state| state.as_str().to_lowercase());
+            let state = it
+                .vpc_endpoint_state()
+                .map(|state| state.as_str().to_lowercase());
             matches!(state.as_deref(), Some("available" | "pendingacceptance"))
         });
-        for endpoints in open.filter_map(|it| it.vpc_endpoint_id).collect::<Vec<_>>().chunks(25) {
-            let reject =
-                aws.ec2().reject_vpc_endpoint_connections().service_id(id).set_vpc_endpoint_ids(Some(endpoints.into()));
-            refusal(REJECT, aws.send(REJECT, || reject.clone().send()).await?.unsuccessful(), None)?;
+        for endpoints in open
+            .filter_map(|it| it.vpc_endpoint_id)
+            .collect::<Vec<_>>()
+            .chunks(25)
+        {
+            let reject = aws
+                .ec2()
+                .reject_vpc_endpoint_connections()
+                .service_id(id)
+                .set_vpc_endpoint_ids(Some(endpoints.into()));
+            refusal(
+                REJECT,
+                aws.send(REJECT, || reject.clone().send())
+                    .await?
+                    .unsuccessful(),
+                None,
+            )?;
         }
-        let reply =
-            aws.send(DELETE, || aws.ec2().delete_vpc_endpoint_service_configurations().service_ids(id).send()).await?;
+        let reply = aws
+            .send(DELETE, || {
+                aws.ec2()
+                    .delete_vpc_endpoint_service_configurations()
+                    .service_ids(id)
+                    .send()
+            })
+            .await?;
         refusal(DELETE, reply.unsuccessful(), None).map(|()| Step::Accepted(None))
     }
 }

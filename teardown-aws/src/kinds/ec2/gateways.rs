@@ -30,8 +30,15 @@ impl Handler for InternetGateways {
             internet_gateways
         )?;
         let gateways = all.iter().filter_map(|it| {
-            let vpc = it.attachments().iter().find_map(|attachment| attachment.vpc_id());
-            Some(found(aws, INTERNET_GATEWAY, it.internet_gateway_id(), it.tags())?.holds_vpc(vpc).data("vpc", vpc))
+            let vpc = it
+                .attachments()
+                .iter()
+                .find_map(|attachment| attachment.vpc_id());
+            Some(
+                found(aws, INTERNET_GATEWAY, it.internet_gateway_id(), it.tags())?
+                    .holds_vpc(vpc)
+                    .data("vpc", vpc),
+            )
         });
         Ok(gateways.collect())
     }
@@ -39,11 +46,24 @@ impl Handler for InternetGateways {
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
         let id = item.key.id();
         if let Some(vpc) = item.data["vpc"].as_str() {
-            let request = || aws.ec2().detach_internet_gateway().internet_gateway_id(id).vpc_id(vpc).send();
-            aws.send("ec2:DetachInternetGateway", request).await.if_found()?;
+            let request = || {
+                aws.ec2()
+                    .detach_internet_gateway()
+                    .internet_gateway_id(id)
+                    .vpc_id(vpc)
+                    .send()
+            };
+            aws.send("ec2:DetachInternetGateway", request)
+                .await
+                .if_found()?;
         }
-        aws.remove("ec2:DeleteInternetGateway", || aws.ec2().delete_internet_gateway().internet_gateway_id(id).send())
-            .await
+        aws.remove("ec2:DeleteInternetGateway", || {
+            aws.ec2()
+                .delete_internet_gateway()
+                .internet_gateway_id(id)
+                .send()
+        })
+        .await
     }
 }
 
@@ -52,7 +72,9 @@ pub(crate) struct EgressOnlyGateways;
 #[async_trait]
 impl Handler for EgressOnlyGateways {
     fn spec(&self) -> Spec {
-        Spec::new(EGRESS_ONLY_GATEWAY).plumbing().vetoes(&[super::VPC])
+        Spec::new(EGRESS_ONLY_GATEWAY)
+            .plumbing()
+            .vetoes(&[super::VPC])
     }
 
     /// Lists all: there is no filter by id or VPC.
@@ -66,16 +88,33 @@ impl Handler for EgressOnlyGateways {
             egress_only_internet_gateways
         )?;
         let gateways = all.iter().filter_map(|it| {
-            let vpc = it.attachments().iter().find_map(|attachment| attachment.vpc_id());
-            Some(found(aws, EGRESS_ONLY_GATEWAY, it.egress_only_internet_gateway_id(), it.tags())?.holds_vpc(vpc))
+            let vpc = it
+                .attachments()
+                .iter()
+                .find_map(|attachment| attachment.vpc_id());
+            Some(
+                found(
+                    aws,
+                    EGRESS_ONLY_GATEWAY,
+                    it.egress_only_internet_gateway_id(),
+                    it.tags(),
+                )?
+                .holds_vpc(vpc),
+            )
         });
         Ok(gateways.collect())
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
         let id = item.key.id();
-        let request = || aws.ec2().delete_egress_only_internet_gateway().egress_only_internet_gateway_id(id).send();
-        aws.remove("ec2:DeleteEgressOnlyInternetGateway", request).await
+        let request = || {
+            aws.ec2()
+                .delete_egress_only_internet_gateway()
+                .egress_only_internet_gateway_id(id)
+                .send()
+        };
+        aws.remove("ec2:DeleteEgressOnlyInternetGateway", request)
+            .await
     }
 }
 
@@ -89,19 +128,36 @@ impl Handler for CarrierGateways {
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         let filters = filters(aws, query, "carrier-gateway-id");
-        let all =
-            describe!(aws, "ec2:DescribeCarrierGateways", describe_carrier_gateways, filters, 1000, carrier_gateways);
+        let all = describe!(
+            aws,
+            "ec2:DescribeCarrierGateways",
+            describe_carrier_gateways,
+            filters,
+            1000,
+            carrier_gateways
+        );
         // Regions without Wavelength zones do not have the call.
         let all = all.unless(ErrorKind::Unsupported)?.unwrap_or_default();
-        let gateways = all.iter().filter(|it| it.state() != Some(&CarrierGatewayState::Deleted)).filter_map(|it| {
-            let gateway = found(aws, CARRIER_GATEWAY, it.carrier_gateway_id(), it.tags())?.holds_vpc(it.vpc_id());
-            Some(gateway.draining(it.state() == Some(&CarrierGatewayState::Deleting)))
-        });
+        let gateways = all
+            .iter()
+            .filter(|it| it.state() != Some(&CarrierGatewayState::Deleted))
+            .filter_map(|it| {
+                let gateway = found(aws, CARRIER_GATEWAY, it.carrier_gateway_id(), it.tags())?
+                    .holds_vpc(it.vpc_id());
+                Some(gateway.draining(it.state() == Some(&CarrierGatewayState::Deleting)))
+            });
         Ok(gateways.collect())
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        let request = || aws.ec2().delete_carrier_gateway().carrier_gateway_id(item.key.id()).send();
-        aws.send("ec2:DeleteCarrierGateway", request).await.map(|_| Step::Accepted(None))
+        let request = || {
+            aws.ec2()
+                .delete_carrier_gateway()
+                .carrier_gateway_id(item.key.id())
+                .send()
+        };
+        aws.send("ec2:DeleteCarrierGateway", request)
+            .await
+            .map(|_| Step::Accepted(None))
     }
 }

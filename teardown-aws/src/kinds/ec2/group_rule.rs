@@ -16,7 +16,10 @@ pub(crate) struct GroupRules;
 #[async_trait]
 impl Handler for GroupRules {
     fn spec(&self) -> Spec {
-        Spec::new(GROUP_RULE).untagged().plumbing().vetoes(&[SECURITY_GROUP])
+        Spec::new(GROUP_RULE)
+            .untagged()
+            .plumbing()
+            .vetoes(&[SECURITY_GROUP])
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
@@ -29,7 +32,10 @@ impl Handler for GroupRules {
                 .data("group", group)
                 .data("egress", it.is_egress())
                 .uses(keys(aws, SECURITY_GROUP, named))
-                .each(keys(aws, SECURITY_GROUP, (!is_ours).then_some(group)), Resource::needed_by);
+                .each(
+                    keys(aws, SECURITY_GROUP, (!is_ours).then_some(group)),
+                    Resource::needed_by,
+                );
             (is_ours || named.is_some()).then_some(rule)
         });
         Ok(rules.collect())
@@ -37,13 +43,28 @@ impl Handler for GroupRules {
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
         let group = item.data["group"].as_str().unwrap_or_default();
-        revoke(aws, group, item.data["egress"] == true, vec![item.key.id().into()]).await.if_found().map(|_| Step::Gone)
+        revoke(
+            aws,
+            group,
+            item.data["egress"] == true,
+            vec![item.key.id().into()],
+        )
+        .await
+        .if_found()
+        .map(|_| Step::Gone)
     }
 }
 
 async fn describe_rules(aws: &Session<'_>, query: Query<'_>) -> Result<Vec<SecurityGroupRule>> {
     let filters = filters(aws, query, "security-group-rule-id");
-    describe!(aws, "ec2:DescribeSecurityGroupRules", describe_security_group_rules, filters, 1000, security_group_rules)
+    describe!(
+        aws,
+        "ec2:DescribeSecurityGroupRules",
+        describe_security_group_rules,
+        filters,
+        1000,
+        security_group_rules
+    )
 }
 
 fn named_group(rule: &SecurityGroupRule) -> Option<&str> {
@@ -54,9 +75,12 @@ fn named_group(rule: &SecurityGroupRule) -> Option<&str> {
 pub(super) async fn revoke_all(aws: &Session<'_>, group: &str, other: &str) -> Result<()> {
     let rules = describe_rules(aws, Query::Filter("group-id", &[group.into()])).await?;
     for egress in [false, true] {
-        let naming =
-            rules.iter().filter(|it| named_group(it) == Some(other) && it.is_egress().unwrap_or(false) == egress);
-        let ids: Vec<String> = naming.filter_map(|it| it.security_group_rule_id.clone()).collect();
+        let naming = rules.iter().filter(|it| {
+            named_group(it) == Some(other) && it.is_egress().unwrap_or(false) == egress
+        });
+        let ids: Vec<String> = naming
+            .filter_map(|it| it.security_group_rule_id.clone())
+            .collect();
         if !ids.is_empty() {
             revoke(aws, group, egress, ids).await.if_found()?;
         }
@@ -66,10 +90,22 @@ pub(super) async fn revoke_all(aws: &Session<'_>, group: &str, other: &str) -> R
 
 async fn revoke(aws: &Session<'_>, group: &str, egress: bool, ids: Vec<String>) -> Result<()> {
     if egress {
-        let request = aws.ec2().revoke_security_group_egress().group_id(group).set_security_group_rule_ids(Some(ids));
-        aws.send("ec2:RevokeSecurityGroupEgress", || request.clone().send()).await.map(drop)
+        let request = aws
+            .ec2()
+            .revoke_security_group_egress()
+            .group_id(group)
+            .set_security_group_rule_ids(Some(ids));
+        aws.send("ec2:RevokeSecurityGroupEgress", || request.clone().send())
+            .await
+            .map(drop)
     } else {
-        let request = aws.ec2().revoke_security_group_ingress().group_id(group).set_security_group_rule_ids(Some(ids));
-        aws.send("ec2:RevokeSecurityGroupIngress", || request.clone().send()).await.map(drop)
+        let request = aws
+            .ec2()
+            .revoke_security_group_ingress()
+            .group_id(group)
+            .set_security_group_rule_ids(Some(ids));
+        aws.send("ec2:RevokeSecurityGroupIngress", || request.clone().send())
+            .await
+            .map(drop)
     }
 }

@@ -22,28 +22,65 @@ impl Handler for Images {
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         let filters = own(aws, query, "image-id");
         let page = |token| {
-            let request = aws.ec2().describe_images().owners("self").include_deprecated(true).include_disabled(true);
-            request.set_filters(filters.clone()).max_results(1000).set_next_token(token).send()
+            let request = aws
+                .ec2()
+                .describe_images()
+                .owners("self")
+                .include_deprecated(true)
+                .include_disabled(true);
+            request
+                .set_filters(filters.clone())
+                .max_results(1000)
+                .set_next_token(token)
+                .send()
         };
-        let all = aws.pages("ec2:DescribeImages", page, |page| (page.images, page.next_token)).await?;
-        let images = all.iter().filter(|it| it.state() != Some(&ImageState::Deregistered)).filter_map(|it| {
-            let snapshots =
-                keys(aws, SNAPSHOT, it.block_device_mappings().iter().filter_map(|it| it.ebs()?.snapshot_id()));
-            let guarded = it.deregistration_protection().is_some_and(|protection| protection.starts_with("enabled"));
-            let mut image = found(aws, IMAGE, it.image_id(), it.tags())?.uses(snapshots.clone()).with_parts(snapshots);
-            image.resource.created = it.creation_date().and_then(|date| date.parse().ok());
-            Some(spare_backups(image.obstacle(guarded.then(|| protected("deregistration protection")))))
-        });
+        let all = aws
+            .pages("ec2:DescribeImages", page, |page| {
+                (page.images, page.next_token)
+            })
+            .await?;
+        let images = all
+            .iter()
+            .filter(|it| it.state() != Some(&ImageState::Deregistered))
+            .filter_map(|it| {
+                let snapshots = keys(
+                    aws,
+                    SNAPSHOT,
+                    it.block_device_mappings()
+                        .iter()
+                        .filter_map(|it| it.ebs()?.snapshot_id()),
+                );
+                let guarded = it
+                    .deregistration_protection()
+                    .is_some_and(|protection| protection.starts_with("enabled"));
+                let mut image = found(aws, IMAGE, it.image_id(), it.tags())?
+                    .uses(snapshots.clone())
+                    .with_parts(snapshots);
+                image.resource.created = it.creation_date().and_then(|date| date.parse().ok());
+                Some(spare_backups(image.obstacle(
+                    guarded.then(|| protected("deregistration protection")),
+                )))
+            });
         Ok(images.collect())
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        aws.remove("ec2:DeregisterImage", || aws.ec2().deregister_image().image_id(item.key.id()).send()).await
+        aws.remove("ec2:DeregisterImage", || {
+            aws.ec2().deregister_image().image_id(item.key.id()).send()
+        })
+        .await
     }
 
     async fn unprotect(&self, aws: &Session<'_>, item: &Item) -> Result<()> {
-        let request = || aws.ec2().disable_image_deregistration_protection().image_id(item.key.id()).send();
-        aws.send("ec2:DisableImageDeregistrationProtection", request).await.map(drop)
+        let request = || {
+            aws.ec2()
+                .disable_image_deregistration_protection()
+                .image_id(item.key.id())
+                .send()
+        };
+        aws.send("ec2:DisableImageDeregistrationProtection", request)
+            .await
+            .map(drop)
     }
 }
 
@@ -60,17 +97,31 @@ impl Handler for Snapshots {
         let filters = own(aws, query, "snapshot-id");
         let page = |token| {
             let request = aws.ec2().describe_snapshots().owner_ids("self");
-            request.set_filters(filters.clone()).max_results(1000).set_next_token(token).send()
+            request
+                .set_filters(filters.clone())
+                .max_results(1000)
+                .set_next_token(token)
+                .send()
         };
-        let all = aws.pages("ec2:DescribeSnapshots", page, |page| (page.snapshots, page.next_token)).await?;
-        let snapshots = all
-            .iter()
-            .filter_map(|it| Some(found(aws, SNAPSHOT, it.snapshot_id(), it.tags())?.created(it.start_time())));
+        let all = aws
+            .pages("ec2:DescribeSnapshots", page, |page| {
+                (page.snapshots, page.next_token)
+            })
+            .await?;
+        let snapshots = all.iter().filter_map(|it| {
+            Some(found(aws, SNAPSHOT, it.snapshot_id(), it.tags())?.created(it.start_time()))
+        });
         Ok(snapshots.map(spare_backups).collect())
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        aws.remove("ec2:DeleteSnapshot", || aws.ec2().delete_snapshot().snapshot_id(item.key.id()).send()).await
+        aws.remove("ec2:DeleteSnapshot", || {
+            aws.ec2()
+                .delete_snapshot()
+                .snapshot_id(item.key.id())
+                .send()
+        })
+        .await
     }
 }
 

@@ -82,8 +82,13 @@ use describe;
 
 fn filter<V: AsRef<str>>(name: &str, values: impl IntoIterator<Item = V>) -> Filter {
     // Each wildcard or escape in a value becomes "any one character", so the value still matches itself.
-    let values = values.into_iter().map(|value| value.as_ref().replace(['*', '\\'], "?"));
-    Filter::builder().name(name).set_values(Some(values.collect())).build()
+    let values = values
+        .into_iter()
+        .map(|value| value.as_ref().replace(['*', '\\'], "?"));
+    Filter::builder()
+        .name(name)
+        .set_values(Some(values.collect()))
+        .build()
 }
 
 /// The filters for `query`. `None` lists everything.
@@ -92,9 +97,16 @@ pub(crate) fn filters(aws: &Session<'_>, query: Query<'_>, id_filter: &str) -> O
         Query::All => return None,
         Query::Ids(ids) => filter(id_filter, ids),
         Query::Filter(name, values) => filter(name, values),
-        Query::Ours(_) => match &marks::search_terms(aws.cx.selector()).into_iter().collect::<Vec<_>>()[..] {
-            [(key, values)] if values.len() <= FILTER_VALUES => filter(&format!("tag:{key}"), values),
-            terms if (1..=FILTER_VALUES).contains(&terms.len()) => filter("tag-key", terms.iter().map(|(key, _)| key)),
+        Query::Ours(_) => match &marks::search_terms(aws.cx.selector())
+            .into_iter()
+            .collect::<Vec<_>>()[..]
+        {
+            [(key, values)] if values.len() <= FILTER_VALUES => {
+                filter(&format!("tag:{key}"), values)
+            }
+            terms if (1..=FILTER_VALUES).contains(&terms.len()) => {
+                filter("tag-key", terms.iter().map(|(key, _)| key))
+            }
             _ => return None,
         },
     };
@@ -107,38 +119,81 @@ fn found(aws: &Session<'_>, kind: &str, id: Option<&str>, tags: &[Tag]) -> Optio
 }
 
 /// The keys for a list of ids, or for an optional one.
-pub(super) fn keys<I: AsRef<str>>(aws: &Session<'_>, kind: &str, ids: impl IntoIterator<Item = I>) -> Vec<Key> {
-    ids.into_iter().filter(|id| !id.as_ref().is_empty()).map(|id| aws.key(kind, id.as_ref())).collect()
+pub(super) fn keys<I: AsRef<str>>(
+    aws: &Session<'_>,
+    kind: &str,
+    ids: impl IntoIterator<Item = I>,
+) -> Vec<Key> {
+    ids.into_iter()
+        .filter(|id| !id.as_ref().is_empty())
+        .map(|id| aws.key(kind, id.as_ref()))
+        .collect()
 }
 
 /// What a VPC is born with cannot be deleted by itself.
 fn part_of_vpc(aws: &Session<'_>, found: Found, vpc: Option<&str>) -> Found {
     let goes_with = |it: teardown_core::Resource, vpc: Key| {
-        it.goes_with(vpc.clone()).derived_from([vpc], "is a default of our VPC")
+        it.goes_with(vpc.clone())
+            .derived_from([vpc], "is a default of our VPC")
     };
-    found.in_vpc(vpc).data("default", true).each(keys(aws, VPC, vpc), goes_with)
+    found
+        .in_vpc(vpc)
+        .data("default", true)
+        .each(keys(aws, VPC, vpc), goes_with)
 }
 
 /// The failure for `id`, if any, inside a successful reply.
 fn refusal(action: &str, unsuccessful: &[UnsuccessfulItem], id: Option<&str>) -> Result<()> {
-    let about = |item: &&UnsuccessfulItem| id.is_none() || item.resource_id().is_none_or(|own| Some(own) == id);
-    let Some(item) = unsuccessful.iter().find(about) else { return Ok(()) };
-    let (code, message) = item.error().map(|error| (error.code(), error.message())).unwrap_or_default();
-    Err(from_code(action, code.unwrap_or("Unknown"), message.unwrap_or("no message"), None))
+    let about = |item: &&UnsuccessfulItem| {
+        id.is_none() || item.resource_id().is_none_or(|own| Some(own) == id)
+    };
+    let Some(item) = unsuccessful.iter().find(about) else {
+        return Ok(());
+    };
+    let (code, message) = item
+        .error()
+        .map(|error| (error.code(), error.message()))
+        .unwrap_or_default();
+    Err(from_code(
+        action,
+        code.unwrap_or("Unknown"),
+        message.unwrap_or("no message"),
+        None,
+    ))
 }
 
 pub(crate) async fn adopt(aws: &Session<'_>, item: &Item) -> Result<()> {
-    let Some(term) = item.owner().and_then(|owner| owner.terms().first()) else { return Ok(()) };
-    let tags: Vec<_> = term.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect();
-    let request = || aws.ec2().create_tags().resources(item.key.id()).set_tags(Some(tags.clone())).send();
+    let Some(term) = item.owner().and_then(|owner| owner.terms().first()) else {
+        return Ok(());
+    };
+    let tags: Vec<_> = term
+        .iter()
+        .map(|(key, value)| Tag::builder().key(key).value(value).build())
+        .collect();
+    let request = || {
+        aws.ec2()
+            .create_tags()
+            .resources(item.key.id())
+            .set_tags(Some(tags.clone()))
+            .send()
+    };
     aws.send("ec2:CreateTags", request).await.map(drop)
 }
 
 /// Giving the value makes EC2 remove a tag only if it still says "shared".
 pub(super) async fn untag(aws: &Session<'_>, item: &Item, keys: &[String]) -> Result<()> {
-    let tags: Vec<_> = keys.iter().map(|key| Tag::builder().key(key).value("shared").build()).collect();
+    let tags: Vec<_> = keys
+        .iter()
+        .map(|key| Tag::builder().key(key).value("shared").build())
+        .collect();
     let id = item.data["id"].as_str().unwrap_or(item.key.id());
-    aws.send("ec2:DeleteTags", || aws.ec2().delete_tags().resources(id).set_tags(Some(tags.clone())).send())
-        .await
-        .map(drop)
+    aws.send("ec2:DeleteTags", || {
+        aws.ec2()
+            .delete_tags()
+            .resources(id)
+            .set_tags(Some(tags.clone()))
+            .send()
+    })
+    .await
+    .map(drop)
 }

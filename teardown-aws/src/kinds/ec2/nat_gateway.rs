@@ -21,26 +21,56 @@ impl Handler for NatGateways {
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         let filters = filters(aws, query, "nat-gateway-id");
         let page = |token| {
-            aws.ec2().describe_nat_gateways().set_filter(filters.clone()).max_results(1000).set_next_token(token).send()
+            aws.ec2()
+                .describe_nat_gateways()
+                .set_filter(filters.clone())
+                .max_results(1000)
+                .set_next_token(token)
+                .send()
         };
-        let all = aws.pages("ec2:DescribeNatGateways", page, |page| (page.nat_gateways, page.next_token)).await?;
+        let all = aws
+            .pages("ec2:DescribeNatGateways", page, |page| {
+                (page.nat_gateways, page.next_token)
+            })
+            .await?;
         // One that failed to start holds nothing, and is dropped by AWS.
-        let live =
-            all.iter().filter(|it| !matches!(it.state(), Some(NatGatewayState::Deleted | NatGatewayState::Failed)));
+        let live = all.iter().filter(|it| {
+            !matches!(
+                it.state(),
+                Some(NatGatewayState::Deleted | NatGatewayState::Failed)
+            )
+        });
         let gateways = live.filter_map(|it| {
-            let addresses = keys(aws, ADDRESS, it.nat_gateway_addresses().iter().filter_map(|it| it.allocation_id()));
+            let addresses = keys(
+                aws,
+                ADDRESS,
+                it.nat_gateway_addresses()
+                    .iter()
+                    .filter_map(|it| it.allocation_id()),
+            );
             let gateway = found(aws, NAT_GATEWAY, it.nat_gateway_id(), it.tags())?
                 .holds_vpc(it.vpc_id())
                 .data("public", !addresses.is_empty())
                 .uses(addresses)
                 .uses(keys(aws, SUBNET, it.subnet_id()));
-            Some(gateway.created(it.create_time()).draining(it.state() == Some(&NatGatewayState::Deleting)))
+            Some(
+                gateway
+                    .created(it.create_time())
+                    .draining(it.state() == Some(&NatGatewayState::Deleting)),
+            )
         });
         Ok(gateways.collect())
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        let request = || aws.ec2().delete_nat_gateway().nat_gateway_id(item.key.id()).send();
-        aws.send("ec2:DeleteNatGateway", request).await.map(|_| Step::Accepted(None))
+        let request = || {
+            aws.ec2()
+                .delete_nat_gateway()
+                .nat_gateway_id(item.key.id())
+                .send()
+        };
+        aws.send("ec2:DeleteNatGateway", request)
+            .await
+            .map(|_| Step::Accepted(None))
     }
 }

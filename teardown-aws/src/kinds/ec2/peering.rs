@@ -31,18 +31,31 @@ impl Handler for Peerings {
         let peerings = all.iter().filter_map(|it| {
             let state = it.status().and_then(|status| status.code());
             // These cannot be deleted, connect nothing, and are dropped by AWS.
-            if matches!(state, Some(State::Deleted | State::Failed | State::Rejected | State::Expired)) {
+            if matches!(
+                state,
+                Some(State::Deleted | State::Failed | State::Rejected | State::Expired)
+            ) {
                 return None;
             }
-            let ends = [it.requester_vpc_info(), it.accepter_vpc_info()].into_iter().filter_map(|end| end?.vpc_id());
-            let peering = found(aws, PEERING, it.vpc_peering_connection_id(), it.tags())?.uses(keys(aws, VPC, ends));
+            let ends = [it.requester_vpc_info(), it.accepter_vpc_info()]
+                .into_iter()
+                .filter_map(|end| end?.vpc_id());
+            let peering = found(aws, PEERING, it.vpc_peering_connection_id(), it.tags())?
+                .uses(keys(aws, VPC, ends));
             Some(peering.draining(state == Some(&State::Deleting)))
         });
         Ok(peerings.collect())
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        let request = || aws.ec2().delete_vpc_peering_connection().vpc_peering_connection_id(item.key.id()).send();
-        aws.send("ec2:DeleteVpcPeeringConnection", request).await.map(|_| Step::Accepted(None))
+        let request = || {
+            aws.ec2()
+                .delete_vpc_peering_connection()
+                .vpc_peering_connection_id(item.key.id())
+                .send()
+        };
+        aws.send("ec2:DeleteVpcPeeringConnection", request)
+            .await
+            .map(|_| Step::Accepted(None))
     }
 }

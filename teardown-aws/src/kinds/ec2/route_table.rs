@@ -21,21 +21,44 @@ impl Handler for RouteTables {
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         let filters = filters(aws, query, "route-table-id");
-        let all = describe!(aws, "ec2:DescribeRouteTables", describe_route_tables, filters, 100, route_tables)?;
+        let all = describe!(
+            aws,
+            "ec2:DescribeRouteTables",
+            describe_route_tables,
+            filters,
+            100,
+            route_tables
+        )?;
         let tables = all.iter().filter_map(|it| {
-            let hops: Vec<Key> = it.routes().iter().flat_map(|route| next_hops(aws, route)).collect();
+            let hops: Vec<Key> = it
+                .routes()
+                .iter()
+                .flat_map(|route| next_hops(aws, route))
+                .collect();
             let plain = it.tags().is_empty() && hops.is_empty() && !matches!(query, Query::Ids(_));
-            let subnets = keys(aws, ec2::SUBNET, it.associations().iter().filter_map(|link| link.subnet_id()));
+            let subnets = keys(
+                aws,
+                ec2::SUBNET,
+                it.associations().iter().filter_map(|link| link.subnet_id()),
+            );
             let table = found(aws, ROUTE_TABLE, it.route_table_id(), it.tags())?
                 .each(hops, Resource::needs)
                 .data("subnets", subnets.iter().map(Key::id).collect::<Vec<_>>())
                 .each(subnets, Resource::needed_by);
-            if it.associations().iter().any(|link| link.main() == Some(true)) {
+            if it
+                .associations()
+                .iter()
+                .any(|link| link.main() == Some(true))
+            {
                 // Any subnet without a table of its own uses the main one.
                 let table = table.each(keys(aws, ec2::VPC, it.vpc_id()), Resource::needed_by);
                 return (!plain).then(|| part_of_vpc(aws, table, it.vpc_id()));
             }
-            let links: Vec<_> = it.associations().iter().filter_map(|link| link.route_table_association_id()).collect();
+            let links: Vec<_> = it
+                .associations()
+                .iter()
+                .filter_map(|link| link.route_table_association_id())
+                .collect();
             Some(table.holds_vpc(it.vpc_id()).data("associations", links))
         });
         Ok(tables.collect())
@@ -43,11 +66,25 @@ impl Handler for RouteTables {
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
         let disassociate = |id| async move {
-            let request = || aws.ec2().disassociate_route_table().association_id(id).send();
-            aws.send("ec2:DisassociateRouteTable", request).await.if_found()
+            let request = || {
+                aws.ec2()
+                    .disassociate_route_table()
+                    .association_id(id)
+                    .send()
+            };
+            aws.send("ec2:DisassociateRouteTable", request)
+                .await
+                .if_found()
         };
-        futures::future::try_join_all(Found::strings(item, "associations").map(disassociate)).await?;
-        aws.remove("ec2:DeleteRouteTable", || aws.ec2().delete_route_table().route_table_id(item.key.id()).send()).await
+        futures::future::try_join_all(Found::strings(item, "associations").map(disassociate))
+            .await?;
+        aws.remove("ec2:DeleteRouteTable", || {
+            aws.ec2()
+                .delete_route_table()
+                .route_table_id(item.key.id())
+                .send()
+        })
+        .await
     }
 }
 
@@ -57,11 +94,16 @@ fn next_hops(aws: &Session<'_>, route: &Route) -> Vec<Key> {
         (ec2::INTERNET_GATEWAY, gateway("igw-")),
         (ec2::ENDPOINT, gateway("vpce-")),
         (ec2::NAT_GATEWAY, route.nat_gateway_id()),
-        (ec2::EGRESS_ONLY_GATEWAY, route.egress_only_internet_gateway_id()),
+        (
+            ec2::EGRESS_ONLY_GATEWAY,
+            route.egress_only_internet_gateway_id(),
+        ),
         (ec2::CARRIER_GATEWAY, route.carrier_gateway_id()),
         (ec2::PEERING, route.vpc_peering_connection_id()),
         (ec2::INTERFACE, route.network_interface_id()),
         (ec2::INSTANCE, route.instance_id()),
     ];
-    hops.into_iter().flat_map(|(kind, id)| keys(aws, kind, id)).collect()
+    hops.into_iter()
+        .flat_map(|(kind, id)| keys(aws, kind, id))
+        .collect()
 }

@@ -19,11 +19,19 @@ impl Handler for SecurityGroups {
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         let filters = filters(aws, query, "group-id");
-        let all =
-            describe!(aws, "ec2:DescribeSecurityGroups", describe_security_groups, filters, 1000, security_groups)?;
+        let all = describe!(
+            aws,
+            "ec2:DescribeSecurityGroups",
+            describe_security_groups,
+            filters,
+            1000,
+            security_groups
+        )?;
         let groups = all.iter().filter_map(|it| {
             let rules = it.ip_permissions().iter().chain(it.ip_permissions_egress());
-            let named = rules.flat_map(|rule| rule.user_id_group_pairs()).filter_map(|pair| pair.group_id());
+            let named = rules
+                .flat_map(|rule| rule.user_id_group_pairs())
+                .filter_map(|pair| pair.group_id());
             let mut named: Vec<&str> = named.filter(|&id| Some(id) != it.group_id()).collect();
             named.sort_unstable();
             named.dedup();
@@ -31,7 +39,9 @@ impl Handler for SecurityGroups {
             group.resource.name = group.resource.name.or(it.group_name.clone());
             let plain = it.tags().is_empty() && named.is_empty() && !matches!(query, Query::Ids(_));
             let group = match aws.cx.selects(&group.resource.tags) {
-                true => group.each(keys(aws, SECURITY_GROUP, named), |it, other| it.uses(other).detachable()),
+                true => group.each(keys(aws, SECURITY_GROUP, named), |it, other| {
+                    it.uses(other).detachable()
+                }),
                 false => group.data("names", named),
             };
             match it.group_name() {
@@ -43,7 +53,13 @@ impl Handler for SecurityGroups {
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        aws.remove("ec2:DeleteSecurityGroup", || aws.ec2().delete_security_group().group_id(item.key.id()).send()).await
+        aws.remove("ec2:DeleteSecurityGroup", || {
+            aws.ec2()
+                .delete_security_group()
+                .group_id(item.key.id())
+                .send()
+        })
+        .await
     }
 
     async fn detach(&self, aws: &Session<'_>, from: &Item, to: &Resource) -> Result<()> {

@@ -15,7 +15,9 @@ pub(crate) struct Volumes;
 #[async_trait]
 impl Handler for Volumes {
     fn spec(&self) -> Spec {
-        Spec::new(VOLUME).takes(3).vetoes(&[INSTANCE, crate::kinds::AUTO_SCALING_GROUP])
+        Spec::new(VOLUME)
+            .takes(3)
+            .vetoes(&[INSTANCE, crate::kinds::AUTO_SCALING_GROUP])
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
@@ -28,16 +30,29 @@ impl Handler for Volumes {
             volumes,
             include_managed_resources
         )?;
-        let volumes = all.iter().filter(|it| it.state() != Some(&VolumeState::Deleted)).filter_map(|it| {
-            let instances = it.attachments().iter().filter_map(|attachment| attachment.instance_id());
-            let volume = found(aws, VOLUME, it.volume_id(), it.tags())?.used_by(keys(aws, INSTANCE, instances));
-            Some(volume.created(it.create_time()).draining(it.state() == Some(&VolumeState::Deleting)))
-        });
+        let volumes = all
+            .iter()
+            .filter(|it| it.state() != Some(&VolumeState::Deleted))
+            .filter_map(|it| {
+                let instances = it
+                    .attachments()
+                    .iter()
+                    .filter_map(|attachment| attachment.instance_id());
+                let volume = found(aws, VOLUME, it.volume_id(), it.tags())?
+                    .used_by(keys(aws, INSTANCE, instances));
+                Some(
+                    volume
+                        .created(it.create_time())
+                        .draining(it.state() == Some(&VolumeState::Deleting)),
+                )
+            });
         Ok(volumes.collect())
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
         let request = || aws.ec2().delete_volume().volume_id(item.key.id()).send();
-        aws.send("ec2:DeleteVolume", request).await.map(|_| Step::Accepted(None))
+        aws.send("ec2:DeleteVolume", request)
+            .await
+            .map(|_| Step::Accepted(None))
     }
 }

@@ -18,16 +18,29 @@ impl Handler for Vpcs {
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
-        let all = describe!(aws, "ec2:DescribeVpcs", describe_vpcs, filters(aws, query, "vpc-id"), 1000, vpcs)?;
+        let all = describe!(
+            aws,
+            "ec2:DescribeVpcs",
+            describe_vpcs,
+            filters(aws, query, "vpc-id"),
+            1000,
+            vpcs
+        )?;
         let vpcs = all.iter().filter_map(|it| {
             let vpc = found(aws, VPC, it.vpc_id(), it.tags())?;
-            Some(vpc.in_vpc(it.vpc_id()).uses(keys(aws, DHCP_OPTIONS, it.dhcp_options_id())))
+            Some(
+                vpc.in_vpc(it.vpc_id())
+                    .uses(keys(aws, DHCP_OPTIONS, it.dhcp_options_id())),
+            )
         });
         Ok(vpcs.collect())
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        aws.remove("ec2:DeleteVpc", || aws.ec2().delete_vpc().vpc_id(item.key.id()).send()).await
+        aws.remove("ec2:DeleteVpc", || {
+            aws.ec2().delete_vpc().vpc_id(item.key.id()).send()
+        })
+        .await
     }
 }
 
@@ -41,12 +54,27 @@ impl Handler for DhcpOptions {
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         let filters = filters(aws, query, "dhcp-options-id");
-        let all = describe!(aws, "ec2:DescribeDhcpOptions", describe_dhcp_options, filters, 1000, dhcp_options)?;
-        Ok(all.iter().filter_map(|it| found(aws, DHCP_OPTIONS, it.dhcp_options_id(), it.tags())).collect())
+        let all = describe!(
+            aws,
+            "ec2:DescribeDhcpOptions",
+            describe_dhcp_options,
+            filters,
+            1000,
+            dhcp_options
+        )?;
+        Ok(all
+            .iter()
+            .filter_map(|it| found(aws, DHCP_OPTIONS, it.dhcp_options_id(), it.tags()))
+            .collect())
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        let request = || aws.ec2().delete_dhcp_options().dhcp_options_id(item.key.id()).send();
+        let request = || {
+            aws.ec2()
+                .delete_dhcp_options()
+                .dhcp_options_id(item.key.id())
+                .send()
+        };
         aws.remove("ec2:DeleteDhcpOptions", request).await
     }
 }

@@ -17,5 +17,6 @@ pub(crate) const FILE_SYSTEM: &str = "efs:file-system";
 pub(crate) const MOUNT_TARGET: &str = "efs:mount-target";
 
 fn unless_deleted(found: Found, state: Option<&LifeCycleState>) -> Option<Found> {
-    (state != Some(&LifeCycleState::Deleted)).then(|| found.draining(state == Some(&LifeCycleState::Deleting)))
+    (state != Some(&LifeCycleState::Deleted))
+        .then(|| found.draining(state == Some(&LifeCycleState::Deleting)))
 }

@@ -24,24 +24,47 @@ pub(crate) struct Balancers;
 impl Handler for Balancers {
     fn spec(&self) -> Spec {
         // The time is that of its interfaces, which linger.
-        Spec::new(BALANCER).arn_type("elasticloadbalancing:loadbalancer").plumbing().takes(30)
+        Spec::new(BALANCER)
+            .arn_type("elasticloadbalancing:loadbalancer")
+            .plumbing()
+            .takes(30)
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
-        let page = |marker| aws.elbv2().describe_load_balancers().page_size(400).set_marker(marker).send();
+        let page = |marker| {
+            aws.elbv2()
+                .describe_load_balancers()
+                .page_size(400)
+                .set_marker(marker)
+                .send()
+        };
         let action = "elasticloadbalancing:DescribeLoadBalancers";
-        let all = aws.pages(action, page, |page| (page.load_balancers, page.next_marker)).await?;
-        let arns = all.iter().filter_map(|it| it.load_balancer_arn.clone()).collect();
+        let all = aws
+            .pages(action, page, |page| (page.load_balancers, page.next_marker))
+            .await?;
+        let arns = all
+            .iter()
+            .filter_map(|it| it.load_balancer_arn.clone())
+            .collect();
         let mut tags = read_tags(query, arns, |arns| v2_tags(aws, arns)).await?;
         let balancers = all.iter().filter_map(|it| {
             let (arn, zones) = (it.load_balancer_arn()?, it.availability_zones());
-            let addresses =
-                zones.iter().flat_map(|zone| zone.load_balancer_addresses()).filter_map(|it| it.allocation_id());
+            let addresses = zones
+                .iter()
+                .flat_map(|zone| zone.load_balancer_addresses())
+                .filter_map(|it| it.allocation_id());
             let mut balancer = Found::new(aws.key(BALANCER, arn), tags.remove(arn)?)
                 .holds_vpc(it.vpc_id())
                 .data("dns", it.dns_name())
-                .data("public", it.scheme() == Some(&LoadBalancerSchemeEnum::InternetFacing))
-                .uses(keys(aws, ec2::SUBNET, zones.iter().filter_map(|zone| zone.subnet_id())))
+                .data(
+                    "public",
+                    it.scheme() == Some(&LoadBalancerSchemeEnum::InternetFacing),
+                )
+                .uses(keys(
+                    aws,
+                    ec2::SUBNET,
+                    zones.iter().filter_map(|zone| zone.subnet_id()),
+                ))
                 .uses(keys(aws, ec2::SECURITY_GROUP, it.security_groups()))
                 .uses(keys(aws, ec2::ADDRESS, addresses))
                 .created(it.created_time());
@@ -52,14 +75,31 @@ impl Handler for Balancers {
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        let request = || aws.elbv2().delete_load_balancer().load_balancer_arn(item.key.id()).send();
-        aws.remove("elasticloadbalancing:DeleteLoadBalancer", request).await
+        let request = || {
+            aws.elbv2()
+                .delete_load_balancer()
+                .load_balancer_arn(item.key.id())
+                .send()
+        };
+        aws.remove("elasticloadbalancing:DeleteLoadBalancer", request)
+            .await
     }
 
     async fn unprotect(&self, aws: &Session<'_>, item: &Item) -> Result<()> {
-        let off = LoadBalancerAttribute::builder().key(PROTECTION).value("false").build();
-        let request = aws.elbv2().modify_load_balancer_attributes().load_balancer_arn(item.key.id()).attributes(off);
-        aws.send("elasticloadbalancing:ModifyLoadBalancerAttributes", || request.clone().send()).await.map(drop)
+        let off = LoadBalancerAttribute::builder()
+            .key(PROTECTION)
+            .value("false")
+            .build();
+        let request = aws
+            .elbv2()
+            .modify_load_balancer_attributes()
+            .load_balancer_arn(item.key.id())
+            .attributes(off);
+        aws.send("elasticloadbalancing:ModifyLoadBalancerAttributes", || {
+            request.clone().send()
+        })
+        .await
+        .map(drop)
     }
 }
 
@@ -68,10 +108,28 @@ async fn with_protection(aws: &Session<'_>, balancer: Found) -> Result<Option<Fo
     if !aws.cx.selects(&balancer.resource.tags) || aws.cx.is_census() {
         return Ok(Some(balancer));
     }
-    let request =
-        || aws.elbv2().describe_load_balancer_attributes().load_balancer_arn(balancer.resource.key.id()).send();
-    let reply = aws.send("elasticloadbalancing:DescribeLoadBalancerAttributes", request).await;
-    let attributes = reply.if_found().unless(ErrorKind::Denied)?.flatten().and_then(|it| it.attributes);
-    let on = attributes.iter().flatten().any(|it| it.key() == Some(PROTECTION) && it.value() == Some("true"));
-    Ok(Some(balancer.obstacle(on.then(|| protected("deletion protection")))))
+    let request = || {
+        aws.elbv2()
+            .describe_load_balancer_attributes()
+            .load_balancer_arn(balancer.resource.key.id())
+            .send()
+    };
+    let reply = aws
+        .send(
+            "elasticloadbalancing:DescribeLoadBalancerAttributes",
+            request,
+        )
+        .await;
+    let attributes = reply
+        .if_found()
+        .unless(ErrorKind::Denied)?
+        .flatten()
+        .and_then(|it| it.attributes);
+    let on = attributes
+        .iter()
+        .flatten()
+        .any(|it| it.key() == Some(PROTECTION) && it.value() == Some("true"));
+    Ok(Some(
+        balancer.obstacle(on.then(|| protected("deletion protection"))),
+    ))
 }

@@ -20,16 +20,33 @@ pub(crate) struct ClassicBalancers;
 impl Handler for ClassicBalancers {
     fn spec(&self) -> Spec {
         // The time is that of its interfaces, which linger.
-        Spec::new(CLASSIC_BALANCER).arn_type("elasticloadbalancing:loadbalancer").plumbing().takes(30)
+        Spec::new(CLASSIC_BALANCER)
+            .arn_type("elasticloadbalancing:loadbalancer")
+            .plumbing()
+            .takes(30)
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
-        let page = |marker| aws.elb().describe_load_balancers().page_size(400).set_marker(marker).send();
+        let page = |marker| {
+            aws.elb()
+                .describe_load_balancers()
+                .page_size(400)
+                .set_marker(marker)
+                .send()
+        };
         let action = "elasticloadbalancing:DescribeLoadBalancers";
-        let all = aws.pages(action, page, |page| (page.load_balancer_descriptions, page.next_marker)).await?;
-        let names = all.iter().filter_map(|it| it.load_balancer_name.clone()).collect();
+        let all = aws
+            .pages(action, page, |page| {
+                (page.load_balancer_descriptions, page.next_marker)
+            })
+            .await?;
+        let names = all
+            .iter()
+            .filter_map(|it| it.load_balancer_name.clone())
+            .collect();
         let mut tags = read_tags(query, names, |names| tags_of(aws, names).boxed()).await?;
-        let (partition, region, account) = (&aws.caller.partition, &aws.region, &aws.caller.account);
+        let (partition, region, account) =
+            (&aws.caller.partition, &aws.region, &aws.caller.account);
         let balancers = all.iter().filter_map(|it| {
             let name = it.load_balancer_name()?;
             let balancer = Found::new(aws.key(CLASSIC_BALANCER, name), tags.remove(name)?)
@@ -46,17 +63,36 @@ impl Handler for ClassicBalancers {
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        let request = || aws.elb().delete_load_balancer().load_balancer_name(item.key.id()).send();
-        aws.remove("elasticloadbalancing:DeleteLoadBalancer", request).await
+        let request = || {
+            aws.elb()
+                .delete_load_balancer()
+                .load_balancer_name(item.key.id())
+                .send()
+        };
+        aws.remove("elasticloadbalancing:DeleteLoadBalancer", request)
+            .await
     }
 }
 
 async fn tags_of(aws: &Session<'_>, names: Vec<String>) -> Result<TagsById> {
-    let request = || aws.elb().describe_tags().set_load_balancer_names(Some(names.clone())).send();
-    let reply = aws.send("elasticloadbalancing:DescribeTags", request).await?;
+    let request = || {
+        aws.elb()
+            .describe_tags()
+            .set_load_balancer_names(Some(names.clone()))
+            .send()
+    };
+    let reply = aws
+        .send("elasticloadbalancing:DescribeTags", request)
+        .await?;
     let tags = |name: &String| {
-        let own = reply.tag_descriptions().iter().find(|it| it.load_balancer_name() == Some(name));
+        let own = reply
+            .tag_descriptions()
+            .iter()
+            .find(|it| it.load_balancer_name() == Some(name));
         own.map_or_else(Tags::default, |it| tags!(it.tags()))
     };
-    Ok(names.iter().map(|name| (name.clone(), tags(name))).collect())
+    Ok(names
+        .iter()
+        .map(|name| (name.clone(), tags(name)))
+        .collect())
 }

@@ -40,8 +40,9 @@ async fn read_tags<'a>(
                 Some(tags) => Ok(tags),
                 // One that has just gone fails the whole call.
                 None => {
-                    let singles =
-                        chunk.iter().map(|id| read(vec![id.clone()]).map(|it| Ok(it.if_found()?.unwrap_or_default())));
+                    let singles = chunk.iter().map(|id| {
+                        read(vec![id.clone()]).map(|it| Ok(it.if_found()?.unwrap_or_default()))
+                    });
                     gather(singles.map(FutureExt::boxed).collect()).await
                 }
             }
@@ -53,10 +54,23 @@ async fn read_tags<'a>(
 
 fn v2_tags<'a>(aws: &'a Session<'_>, arns: Vec<String>) -> BoxFuture<'a, Result<TagsById>> {
     async move {
-        let request = || aws.elbv2().describe_tags().set_resource_arns(Some(arns.clone())).send();
-        let reply = aws.send("elasticloadbalancing:DescribeTags", request).await?;
-        let found = reply.tag_descriptions().iter().filter_map(|it| Some((it.resource_arn.clone()?, tags!(it.tags()))));
-        let mut all: HashMap<_, _> = arns.iter().map(|arn| (arn.clone(), Tags::default())).collect();
+        let request = || {
+            aws.elbv2()
+                .describe_tags()
+                .set_resource_arns(Some(arns.clone()))
+                .send()
+        };
+        let reply = aws
+            .send("elasticloadbalancing:DescribeTags", request)
+            .await?;
+        let found = reply
+            .tag_descriptions()
+            .iter()
+            .filter_map(|it| Some((it.resource_arn.clone()?, tags!(it.tags()))));
+        let mut all: HashMap<_, _> = arns
+            .iter()
+            .map(|arn| (arn.clone(), Tags::default()))
+            .collect();
         all.extend(found);
         Ok(all.into_iter().collect())
     }

@@ -14,14 +14,27 @@ pub(crate) struct TargetGroups;
 #[async_trait]
 impl Handler for TargetGroups {
     fn spec(&self) -> Spec {
-        Spec::new(TARGET_GROUP).arn_type("elasticloadbalancing:targetgroup").vetoes(&[])
+        Spec::new(TARGET_GROUP)
+            .arn_type("elasticloadbalancing:targetgroup")
+            .vetoes(&[])
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
-        let page = |marker| aws.elbv2().describe_target_groups().page_size(400).set_marker(marker).send();
+        let page = |marker| {
+            aws.elbv2()
+                .describe_target_groups()
+                .page_size(400)
+                .set_marker(marker)
+                .send()
+        };
         let action = "elasticloadbalancing:DescribeTargetGroups";
-        let all = aws.pages(action, page, |page| (page.target_groups, page.next_marker)).await?;
-        let arns = all.iter().filter_map(|it| it.target_group_arn.clone()).collect();
+        let all = aws
+            .pages(action, page, |page| (page.target_groups, page.next_marker))
+            .await?;
+        let arns = all
+            .iter()
+            .filter_map(|it| it.target_group_arn.clone())
+            .collect();
         let mut tags = read_tags(query, arns, |arns| v2_tags(aws, arns)).await?;
         let groups = all.iter().filter_map(|it| {
             let arn = it.target_group_arn()?;
@@ -33,7 +46,13 @@ impl Handler for TargetGroups {
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        let request = || aws.elbv2().delete_target_group().target_group_arn(item.key.id()).send();
-        aws.remove("elasticloadbalancing:DeleteTargetGroup", request).await
+        let request = || {
+            aws.elbv2()
+                .delete_target_group()
+                .target_group_arn(item.key.id())
+                .send()
+        };
+        aws.remove("elasticloadbalancing:DeleteTargetGroup", request)
+            .await
     }
 }

@@ -39,7 +39,13 @@ pub(crate) fn key(kind: &str, id: &str) -> Key {
 macro_rules! paged {
     ($aws:expr, $action:literal, $request:expr, $field:ident) => {{
         let page = |marker| $request.max_items(1000).set_marker(marker).send();
-        $aws.pages($action, page, |page| (page.$field.into(), page.marker.filter(|_| page.is_truncated))).await
+        $aws.pages($action, page, |page| {
+            (
+                page.$field.into(),
+                page.marker.filter(|_| page.is_truncated),
+            )
+        })
+        .await
     }};
 }
 use paged;
@@ -51,13 +57,20 @@ async fn in_bulk<T>(
     pick: impl Fn(Details) -> Option<Vec<T>>,
 ) -> Result<Option<Vec<T>>> {
     let page = |marker| {
-        aws.iam().get_account_authorization_details().filter(kind.clone()).max_items(1000).set_marker(marker).send()
+        aws.iam()
+            .get_account_authorization_details()
+            .filter(kind.clone())
+            .max_items(1000)
+            .set_marker(marker)
+            .send()
     };
     let split = |mut page: Details| {
         let marker = page.marker.take().filter(|_| page.is_truncated);
         (pick(page), marker)
     };
-    aws.pages("iam:GetAccountAuthorizationDetails", page, split).await.unless(ErrorKind::Denied)
+    aws.pages("iam:GetAccountAuthorizationDetails", page, split)
+        .await
+        .unless(ErrorKind::Denied)
 }
 
 /// A user or role. Its policies may be ours too; those that are not are only detached.
@@ -74,17 +87,31 @@ fn identity(
         .chain(boundary.and_then(|it| it.permissions_boundary_arn()));
     let customers = arns.filter(|arn| Arn::parse(arn).is_some_and(|arn| arn.account != "aws"));
     let policies: Vec<Key> = customers.map(|arn| key(POLICY, arn)).collect();
-    let mut found = Found::new(key(kind, name), tags).uses(policies.clone()).with_parts(policies);
+    let mut found = Found::new(key(kind, name), tags)
+        .uses(policies.clone())
+        .with_parts(policies);
     found.resource.name = None;
     found.with(|it| it.goes_after(compute()))
 }
 
 /// Without the bulk call, each identity is read by itself. An installer's are named after their cluster, so one that
 /// is denied by name, and shows no sign of being ours, is only reported.
-fn unless_hidden(aws: &Session<'_>, key: Key, indexed: Query<'_>, read: Result<Found>) -> Result<Option<Found>> {
+fn unless_hidden(
+    aws: &Session<'_>,
+    key: Key,
+    indexed: Query<'_>,
+    read: Result<Found>,
+) -> Result<Option<Found>> {
     let may_be_ours = aws.provider.cluster.is_none()
-        || aws.cx.selector().owners().any(|owner| key.id().starts_with(owner.id()))
-        || indexed.values().iter().any(|arn| last_segment(arn) == key.id());
+        || aws
+            .cx
+            .selector()
+            .owners()
+            .any(|owner| key.id().starts_with(owner.id()))
+        || indexed
+            .values()
+            .iter()
+            .any(|arn| last_segment(arn) == key.id());
     let is_hidden = |error: &Error| {
         error.kind() == ErrorKind::Denied
             && matches!(error.operation(), Some("iam:GetRole" | "iam:GetUser"))
@@ -92,7 +119,9 @@ fn unless_hidden(aws: &Session<'_>, key: Key, indexed: Query<'_>, read: Result<F
     };
     match read.if_found() {
         Err(error) if is_hidden(&error) && !may_be_ours => {
-            Ok(Some(Found::new(key, Tags::default()).with(|it| it.resembles_ours("a policy forbids reading its tags"))))
+            Ok(Some(Found::new(key, Tags::default()).with(|it| {
+                it.resembles_ours("a policy forbids reading its tags")
+            })))
         }
         other => other,
     }

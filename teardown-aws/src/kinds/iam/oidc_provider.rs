@@ -26,8 +26,14 @@ impl Handler for OidcProviders {
             Query::Ours(indexed) => {
                 // This call does not page.
                 let request = || aws.iam().list_open_id_connect_providers().send();
-                let all = aws.send("iam:ListOpenIDConnectProviders", request).await?.open_id_connect_provider_list;
-                candidates(indexed.iter().cloned(), all.into_iter().flatten().filter_map(|it| it.arn).collect())
+                let all = aws
+                    .send("iam:ListOpenIDConnectProviders", request)
+                    .await?
+                    .open_id_connect_provider_list;
+                candidates(
+                    indexed.iter().cloned(),
+                    all.into_iter().flatten().filter_map(|it| it.arn).collect(),
+                )
             }
             other => other.values().into(),
         };
@@ -35,14 +41,27 @@ impl Handler for OidcProviders {
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        let request = || aws.iam().delete_open_id_connect_provider().open_id_connect_provider_arn(item.key.id()).send();
+        let request = || {
+            aws.iam()
+                .delete_open_id_connect_provider()
+                .open_id_connect_provider_arn(item.key.id())
+                .send()
+        };
         aws.remove("iam:DeleteOpenIDConnectProvider", request).await
     }
 }
 
 async fn read(aws: &Session<'_>, arn: &str) -> Result<Option<Found>> {
-    let request = || aws.iam().get_open_id_connect_provider().open_id_connect_provider_arn(arn).send();
-    let reply = aws.send("iam:GetOpenIDConnectProvider", request).await.if_found()?;
+    let request = || {
+        aws.iam()
+            .get_open_id_connect_provider()
+            .open_id_connect_provider_arn(arn)
+            .send()
+    };
+    let reply = aws
+        .send("iam:GetOpenIDConnectProvider", request)
+        .await
+        .if_found()?;
     Ok(reply.map(|it| {
         Found::new(key(OIDC_PROVIDER, arn), tags!(it.tags()))
             .created(it.create_date())

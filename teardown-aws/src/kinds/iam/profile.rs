@@ -26,11 +26,24 @@ impl Handler for Profiles {
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         let mut names: Vec<String> = match query {
             Query::Ours(indexed) => {
-                let is_name =
-                    |id: &&str| id.len() < 100 && id.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
-                let owners = aws.cx.selector().owners().map(|owner| owner.id()).filter(is_name);
+                let is_name = |id: &&str| {
+                    id.len() < 100
+                        && id
+                            .chars()
+                            .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+                };
+                let owners = aws
+                    .cx
+                    .selector()
+                    .owners()
+                    .map(|owner| owner.id())
+                    .filter(is_name);
                 let usual = owners.flat_map(|id| SUFFIXES.map(|suffix| format!("{id}{suffix}")));
-                indexed.iter().map(|arn| last_segment(arn).into()).chain(usual).collect()
+                indexed
+                    .iter()
+                    .map(|arn| last_segment(arn).into())
+                    .chain(usual)
+                    .collect()
             }
             other => other.values().into(),
         };
@@ -42,32 +55,69 @@ impl Handler for Profiles {
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
         let name = item.key.id();
         // Its role may be the only proof, so it is tagged before the role comes out.
-        if let Some(term) = item.owner().and_then(|owner| owner.terms().first()).filter(|_| !aws.cx.selects(&item.tags))
+        if let Some(term) = item
+            .owner()
+            .and_then(|owner| owner.terms().first())
+            .filter(|_| !aws.cx.selects(&item.tags))
         {
-            let tags = term.iter().filter_map(|(key, value)| Tag::builder().key(key).value(value).build().ok());
-            let request = aws.iam().tag_instance_profile().instance_profile_name(name).set_tags(Some(tags.collect()));
-            aws.send("iam:TagInstanceProfile", || request.clone().send()).await.unless(ErrorKind::Denied)?;
+            let tags = term
+                .iter()
+                .filter_map(|(key, value)| Tag::builder().key(key).value(value).build().ok());
+            let request = aws
+                .iam()
+                .tag_instance_profile()
+                .instance_profile_name(name)
+                .set_tags(Some(tags.collect()));
+            aws.send("iam:TagInstanceProfile", || request.clone().send())
+                .await
+                .unless(ErrorKind::Denied)?;
         }
         for role in Found::strings(item, "roles") {
-            let request =
-                || aws.iam().remove_role_from_instance_profile().instance_profile_name(name).role_name(role).send();
-            aws.remove("iam:RemoveRoleFromInstanceProfile", request).await?;
+            let request = || {
+                aws.iam()
+                    .remove_role_from_instance_profile()
+                    .instance_profile_name(name)
+                    .role_name(role)
+                    .send()
+            };
+            aws.remove("iam:RemoveRoleFromInstanceProfile", request)
+                .await?;
         }
-        let request = || aws.iam().delete_instance_profile().instance_profile_name(name).send();
+        let request = || {
+            aws.iam()
+                .delete_instance_profile()
+                .instance_profile_name(name)
+                .send()
+        };
         aws.remove("iam:DeleteInstanceProfile", request).await
     }
 
     async fn untag(&self, aws: &Session<'_>, item: &Item, keys: &[String]) -> Result<()> {
-        let request =
-            aws.iam().untag_instance_profile().instance_profile_name(item.key.id()).set_tag_keys(Some(keys.into()));
-        aws.send("iam:UntagInstanceProfile", || request.clone().send()).await.map(drop)
+        let request = aws
+            .iam()
+            .untag_instance_profile()
+            .instance_profile_name(item.key.id())
+            .set_tag_keys(Some(keys.into()));
+        aws.send("iam:UntagInstanceProfile", || request.clone().send())
+            .await
+            .map(drop)
     }
 }
 
 async fn read(aws: &Session<'_>, name: &str) -> Result<Option<Found>> {
-    let request = || aws.iam().get_instance_profile().instance_profile_name(name).send();
-    let reply = aws.send("iam:GetInstanceProfile", request).await.if_found()?;
-    let Some(it) = reply.and_then(|reply| reply.instance_profile) else { return Ok(None) };
+    let request = || {
+        aws.iam()
+            .get_instance_profile()
+            .instance_profile_name(name)
+            .send()
+    };
+    let reply = aws
+        .send("iam:GetInstanceProfile", request)
+        .await
+        .if_found()?;
+    let Some(it) = reply.and_then(|reply| reply.instance_profile) else {
+        return Ok(None);
+    };
     let roles: Vec<&str> = it.roles().iter().map(|role| role.role_name()).collect();
     let mut profile = Found::new(key(PROFILE, name), tags!(it.tags()))
         .each(roles.iter().map(|role| key(ROLE, role)), |it, role| {
@@ -77,8 +127,15 @@ async fn read(aws: &Session<'_>, name: &str) -> Result<Option<Found>> {
         .data("arn", it.arn())
         .with(|it| it.goes_after(compute()));
     profile.resource.name = None;
-    if let Some((owner, suffix)) = SUFFIXES.iter().find_map(|suffix| Some((name.strip_suffix(suffix)?, *suffix))) {
+    if let Some((owner, suffix)) = SUFFIXES
+        .iter()
+        .find_map(|suffix| Some((name.strip_suffix(suffix)?, *suffix)))
+    {
         profile = profile.with(|it| it.named_after(owner, suffix));
     }
-    Ok(Some(profile.incarnation(Some(it.instance_profile_id())).created(Some(it.create_date()))))
+    Ok(Some(
+        profile
+            .incarnation(Some(it.instance_profile_id()))
+            .created(Some(it.create_date())),
+    ))
 }

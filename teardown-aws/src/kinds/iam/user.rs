@@ -22,7 +22,13 @@ impl Handler for Users {
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         if let Query::Ids(names) = query {
-            return gather(names.iter().map(|name| read(aws, name).map(Tolerate::if_found).boxed()).collect()).await;
+            return gather(
+                names
+                    .iter()
+                    .map(|name| read(aws, name).map(Tolerate::if_found).boxed())
+                    .collect(),
+            )
+            .await;
         }
         if let Some(all) = in_bulk(aws, EntityType::User, |page| page.user_detail_list).await? {
             let users = all.iter().filter_map(|it| {
@@ -41,7 +47,11 @@ impl Handler for Users {
         let names = all.iter().map(|it| it.user_name());
         gather(
             names
-                .map(|name| read(aws, name).map(move |it| unless_hidden(aws, key(USER, name), query, it)).boxed())
+                .map(|name| {
+                    read(aws, name)
+                        .map(move |it| unless_hidden(aws, key(USER, name), query, it))
+                        .boxed()
+                })
                 .collect(),
         )
         .await
@@ -50,25 +60,51 @@ impl Handler for Users {
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
         let name = item.key.id();
         let denial = user_parts::remove_all(aws, name).await?;
-        let result = aws.remove("iam:DeleteUser", || aws.iam().delete_user().user_name(name).send()).await;
+        let result = aws
+            .remove("iam:DeleteUser", || {
+                aws.iam().delete_user().user_name(name).send()
+            })
+            .await;
         // A denied listing matters only if something that it would have shown is in the way.
-        result
-            .map_err(|refusal| denial.filter(|_| refusal.kind() == teardown_core::ErrorKind::InUse).unwrap_or(refusal))
+        result.map_err(|refusal| {
+            denial
+                .filter(|_| refusal.kind() == teardown_core::ErrorKind::InUse)
+                .unwrap_or(refusal)
+        })
     }
 
     async fn untag(&self, aws: &Session<'_>, item: &Item, keys: &[String]) -> Result<()> {
-        let request = || aws.iam().untag_user().user_name(item.key.id()).set_tag_keys(Some(keys.into())).send();
+        let request = || {
+            aws.iam()
+                .untag_user()
+                .user_name(item.key.id())
+                .set_tag_keys(Some(keys.into()))
+                .send()
+        };
         aws.send("iam:UntagUser", request).await.map(drop)
     }
 }
 
 async fn read(aws: &Session<'_>, name: &str) -> Result<Found> {
-    let user = aws.send("iam:GetUser", || aws.iam().get_user().user_name(name).send()).await?.user;
+    let user = aws
+        .send("iam:GetUser", || {
+            aws.iam().get_user().user_name(name).send()
+        })
+        .await?
+        .user;
     let tags = user.as_ref().map(|it| tags!(it.tags())).unwrap_or_default();
     let attached = match aws.cx.selects(&tags) {
         true => user_parts::attached_policies(aws, name).await?,
         false => Vec::new(),
     };
-    let found = identity(USER, name, tags, &attached, user.as_ref().and_then(|it| it.permissions_boundary()));
-    Ok(found.incarnation(user.as_ref().map(|it| it.user_id())).created(user.as_ref().map(|it| it.create_date())))
+    let found = identity(
+        USER,
+        name,
+        tags,
+        &attached,
+        user.as_ref().and_then(|it| it.permissions_boundary()),
+    );
+    Ok(found
+        .incarnation(user.as_ref().map(|it| it.user_id()))
+        .created(user.as_ref().map(|it| it.create_date())))
 }

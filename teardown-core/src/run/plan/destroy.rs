@@ -27,7 +27,10 @@ impl Plan {
     }
 
     /// Also returns the owners that the last listing did not find at rest.
-    pub(in crate::run) async fn carry_out(mut self, cancel: CancellationToken) -> (Report, HashSet<Arc<str>>) {
+    pub(in crate::run) async fn carry_out(
+        mut self,
+        cancel: CancellationToken,
+    ) -> (Report, HashSet<Arc<str>>) {
         let (started, settings) = (Instant::now(), self.settings.clone());
         let mut cut_short = None;
         let watch = async {
@@ -55,7 +58,9 @@ impl Plan {
 
     fn report(mut self, cut_short: Option<Outcome>, elapsed: Duration) -> Report {
         let mut report = Report::empty(Outcome::NothingFound, elapsed);
-        report.skipped_kinds.clone_from(&self.settings.skipped_kinds);
+        report
+            .skipped_kinds
+            .clone_from(&self.settings.skipped_kinds);
         for (number, stage) in (1..).zip(std::mem::take(&mut self.stages)) {
             for mut target in stage.targets {
                 target.abandon(Fate::Unfinished, None);
@@ -67,7 +72,9 @@ impl Plan {
                 report.outcome = report.outcome.max(target.outcome());
                 report.searched.push(target.searched(number));
                 report.gaps.extend(target.all_gaps());
-                report.warnings.extend(target.notes.drain(..).chain(target.ledger.notes.drain(..)));
+                report
+                    .warnings
+                    .extend(target.notes.drain(..).chain(target.ledger.notes.drain(..)));
                 report.resources.extend(target.ledger.into_entries());
             }
         }
@@ -77,19 +84,29 @@ impl Plan {
         if report.outcome.is_clean() {
             self.milestones.retire(&self.settings);
         }
-        report.warnings.extend(self.closing_warnings(report.outcome, &report.searched));
+        report
+            .warnings
+            .extend(self.closing_warnings(report.outcome, &report.searched));
         report
     }
 }
 
-async fn run_stages(stages: &mut [Stage], settings: &Settings, milestones: &Milestones, planned: Instant) {
+async fn run_stages(
+    stages: &mut [Stage],
+    settings: &Settings,
+    milestones: &Milestones,
+    planned: Instant,
+) {
     let (mut held, mut untouched) = (None, planned.elapsed() <= ACT_WITHIN);
     for stage in stages {
         if settings.stop.is_cancelled() {
             return;
         }
         if held.is_some() {
-            stage.targets.iter_mut().for_each(|target| target.abandon(Fate::Unfinished, held.clone()));
+            stage
+                .targets
+                .iter_mut()
+                .for_each(|target| target.abandon(Fate::Unfinished, held.clone()));
             continue;
         }
         let runs = stage.targets.iter_mut().map(|target| async move {
@@ -101,6 +118,13 @@ async fn run_stages(stages: &mut [Stage], settings: &Settings, milestones: &Mile
         join_all(runs).await;
         milestones.pass(stage, settings).await;
         untouched = false;
-        held = stage.holds_the_rest(stage.targets.iter().map(Target::outcome).max().unwrap_or(Outcome::Clean));
+        held = stage.holds_the_rest(
+            stage
+                .targets
+                .iter()
+                .map(Target::outcome)
+                .max()
+                .unwrap_or(Outcome::Clean),
+        );
     }
 }

@@ -25,7 +25,9 @@ pub struct Plan {
 
 impl fmt::Debug for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Plan").field("stages", &self.stages.len()).finish_non_exhaustive()
+        f.debug_struct("Plan")
+            .field("stages", &self.stages.len())
+            .finish_non_exhaustive()
     }
 }
 
@@ -37,29 +39,55 @@ impl Plan {
     ) -> Result<Self, StartError> {
         let deadline = settings.limits.deadline;
         let first_look = async {
-            let mut targets: Vec<_> = stages.iter_mut().flat_map(|stage| &mut stage.targets).collect();
+            let mut targets: Vec<_> = stages
+                .iter_mut()
+                .flat_map(|stage| &mut stage.targets)
+                .collect();
             if let Some(journal) = &settings.journal {
-                join_all(targets.iter_mut().map(|target| target.seat.identify(&target.door))).await;
+                join_all(
+                    targets
+                        .iter_mut()
+                        .map(|target| target.seat.identify(&target.door)),
+                )
+                .await;
                 // All runs lock in one order, so that one of those that start together gets every lock.
-                let tenures: BTreeSet<_> =
-                    targets.iter().flat_map(|target| target.seat.tenures(&target.door)).collect();
+                let tenures: BTreeSet<_> = targets
+                    .iter()
+                    .flat_map(|target| target.seat.tenures(&target.door))
+                    .collect();
                 tenures.iter().try_for_each(|tenure| journal.lock(tenure))?;
             }
             join_all(targets.into_iter().map(Target::look)).await;
             Ok::<_, StartError>(())
         };
-        let late = timeout_at(started + deadline, first_look).await.ok().transpose()?.is_none();
+        let late = timeout_at(started + deadline, first_look)
+            .await
+            .ok()
+            .transpose()?
+            .is_none();
         for target in stages.iter_mut().flat_map(|stage| &mut stage.targets) {
             if target.survey.is_none() && target.door.refused_credentials().is_none() {
                 let cause = match late {
-                    true => format!("the listing did not finish within the deadline of {}", brief(deadline)),
+                    true => format!(
+                        "the listing did not finish within the deadline of {}",
+                        brief(deadline)
+                    ),
                     false => "the run ended before the listing did".into(),
                 };
-                target.gaps.push(target.gap(Error::new(ErrorKind::Transient, cause)));
+                target
+                    .gaps
+                    .push(target.gap(Error::new(ErrorKind::Transient, cause)));
             }
         }
         let milestones = Milestones::resume(&mut stages, &settings);
-        Ok(Self { stages, settings, took: started.elapsed(), made: Instant::now(), milestones, warnings: vec![] })
+        Ok(Self {
+            stages,
+            settings,
+            took: started.elapsed(),
+            made: Instant::now(),
+            milestones,
+            warnings: vec![],
+        })
     }
 
     pub(super) fn targets(&self) -> impl Iterator<Item = &Target> {
@@ -76,9 +104,13 @@ impl Plan {
     }
 
     fn closing_warnings(&self, outcome: Outcome, searched: &[Searched]) -> Vec<String> {
-        let places = searched.iter().map(|searched| &searched.identity.description);
+        let places = searched
+            .iter()
+            .map(|searched| &searched.identity.description);
         let places = places.filter(|place| outcome == Outcome::NothingFound && !place.is_empty());
-        let doubts = places.map(|place| format!("nothing was found in {place}; check that this is the right place"));
+        let doubts = places.map(|place| {
+            format!("nothing was found in {place}; check that this is the right place")
+        });
         self.warnings.iter().cloned().chain(doubts).collect()
     }
 }

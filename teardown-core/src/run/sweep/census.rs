@@ -42,17 +42,27 @@ impl Search {
     fn owner(&self, name: &str, marks: &[Mark], resource: &Resource) -> Owner {
         match self {
             // A tag that is one of the provider's marks names a cluster, and must take that cluster's lock.
-            Self::Tag(key) if marks.iter().all(|mark| mark.sole_owner(key, name) != Some(name)) => {
+            Self::Tag(key)
+                if marks
+                    .iter()
+                    .all(|mark| mark.sole_owner(key, name) != Some(name)) =>
+            {
                 Owner::new(format!("{key}={name}")).tags([(key.as_str(), name)])
             }
-            Self::Marks | Self::Tag(_) => marks.iter().fold(Owner::new(name), |owner, mark| owner.tags(mark.tag(name))),
+            Self::Marks | Self::Tag(_) => marks
+                .iter()
+                .fold(Owner::new(name), |owner, mark| owner.tags(mark.tag(name))),
             Self::Kind(_) => Owner::new(name).resource(resource.key.clone()),
         }
     }
 }
 
 /// In order of id.
-pub(super) fn count(door: &Door, sweep: &Sweep, mut resources: Vec<Arc<Resource>>) -> Vec<Candidate> {
+pub(super) fn count(
+    door: &Door,
+    sweep: &Sweep,
+    mut resources: Vec<Arc<Resource>>,
+) -> Vec<Candidate> {
     resources.sort_by(|a, b| a.key.cmp(&b.key));
     let marks = sweep.search.marks(&*door.provider);
     let mut found: BTreeMap<&str, Candidate> = BTreeMap::new();
@@ -61,14 +71,22 @@ pub(super) fn count(door: &Door, sweep: &Sweep, mut resources: Vec<Arc<Resource>
         let named = |(key, value)| marks.iter().find_map(|mark| mark.sole_owner(key, value));
         let mut names: Vec<&str> = resource.tags.iter().filter_map(named).collect();
         names.extend(
-            matches!(&sweep.search, Search::Kind(kind) if kind == resource.key.kind()).then(|| resource.key.id()),
+            matches!(&sweep.search, Search::Kind(kind) if kind == resource.key.kind())
+                .then(|| resource.key.id()),
         );
         names.sort_unstable();
         names.dedup();
         for name in names {
-            let new = || Candidate::new(sweep.search.owner(name, &door.provider.marks(), resource), name);
+            let new = || {
+                Candidate::new(
+                    sweep.search.owner(name, &door.provider.marks(), resource),
+                    name,
+                )
+            };
             let candidate = found.entry(name).or_insert_with(new);
-            sightings.iter().for_each(|sighting| candidate.consider(door, sweep, sighting));
+            sightings
+                .iter()
+                .for_each(|sighting| candidate.consider(door, sweep, sighting));
             candidate.tally(door, sweep, resource);
         }
     }
@@ -78,7 +96,16 @@ pub(super) fn count(door: &Door, sweep: &Sweep, mut resources: Vec<Arc<Resource>
 impl Candidate {
     fn new(owner: Owner, name: &str) -> Self {
         let (resources, veto, expires, newest, marked, foundations) = Default::default();
-        Self { owner, name: name.into(), resources, veto, expires, newest, marked, foundations }
+        Self {
+            owner,
+            name: name.into(),
+            resources,
+            veto,
+            expires,
+            newest,
+            marked,
+            foundations,
+        }
     }
 
     pub(super) fn id(&self) -> &str {
@@ -86,7 +113,8 @@ impl Candidate {
     }
 
     pub(super) fn age(&self, now: Timestamp) -> Option<Duration> {
-        self.newest.map(|newest| now.duration_since(newest).try_into().unwrap_or_default())
+        self.newest
+            .map(|newest| now.duration_since(newest).try_into().unwrap_or_default())
     }
 
     /// One short-lived resource with an expiry tag must not condemn a whole cluster.
@@ -98,8 +126,15 @@ impl Candidate {
     }
 
     fn tally(&mut self, door: &Door, sweep: &Sweep, resource: &Resource) {
-        let expires = resource.tags.iter().any(|(key, _)| sweep.is_expiry_tag(key));
-        let foundations = door.provider.kind(resource.key.kind()).foundation.then_some(&mut self.foundations);
+        let expires = resource
+            .tags
+            .iter()
+            .any(|(key, _)| sweep.is_expiry_tag(key));
+        let foundations = door
+            .provider
+            .kind(resource.key.kind())
+            .foundation
+            .then_some(&mut self.foundations);
         for tally in foundations.into_iter().chain([&mut self.marked]) {
             (tally.all, tally.expiring) = (tally.all + 1, tally.expiring + usize::from(expires));
         }
@@ -110,12 +145,19 @@ impl Candidate {
     pub(super) fn consider(&mut self, door: &Door, sweep: &Sweep, resource: &Resource) {
         self.newest = self.newest.max(resource.created);
         if let Some(reason) = door.rules.keep_mark(resource) {
-            self.veto.get_or_insert_with(|| format!("{} is kept: {reason}", resource.key));
+            self.veto
+                .get_or_insert_with(|| format!("{} is kept: {reason}", resource.key));
         }
-        for (key, value) in resource.tags.iter().filter(|(key, _)| sweep.is_expiry_tag(key)) {
+        for (key, value) in resource
+            .tags
+            .iter()
+            .filter(|(key, _)| sweep.is_expiry_tag(key))
+        {
             self.expires = self.expires.max(parse_expiry(value));
             if parse_expiry(value).is_none() {
-                self.veto.get_or_insert_with(|| format!("{} has {key}={value}, which is not a time", resource.key));
+                self.veto.get_or_insert_with(|| {
+                    format!("{} has {key}={value}, which is not a time", resource.key)
+                });
             }
         }
     }
@@ -125,8 +167,19 @@ impl Candidate {
 pub(super) fn parse_expiry(value: &str) -> Option<Timestamp> {
     let value = value.trim();
     let time = match value.len() {
-        10 if value.bytes().all(|byte| byte.is_ascii_digit()) => Timestamp::from_second(value.parse().ok()?).ok(),
-        10 => Some(value.parse::<Date>().ok()?.tomorrow().ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp()),
+        10 if value.bytes().all(|byte| byte.is_ascii_digit()) => {
+            Timestamp::from_second(value.parse().ok()?).ok()
+        }
+        10 => Some(
+            value
+                .parse::<Date>()
+                .ok()?
+                .tomorrow()
+                .ok()?
+                .to_zoned(TimeZone::UTC)
+                .ok()?
+                .timestamp(),
+        ),
         _ => value.parse().ok(),
     };
     // Earlier times are what programs write for "not set".
@@ -139,8 +192,17 @@ mod tests {
 
     #[test]
     fn an_expiry_is_a_time_a_whole_day_or_unix_seconds() {
-        for value in ["2026-12-25T00:00:00Z", "2026-12-25T01:00+01:00", "2026-12-24", "1798156800"] {
-            assert_eq!(parse_expiry(value), "2026-12-25T00:00:00Z".parse().ok(), "{value}");
+        for value in [
+            "2026-12-25T00:00:00Z",
+            "2026-12-25T01:00+01:00",
+            "2026-12-24",
+            "1798156800",
+        ] {
+            assert_eq!(
+                parse_expiry(value),
+                "2026-12-25T00:00:00Z".parse().ok(),
+                "{value}"
+            );
         }
         for value in [
             "0001-01-01T00:00:00Z",

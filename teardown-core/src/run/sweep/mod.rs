@@ -17,8 +17,8 @@ pub(super) use watch::Watch;
 
 use super::{Plan, Settings, stage::Stage, survey, target::Target};
 use crate::{
-    Error, ErrorKind, Gap, Outcome, Provider, Report, Selector, StartError, SweepReport, Swept, Tenure, Timestamp,
-    Verdict, brief, calls::Door, ownership::Judged,
+    Error, ErrorKind, Gap, Outcome, Provider, Report, Selector, StartError, SweepReport, Swept,
+    Tenure, Timestamp, Verdict, brief, calls::Door, ownership::Judged,
 };
 
 struct Run {
@@ -43,12 +43,23 @@ pub(super) async fn run(
     settings.journal = settings.journal.filter(|_| sweep.deletes);
     let settings = Arc::new(settings);
     let census = Some(sweep.search.marks(&*provider));
-    let selector = Selector { owners: Vec::new(), account: sweep.account.clone(), census };
+    let selector = Selector {
+        owners: Vec::new(),
+        account: sweep.account.clone(),
+        census,
+    };
     let target = Target::new(Arc::new(Door::new(provider, selector, settings.clone())));
     let report = SweepReport::new(!sweep.deletes, target.searched(1));
     let (candidates, matched_keeps) = Default::default();
-    let mut run =
-        Run { sweep, target, candidates, matched_keeps, started: Instant::now(), now: Timestamp::now(), report };
+    let mut run = Run {
+        sweep,
+        target,
+        candidates,
+        matched_keeps,
+        started: Instant::now(),
+        now: Timestamp::now(),
+        report,
+    };
 
     let outcome = match cancel.run_until_cancelled(run.prepare()).await {
         Some(Ok(Some(plan))) => return Ok(run.destroy(plan, cancel).await),
@@ -56,7 +67,10 @@ pub(super) async fn run(
         Some(Err(error)) => Err(error),
         None => Ok(Outcome::Interrupted),
     };
-    let mut ended = Report::empty(*outcome.as_ref().unwrap_or(&Outcome::Blocked), run.started.elapsed());
+    let mut ended = Report::empty(
+        *outcome.as_ref().unwrap_or(&Outcome::Blocked),
+        run.started.elapsed(),
+    );
     if let Some(journal) = &settings.journal {
         journal.close(&mut ended).await;
     }
@@ -69,7 +83,10 @@ impl Run {
         self.take_census().await;
         let due = self.due().len();
         if due > self.sweep.max_owners {
-            let excess = StartError::TooManyOwners { due, most: self.sweep.max_owners };
+            let excess = StartError::TooManyOwners {
+                due,
+                most: self.sweep.max_owners,
+            };
             if self.sweep.deletes {
                 return Err(excess);
             }
@@ -91,7 +108,11 @@ impl Run {
         }
         // The others are planned as if all went, so that the list can say what would block them.
         let all: Vec<_> = (0..self.candidates.len()).collect();
-        let others: Vec<_> = all.iter().copied().filter(|at| due.binary_search(at).is_err()).collect();
+        let others: Vec<_> = all
+            .iter()
+            .copied()
+            .filter(|at| due.binary_search(at).is_err())
+            .collect();
         if !others.is_empty() && self.report.gaps.is_empty() {
             let plan = self.plan(&all).await?;
             self.predict(&plan, &others);
@@ -105,18 +126,29 @@ impl Run {
         let listing = survey::list(&door, &mut self.target.seat, &mut self.target.ledger);
         match timeout(limits.deadline, stop.run_until_cancelled(listing)).await {
             Ok(Some(listing)) => {
-                self.matched_keeps = door.rules.matched_keeps(listing.resources.iter().map(|it| &**it));
+                self.matched_keeps = door
+                    .rules
+                    .matched_keeps(listing.resources.iter().map(|it| &**it));
                 self.candidates = census::count(&door, &self.sweep, listing.resources);
                 (self.target.gaps, self.report.warnings) = (listing.gaps, listing.notes);
                 survey::settle_gaps(&door, &mut self.target.gaps);
             }
             Ok(None) => {}
             Err(_) => {
-                let cause = format!("the listing did not finish within the deadline of {}", brief(limits.deadline));
-                self.target.gaps.push(self.target.gap(Error::new(ErrorKind::Transient, cause)));
+                let cause = format!(
+                    "the listing did not finish within the deadline of {}",
+                    brief(limits.deadline)
+                );
+                self.target
+                    .gaps
+                    .push(self.target.gap(Error::new(ErrorKind::Transient, cause)));
             }
         }
-        self.report.owners = self.candidates.iter().map(|it| Swept::new(it.id())).collect();
+        self.report.owners = self
+            .candidates
+            .iter()
+            .map(|it| Swept::new(it.id()))
+            .collect();
         self.note_gaps(self.target.all_gaps().collect());
     }
 
@@ -124,20 +156,31 @@ impl Run {
     fn note_gaps(&mut self, gaps: Vec<Gap>) {
         let Some(gap) = gaps.first() else { return };
         for candidate in &mut self.candidates {
-            candidate.veto.get_or_insert_with(|| format!("{} could not be listed", gap.subject()));
+            candidate
+                .veto
+                .get_or_insert_with(|| format!("{} could not be listed", gap.subject()));
         }
         (self.report.gaps, self.report.outcome) = (gaps, Outcome::Incomplete);
     }
 
     fn due(&self) -> Vec<usize> {
-        (0..self.candidates.len()).filter(|&at| self.sweep.judge(&self.candidates[at], self.now).is_ok()).collect()
+        (0..self.candidates.len())
+            .filter(|&at| self.sweep.judge(&self.candidates[at], self.now).is_ok())
+            .collect()
     }
 
     fn lock_owners(&mut self) {
         let door = self.target.door.clone();
-        let (Some(journal), Some(identity)) = (&door.settings.journal, &self.target.seat.identity) else { return };
+        let (Some(journal), Some(identity)) = (&door.settings.journal, &self.target.seat.identity)
+        else {
+            return;
+        };
         for at in self.due() {
-            let tenure = Tenure::new(&door.events.provider, identity.account.as_deref(), self.candidates[at].id());
+            let tenure = Tenure::new(
+                &door.events.provider,
+                identity.account.as_deref(),
+                self.candidates[at].id(),
+            );
             self.candidates[at].veto = journal.lock(&tenure).err().map(|held| held.to_string());
         }
     }
@@ -158,14 +201,18 @@ impl Run {
     }
 
     async fn plan(&mut self, chosen: &[usize]) -> Result<Plan, StartError> {
-        let mut selector = Selector::new(chosen.iter().map(|&at| self.candidates[at].owner.clone()));
+        let mut selector =
+            Selector::new(chosen.iter().map(|&at| self.candidates[at].owner.clone()));
         selector.account.clone_from(&self.sweep.account);
         let door = Arc::new(self.target.door.reopen(selector));
         self.target.door = door.clone();
         let mut target = Target::new(door.clone());
         target.seat.identity.clone_from(&self.target.seat.identity);
         target.ledger.watch = Some(Watch::new(self.sweep.clone()));
-        let stages = vec![Stage { targets: vec![target], optional: false }];
+        let stages = vec![Stage {
+            targets: vec![target],
+            optional: false,
+        }];
         let plan = Plan::new(stages, door.settings.clone(), self.started).await?;
         let mut counts = vec![0; chosen.len()];
         own_items(&plan).for_each(|(owner, _)| counts[owner] += 1);
@@ -184,7 +231,9 @@ impl Run {
             } else if matches!(self.sweep.search, Search::Tag(_)) {
                 // A tag can cut across a cluster, of which it would then delete a part.
                 let (key, evidence) = (&item.resource.key, &item.standing.evidence);
-                candidate.veto.get_or_insert_with(|| format!("{key} is also someone else's: {evidence}"));
+                candidate
+                    .veto
+                    .get_or_insert_with(|| format!("{key} is also someone else's: {evidence}"));
             }
         }
     }
@@ -192,13 +241,13 @@ impl Run {
 
 /// What a plan selects or derives, apart from what is only shared, each with the position of its owner.
 fn own_items(plan: &Plan) -> impl Iterator<Item = (usize, &Judged)> {
-    let items =
-        plan.targets().filter_map(|target| Some((&target.door, target.survey.as_ref()?))).flat_map(|(door, survey)| {
-            survey
-                .decision
-                .items
-                .iter()
-                .filter(|it| !it.outsider && door.rules.shared_marks(&it.resource.tags).next().is_none())
+    let items = plan
+        .targets()
+        .filter_map(|target| Some((&target.door, target.survey.as_ref()?)))
+        .flat_map(|(door, survey)| {
+            survey.decision.items.iter().filter(|it| {
+                !it.outsider && door.rules.shared_marks(&it.resource.tags).next().is_none()
+            })
         });
     items.filter_map(|item| Some((item.standing.owner? as usize, item)))
 }

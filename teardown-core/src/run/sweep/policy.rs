@@ -132,7 +132,12 @@ impl Sweep {
             Search::Marks => None,
             Search::Tag(text) | Search::Kind(text) => Some(text),
         };
-        let texts = self.includes.iter().chain(&self.excludes).chain(&self.expiry_tag).chain(&self.account);
+        let texts = self
+            .includes
+            .iter()
+            .chain(&self.excludes)
+            .chain(&self.expiry_tag)
+            .chain(&self.account);
         let fault = if texts.chain(searched).any(|text| text.trim().is_empty()) {
             "a sweep's globs, tag keys and account must not be empty"
         } else if self.deletes && self.older_than.is_some() && self.includes.is_empty() {
@@ -146,22 +151,39 @@ impl Sweep {
     }
 
     pub(super) fn is_expiry_tag(&self, key: &str) -> bool {
-        self.expiry_tag.as_ref().map_or(EXPIRY_TAGS.contains(&key), |chosen| chosen == key)
+        self.expiry_tag
+            .as_ref()
+            .map_or(EXPIRY_TAGS.contains(&key), |chosen| chosen == key)
     }
 
     /// Why an owner is due, or why it is skipped.
     pub(super) fn judge(&self, owner: &Candidate, now: Timestamp) -> Result<String, String> {
-        let matches = |glob: &&String| [owner.id(), &owner.name].iter().any(|it| WildMatch::new(glob).matches(it));
+        let matches = |glob: &&String| {
+            [owner.id(), &owner.name]
+                .iter()
+                .any(|it| WildMatch::new(glob).matches(it))
+        };
         if let Some(glob) = self.excludes.iter().find(matches) {
             return Err(format!("excluded by {glob}"));
         }
         if let Some(veto) = &owner.veto {
             return Err(veto.clone());
         }
-        let age = owner.age(now).ok_or("its age is unknown: none of its resources has a date")?;
+        let age = owner
+            .age(now)
+            .ok_or("its age is unknown: none of its resources has a date")?;
         // Otherwise `ci-*` would include every value of the tag `ci-job`.
-        let subject = |glob: &str| if glob.contains('=') { owner.id() } else { &owner.name };
-        let included = self.includes.iter().find(|glob| WildMatch::new(glob).matches(subject(glob)));
+        let subject = |glob: &str| {
+            if glob.contains('=') {
+                owner.id()
+            } else {
+                &owner.name
+            }
+        };
+        let included = self
+            .includes
+            .iter()
+            .find(|glob| WildMatch::new(glob).matches(subject(glob)));
         let expired = owner.expiry().filter(|&expiry| expiry <= now);
         match (owner.expires, included, self.older_than) {
             (Some(expiry), ..) if expiry > now => Err(format!("it expires at {expiry:.0}")),
