@@ -1,14 +1,38 @@
 #!/usr/bin/env bash
-# Installs the test bed's servers into a private cache, then runs every test. Arguments go to `cargo test`.
+# ./test.sh            installs the test bed's servers into a private cache, and runs every test
+# ./test.sh quick      tests core and the simulator, which need no cloud SDK and no server
+# ./test.sh ARGS...    runs `cargo test ARGS...` on the whole workspace, such as `--test aws dns::`
 set -euo pipefail
 cd "$(dirname "$0")"
-export TEARDOWN_CACHE=${TEARDOWN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/teardown}
-# Outside the checkout, so that every clone shares one build of the cloud SDKs.
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$TEARDOWN_CACHE/target}
-export AWS_EC2_METADATA_DISABLED=true
+. .ci/common.sh
 
-testbed/install
-cargo test --workspace --locked --no-fail-fast "$@"
-if [ $# -eq 0 ]; then
-  (cd testbed && "$TEARDOWN_CACHE/venv/bin/python" -m unittest discover -s strict_gcp/tests -t .)
-fi
+# Many tests wait for a server, so more of them run at once than there are cores.
+export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$((2 * $(getconf _NPROCESSORS_ONLN)))}
+
+without_sdks=(teardown-core teardown-sim teardown-exec teardown-example-provider teardown-compat-v0-1-library)
+
+quick() { cargo test --locked --no-fail-fast "${without_sdks[@]/#/--package=}" "$@"; }
+
+# Naming packages would change the SDKs' features, and build them again. Leaving some out does not.
+with_sdks() { cargo "$1" --locked --workspace "${without_sdks[@]/#/--exclude=}" "${@:2}"; }
+
+test_bed() { (cd testbed && "$TEARDOWN_CACHE/venv/bin/python" -m unittest discover -s strict_gcp/tests -t .); }
+
+everything() {
+  trap print_timings EXIT
+  # Installing mostly waits for the network, so it runs beside the first build.
+  testbed/install &
+  local installer=$! status=0
+  part "Core, the simulator and plugins" quick
+  part "Installing the test bed" wait $installer
+  part "Building the providers and the command" with_sdks build --all-targets
+  part "The providers and the command" with_sdks test --no-fail-fast || status=$?
+  part "The test bed's own tests" test_bed || status=$?
+  return $status
+}
+
+case ${1-} in
+  "") everything ;;
+  quick) quick "${@:2}" ;;
+  *) testbed/install && cargo test --workspace --locked --no-fail-fast "$@" ;;
+esac

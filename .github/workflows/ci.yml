@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_call:
 
 permissions:
   contents: read
@@ -25,4 +26,5 @@ jobs:
             ~/.cargo/registry
             ~/.cache/teardown
           key: ci-${{ hashFiles('Cargo.lock', 'testbed/install', 'testbed/requirements.txt') }}
+          restore-keys: ci-
       - run: .ci/run

@@ -6,32 +6,17 @@ use std::{
 };
 
 use google_cloud_auth::credentials::{CacheableResource, Credentials};
-use google_cloud_gax::{client_builder, error::rpc::Status};
+use google_cloud_gax::error::rpc::Status;
 use http::{Extensions, HeaderMap, Method};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use teardown_core::{Error, ErrorKind, Key, Resource, Result};
+use teardown_gcp_clients::Client;
 use tokio::sync::{Mutex, OnceCell};
 
 use crate::{Access, error, operations::Pending, site::Site};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-
-/// Gives the SDK client of this type for this service, with its own retries off.
-macro_rules! client {
-    ($cloud:expr, $service:literal, $client:ty) => {
-        $cloud
-            .client(|credentials| {
-                <$client>::builder()
-                    .with_endpoint($cloud.endpoint($service))
-                    .with_credentials(credentials)
-                    .with_retry_policy(google_cloud_gax::retry_policy::NeverRetry)
-                    .build()
-            })
-            .await?
-    };
-}
-pub(crate) use client;
 
 pub(crate) struct Cloud {
     pub(crate) site: Site,
@@ -107,11 +92,8 @@ impl Cloud {
         }
     }
 
-    pub(crate) async fn client<C, F>(&self, build: impl FnOnce(Credentials) -> F) -> Result<C>
-    where
-        C: Clone + Send + 'static,
-        F: Future<Output = client_builder::Result<C>>,
-    {
+    /// The SDK's client of this type, which is made on first use.
+    pub(crate) async fn client<C: Client>(&self) -> Result<C> {
         let mut clients = self.clients.lock().await;
         if let Some(client) = clients
             .get(&TypeId::of::<C>())
@@ -119,7 +101,8 @@ impl Cloud {
         {
             return Ok(client.clone());
         }
-        let client = build(self.credentials().await?.clone())
+        let credentials = self.credentials().await?.clone();
+        let client = C::connect(self.endpoint(C::SERVICE), credentials)
             .await
             .map_err(no_client)?;
         clients.insert(TypeId::of::<C>(), Box::new(client.clone()));

@@ -8,7 +8,7 @@ use google_cloud_longrunning::model::Operation;
 use teardown_core::{Context, Gap, Item, Key, Observation, Resource, Result, Sink, Step};
 
 use crate::{
-    cloud::{Cloud, client, pages},
+    cloud::{Cloud, pages},
     compute::{self, kinds::NETWORK},
     error::{self, from_sdk},
     operations::{Change, Progress},
@@ -17,7 +17,7 @@ use crate::{
 pub(crate) const INSTANCE: &str = "filestore:instance";
 
 async fn sdk(cloud: &Cloud) -> Result<CloudFilestoreManager> {
-    Ok(client!(cloud, "file", CloudFilestoreManager))
+    cloud.client().await
 }
 
 pub(crate) fn key_of(cloud: &Cloud, name: &str) -> Option<Key> {

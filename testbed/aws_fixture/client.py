@@ -9,9 +9,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import boto3
+import botocore.session
 from botocore.config import Config
+from botocore.loaders import create_loader
 
 Json = dict[str, Any]
+
+# One loader for all sessions, since it keeps the models that it has read.
+MODELS = create_loader()
+SERVICES = ("autoscaling", "ec2", "efs", "elb", "elbv2", "events", "iam", "route53", "s3", "sqs", "sts")
 
 
 def loopback(url: str) -> str:
@@ -38,7 +44,9 @@ class Aws:
     def __init__(self, endpoint: str, region: str, keys: tuple[str, ...] = ("testing", "testing")) -> None:
         os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
         self.endpoint, self.region = loopback(endpoint), region
-        self.session = boto3.Session(*keys, region_name=region)
+        core = botocore.session.Session()
+        core.register_component("data_loader", MODELS)
+        self.session = boto3.Session(*keys, region_name=region, botocore_session=core)
         self.partition: str = self.session.get_partition_for_region(region)
 
     def __getattr__(self, service: str) -> Any:
@@ -61,6 +69,13 @@ class Aws:
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(f"{self.endpoint.rstrip('/')}/_strict/seed/{name}", body) as reply:
             return dict(json.load(reply))
+
+
+def load_models() -> None:
+    """Reads the usual services' models ahead of their use. It makes no call."""
+    aws = Aws("http://127.0.0.1:1", "us-east-1")
+    for service in SERVICES:
+        getattr(aws, service)
 
 
 def pages(client: Any, operation: str, key: str, **params: Any) -> Iterator[Any]:

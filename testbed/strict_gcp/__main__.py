@@ -4,7 +4,9 @@ import argparse
 import contextlib
 import logging
 
-from werkzeug.serving import make_server
+from werkzeug.serving import BaseWSGIServer, make_server
+
+import forks
 
 from .config import IN_USE_FORMS, Config, amount
 from .server import StrictGcp
@@ -17,17 +19,22 @@ def main() -> None:
     parser.add_argument("--latency", type=amount, default=0.0, metavar="MS", help="added to every API call")
     parser.add_argument("--page-size", type=int, default=0, metavar="N", help="caps every page; 0 is no cap")
     parser.add_argument("--in-use", choices=IN_USE_FORMS, default="mixed", help="where Compute's in-use error shows")
+    parser.add_argument("--forks", action="store_true", help="also serve copies of this server; see forks.py")
     args = parser.parse_args()
     try:
         config = Config(args.time_scale, args.latency, args.page_size, args.in_use)
     except ValueError as error:
         parser.error(str(error))
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = make_server("127.0.0.1", args.port, StrictGcp(config), threaded=True)
-    server.socket.listen(1024)
-    print(f"listening on http://127.0.0.1:{server.port}", flush=True)
+    app = StrictGcp(config)
+
+    def listen(port: int) -> BaseWSGIServer:
+        server = make_server("127.0.0.1", port, app, threaded=True)
+        server.socket.listen(1024)
+        return server
+
     with contextlib.suppress(KeyboardInterrupt):
-        server.serve_forever()
+        forks.serve(listen, args.port, app.lock, args.forks)
 
 
 if __name__ == "__main__":

@@ -9,13 +9,16 @@
 
 #[path = "../../../teardown-cli/tests/support/paths.rs"]
 mod paths;
+#[path = "../../../teardown-cli/tests/support/python.rs"]
+mod python;
 #[path = "../../../teardown-cli/tests/support/server.rs"]
 mod server;
 
 use std::process::Command;
 
+use python::run_python;
 use serde_json::json;
-use server::{Server, run_python};
+use server::Server;
 
 #[test]
 fn the_state_is_removed_only_after_a_clean_run() {

@@ -2,8 +2,10 @@
 
 use std::{
     collections::BTreeMap,
+    fs,
     io::{BufRead, BufReader},
     process::{Child, Stdio},
+    sync::LazyLock,
 };
 
 use serde_json::{Value, json};
@@ -27,20 +29,36 @@ pub(crate) struct Account {
 impl Account {
     /// An account with only what predates a cluster. Deletions take a hundredth of their real time.
     pub(crate) fn empty(region: &'static str) -> Self {
-        let server = Server::start("strict_aws", &["--time-scale", "0.01"]);
-        let account = Self {
-            server,
-            region,
-            dirs: TempDir::new().unwrap(),
-            baseline: Inventory::new(),
-        };
+        static BLANK: LazyLock<Server> = LazyLock::new(warm_server);
+        let account = Self::on(BLANK.fork(), region);
         account.script("aws_cluster.py", &["account"]);
         account
     }
 
     /// An account with the cluster [`ID`], and the baseline from before it.
     pub(crate) fn with_cluster() -> Self {
-        Self::empty("us-east-1").plus_cluster()
+        static TEMPLATE: LazyLock<Template> = LazyLock::new(Template::build);
+        let mut account = Self::on(TEMPLATE.server.fork(), "us-east-1");
+        account.baseline = TEMPLATE.baseline.clone();
+        let metadata = TEMPLATE
+            .metadata
+            .replace(&TEMPLATE.server.url, &account.server.url);
+        fs::create_dir(account.dir(ID)).unwrap();
+        fs::write(account.metadata_path(), metadata).unwrap();
+        account
+    }
+
+    fn on(server: Server, region: &'static str) -> Self {
+        Self {
+            server,
+            region,
+            dirs: TempDir::new().unwrap(),
+            baseline: Inventory::new(),
+        }
+    }
+
+    fn metadata_path(&self) -> String {
+        format!("{}/metadata.json", self.dir(ID))
     }
 
     pub(crate) fn plus_cluster(mut self) -> Self {
@@ -217,6 +235,38 @@ impl Account {
             .args(flags)
             .run()
     }
+}
+
+/// The usual cluster, built once. Tests get copies, and never call this server.
+struct Template {
+    server: Server,
+    baseline: Inventory,
+    metadata: String,
+}
+
+impl Template {
+    fn build() -> Self {
+        let account = Account::on(warm_server(), "us-east-1");
+        account.script("aws_cluster.py", &["account"]);
+        let account = account.plus_cluster();
+        let metadata = fs::read_to_string(account.metadata_path()).unwrap();
+        Self {
+            server: account.server,
+            baseline: account.baseline,
+            metadata,
+        }
+    }
+}
+
+/// moto loads each service at its first call, so reading from all of them spares every copy that work.
+fn warm_server() -> Server {
+    let account = Account::on(
+        Server::start("strict_aws", &["--time-scale", "0.01"]),
+        "us-east-1",
+    );
+    account.inventory();
+    account.boto("aws.sts.get_caller_identity()\naws.resourcegroupstaggingapi.get_resources()");
+    account.server
 }
 
 pub(crate) struct Controller(Child);

@@ -1,6 +1,6 @@
 //! A server, a project with bystanders in it, and a cluster.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fs, sync::LazyLock};
 
 use serde_json::{Value, json};
 use teardown_gcp::{Access, Gcp};
@@ -34,20 +34,36 @@ pub(crate) struct Bed {
 impl Bed {
     /// `options` go to every command of the fixture.
     pub(crate) fn project(options: &[&str]) -> Self {
-        let server = Server::start("strict_gcp", &["--time-scale", "0.002"]);
-        let options = options.iter().map(|&option| option.to_owned()).collect();
-        let bed = Self {
-            server,
-            dir: TempDir::new().unwrap(),
-            baseline: Inventory::new(),
-            options,
-        };
+        static BLANK: LazyLock<Server> = LazyLock::new(start_server);
+        let bed = Self::on(BLANK.fork(), options);
         bed.fixture(&["project"]);
         bed
     }
 
+    /// A copy of the usual cluster, which is built once.
     pub(crate) fn cluster() -> Self {
-        Self::project(&[]).with_cluster()
+        static TEMPLATE: LazyLock<(Server, Inventory, Vec<u8>)> = LazyLock::new(|| {
+            let bed = Bed::on(start_server(), &[]);
+            bed.fixture(&["project"]);
+            let bed = bed.with_cluster();
+            let metadata = fs::read(bed.dir.path().join("metadata.json")).unwrap();
+            (bed.server, bed.baseline, metadata)
+        });
+        let (server, baseline, metadata) = &*TEMPLATE;
+        let mut bed = Self::on(server.fork(), &[]);
+        bed.baseline = baseline.clone();
+        fs::write(bed.dir.path().join("metadata.json"), metadata).unwrap();
+        bed
+    }
+
+    fn on(server: Server, options: &[&str]) -> Self {
+        let options = options.iter().map(|&option| option.to_owned()).collect();
+        Self {
+            server,
+            dir: TempDir::new().unwrap(),
+            baseline: Inventory::new(),
+            options,
+        }
     }
 
     pub(crate) fn with_cluster(mut self) -> Self {
@@ -246,6 +262,10 @@ impl Bed {
     pub(crate) fn assert_clean(&self) {
         self.assert_left::<&str>([]);
     }
+}
+
+fn start_server() -> Server {
+    Server::start("strict_gcp", &["--time-scale", "0.002"])
 }
 
 /// The strings in a JSON array.

@@ -8,13 +8,15 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, reason = "helpers of tests")]
 
 mod paths;
+mod python;
 mod server;
 mod teardown;
 
 use std::time::{Duration, Instant};
 
 pub(crate) use paths::{cache, repository, testbed};
-pub(crate) use server::{Server, python, run_python};
+pub(crate) use python::{python, run_python};
+pub(crate) use server::Server;
 pub(crate) use teardown::{Run, Running, Teardown};
 
 /// Polls until `done`. The limit only keeps a broken test from hanging.

@@ -1,72 +1,53 @@
-//! The test bed's Python servers and scripts.
+//! The test bed's strict servers.
 
 use std::{
-    io::{BufRead, BufReader, Read, Write},
+    io::{BufReader, Read, Write},
     net::TcpStream,
-    process::{Child, Command, Stdio},
+    os::unix::net::UnixStream,
+    process::Child,
 };
 
 use serde_json::Value;
 
-use super::paths::{cache, testbed};
-
-/// The test bed's Python, in its directory, with nothing of the developer's own cloud set-up.
-pub(crate) fn python() -> Command {
-    let program = cache().join("venv/bin/python");
-    assert!(
-        program.exists(),
-        "{} is missing: run testbed/install",
-        program.display()
-    );
-    let mut command = Command::new(program);
-    command
-        .current_dir(testbed())
-        .env_clear()
-        .env("AWS_EC2_METADATA_DISABLED", "true");
-    command
-        .env("HOME", "/nonexistent")
-        .env("PATH", "/usr/bin:/bin");
-    command
-}
-
-/// Runs Python to a successful end, and returns its output.
-pub(crate) fn run_python(args: &[&str]) -> String {
-    let output = python().args(args).output().unwrap();
-    assert!(
-        output.status.success(),
-        "python {args:?}: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    String::from_utf8(output.stdout).unwrap()
-}
+use super::python::{announced, start_python};
 
 /// A strict server on a free loopback port, stopped when dropped.
 pub(crate) struct Server {
-    child: Child,
+    process: Process,
     pub(crate) url: String,
+}
+
+enum Process {
+    /// It gives copies of itself through the Unix socket at `forks`.
+    Original { child: Child, forks: String },
+    /// It ends when this connection closes.
+    Copy(UnixStream),
 }
 
 impl Server {
     /// `module` is `strict_aws` or `strict_gcp`.
     pub(crate) fn start(module: &str, args: &[&str]) -> Self {
-        let mut command = python();
-        let mut child = command
-            .args(["-m", module, "--port", "0"])
-            .args(args)
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut line = String::new();
-        BufReader::new(child.stdout.as_mut().unwrap())
-            .read_line(&mut line)
-            .unwrap();
-        let url = line.trim().strip_prefix("listening on ").map(str::to_owned);
-        let server = Self {
-            child,
-            url: url.unwrap_or_default(),
+        let (child, mut output) =
+            start_python(&[&["-m", module, "--port", "0", "--forks"], args].concat());
+        let url = announced(&mut output, "listening on ");
+        let forks = announced(&mut output, "forking at ");
+        Self {
+            process: Process::Original { child, forks },
+            url,
+        }
+    }
+
+    /// Another server that starts with all that this one has now, and shares nothing with it afterwards.
+    pub(crate) fn fork(&self) -> Self {
+        let Process::Original { forks, .. } = &self.process else {
+            panic!("a copy cannot be forked");
         };
-        assert!(!server.url.is_empty(), "{module} did not start: {line}");
-        server
+        let connection = UnixStream::connect(forks).unwrap();
+        let url = announced(&mut BufReader::new(&connection), "listening on ");
+        Self {
+            process: Process::Copy(connection),
+            url,
+        }
     }
 
     pub(crate) fn stats(&self) -> Value {
@@ -114,7 +95,9 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        if let Process::Original { child, .. } = &mut self.process {
+            // Waiting closes its input, at which it removes its socket and ends.
+            let _ = child.wait();
+        }
     }
 }

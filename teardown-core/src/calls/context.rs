@@ -6,31 +6,25 @@ use std::{
     time::Duration,
 };
 
-use tokio::{
-    sync::Semaphore,
-    time::{Instant, sleep, timeout},
-};
+use tokio::{sync::Semaphore, time::timeout};
 
 use super::{
-    Activity, backoff,
+    Activity,
+    call::{Call, Failure},
     rate::{Limiter, Rate},
 };
 use crate::{
-    Error, ErrorKind, EventKind, Level, Limits, Provider, Resource, Result, Selector, Tags, brief,
-    output::Emitter, ownership::Rules, settings::Settings, shared::Shared,
+    Error, Limits, Provider, Resource, Result, Selector, Tags, output::Emitter, ownership::Rules,
+    settings::Settings, shared::Shared,
 };
-
-/// A listing has no scheduler behind it to try again, so the door does it all.
-const LISTING_ATTEMPTS: u32 = 9;
-const RESOURCE_ATTEMPTS: u32 = 4;
 
 /// Names a remote call, for rate limits, counts and errors. A `&'static str` converts into one.
 #[derive(Clone, Debug)]
 pub struct Api {
-    name: Cow<'static, str>,
+    pub(super) name: Cow<'static, str>,
     bucket: Option<Cow<'static, str>>,
     rate: Option<Rate>,
-    timeout: Option<Duration>,
+    pub(super) timeout: Option<Duration>,
 }
 
 impl Api {
@@ -81,7 +75,7 @@ pub(crate) struct Door {
     pub(crate) rules: Rules,
     pub(crate) settings: Arc<Settings>,
     pub(crate) events: Emitter,
-    slots: Semaphore,
+    pub(super) slots: Semaphore,
     limiters: Shared<HashMap<String, Arc<Limiter>>>,
     counts: Shared<BTreeMap<String, u64>>,
     refusal: Shared<Option<Error>>,
@@ -151,7 +145,7 @@ impl Door {
         self.refusal.lock().clone()
     }
 
-    fn limiter(&self, api: &Api) -> Arc<Limiter> {
+    pub(super) fn limiter(&self, api: &Api) -> Arc<Limiter> {
         let bucket = api.bucket.as_deref().unwrap_or(&api.name);
         let mut limiters = self.limiters.lock();
         match limiters.get(bucket) {
@@ -163,7 +157,7 @@ impl Door {
         }
     }
 
-    fn count(&self, api: &Api) {
+    pub(super) fn count(&self, api: &Api) {
         let mut counts = self.counts.lock();
         match counts.get_mut(&*api.name) {
             Some(count) => *count += 1,
@@ -174,9 +168,9 @@ impl Door {
 
 /// A provider's view of the run, and its way to the remote service.
 pub struct Context {
-    door: Arc<Door>,
+    pub(super) door: Arc<Door>,
     pub(crate) activity: Arc<Activity>,
-    listing: bool,
+    pub(super) listing: bool,
 }
 
 impl fmt::Debug for Context {
@@ -234,110 +228,26 @@ impl Context {
     ///
     /// `request` runs again after a throttle, a transient error or refreshed credentials, so it
     /// must be safe to repeat, and must not itself use this method. Once the run is ending, the
-    /// answer is [`ErrorKind::Cancelled`].
+    /// answer is [`Cancelled`](crate::ErrorKind::Cancelled).
     pub async fn call<T, F>(&self, api: impl Into<Api>, mut request: impl FnMut() -> F) -> Result<T>
     where
         F: Future<Output = Result<T>>,
     {
-        let api = api.into();
+        // This body is compiled once for each of a provider's calls, so all that can be is left to `Call`.
         let _open = self.activity.open_call();
-        let limiter = self.door.limiter(&api);
-        let started = Instant::now();
-        let (mut delays, mut failures, mut refreshed) = (None, 0, false);
+        let mut call = Call::new(self, api.into());
         loop {
-            let (sent, result) = self.send(&api, &limiter, &mut request).await?;
-            let timed_out = result.is_none();
-            let error = match result.unwrap_or_else(|| Err(self.no_answer(&api))) {
-                Ok(value) => {
-                    limiter.served();
+            let slot = call.admit().await?;
+            let failure = match timeout(call.timeout(), request()).await {
+                Ok(Ok(value)) => {
+                    call.served();
                     return Ok(value);
                 }
-                Err(error) if error.operation().is_some() => error,
-                Err(error) => error.with_operation(api.name.clone()),
+                Ok(Err(error)) => Failure::Answered(error),
+                Err(_) => Failure::TimedOut,
             };
-            let delays = delays.get_or_insert_with(|| {
-                backoff(
-                    Duration::from_millis(50),
-                    Duration::from_secs(4),
-                    self.door.settings.next_seed(),
-                )
-            });
-            let delay = delays.next().unwrap_or_default();
-            match error.kind() {
-                ErrorKind::Throttled => {
-                    limiter.throttled(sent);
-                    self.activity.was_throttled(sent.elapsed() + delay);
-                }
-                ErrorKind::Transient => {
-                    failures += 1;
-                    let attempts = if self.listing {
-                        LISTING_ATTEMPTS
-                    } else {
-                        RESOURCE_ATTEMPTS
-                    };
-                    // After a long silence the scheduler takes over, so that its warnings come on time.
-                    if failures >= attempts || (timed_out && !self.listing) {
-                        return Err(error);
-                    }
-                    self.activity.retried();
-                }
-                ErrorKind::Credentials if !refreshed => {
-                    refreshed = true;
-                    self.door.provider.refresh_credentials().await;
-                }
-                ErrorKind::Credentials => {
-                    self.door.refuse_credentials(&error);
-                    return Err(error);
-                }
-                _ => return Err(error),
-            }
-            let age = started.elapsed();
-            let warn =
-                age >= self.limits().warn_after && self.door.events.warning_is_due(&api.name);
-            let level = if warn { Level::Warn } else { Level::Debug };
-            self.door
-                .events
-                .emit(level, None, || EventKind::CallRetried { error, age });
-            self.unless_stopped(sleep(delay)).await?;
-        }
-    }
-
-    /// Sends once, and says when. `None` is a timeout.
-    async fn send<T, F>(
-        &self,
-        api: &Api,
-        limiter: &Limiter,
-        request: &mut impl FnMut() -> F,
-    ) -> Result<(Instant, Option<Result<T>>)>
-    where
-        F: Future<Output = Result<T>>,
-    {
-        let queued = Instant::now();
-        let _slot = self
-            .unless_stopped(limiter.admit(self.door.slots.acquire()))
-            .await?;
-        let sent = Instant::now();
-        self.activity.was_throttled(sent - queued);
-        self.door.count(api);
-        Ok((sent, timeout(self.timeout(api), request()).await.ok()))
-    }
-
-    fn timeout(&self, api: &Api) -> Duration {
-        api.timeout.unwrap_or(self.limits().call_timeout)
-    }
-
-    fn no_answer(&self, api: &Api) -> Error {
-        Error::new(
-            ErrorKind::Transient,
-            format!("no answer in {}", brief(self.timeout(api))),
-        )
-    }
-
-    async fn unless_stopped<T>(&self, wait: impl Future<Output = T>) -> Result<T> {
-        tokio::select! {
-            biased;
-            () = self.door.settings.stop.cancelled() => Err(Error::new(ErrorKind::Cancelled, "the run was stopped")),
-            value = wait => Ok(value),
+            drop(slot);
+            call.pause_or_give_up(failure).await?;
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The one door through which providers reach their service, and the guard around provider code.
 
+mod call;
 mod context;
 mod guard;
 mod rate;

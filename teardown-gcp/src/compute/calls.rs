@@ -1,15 +1,18 @@
-//! Single requests. The SDK has a client and a model for each collection and level; here they all give JSON.
+//! Single requests, each of which gives JSON.
+//!
+//! Machines, disks, networks, groups and operations go through the SDK. An SDK client puts all of its methods into the
+//! command, so a collection that is only listed, read and deleted goes as a plain request.
 
 use futures::{FutureExt, future::BoxFuture};
 use google_cloud_compute_v1::{client as sdk, model::NetworksRemovePeeringRequest};
 use http::Method;
 use serde::Serialize;
 use serde_json::Value;
-use teardown_core::{Error, ErrorKind, Result};
+use teardown_core::Result;
 
 use super::path::{Level, Path};
 use crate::{
-    cloud::{Cloud, client},
+    cloud::{Cloud, segment},
     error,
 };
 
@@ -24,32 +27,113 @@ fn json(reply: google_cloud_gax::Result<impl Serialize>) -> Result<Value> {
 /// Sends what the setters make of a client's request.
 macro_rules! send {
     ($cloud:ident, $client:ident $(.$method:ident($($argument:expr)?))+) => {
-        async move { json(client!($cloud, "compute", sdk::$client)$(.$method($($argument)?))+.send().await) }.boxed()
+        async move { json($cloud.client::<sdk::$client>().await?$(.$method($($argument)?))+.send().await) }.boxed()
     };
 }
 
-macro_rules! listings {
-    ($($collection:literal => $client:ident.$list:ident,)*) => {
-        pub(super) fn list<'a>(cloud: &'a Cloud, project: &'a str, what: &str, token: Option<String>) -> Reply<'a> {
-            match what {
-                $($collection => send!(
-                    cloud,
-                    $client.$list().set_project(project).set_max_results(PAGE_SIZE).set_or_clear_page_token(token)
-                ),)*
-                _ => std::future::ready(Err(Error::new(ErrorKind::Unsupported, "it cannot be listed"))).boxed(),
-            }
-        }
+/// What the SDK's requests name. From this version on, an aggregated list names a place that is down, and does not fail.
+const API_VERSION: &str = "2026-09-01";
 
-        pub(super) fn list_method(collection: &str) -> &'static str {
-            match collection {
-                $($collection if stringify!($list) == "list" => "list",)*
-                _ => "aggregatedList",
-            }
-        }
-    };
+/// The collections that have no regional or zonal members, and so no aggregated list.
+const GLOBAL_ONLY: [&str; 5] = [
+    "firewalls",
+    "httpHealthChecks",
+    "images",
+    "networks",
+    "routes",
+];
+
+pub(super) fn list_method(collection: &str) -> &'static str {
+    if GLOBAL_ONLY.contains(&collection) {
+        "list"
+    } else {
+        "aggregatedList"
+    }
 }
 
-/// Each SDK client costs build time, so the rarely met levels, such as a regional template, go as plain JSON.
+pub(super) fn list<'a>(
+    cloud: &'a Cloud,
+    project: &'a str,
+    collection: &'a str,
+    token: Option<String>,
+) -> Reply<'a> {
+    macro_rules! page {
+        ($client:ident.$list:ident) => {
+            send!(
+                cloud,
+                $client
+                    .$list()
+                    .set_project(project)
+                    .set_max_results(PAGE_SIZE)
+                    .set_or_clear_page_token(token)
+            )
+        };
+    }
+    match collection {
+        "instances" => page!(Instances.aggregated_list),
+        "disks" => page!(Disks.aggregated_list),
+        "instanceGroups" => page!(InstanceGroups.aggregated_list),
+        "networks" => page!(Networks.list),
+        _ => plain_page(cloud, project, collection, token.unwrap_or_default()).boxed(),
+    }
+}
+
+async fn plain_page(
+    cloud: &Cloud,
+    project: &str,
+    collection: &str,
+    token: String,
+) -> Result<Value> {
+    let scope = if GLOBAL_ONLY.contains(&collection) {
+        "global"
+    } else {
+        "aggregated"
+    };
+    let url = format!(
+        "compute/v1/projects/{}/{scope}/{collection}",
+        segment(project)
+    );
+    let query = [
+        ("maxResults", &*PAGE_SIZE.to_string()),
+        ("pageToken", &token),
+    ];
+    let page = plain(cloud, Method::GET, &url, &query, None).await?;
+    if !is_page_of(collection, &page) {
+        return Err(error::malformed_reply());
+    }
+    Ok(page)
+}
+
+async fn plain(
+    cloud: &Cloud,
+    method: Method,
+    url: &str,
+    query: &[(&str, &str)],
+    body: Option<&Value>,
+) -> Result<Value> {
+    let query = [query, &[("$apiVersion", API_VERSION)]].concat();
+    cloud.json(method, "compute", url, &query, body).await
+}
+
+/// A reply of another shape must not pass for an empty or a complete list.
+fn is_page_of(collection: &str, page: &Value) -> bool {
+    let is_absent_or = |value: &Value, test: fn(&Value) -> bool| value.is_null() || test(value);
+    let is_part = |part: &Value, list: &str| {
+        part.is_object()
+            && is_absent_or(&part[list], Value::is_array)
+            && is_absent_or(&part["warning"], Value::is_object)
+    };
+    let has_lists = match &page["items"] {
+        _ if GLOBAL_ONLY.contains(&collection) => is_part(page, "items"),
+        Value::Object(scopes) => scopes.values().all(|scope| is_part(scope, collection)),
+        items => items.is_null(),
+    };
+    has_lists
+        && page["error"].is_null()
+        && is_part(page, "unreachables")
+        && is_absent_or(&page["nextPageToken"], Value::is_string)
+}
+
 macro_rules! resources {
     ($($collection:literal $level:ident => $client:ident.$name:ident$(.$place:ident)?,)*) => {
         pub(super) fn get<'a>(cloud: &'a Cloud, path: Path<'a>) -> Reply<'a> {
@@ -57,7 +141,7 @@ macro_rules! resources {
                 $(($collection, Level::$level) => {
                     send!(cloud, $client.get().set_project(path.project)$(.$place(path.place))?.$name(path.name))
                 })*
-                _ => async move { cloud.json(Method::GET, "compute", &path.url(), &[], None).await }.boxed(),
+                _ => async move { plain(cloud, Method::GET, &path.url(), &[], None).await }.boxed(),
             }
         }
 
@@ -69,7 +153,7 @@ macro_rules! resources {
                         .set_request_id(id)
                 ),)*
                 _ => async move {
-                    cloud.json(Method::DELETE, "compute", &path.url(), &[("requestId", &id)], None).await
+                    plain(cloud, Method::DELETE, &path.url(), &[("requestId", &id)], None).await
                 }
                 .boxed(),
             }
@@ -77,57 +161,11 @@ macro_rules! resources {
     };
 }
 
-listings! {
-    "instances" => Instances.aggregated_list,
-    "disks" => Disks.aggregated_list,
-    "images" => Images.list,
-    "instanceGroups" => InstanceGroups.aggregated_list,
-    "instanceGroupManagers" => InstanceGroupManagers.aggregated_list,
-    "instanceTemplates" => InstanceTemplates.aggregated_list,
-    "forwardingRules" => ForwardingRules.aggregated_list,
-    "addresses" => Addresses.aggregated_list,
-    "targetTcpProxies" => TargetTcpProxies.aggregated_list,
-    "backendServices" => BackendServices.aggregated_list,
-    "targetPools" => TargetPools.aggregated_list,
-    "healthChecks" => HealthChecks.aggregated_list,
-    "httpHealthChecks" => HttpHealthChecks.list,
-    "firewalls" => Firewalls.list,
-    "routes" => Routes.list,
-    "routers" => Routers.aggregated_list,
-    "subnetworks" => Subnetworks.aggregated_list,
-    "networks" => Networks.list,
-    "networkEndpointGroups" => NetworkEndpointGroups.aggregated_list,
-    "vpnGateways" => VpnGateways.aggregated_list,
-    "targetVpnGateways" => TargetVpnGateways.aggregated_list,
-}
-
 resources! {
     "instances" Zone => Instances.set_instance.set_zone,
     "disks" Zone => Disks.set_disk.set_zone,
-    "disks" Region => RegionDisks.set_disk.set_region,
-    "images" Global => Images.set_image,
     "instanceGroups" Zone => InstanceGroups.set_instance_group.set_zone,
-    "instanceGroupManagers" Zone => InstanceGroupManagers.set_instance_group_manager.set_zone,
-    "instanceTemplates" Global => InstanceTemplates.set_instance_template,
-    "forwardingRules" Region => ForwardingRules.set_forwarding_rule.set_region,
-    "forwardingRules" Global => GlobalForwardingRules.set_forwarding_rule,
-    "addresses" Region => Addresses.set_address.set_region,
-    "addresses" Global => GlobalAddresses.set_address,
-    "targetTcpProxies" Global => TargetTcpProxies.set_target_tcp_proxy,
-    "backendServices" Region => RegionBackendServices.set_backend_service.set_region,
-    "backendServices" Global => BackendServices.set_backend_service,
-    "targetPools" Region => TargetPools.set_target_pool.set_region,
-    "healthChecks" Region => RegionHealthChecks.set_health_check.set_region,
-    "healthChecks" Global => HealthChecks.set_health_check,
-    "httpHealthChecks" Global => HttpHealthChecks.set_http_health_check,
-    "firewalls" Global => Firewalls.set_firewall,
-    "routes" Global => Routes.set_route,
-    "routers" Region => Routers.set_router.set_region,
-    "subnetworks" Region => Subnetworks.set_subnetwork.set_region,
     "networks" Global => Networks.set_network,
-    "networkEndpointGroups" Zone => NetworkEndpointGroups.set_network_endpoint_group.set_zone,
-    "vpnGateways" Region => VpnGateways.set_vpn_gateway.set_region,
-    "targetVpnGateways" Region => TargetVpnGateways.set_target_vpn_gateway.set_region,
 }
 
 /// An operation on the resource at `path`.
@@ -247,13 +285,39 @@ pub(super) fn spare_disk<'a>(
 
 /// The request is the same for every collection, though the SDK's types are not.
 pub(super) async fn set_labels(cloud: &Cloud, path: Path<'_>, body: &Value) -> Result<Value> {
-    cloud
-        .json(
-            Method::POST,
-            "compute",
-            &format!("{}/setLabels", path.url()),
-            &[],
-            Some(body),
-        )
-        .await
+    let url = format!("{}/setLabels", path.url());
+    plain(cloud, Method::POST, &url, &[], Some(body)).await
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::is_page_of;
+
+    #[test]
+    fn a_reply_of_another_shape_is_no_empty_page() {
+        for page in [
+            json!({}),
+            json!({"items": {"global": {"routers": []}}, "unreachables": []}),
+        ] {
+            assert!(is_page_of("routers", &page), "{page}");
+        }
+        for page in [
+            json!(null),
+            json!([]),
+            json!({"items": "none"}),
+            json!({"items": {"global": []}}),
+            json!({"items": {"global": {"routers": {}}}}),
+            json!({"items": []}),
+            json!({"items": {"global": {"warning": "UNREACHABLE"}}}),
+            json!({"unreachables": "zones/a"}),
+            json!({"warning": "UNREACHABLE"}),
+            json!({"nextPageToken": 2}),
+        ] {
+            assert!(!is_page_of("routers", &page), "{page}");
+        }
+        assert!(is_page_of("firewalls", &json!({"items": []})));
+        assert!(!is_page_of("firewalls", &json!({"items": {}})));
+    }
 }

@@ -271,7 +271,7 @@ fn unpack(mut page: Value, collection: &str, down: &mut BTreeSet<String>) -> Vec
 
 /// These come and go with their network, subnet or peering, and never hold it.
 fn is_system_route(body: &Value) -> bool {
-    let has = |field| body.get(field).is_some();
+    let has = |field: &str| !body[field].is_null();
     ["nextHopNetwork", "nextHopPeering", "nextHopHub"]
         .into_iter()
         .any(has)

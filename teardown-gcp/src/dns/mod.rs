@@ -12,7 +12,7 @@ use teardown_core::{Context, Item, Key, Resource, Result, Step, Tags};
 
 use crate::{
     barriers::machines_gone,
-    cloud::{Cloud, client, pages, text},
+    cloud::{Cloud, pages, text},
     error::{self, from_sdk},
 };
 
@@ -21,7 +21,7 @@ pub(crate) const ZONE: &str = "dns:zone";
 const RECORDS_AT_ONCE: usize = 500;
 
 async fn sdk(cloud: &Cloud) -> Result<ManagedZones> {
-    Ok(client!(cloud, "dns", ManagedZones))
+    cloud.client().await
 }
 
 fn describe(cloud: &Cloud, cx: &Context, project: &str, zone: ManagedZone) -> Resource {

@@ -9,7 +9,7 @@ use teardown_core::{Context, Error, ErrorKind, Item, Key, Resource, Result, Step
 use super::ZONE;
 use crate::{
     barriers::machines_gone,
-    cloud::{Cloud, client, pages},
+    cloud::{Cloud, pages},
     error::{self, from_sdk},
 };
 
@@ -62,7 +62,9 @@ pub(super) async fn list(
 ) -> Result<Vec<Record>> {
     pages(|token| async move {
         let request = || async {
-            let request = client!(cloud, "dns", ResourceRecordSets)
+            let request = cloud
+                .client::<ResourceRecordSets>()
+                .await?
                 .list()
                 .set_project(cloud.project_of(zone));
             let request = request.set_managed_zone(zone.id()).set_or_clear_name(name);
@@ -86,7 +88,9 @@ pub(super) async fn remove(
     records: &[Record],
 ) -> Result<()> {
     let request = || async {
-        let request = client!(cloud, "dns", Changes)
+        let request = cloud
+            .client::<Changes>()
+            .await?
             .create()
             .set_project(cloud.project_of(zone));
         let change = Change::new().set_deletions(records.to_vec());

@@ -9,7 +9,7 @@ use teardown_core::{Context, ErrorKind, Item, Key, Resource, Result};
 use super::{account_key, by_email};
 use crate::{
     barriers::machines_gone,
-    cloud::{Cloud, client},
+    cloud::Cloud,
     clusters::Clusters,
     error::{self, from_sdk},
 };
@@ -19,7 +19,7 @@ pub(crate) const BINDINGS: &str = "iam:role-bindings";
 const VERSION: i32 = 3;
 
 async fn sdk(cloud: &Cloud) -> Result<Projects> {
-    Ok(client!(cloud, "cloudresourcemanager", Projects))
+    cloud.client().await
 }
 
 /// From `serviceAccount:EMAIL`, or `deleted:serviceAccount:EMAIL?uid=N`.

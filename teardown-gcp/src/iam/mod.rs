@@ -8,7 +8,7 @@ use teardown_core::{Context, ErrorKind, Item, Key, Resource, Result, Step};
 
 use crate::{
     barriers::machines_gone,
-    cloud::{Cloud, client, pages},
+    cloud::{Cloud, pages},
     clusters::{Clusters, Sign},
     error::{self, from_sdk},
 };
@@ -17,7 +17,7 @@ pub(crate) const ACCOUNT: &str = "iam:service-account";
 const PAGE_SIZE: i32 = 100;
 
 async fn sdk(cloud: &Cloud) -> Result<Iam> {
-    Ok(client!(cloud, "iam", Iam))
+    cloud.client().await
 }
 
 pub(crate) fn account_key(email: &str) -> Key {

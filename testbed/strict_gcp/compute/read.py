@@ -3,7 +3,7 @@
 from ..call import Call, handles
 from ..config import Json
 from ..discovery import schemas
-from ..errors import not_found
+from ..errors import ApiError, not_found
 from ..filters import select
 from ..paging import cut, page
 from ..world import REGIONS, ZONES, project_number
@@ -43,6 +43,10 @@ def aggregated_list(call: Call) -> Json:
     wanted = call.path.rpartition("/")[2]
     scopes = [scope for scope in SCOPES if scope.split("/")[0] in KINDS[wanted].apis]
     down = [scope for scope in scopes if scope.removeprefix("zones/") in call.unreachable]
+    # The discovery document makes partial success opt-in. The release notes of google-cloud-compute 1.55.0 say that
+    # API version 2026-09-01 always gives it.
+    if down and not call.flag("returnPartialSuccess") and call.query.get("apiVersion", "") < "2026-09-01":
+        raise ApiError(503, "backendError", f"The scope '{down[0]}' is unreachable.")
     names = [Name.of(path) for path in store.collection(call.world, wanted)]
     visible = [name.path for name in names if name.project == call.project and name.scope not in down]
     matching = select(call.query.get("filter", ""), {path: store.view(call.world, path) for path in visible})

@@ -119,7 +119,8 @@ class Compute(Bed):
         self.cloud.control("faults", [{"unreachable": "us-east1-c"}, {"quota": True, "times": 1}])
         status, reply = self.send("GET", f"{COMPUTE}/aggregated/disks")
         self.assertEqual((status, reply["error"]["errors"][0]["reason"]), (403, "rateLimitExceeded"))
-        reply = self.send("GET", f"{COMPUTE}/aggregated/disks")[1]
+        self.assertEqual(self.send("GET", f"{COMPUTE}/aggregated/disks")[0], 503)
+        reply = self.send("GET", f"{COMPUTE}/aggregated/disks?%24apiVersion=2026-09-01")[1]
         self.assertEqual(reply["unreachables"], ["zones/us-east1-c"])
         self.assertNotIn("disks", reply["items"]["zones/us-east1-c"])
         self.assertEqual(self.delete("zones/us-east1-c/disks/disk"), "backendError")
