@@ -13,16 +13,10 @@ use crate::console;
 
 /// `$XDG_STATE_HOME/teardown`, or `~/.local/state/teardown`.
 fn usual() -> Option<PathBuf> {
-    let variable = |name| {
-        env::var_os(name)
-            .map(PathBuf::from)
-            .filter(|path| path.is_absolute())
-    };
-    Some(
-        variable("XDG_STATE_HOME")
-            .or_else(|| Some(variable("HOME")?.join(".local/state")))?
-            .join("teardown"),
-    )
+    let dir = xdg::BaseDirectories::with_prefix("teardown").get_state_home()?;
+    // A service with neither variable has its journals in the fallback, and must go on finding them.
+    let is_named = env::var_os("XDG_STATE_HOME").is_some() || env::var_os("HOME").is_some();
+    (is_named && dir.is_absolute()).then_some(dir)
 }
 
 /// For a home that cannot be written, as in many containers.

@@ -2,11 +2,14 @@
 
 use std::{fs::File, io::Read, path::Path};
 
+use encoding_rs::Encoding;
 use serde::de::DeserializeOwned;
 
-use crate::StartError;
+use crate::model::StartError;
 
 /// Reads UTF-8, or UTF-16 with or without a byte order mark, refusing a file of more than `max_bytes`.
+///
+/// It also refuses a blank file. UTF-16 without a mark must have an ASCII character, such as a line end.
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, StartError> {
     let refuse = |cause: String| StartError::Input(format!("{}: {cause}", path.display()));
     let mut bytes = Vec::new();
@@ -21,11 +24,7 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, StartError> {
             "is larger than the limit of {max_bytes} bytes"
         )));
     }
-    let (encoding, skip) = encoding_rs::Encoding::for_bom(&bytes).unwrap_or(match bytes[..] {
-        [1..=127, 0, ..] => (encoding_rs::UTF_16LE, 0),
-        [0, 1..=127, ..] => (encoding_rs::UTF_16BE, 0),
-        _ => (encoding_rs::UTF_8, 0),
-    });
+    let (encoding, skip) = Encoding::for_bom(&bytes).unwrap_or((unmarked_encoding(&bytes), 0));
     let text = encoding
         .decode_without_bom_handling_and_without_replacement(&bytes[skip..])
         .filter(|text| !text.contains('\0'))
@@ -33,6 +32,23 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, StartError> {
     match text.trim_start_matches('\u{feff}') {
         text if text.trim().is_empty() => Err(refuse("is empty".into())),
         text => Ok(text.to_owned()),
+    }
+}
+
+/// UTF-8 text has no zero byte. In UTF-16, one is the high byte of each space, line end and other ASCII character.
+fn unmarked_encoding(bytes: &[u8]) -> &'static Encoding {
+    let zeros_from = |start| {
+        bytes
+            .iter()
+            .skip(start)
+            .step_by(2)
+            .filter(|&&byte| byte == 0)
+            .count()
+    };
+    match (zeros_from(0), zeros_from(1)) {
+        (0, 0) => encoding_rs::UTF_8,
+        (even, odd) if even > odd => encoding_rs::UTF_16BE,
+        _ => encoding_rs::UTF_16LE,
     }
 }
 
@@ -53,4 +69,21 @@ pub fn read_json<T: DeserializeOwned>(path: &Path, max_bytes: u64) -> Result<T, 
         .map_err(|error| refuse(error.path().to_string(), error.into_inner()))?;
     json.end().map_err(|error| refuse(".".into(), error))?;
     Ok(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::read_text;
+
+    #[test]
+    fn utf_16_needs_no_mark_whatever_it_begins_with() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for text in ["name = 1", "é = 1\n", "имя\n", "中文 一\n"] {
+            for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+                let bytes: Vec<u8> = text.encode_utf16().flat_map(to_bytes).collect();
+                std::fs::write(&file, bytes).unwrap();
+                assert_eq!(read_text(file.path(), 100).unwrap(), text);
+            }
+        }
+    }
 }

@@ -18,7 +18,9 @@
 //! #[async_trait]
 //! impl Provider for Queues {
 //!     async fn discover(&self, _: &Context, sink: &Sink) -> Result<()> {
-//!         self.0.lock().unwrap().iter().for_each(|name| sink.found(queue(name)));
+//!         for name in self.0.lock().unwrap().iter() {
+//!             sink.found(queue(name));
+//!         }
 //!         Ok(())
 //!     }
 //!
@@ -42,36 +44,41 @@
 //! # }
 //! ```
 
-mod calls;
-mod graph;
-pub mod input;
-mod limits;
+// Each module imports only from those above it in this list. `tests/layers.rs` checks that.
+mod util;
+
 mod model;
-mod output;
+
+pub mod input;
+mod report;
+
 mod ownership;
-mod provider;
-mod run;
+
+mod graph;
+
 mod scheduler;
-mod settings;
-mod shared;
-mod sink;
-mod state;
-mod text;
+
+mod provider;
+mod store;
+
+mod run;
+
+mod sweep;
 
 pub use async_trait::async_trait;
 pub use jiff::Timestamp;
 pub use tokio_util::sync::CancellationToken;
 
-pub use calls::{Api, Context};
-pub use limits::Limits;
-pub use model::{Error, ErrorKind, Key, Relation, Resource, Result, StartError, Tags};
-pub use output::{
+pub use model::{
+    Error, ErrorKind, Gap, Identity, Item, Keep, Key, Kind, Limits, Mark, Observation, Owner,
+    Relation, Remedy, Resource, Result, Selector, StartError, Step, Tags, Verdict,
+};
+pub use provider::{Api, Context, Provider, Sink};
+pub use report::{
     Action, AppliedRemedy, Blocker, Drawing, Event, EventKind, Events, Fate, Finding, Level,
     Listener, Outcome, Planned, Preview, Report, Reported, Searched, SweepReport, Swept, events,
 };
-pub use ownership::{Keep, Mark, Owner, Selector, Verdict};
-pub use provider::{Identity, Item, Kind, Observation, Provider, Remedy, Step};
-pub use run::{Builder, Plan, Sweep, Teardown};
-pub use sink::{Gap, Sink};
-pub use state::{Journal, Leftover, RunState, RunStatus, StateDir, Tenure};
-pub use text::{brief, printable};
+pub use run::{Builder, Plan, Teardown};
+pub use store::{Journal, Leftover, RunState, RunStatus, StateDir, Tenure};
+pub use sweep::Sweep;
+pub use util::{brief, printable};

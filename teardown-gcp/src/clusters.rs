@@ -39,11 +39,7 @@ pub(crate) fn owned_by(term: &Tags) -> Option<&str> {
 
 /// The cloud controller's id for a cluster.
 fn uid(id: &str) -> String {
-    Md5::digest(id)
-        .iter()
-        .take(8)
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    hex::encode(&Md5::digest(id)[..8])
 }
 
 /// The cluster that a name points to. It is no verdict.

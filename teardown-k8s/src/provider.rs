@@ -188,6 +188,7 @@ impl Provider for Kubernetes {
     fn kind(&self, name: &str) -> Kind {
         let mut kind = Kind::default();
         kind.concurrency = DELETES_AT_ONCE;
+        kind.container = matches!(name, kind::NAMESPACE | kind::DEFINITION);
         kind.observe_batch = if name == exemption::KIND {
             1
         } else {

@@ -1,12 +1,16 @@
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use teardown_core::{Error, Key, Kind, Tags};
+use teardown_core::{Error, Key, Kind, Resource, Tags};
 use tokio::time::Instant;
 
-use crate::{Part, RateLimit, Thing, Weather, world::World};
+use crate::{
+    Part, RateLimit, Thing, Weather,
+    trace::{Exchange, Happening},
+    world::World,
+};
 
 /// A simulated cloud, and its provider. Clones share one cloud, so a test can keep one to look at.
 #[derive(Clone, Debug)]
@@ -39,6 +43,12 @@ pub(crate) struct State {
     pub(crate) kinds: HashMap<String, Kind, foldhash::fast::RandomState>,
     pub(crate) failure: Option<Error>,
     pub(crate) listing_failure: Option<Error>,
+    pub(crate) observation_failure: Option<Error>,
+    pub(crate) failing_kinds: BTreeMap<String, Error>,
+    /// What listings show while they are frozen, and when that was true.
+    pub(crate) snapshot: Option<(Vec<Resource>, Instant)>,
+    pub(crate) caller: Vec<Key>,
+    trace: Option<Vec<Exchange>>,
     /// Tokens, and when they were counted.
     pub(crate) buckets: HashMap<String, (f64, Instant)>,
     pub(crate) dice: fastrand::Rng,
@@ -46,15 +56,37 @@ pub(crate) struct State {
     pub(crate) calls_open: usize,
 }
 
+impl State {
+    pub(crate) fn is_traced(&self) -> bool {
+        self.trace.is_some()
+    }
+
+    /// Must precede the effect.
+    pub(crate) fn trace(&mut self, what: impl FnOnce() -> Happening) {
+        if let Some(trace) = &mut self.trace {
+            trace.push(Exchange {
+                at: Instant::now(),
+                what: what(),
+                world: self.world.truth(),
+            });
+        }
+    }
+}
+
 impl Cloud {
     /// An empty cloud, whose provider is called `sim`.
     pub fn new(weather: Weather) -> Self {
         let state = State {
-            world: World::default(),
+            world: World::new(&weather),
             kinds: HashMap::default(),
             delete_limits: HashMap::new(),
             failure: None,
             listing_failure: None,
+            observation_failure: None,
+            failing_kinds: BTreeMap::new(),
+            snapshot: None,
+            caller: Vec::new(),
+            trace: None,
             buckets: HashMap::new(),
             dice: fastrand::Rng::with_seed(weather.seed),
             stats: Stats::default(),
@@ -101,7 +133,7 @@ impl Cloud {
 
     /// Adds a thing. If its key is or was in use, it is a namesake of the earlier one.
     pub fn create(&self, mut thing: Thing) {
-        let mut state = self.state();
+        let mut state = self.meddle_with(&thing.key);
         let spread = 1.0 + self.weather.spread * (2.0 * state.dice.f64() - 1.0);
         thing.takes = thing
             .takes
@@ -111,19 +143,24 @@ impl Cloud {
 
     /// Removes a thing at once, as a person might.
     pub fn remove(&self, key: &Key) {
-        self.state().world.remove(key, Instant::now());
+        self.meddle_with(key).world.remove(key, Instant::now());
     }
 
     /// Replaces a thing's tags.
     pub fn retag(&self, key: &Key, tags: impl Into<Tags>) {
-        if let Some(old) = self.state().world.tags_mut(key) {
+        if let Some(old) = self.meddle_with(key).world.tags_mut(key) {
             *old = tags.into();
         }
     }
 
     /// Makes listings stop citing evidence for a thing, as when a person takes a disk out of an instance.
     pub fn withdraw_evidence(&self, key: &Key) {
-        self.state().world.withdraw_evidence(key);
+        self.meddle_with(key).world.withdraw_evidence(key);
+    }
+
+    /// Cuts a link that can be detached, as a person might.
+    pub fn cut_link(&self, from: &Key, to: &Key) {
+        self.meddle_with(to).world.detach(from, to, Instant::now());
     }
 
     /// A thing's tags, if it exists.
@@ -141,6 +178,45 @@ impl Cloud {
         self.state().listing_failure = error;
     }
 
+    /// Leaves a kind out of every listing from now on, with a gap that has this error, or stops doing so.
+    pub fn fail_listing_of(&self, kind: &str, error: Option<Error>) {
+        let mut state = self.state();
+        match error {
+            Some(error) => state.failing_kinds.insert(kind.into(), error),
+            None => state.failing_kinds.remove(kind),
+        };
+    }
+
+    /// Answers every observation with this error from now on, or stops doing so.
+    pub fn fail_observations(&self, error: Option<Error>) {
+        self.state().observation_failure = error;
+    }
+
+    /// Has listings show the world as it is now, whatever happens to it, or stops doing so. Observations stay true.
+    pub fn freeze_listings(&self, is_frozen: bool) {
+        let mut state = self.state();
+        let now = Instant::now();
+        state.snapshot = is_frozen.then(|| {
+            (
+                state
+                    .world
+                    .page(0, usize::MAX, self.weather.stale_for, now)
+                    .0,
+                now,
+            )
+        });
+    }
+
+    /// Says that the provider's own credentials depend on this thing.
+    pub fn acting_as(&self, key: &Key) {
+        self.state().caller.push(key.clone());
+    }
+
+    /// Returns the exchanges since the last time. None is recorded before the first, since each copies the whole world.
+    pub fn take_trace(&self) -> Vec<Exchange> {
+        self.state().trace.replace(Vec::new()).unwrap_or_default()
+    }
+
     /// All that exists, including what is still going.
     pub fn inventory(&self) -> BTreeSet<Key> {
         self.state().world.inventory().cloned().collect()
@@ -149,6 +225,12 @@ impl Cloud {
     /// What the cloud has seen so far.
     pub fn stats(&self) -> Stats {
         self.state().stats
+    }
+
+    fn meddle_with(&self, key: &Key) -> MutexGuard<'_, State> {
+        let mut state = self.state();
+        state.trace(|| Happening::Meddled(key.clone()));
+        state
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {

@@ -24,6 +24,7 @@ pub mod conformance;
 pub mod openshift;
 mod provider;
 mod thing;
+pub mod trace;
 mod weather;
 mod world;
 

@@ -2,12 +2,12 @@
 
 use async_trait::async_trait;
 use teardown_core::{
-    Api, Context, Error, ErrorKind, Identity, Item, Kind, Mark, Observation, Provider, Remedy,
-    Resource, Result, Sink, Step,
+    Api, Context, Error, ErrorKind, Gap, Identity, Item, Key, Kind, Mark, Observation, Provider,
+    Remedy, Resource, Result, Sink, Step,
 };
 use tokio::time::{Instant, sleep};
 
-use crate::{Cloud, MARK, RateLimit, Trouble, UNPROTECT, cloud::State};
+use crate::{Cloud, MARK, RateLimit, Trouble, UNPROTECT, Weather, cloud::State, trace::Happening};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Access {
@@ -111,9 +111,66 @@ impl Cloud {
     }
 }
 
+struct Page {
+    resources: Vec<Resource>,
+    gaps: Vec<Gap>,
+    next: Option<usize>,
+}
+
 impl State {
+    fn page(&mut self, from: usize, weather: &Weather) -> Result<Page> {
+        if let Some(failure) = &self.listing_failure {
+            return Err(failure.clone());
+        }
+        let (mut resources, next, as_of) = match &self.snapshot {
+            Some((resources, taken)) => (resources.clone(), None, *taken),
+            None => {
+                let now = Instant::now();
+                let (resources, next) =
+                    self.world
+                        .page(from, weather.page_size.max(1), weather.stale_for, now);
+                (
+                    resources,
+                    Some(next).filter(|&next| next < self.world.len()),
+                    now,
+                )
+            }
+        };
+        let mut gaps = Vec::new();
+        for (kind, error) in &self.failing_kinds {
+            resources.retain(|resource| resource.key.kind() != kind);
+            gaps.push(Gap::new(kind, error.clone()));
+        }
+        self.trace(|| Happening::Listed(resources.clone(), as_of));
+        if !gaps.is_empty() {
+            self.trace(|| Happening::Gap);
+        }
+        Ok(Page {
+            resources,
+            gaps,
+            next,
+        })
+    }
+
+    fn delete(&mut self, item: &Item) -> Result<Step> {
+        if self.is_traced() && self.world.target_of(item).is_some() {
+            self.trace(|| Happening::Deleted(item.key.clone()));
+        }
+        self.world.delete(item, Instant::now())
+    }
+
+    fn observe(&mut self, key: &Key) -> Result<Observation> {
+        if let Some(failure) = &self.observation_failure {
+            return Err(failure.clone());
+        }
+        let found = self.world.observe(key);
+        self.trace(|| Happening::Observed(key.clone(), found.clone().map(Box::new)));
+        Ok(found.into())
+    }
+
     fn admit(&mut self, name: &str, limit: RateLimit) -> bool {
-        let (now, burst) = (Instant::now(), f64::from(limit.burst));
+        let now = Instant::now();
+        let burst = f64::from(limit.burst);
         let (tokens, counted) = self.buckets.entry(name.into()).or_insert((burst, now));
         *tokens = (*tokens + (now - *counted).as_secs_f64() * limit.per_second).min(burst);
         *counted = now;
@@ -142,7 +199,9 @@ impl Provider for Cloud {
     }
 
     async fn identify(&self, _cx: &Context) -> Result<Identity> {
-        Ok(Identity::new("simulated", "the simulated cloud"))
+        let mut identity = Identity::new("simulated", "the simulated cloud");
+        identity.caller.clone_from(&self.state().caller);
+        Ok(identity)
     }
 
     fn kind(&self, kind: &str) -> Kind {
@@ -155,24 +214,19 @@ impl Provider for Cloud {
 
     /// Lists everything, whoever's it is: ownership is the engine's business.
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
-        let (mut from, weather) = (0, &self.weather);
-        loop {
-            let list = |state: &mut State| match &state.listing_failure {
-                Some(failure) => Err(failure.clone()),
-                None => Ok(state.world.page(
-                    from,
-                    weather.page_size.max(1),
-                    weather.stale_for,
-                    Instant::now(),
-                )),
-            };
-            let (page, next) = self.call(cx, Access::Read, ("list", ""), list).await?;
-            page.into_iter().for_each(|resource| sink.found(resource));
-            if next >= self.state().world.len() {
-                return Ok(());
+        let mut from = Some(0);
+        while let Some(start) = from {
+            let list = |state: &mut State| state.page(start, &self.weather);
+            let page = self.call(cx, Access::Read, ("list", ""), list).await?;
+            for resource in page.resources {
+                sink.found(resource);
             }
-            from = next;
+            for gap in page.gaps {
+                sink.gap(gap);
+            }
+            from = page.next;
         }
+        Ok(())
     }
 
     async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
@@ -193,10 +247,7 @@ impl Provider for Cloud {
             }
         }
         let delete = |state: &mut State| {
-            let steps: Vec<_> = items
-                .iter()
-                .map(|item| state.world.delete(item, Instant::now()))
-                .collect();
+            let steps: Vec<_> = items.iter().map(|item| state.delete(item)).collect();
             let refused = steps
                 .iter()
                 .filter(|step| step.as_ref().is_err_and(|it| it.kind() == ErrorKind::InUse));
@@ -216,19 +267,20 @@ impl Provider for Cloud {
         cx: &Context,
         items: &[Item],
     ) -> Result<Vec<Result<Observation>>> {
-        let observe = |state: &mut State| {
-            Ok(items
-                .iter()
-                .map(|item| Ok(state.world.observe(&item.key)))
-                .collect())
-        };
+        let observe =
+            |state: &mut State| Ok(items.iter().map(|item| state.observe(&item.key)).collect());
         self.call(cx, Access::Read, ("describe", kind_of(items)), observe)
             .await
     }
 
     async fn holders(&self, cx: &Context, item: &Item, _refusal: &Error) -> Result<Vec<Resource>> {
         self.call(cx, Access::Read, ("list", "holders"), |state| {
-            Ok(state.world.holders(&item.key))
+            let holders = state.world.holders(&item.key);
+            for holder in &holders {
+                state
+                    .trace(|| Happening::Observed(holder.key.clone(), Some(holder.clone().into())));
+            }
+            Ok(holders)
         })
         .await
     }
@@ -236,8 +288,9 @@ impl Provider for Cloud {
     async fn release(&self, cx: &Context, item: &Item) -> Result<()> {
         let ours = cx.shared_marks(&item.tags);
         let untag = |state: &mut State| {
+            state.trace(|| Happening::Released(item.key.clone()));
             if let Some(tags) = state.world.tags_mut(&item.key) {
-                *tags = tags.iter().filter(|(key, _)| !ours.contains(key)).collect();
+                *tags = tags.without(&ours);
             }
         };
         self.change(cx, "untag", item, untag).await
@@ -245,18 +298,23 @@ impl Provider for Cloud {
 
     async fn detach(&self, cx: &Context, from: &Item, to: &Resource) -> Result<()> {
         self.change(cx, "detach", from, |state| {
-            state.world.detach(&from.key, &to.key, Instant::now())
+            state.trace(|| Happening::Detached(from.key.clone(), to.key.clone()));
+            state.world.detach(&from.key, &to.key, Instant::now());
         })
         .await
     }
 
     async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
-        let Some(term) = item.owner().and_then(|owner| owner.terms().first()) else {
+        let term = item.owner().and_then(|owner| owner.terms().first());
+        let Some(term) = term.filter(|_| self.weather.adopts) else {
             return Ok(());
         };
         let tag = |state: &mut State| {
+            state.trace(|| Happening::Adopted(item.key.clone()));
             if let Some(tags) = state.world.tags_mut(&item.key) {
-                *tags = tags.iter().chain(term.iter()).collect();
+                for (key, value) in term.iter() {
+                    tags.insert_also(key, value);
+                }
             }
         };
         self.change(cx, "tag", item, tag).await
@@ -267,8 +325,12 @@ impl Provider for Cloud {
     }
 
     async fn apply_remedy(&self, cx: &Context, item: &Item, _remedy: &str) -> Result<String> {
-        let unprotect =
-            |state: &mut State| drop(state.world.trouble_mut(&item.key).map(Option::take));
+        let unprotect = |state: &mut State| {
+            state.trace(|| Happening::Unprotected(item.key.clone()));
+            if let Some(trouble) = state.world.trouble_mut(&item.key) {
+                *trouble = None;
+            }
+        };
         self.change(cx, "unprotect", item, unprotect).await?;
         Ok("Turned deletion protection off.".into())
     }

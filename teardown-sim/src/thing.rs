@@ -1,6 +1,6 @@
-use std::time::Duration;
+use std::{fmt, sync::Arc, time::Duration};
 
-use teardown_core::{Error, Key, Tags, Timestamp};
+use teardown_core::{Error, Key, Resource, Tags, Timestamp};
 
 /// A resource to [create](crate::Cloud::create) in the simulated cloud. It may refer to things not yet created.
 #[derive(Clone, Debug)]
@@ -11,6 +11,19 @@ pub struct Thing {
     pub(crate) created: Option<Timestamp>,
     pub(crate) ties: Vec<(Tie, Key)>,
     pub(crate) trouble: Option<Box<Trouble>>,
+    pub(crate) description: Option<Description>,
+}
+
+/// What the provider adds whenever it describes a thing.
+#[derive(Clone)]
+pub(crate) struct Description(
+    pub(crate) Arc<dyn Fn(Resource) -> Resource + Send + Sync + std::panic::RefUnwindSafe>,
+);
+
+impl fmt::Debug for Description {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Description")
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +35,7 @@ pub(crate) enum Tie {
     TakesAlong,
     TakesAlongUnlessDetached,
     DerivedFrom,
+    DerivedWhile,
     GoesBefore,
     GoesAfter,
 }
@@ -30,6 +44,10 @@ impl Tie {
     /// Whether the cloud refuses to delete the other end.
     pub(crate) fn holds(self) -> bool {
         matches!(self, Self::Uses | Self::UsesUnseen | Self::Names)
+    }
+
+    pub(crate) fn cites(self) -> bool {
+        matches!(self, Self::DerivedFrom | Self::DerivedWhile)
     }
 
     pub(crate) fn cascades(self) -> bool {
@@ -71,6 +89,7 @@ impl Thing {
             created: None,
             ties: Vec::new(),
             trouble: None,
+            description: None,
         }
     }
 
@@ -142,6 +161,22 @@ impl Thing {
     #[must_use]
     pub fn derived_from(self, evidence: &Key) -> Self {
         self.tie(Tie::DerivedFrom, evidence)
+    }
+
+    /// Like [`derived_from`](Self::derived_from), but the proof does not outlive the evidence.
+    #[must_use]
+    pub fn derived_while(self, evidence: &Key) -> Self {
+        self.tie(Tie::DerivedWhile, evidence)
+    }
+
+    /// Has the provider say more about it: any claim, link or field of a [`Resource`]. The cloud itself acts on none of that.
+    #[must_use]
+    pub fn described(
+        mut self,
+        describe: impl Fn(Resource) -> Resource + Send + Sync + std::panic::RefUnwindSafe + 'static,
+    ) -> Self {
+        self.description = Some(Description(Arc::new(describe)));
+        self
     }
 
     /// Listings ask for this to go before `other`, which may be a barrier.

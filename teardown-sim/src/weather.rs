@@ -16,6 +16,12 @@ pub struct Weather {
     pub spread: f64,
     /// How long listings go on showing what is gone.
     pub stale_for: Duration,
+    /// Whether things have incarnations. If not, a delete goes by name, and reaches a namesake. Default: true.
+    pub has_incarnations: bool,
+    /// Whether the provider can tag a thing as its owner's. Default: true.
+    pub adopts: bool,
+    /// Whether observations cite [evidence](crate::Thing::derived_from), as listings do. Default: true.
+    pub observes_evidence: bool,
     /// Things in one page of a listing.
     pub page_size: usize,
     /// The limit on deletes, for each kind.
@@ -34,6 +40,9 @@ impl Default for Weather {
             time_scale: 1.0,
             spread: 0.0,
             stale_for: Duration::ZERO,
+            has_incarnations: true,
+            adopts: true,
+            observes_evidence: true,
             page_size: 1000,
             delete_limit: None,
             read_limit: None,

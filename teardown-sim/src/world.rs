@@ -6,10 +6,13 @@ use std::{
     time::Duration,
 };
 
-use teardown_core::{Error, ErrorKind, Key, Observation, Resource, Step, Tags, Timestamp};
+use teardown_core::{Error, ErrorKind, Key, Resource, Step, Tags, Timestamp};
 use tokio::time::Instant;
 
-use crate::{Thing, Trouble, UNPROTECT, thing::Tie};
+use crate::{
+    Thing, Trouble, UNPROTECT, Weather,
+    thing::{Description, Tie},
+};
 
 /// One thing as the cloud itself knows it, for working out how fast any tool could be.
 #[derive(Clone, Debug)]
@@ -55,10 +58,21 @@ pub(crate) struct World {
     index: HashMap<Key, u32, foldhash::fast::RandomState>,
     /// Apart from the slots, since few things have one.
     dates: HashMap<u32, Timestamp>,
+    descriptions: HashMap<u32, Description>,
     dying: BinaryHeap<Reverse<(Instant, u32)>>,
+    has_incarnations: bool,
+    observes_evidence: bool,
 }
 
 impl World {
+    pub(crate) fn new(weather: &Weather) -> Self {
+        Self {
+            has_incarnations: weather.has_incarnations,
+            observes_evidence: weather.observes_evidence,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.slots.len()
     }
@@ -72,6 +86,10 @@ impl World {
             Some(date) => self.dates.insert(at, date),
             None => self.dates.remove(&at),
         };
+        match thing.description {
+            Some(description) => self.descriptions.insert(at, description),
+            None => self.descriptions.remove(&at),
+        };
         let ties = thing
             .ties
             .iter()
@@ -79,8 +97,10 @@ impl World {
             .collect();
         let slot = &mut self.slots[at as usize];
         slot.generation += u32::from(slot.life != Life::Unborn);
-        (slot.tags, slot.takes, slot.ties, slot.trouble) =
-            (thing.tags, thing.takes, ties, thing.trouble);
+        slot.tags = thing.tags;
+        slot.takes = thing.takes;
+        slot.ties = ties;
+        slot.trouble = thing.trouble;
         self.bring_to_life(at);
         if matches!(
             self.slots[at as usize].trouble.as_deref(),
@@ -134,9 +154,9 @@ impl World {
     }
 
     fn let_go(&mut self, at: u32, now: Instant) {
-        self.tied(at, Tie::holds)
-            .into_iter()
-            .for_each(|held| self.release(held, now));
+        for held in self.tied(at, Tie::holds) {
+            self.release(held, now);
+        }
     }
 
     fn release(&mut self, held: u32, now: Instant) {
@@ -184,9 +204,9 @@ impl World {
             };
             self.let_go(at, when);
             self.slots[at as usize].life = Life::Gone(when);
-            self.tied(at, Tie::cascades)
-                .into_iter()
-                .for_each(|taken| self.begin_to_go(taken, when));
+            for taken in self.tied(at, Tie::cascades) {
+                self.begin_to_go(taken, when);
+            }
             if comes_back {
                 self.slots[at as usize].generation += 1;
                 self.bring_to_life(at);
@@ -201,13 +221,21 @@ impl World {
         }
     }
 
+    /// The thing that a delete of `wanted` would reach.
+    pub(crate) fn target_of(&self, wanted: &Resource) -> Option<u32> {
+        let is_wanted =
+            |&at: &u32| !self.has_incarnations || wanted.incarnation == self.incarnation(at);
+        self.find(&wanted.key).filter(is_wanted)
+    }
+
+    fn incarnation(&self, at: u32) -> Option<String> {
+        self.has_incarnations
+            .then(|| self.slots[at as usize].generation.to_string())
+    }
+
     pub(crate) fn delete(&mut self, wanted: &Resource, now: Instant) -> Result<Step, Error> {
-        let same = |&at: &u32| {
-            wanted.incarnation.as_deref() == Some(&self.slots[at as usize].generation.to_string())
-        };
         let at = self
-            .find(&wanted.key)
-            .filter(same)
+            .target_of(wanted)
             .ok_or_else(|| Error::new(ErrorKind::NotFound, "no such thing"))?;
         let slot = &self.slots[at as usize];
         match slot.trouble.as_deref() {
@@ -230,8 +258,15 @@ impl World {
         })
     }
 
-    pub(crate) fn observe(&self, key: &Key) -> Observation {
-        self.find(key).map(|at| self.describe(at)).into()
+    pub(crate) fn observe(&self, key: &Key) -> Option<Resource> {
+        self.find(key)
+            .map(|at| self.describe_with(at, self.observes_evidence))
+    }
+
+    /// All that exists, whether listings show it or not.
+    pub(crate) fn truth(&self) -> Vec<Resource> {
+        let existing = (0..self.slots.len() as u32).filter(|&at| self.exists(at));
+        existing.map(|at| self.describe(at)).collect()
     }
 
     pub(crate) fn holders(&self, key: &Key) -> Vec<Resource> {
@@ -259,9 +294,9 @@ impl World {
             .copied()
             .partition(cut);
         self.slots[from as usize].ties = stay.into();
-        gone.iter()
-            .filter(|(tie, _)| tie.holds())
-            .for_each(|_| self.release(to, now));
+        for _ in gone.iter().filter(|(tie, _)| tie.holds()) {
+            self.release(to, now);
+        }
     }
 
     pub(crate) fn withdraw_evidence(&mut self, key: &Key) {
@@ -270,7 +305,7 @@ impl World {
                 .ties
                 .iter()
                 .copied()
-                .filter(|&(tie, _)| tie != Tie::DerivedFrom)
+                .filter(|&(tie, _)| !tie.cites())
                 .collect();
         }
     }
@@ -352,30 +387,43 @@ impl World {
     }
 
     fn describe(&self, at: u32) -> Resource {
+        self.describe_with(at, true)
+    }
+
+    fn describe_with(&self, at: u32, cites_evidence: bool) -> Resource {
         let slot = &self.slots[at as usize];
         let mut resource = Resource::new(slot.key.clone()).tagged(slot.tags.clone());
-        resource.incarnation = Some(slot.generation.to_string());
+        resource.incarnation = self.incarnation(at);
         resource.created = self.dates.get(&at).copied();
         resource.draining = matches!(slot.life, Life::Dying | Life::Doomed);
         resource.obstacle =
             matches!(slot.trouble.as_deref(), Some(Trouble::Protected)).then(protected);
-        slot.ties.iter().fold(resource, |resource, &(tie, at)| {
-            let other = self.slots[at as usize].key.clone();
-            match tie {
-                Tie::Uses => resource.uses(other),
-                Tie::Names => resource.uses(other).detachable(),
-                Tie::Needs => resource.needs(other),
-                Tie::TakesAlong => resource.takes_along(other),
-                Tie::TakesAlongUnlessDetached => resource.takes_along(other).detachable(),
-                Tie::DerivedFrom if self.exists(at) => {
-                    let reason = format!("belongs to {other}");
-                    resource.derived_from([other], reason)
-                }
-                Tie::GoesBefore => resource.goes_before(other),
-                Tie::GoesAfter => resource.goes_after(other),
-                Tie::UsesUnseen | Tie::DerivedFrom => resource,
-            }
-        })
+        for &(tie, other) in slot
+            .ties
+            .iter()
+            .filter(|&&(tie, other)| !tie.cites() || (cites_evidence && self.exists(other)))
+        {
+            resource = stated(resource, tie, self.slots[other as usize].key.clone());
+        }
+        match self.descriptions.get(&at) {
+            Some(Description(describe)) => describe(resource),
+            None => resource,
+        }
+    }
+}
+
+fn stated(resource: Resource, tie: Tie, other: Key) -> Resource {
+    match tie {
+        Tie::Uses => resource.uses(other),
+        Tie::Names => resource.uses(other).detachable(),
+        Tie::Needs => resource.needs(other),
+        Tie::TakesAlong => resource.takes_along(other),
+        Tie::TakesAlongUnlessDetached => resource.takes_along(other).detachable(),
+        Tie::DerivedFrom => resource.derived_from([other.clone()], format!("belongs to {other}")),
+        Tie::DerivedWhile => resource.derived_while([other.clone()], format!("is part of {other}")),
+        Tie::GoesBefore => resource.goes_before(other),
+        Tie::GoesAfter => resource.goes_after(other),
+        Tie::UsesUnseen => resource,
     }
 }
 

@@ -25,6 +25,8 @@ pub(super) struct Progress {
     wanted: bool,
     /// From the first pass on, so that it is not drawn over the plan or the question.
     bar: Option<ProgressBar>,
+    /// For each provider, how many resources its pass has yet to end.
+    to_go: HashMap<Arc<str>, u64>,
     under_way: HashMap<(Arc<str>, Key), UnderWay>,
     drawn: Instant,
 }
@@ -35,6 +37,7 @@ impl Progress {
         Self {
             wanted,
             bar: None,
+            to_go: HashMap::new(),
             under_way: HashMap::new(),
             drawn: Instant::now(),
         }
@@ -42,9 +45,10 @@ impl Progress {
 
     pub(super) fn update(&mut self, event: &Event) {
         if let (true, EventKind::PassStarted { resources, .. }) = (self.wanted, &event.kind) {
-            self.bar
-                .get_or_insert_with(new_bar)
-                .inc_length(*resources as u64);
+            // A pass counts again what the provider's last pass left.
+            self.to_go.insert(event.provider.clone(), *resources as u64);
+            let bar = self.bar.get_or_insert_with(new_bar);
+            bar.set_length(bar.position() + self.to_go.values().sum::<u64>());
         }
         let (Some(bar), Some(key)) = (&self.bar, &event.resource) else {
             return;
@@ -60,10 +64,14 @@ impl Progress {
             EventKind::Retrying { error, .. } => format!("retrying: {error}"),
             EventKind::HolderFound { holder, .. } => format!("held by {holder}"),
             EventKind::Deleted { .. }
+            | EventKind::Vanished
             | EventKind::Released
             | EventKind::Failed { .. }
             | EventKind::TimedOut { .. } => {
                 self.under_way.remove(&key);
+                if let Some(to_go) = self.to_go.get_mut(&event.provider) {
+                    *to_go = to_go.saturating_sub(1);
+                }
                 return bar.inc(1);
             }
             _ => return,

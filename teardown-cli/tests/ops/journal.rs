@@ -144,6 +144,16 @@ fn a_disk_that_is_full_or_fills_up_is_a_warning() {
 }
 
 #[test]
+fn with_no_home_named_state_goes_to_the_temporary_directory() {
+    let desk = Desk::store(&[red("a")]);
+    let mut destroy = desk.destroyer("").env("TMPDIR", desk.path(""));
+    destroy.command.env_remove("XDG_STATE_HOME");
+    destroy.command.env_remove("HOME");
+    destroy.run().exits(0);
+    desk.shell("test -d teardown-$(id -u)/runs");
+}
+
+#[test]
 fn with_a_home_that_cannot_be_written_state_goes_to_the_temporary_directory_or_nowhere() {
     let desk = Desk::store(&[red("a")]);
     // Nothing can be made under a file, even by root.

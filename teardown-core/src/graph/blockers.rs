@@ -1,83 +1,92 @@
-//! Finds the unfinished resources that a node waits for, looking through helper tasks.
+//! Finds the unfinished resources that a resource waits for, looking through helper tasks.
 
-use std::collections::HashMap;
-
-use super::{Graph, Order, Task};
-use crate::Relation;
-
-/// Enough to act on, and it keeps a report linear in the number of resources.
-const MOST_NAMED: usize = 20;
+use super::{EdgeKind, Graph, Task};
+use crate::{
+    model::{NodeIx, Relation, ResourceIx},
+    util::{FastMap, MOST_NAMED},
+};
 
 pub(crate) struct Blockers<'a, F> {
     graph: &'a Graph,
     is_finished: F,
-    resources: u32,
-    behind_helper: HashMap<u32, Vec<(u32, Order)>>,
+    behind_barrier: FastMap<NodeIx, Vec<(ResourceIx, EdgeKind)>>,
 }
 
-impl<'a, F: Fn(u32) -> bool> Blockers<'a, F> {
-    /// The first `resources` nodes are resources.
-    pub(crate) fn new(graph: &'a Graph, resources: usize, is_finished: F) -> Self {
-        let resources = resources as u32;
-        let mut behind_helper: HashMap<u32, Vec<(u32, Order)>> = HashMap::new();
+impl<'a, F: Fn(NodeIx) -> bool> Blockers<'a, F> {
+    pub(crate) fn new(graph: &'a Graph, is_finished: F) -> Self {
+        // Pairs of a helper and a resource that it waits for.
         let mut spreading = Vec::new();
-        for helper in (resources..graph.len() as u32).filter(|&helper| !is_finished(helper)) {
-            let direct = graph
-                .before(helper)
-                .filter(|&(node, _)| node < resources && !is_finished(node));
-            spreading.extend(direct.take(MOST_NAMED).map(|blocker| (helper, blocker)));
-            if graph.task(helper) != Task::Barrier {
-                spreading.push((helper, (graph.subject(helper), Order::Use)));
+        for helper in graph.helpers().filter(|&helper| !is_finished(helper)) {
+            // What waits for a detach or an adoption names its resource, which names its own blockers.
+            if let Some(subject) = graph.subject(helper) {
+                spreading.extend(
+                    graph
+                        .after(helper)
+                        .map(|next| (next, (subject, EdgeKind::Use))),
+                );
+                continue;
             }
+            let unfinished = graph
+                .before(helper)
+                .filter(|&(first, _)| !is_finished(first));
+            let resources =
+                unfinished.filter_map(|(first, kind)| Some((graph.resource(first)?, kind)));
+            spreading.extend(resources.take(MOST_NAMED).map(|blocker| (helper, blocker)));
         }
+        let mut behind_barrier: FastMap<_, Vec<_>> = FastMap::default();
         while let Some((helper, blocker)) = spreading.pop() {
-            let known = behind_helper.entry(helper).or_default();
+            if graph.task(helper) != Task::Barrier {
+                continue;
+            }
+            let known = behind_barrier.entry(helper).or_default();
             if known.len() < MOST_NAMED && !known.contains(&blocker) {
                 known.push(blocker);
-                // What waits for a detach names the resource to be detached, which names its own blockers.
-                if graph.task(helper) == Task::Barrier || blocker.0 == graph.subject(helper) {
-                    spreading.extend(
-                        graph
-                            .after(helper)
-                            .filter(|&(next, _)| next >= resources)
-                            .map(|(n, _)| (n, blocker)),
-                    );
-                }
+                let barriers = graph
+                    .after(helper)
+                    .filter(|&next| graph.task(next) == Task::Barrier);
+                spreading.extend(barriers.map(|next| (next, blocker)));
             }
         }
         Self {
             graph,
             is_finished,
-            resources,
-            behind_helper,
+            behind_barrier,
         }
     }
 
-    pub(crate) fn of(&self, node: u32) -> Vec<(u32, Relation)> {
-        let mut found: Vec<(u32, Relation)> = Vec::new();
-        for (first, order) in self
+    pub(crate) fn of(&self, ix: ResourceIx) -> Vec<(ResourceIx, Relation)> {
+        let mut found: Vec<(ResourceIx, EdgeKind)> = Vec::new();
+        for (first, kind) in self
             .graph
-            .before(node)
+            .before(ix.into())
             .filter(|&(first, _)| !(self.is_finished)(first))
         {
-            let own = [(self.graph.subject(first), order)];
-            let blockers = match self.behind_helper.get(&first) {
-                Some(behind) if self.graph.task(first) == Task::Barrier => &behind[..],
-                _ => &own[..],
-            };
-            for &(blocker, order) in blockers
-                .iter()
-                .filter(|&&(blocker, _)| blocker != node && blocker < self.resources)
+            let direct = self.graph.subject(first).map(|subject| (subject, kind));
+            let indirect = self
+                .behind_barrier
+                .get(&first)
+                .into_iter()
+                .flatten()
+                .copied();
+            for (blocker, kind) in direct
+                .into_iter()
+                .chain(indirect)
+                .filter(|&(blocker, _)| blocker != ix)
             {
-                if found.len() < MOST_NAMED && found.iter().all(|&(known, _)| known != blocker) {
-                    found.push((blocker, order.relation()));
+                match found.iter().position(|&(known, _)| known == blocker) {
+                    Some(position) => found[position].1 = found[position].1.max(kind),
+                    None if found.len() < MOST_NAMED => found.push((blocker, kind)),
+                    None => {}
                 }
             }
             if found.len() == MOST_NAMED {
                 break;
             }
         }
-        found.sort_unstable_by_key(|&(blocker, _)| blocker);
+        found.sort_unstable();
         found
+            .into_iter()
+            .map(|(blocker, kind)| (blocker, kind.relation()))
+            .collect()
     }
 }

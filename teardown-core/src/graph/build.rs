@@ -1,182 +1,146 @@
 //! Turns a decision's links into tasks and edges.
 
-use std::collections::HashMap;
+use petgraph::graph::DiGraph;
 
-use petgraph::graph::{DiGraph, NodeIndex};
-
-use super::{Order, Task};
+use super::{EdgeKind, Graph, Task, cascades::Guards};
 use crate::{
-    model::LinkKind,
-    ownership::{Decision, Intent, Tie},
+    model::{LinkKind, ResourceIx},
+    ownership::{Decision, Disposition, Edge, Entry, LinkType},
+    util::FastMap,
 };
 
-struct Builder<'a> {
-    decision: &'a Decision,
-    tasks: DiGraph<Task, Order>,
-    guards: HashMap<u32, NodeIndex>,
-    new_guards: Vec<(u32, NodeIndex)>,
-}
-
-pub(super) fn from_links(decision: &Decision) -> DiGraph<Task, Order> {
-    let tasks = DiGraph::with_capacity(decision.items.len(), decision.items.len());
-    let mut builder = Builder {
-        decision,
-        tasks,
-        guards: HashMap::new(),
-        new_guards: Vec::new(),
+pub(super) fn from_links(decision: &Decision) -> Graph {
+    let resources = decision.entries.len();
+    let mut graph = Graph {
+        tasks: DiGraph::with_capacity(resources, resources),
+        resources,
+        holds: FastMap::default(),
+        cycles: Vec::new(),
+        forecast: Vec::new(),
     };
-    for item in &decision.items {
-        builder.tasks.add_node(if item.intent.is_work() {
+    for entry in &decision.entries {
+        graph.add_task(if entry.disposition.is_work() {
             Task::Resource
         } else {
-            Task::None
+            Task::Untouched
         });
     }
-    builder.link_resources();
-    builder.link_barriers();
-    builder.link_evidence();
-    builder.detach_what_stays();
-    builder.chain_guards();
-    builder.tasks
+    link_resources(&mut graph, decision);
+    link_barriers(&mut graph, decision);
+    for &(evidence, shared) in &decision.mark_waits {
+        graph.add_edge(evidence, shared, EdgeKind::Required);
+    }
+
+    let mut guards = Guards::default();
+    guards.inherit_orders(&graph, decision);
+    link_evidence(&mut graph, &mut guards, decision);
+    detach_what_stays(&mut graph, &mut guards, decision);
+    guards.add_to(&mut graph, decision);
+    graph
 }
 
-impl Builder<'_> {
-    fn intent(&self, item: u32) -> Intent {
-        self.decision.items[item as usize].intent
-    }
+/// Whether a link of its own has `first` go before `then`.
+pub(super) fn precedes(decision: &Decision, first: ResourceIx, then: ResourceIx) -> bool {
+    decision.links.has(first, LinkType::Uses, then)
+        || decision.links.has(first, LinkType::GoesBefore, then)
+}
 
-    /// Meant to go, if not now then once a person has cleared the way.
-    fn is_due(&self, item: u32) -> bool {
-        self.intent(item).is_work() || self.intent(item) == Intent::Held
-    }
-
-    fn precedes(&self, first: u32, then: u32) -> bool {
-        self.decision
-            .links
-            .from(first)
-            .any(|link| link.to == then && matches!(link.tie, Tie::Uses | Tie::GoesBefore))
-    }
-
-    fn edge(&mut self, first: impl Into<NodeIndex>, then: impl Into<NodeIndex>, order: Order) {
-        self.tasks.add_edge(first.into(), then.into(), order);
-    }
-
-    fn link_resources(&mut self) {
-        for link in self.decision.links.all() {
-            let (from, to) = (self.intent(link.from), self.intent(link.to));
-            let order = match link.tie {
-                _ if [from, to]
-                    .iter()
-                    .any(|intent| matches!(intent, Intent::Ignore | Intent::Keep)) =>
+fn link_resources(graph: &mut Graph, decision: &Decision) {
+    let is_ordered =
+        |entry: &Entry| !matches!(entry.disposition, Disposition::Ignore | Disposition::Keep);
+    for (ix, _) in decision.iter().filter(|(_, entry)| is_ordered(entry)) {
+        for link_type in [LinkType::Uses, LinkType::GoesBefore, LinkType::TakesAlong] {
+            for edge in decision.links.from(ix, link_type) {
+                if is_ordered(&decision.entries[edge.other])
+                    && let Some(kind) = edge_kind(decision, ix, link_type, edge)
                 {
-                    continue;
-                }
-                // Others go on using a shared resource; only our own users delay its release.
-                Tie::Uses
-                    if to == Intent::Release
-                        && !self.decision.items[link.from as usize].is_ours() =>
-                {
-                    continue;
-                }
-                Tie::Uses if link.detachable && from == Intent::Delete => Order::DetachableUse,
-                Tie::Uses => Order::Use,
-                Tie::GoesBefore if self.is_due(link.from) && self.is_due(link.to) => Order::First,
-                Tie::TakesAlong if self.precedes(link.to, link.from) => continue,
-                Tie::TakesAlong if self.is_due(link.from) && to == Intent::Delete => Order::Along,
-                Tie::GoesBefore | Tie::TakesAlong | Tie::Needs => continue,
-            };
-            self.edge(link.from, link.to, order);
-        }
-    }
-
-    fn link_barriers(&mut self) {
-        let mut barriers = HashMap::new();
-        for (at, item) in (0..).zip(&self.decision.items) {
-            if !self.is_due(at) {
-                continue;
-            }
-            for link in item
-                .resource
-                .links
-                .iter()
-                .filter(|link| link.other.is_barrier())
-            {
-                let name = (item.standing.owner, &link.other);
-                let barrier = *barriers
-                    .entry(name)
-                    .or_insert_with(|| self.tasks.add_node(Task::Barrier));
-                match link.kind {
-                    LinkKind::GoesBefore => self.edge(at, barrier, Order::First),
-                    LinkKind::GoesAfter => self.edge(barrier, at, Order::First),
-                    _ => {}
+                    graph.add_edge(ix, edge.other, kind);
                 }
             }
         }
     }
+}
 
-    fn link_evidence(&mut self) {
-        let links = &self.decision.links;
-        for &(derived, evidence) in &self.decision.citations {
-            let goes_with_it = || {
-                links
-                    .to(derived)
-                    .any(|link| link.tie == Tie::TakesAlong && link.from == evidence)
-            };
-            if !self.is_due(derived) || !self.is_due(evidence) || goes_with_it() {
-                continue;
-            }
-            let cascades = links.to(evidence).any(|link| link.tie == Tie::TakesAlong);
-            let then = if cascades {
-                self.guard(evidence)
-            } else {
-                evidence.into()
-            };
-            self.edge(derived, then, Order::Evidence);
+fn edge_kind(
+    decision: &Decision,
+    ix: ResourceIx,
+    link_type: LinkType,
+    edge: &Edge,
+) -> Option<EdgeKind> {
+    let from = &decision.entries[ix];
+    let to = &decision.entries[edge.other].disposition;
+    match link_type {
+        // Others go on using a shared resource. Only our own users delay its release.
+        LinkType::Uses if *to == Disposition::Release && !from.is_ours() => None,
+        LinkType::Uses if edge.detachable && from.disposition == Disposition::Delete => {
+            Some(EdgeKind::DetachableUse)
         }
+        LinkType::Uses => Some(EdgeKind::Use),
+        LinkType::GoesBefore if from.disposition.is_due() && to.is_due() => {
+            Some(EdgeKind::Ordering)
+        }
+        LinkType::TakesAlong if precedes(decision, edge.other, ix) => None,
+        LinkType::TakesAlong if from.disposition.is_due() && *to == Disposition::Delete => {
+            Some(EdgeKind::Cascade)
+        }
+        _ => None,
     }
+}
 
-    fn detach_what_stays(&mut self) {
-        for link in self
-            .decision
+fn link_barriers(graph: &mut Graph, decision: &Decision) {
+    let mut barriers = FastMap::default();
+    for (ix, entry) in decision
+        .iter()
+        .filter(|(_, entry)| entry.disposition.is_due())
+    {
+        for link in entry
+            .resource
             .links
-            .all()
-            .filter(|link| link.tie == Tie::TakesAlong && link.detachable)
+            .iter()
+            .filter(|link| link.other.is_barrier())
         {
-            if self.intent(link.from) == Intent::Delete
-                && self.decision.items[link.to as usize].is_spared()
-            {
-                let detach = self.tasks.add_node(Task::Detach {
-                    from: link.from,
-                    to: link.to,
-                });
-                let guard = self.guard(link.from);
-                self.edge(detach, guard, Order::Use);
+            let name = (entry.ownership.owner, &link.other);
+            let barrier = *barriers
+                .entry(name)
+                .or_insert_with(|| graph.add_task(Task::Barrier));
+            match link.kind {
+                LinkKind::GoesBefore => graph.add_edge(ix, barrier, EdgeKind::Ordering),
+                LinkKind::GoesAfter => graph.add_edge(barrier, ix, EdgeKind::Ordering),
+                _ => {}
             }
         }
     }
+}
 
-    /// A barrier before `item` and, since a delete cascades, before all that takes it along.
-    fn guard(&mut self, item: u32) -> NodeIndex {
-        *self.guards.entry(item).or_insert_with(|| {
-            let guard = self.tasks.add_node(Task::Barrier);
-            self.tasks.add_edge(guard, item.into(), Order::Use);
-            self.new_guards.push((item, guard));
-            guard
-        })
+fn link_evidence(graph: &mut Graph, guards: &mut Guards, decision: &Decision) {
+    let is_due = |ix: ResourceIx| decision.entries[ix].disposition.is_due();
+    for &(derived, evidence) in &decision.citations {
+        if !is_due(derived)
+            || !is_due(evidence)
+            || decision.links.has(evidence, LinkType::TakesAlong, derived)
+        {
+            continue;
+        }
+        if decision.links.to(evidence, LinkType::TakesAlong).is_empty() {
+            graph.add_edge(derived, evidence, EdgeKind::Evidence);
+        } else {
+            guards.put_before(derived.into(), evidence, EdgeKind::Evidence);
+        }
     }
+}
 
-    fn chain_guards(&mut self) {
-        while let Some((item, below)) = self.new_guards.pop() {
-            for link in self
-                .decision
-                .links
-                .to(item)
-                .filter(|link| link.tie == Tie::TakesAlong)
-            {
-                if self.intent(link.from) == Intent::Delete {
-                    let above = self.guard(link.from);
-                    self.edge(below, above, Order::Use);
-                }
+fn detach_what_stays(graph: &mut Graph, guards: &mut Guards, decision: &Decision) {
+    for (from, _) in decision
+        .iter()
+        .filter(|(_, entry)| entry.disposition == Disposition::Delete)
+    {
+        for edge in decision.links.from(from, LinkType::TakesAlong) {
+            if edge.detachable && decision.entries[edge.other].is_spared() {
+                let detach = graph.add_task(Task::Detach {
+                    from,
+                    to: edge.other,
+                });
+                guards.put_before(detach, from, EdgeKind::Required);
             }
         }
     }

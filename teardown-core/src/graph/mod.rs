@@ -1,13 +1,38 @@
-//! The order of work. An edge from A to B means that A must be finished before B starts.
+//! Puts a decision's work in order. It makes no call, reads no clock and changes no decision.
 //!
-//! The first nodes are the listed resources, in the decision's order. After them come helper
-//! tasks: barriers, detaches and adoptions. Nothing here recurses, so depth costs no stack.
+//! **Input:** a [`Decision`], and each kind's usual time to go.
+//!
+//! **Output:** a [`Graph`] of tasks. An edge from A to B means that A must be finished before B
+//! starts. The first nodes are the listed resources, at their own positions. After them come
+//! helper tasks: barriers, detaches and adoptions. What cannot be ordered gets a [`Hold`].
+//!
+//! **Invariants:**
+//!
+//! - The tasks that can run form no cycle. A cycle gives way at its weakest [`EdgeKind`].
+//! - A cascade is a delete: what takes a resource along waits for all that the resource waits for.
+//! - No task that can run would take along a resource that cannot.
+//! - Nothing recurses, so depth costs no stack.
+//!
+//! **Example.** `project` takes along `bucket`, `job` uses `bucket`, and `alarm` is derived from
+//! `bucket`. All are ours.
+//!
+//! ```text
+//! job ─────────────────────────────► bucket
+//!  └───────────► guard ─► project ────▲
+//! alarm ─► guard ──▲
+//! ```
+//!
+//! `job` and `alarm` go first, then `project`, and `bucket` is checked last. If `job` were a
+//! stray, `bucket` could not run, and so `project` would be held.
 
+mod adoptions;
 mod blockers;
 mod build;
+mod cascades;
 mod cycles;
-
-use std::time::Duration;
+mod forecast;
+#[cfg(test)]
+mod tests;
 
 use petgraph::{
     Direction,
@@ -16,207 +41,198 @@ use petgraph::{
 };
 
 pub(crate) use blockers::Blockers;
+use forecast::Forecast;
 
-use crate::{Relation, calls::Door, ownership::Decision};
+use crate::{
+    model::{Kinds, NodeIx, Relation, ResourceIx},
+    ownership::Decision,
+    util::{FastMap, FastSet},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Task {
-    /// Never runs and never finishes: a resource that is not to be touched.
-    None,
-    /// Delete, release or await the resource with this node's index.
+    /// Never runs and never finishes.
+    Untouched,
+    /// Deletes, releases or awaits the resource at this node's position.
     Resource,
     Barrier,
     Detach {
-        from: u32,
-        to: u32,
+        from: ResourceIx,
+        to: ResourceIx,
     },
-    Adopt(u32),
+    Adopt(ResourceIx),
 }
 
-/// Why one node precedes another, from the first to give way in a cycle to the last.
+/// Why one node precedes another, from the weakest reason to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Order {
+pub(crate) enum EdgeKind {
     Dropped,
+    /// What a resource waits for, before whatever takes that resource along.
+    Inherited,
     /// A derived resource before its evidence.
     Evidence,
     /// A resource before what it takes along.
-    Along,
-    First,
+    Cascade,
+    Ordering,
     DetachableUse,
     Use,
+    /// An order that safety depends on.
+    Required,
 }
 
-impl Order {
+impl EdgeKind {
     fn relation(self) -> Relation {
         match self {
             Self::Use | Self::DetachableUse => Relation::UsedBy,
-            Self::Along => Relation::GoesWith,
-            Self::Evidence | Self::First | Self::Dropped => Relation::WaitsFor,
+            Self::Cascade => Relation::GoesWith,
+            _ => Relation::WaitsFor,
         }
     }
 }
 
-/// When a node is expected to run, if nothing fails.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Forecast {
-    /// The number of resources on the longest chain that ends here; 0 if it is blocked.
-    pub(crate) step: u32,
-    /// Whether it could be late by a quarter of the whole run without delaying the end.
-    pub(crate) has_slack: bool,
-    /// The longest time from its start to the end of all that waits for it.
-    pub(crate) remaining: Duration,
+/// Why a resource that the decision would change has no task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Hold {
+    /// It is a member of the cycle at this position of [`Graph::cycles`].
+    Cycle(usize),
+    /// It would take along, or goes with, a resource that cannot run.
+    For(ResourceIx, Relation),
 }
 
 #[derive(Debug)]
 pub(crate) struct Graph {
-    tasks: DiGraph<Task, Order>,
+    tasks: DiGraph<Task, EdgeKind>,
+    resources: usize,
+    holds: FastMap<ResourceIx, Hold>,
+    /// The members of each cycle that cannot be broken.
+    pub(crate) cycles: Vec<Vec<ResourceIx>>,
     pub(crate) forecast: Vec<Forecast>,
 }
 
-impl Graph {
-    /// Members of a cycle that cannot be broken become held.
-    pub(crate) fn new(decision: &mut Decision, door: &Door) -> Self {
-        let mut graph = Self {
-            tasks: build::from_links(decision),
-            forecast: Vec::new(),
-        };
-        cycles::resolve(&mut graph, decision);
-        graph.forecast(decision, door);
-        graph
+pub(crate) fn order(decision: &Decision, kinds: &Kinds) -> Graph {
+    let mut graph = build::from_links(decision);
+    let late = cycles::resolve(&mut graph);
+    adoptions::add(&mut graph, decision, late);
+    graph.forecast = forecast::of(&graph, decision, kinds);
+    if cascades::hold_what_cannot_go_alone(&mut graph, decision) {
+        graph.forecast = forecast::of(&graph, decision, kinds);
     }
+    graph
+}
 
+fn index(node: NodeIx) -> NodeIndex {
+    NodeIndex::new(node.position())
+}
+
+fn node_at(index: NodeIndex) -> NodeIx {
+    NodeIx::new(index.index())
+}
+
+impl Graph {
     pub(crate) fn len(&self) -> usize {
         self.tasks.node_count()
     }
 
-    pub(crate) fn task(&self, node: u32) -> Task {
-        self.tasks[NodeIndex::from(node)]
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = NodeIx> + Clone + use<> {
+        NodeIx::all(self.len())
     }
 
-    /// The resource that a node acts on.
-    pub(crate) fn subject(&self, node: u32) -> u32 {
+    pub(crate) fn helpers(&self) -> impl Iterator<Item = NodeIx> + use<> {
+        (self.resources..self.len()).map(NodeIx::new)
+    }
+
+    pub(crate) fn task(&self, node: NodeIx) -> Task {
+        self.tasks[index(node)]
+    }
+
+    /// The resource that a node is. A helper is none.
+    pub(crate) fn resource(&self, node: NodeIx) -> Option<ResourceIx> {
+        (node.position() < self.resources).then(|| ResourceIx::new(node.position()))
+    }
+
+    /// The resource that a node acts on. A barrier has none.
+    pub(crate) fn subject(&self, node: NodeIx) -> Option<ResourceIx> {
         match self.task(node) {
-            Task::Detach { from: item, .. } | Task::Adopt(item) => item,
-            Task::None | Task::Resource | Task::Barrier => node,
+            Task::Detach { from: ix, .. } | Task::Adopt(ix) => Some(ix),
+            _ => self.resource(node),
         }
     }
 
-    pub(crate) fn is_reachable(&self, node: u32) -> bool {
-        self.forecast[node as usize].step > 0
+    pub(crate) fn hold(&self, ix: ResourceIx) -> Option<Hold> {
+        self.holds.get(&ix).copied()
+    }
+
+    /// Whether it will run, if nothing fails.
+    pub(crate) fn can_run(&self, node: impl Into<NodeIx>) -> bool {
+        self.forecast[node.into()].step > 0
     }
 
     pub(crate) fn has_work(&self) -> bool {
-        (0..self.len() as u32)
-            .any(|node| self.task(node) == Task::Resource && self.is_reachable(node))
+        ResourceIx::all(self.resources).any(|ix| self.can_run(ix))
     }
 
-    pub(crate) fn before(&self, node: u32) -> impl Iterator<Item = (u32, Order)> {
-        let edges = self.tasks.edges_directed(node.into(), Direction::Incoming);
-        edges
-            .map(|edge| (edge.source().index() as u32, *edge.weight()))
-            .filter(|&(_, order)| order != Order::Dropped)
+    pub(crate) fn before(&self, node: NodeIx) -> impl Iterator<Item = (NodeIx, EdgeKind)> {
+        let edges = self.tasks.edges_directed(index(node), Direction::Incoming);
+        let edges = edges.filter(|edge| *edge.weight() != EdgeKind::Dropped);
+        edges.map(|edge| (node_at(edge.source()), *edge.weight()))
     }
 
-    pub(crate) fn after(&self, node: u32) -> impl Iterator<Item = (u32, Order)> {
-        let edges = self.tasks.edges_directed(node.into(), Direction::Outgoing);
-        edges
-            .map(|edge| (edge.target().index() as u32, *edge.weight()))
-            .filter(|&(_, order)| order != Order::Dropped)
+    pub(crate) fn after(&self, node: NodeIx) -> impl Iterator<Item = NodeIx> {
+        let edges = self.tasks.edges(index(node));
+        let edges = edges.filter(|edge| *edge.weight() != EdgeKind::Dropped);
+        edges.map(|edge| node_at(edge.target()))
     }
 
-    pub(crate) fn add_edge(&mut self, first: u32, then: u32, order: Order) {
-        self.tasks.add_edge(first.into(), then.into(), order);
+    pub(crate) fn add_edge(
+        &mut self,
+        first: impl Into<NodeIx>,
+        then: impl Into<NodeIx>,
+        kind: EdgeKind,
+    ) {
+        self.tasks
+            .add_edge(index(first.into()), index(then.into()), kind);
     }
 
-    fn add_task(&mut self, task: Task) -> u32 {
-        self.tasks.add_node(task).index() as u32
+    fn add_task(&mut self, task: Task) -> NodeIx {
+        node_at(self.tasks.add_node(task))
+    }
+
+    fn withhold(&mut self, ix: ResourceIx, hold: Hold) {
+        self.tasks[index(ix.into())] = Task::Untouched;
+        self.holds.insert(ix, hold);
     }
 
     /// Whether `to` waits for `from` along edges stronger than `above`. Gives up, with `false`, after `budget` edges.
-    pub(crate) fn leads(&self, from: u32, to: u32, above: Order, mut budget: usize) -> bool {
-        let (mut stack, mut seen) = (vec![from], std::collections::HashSet::from([from]));
-        while let Some(node) = stack.pop() {
-            for edge in self.tasks.edges(node.into()) {
-                let next = edge.target().index() as u32;
-                if *edge.weight() > above && next == to {
+    fn has_path(&self, from: NodeIx, to: NodeIx, above: EdgeKind, mut budget: usize) -> bool {
+        let mut unexplored = vec![from];
+        let mut seen = FastSet::from_iter([from]);
+        while let Some(node) = unexplored.pop() {
+            for edge in self.tasks.edges(index(node)) {
+                let next = node_at(edge.target());
+                let counts = *edge.weight() > above;
+                if counts && next == to {
                     return true;
                 }
-                let Some(left) = budget.checked_sub(1) else {
+                if budget == 0 {
                     return false;
-                };
-                budget = left;
-                if *edge.weight() > above && seen.insert(next) {
-                    stack.push(next);
+                }
+                budget -= 1;
+                if counts && seen.insert(next) {
+                    unexplored.push(next);
                 }
             }
         }
         false
     }
 
+    /// How many edges lead to each node.
     pub(crate) fn in_degrees(&self) -> Vec<u32> {
         let mut degrees = vec![0; self.len()];
-        for edge in self
-            .tasks
-            .raw_edges()
-            .iter()
-            .filter(|edge| edge.weight != Order::Dropped)
-        {
-            degrees[edge.target().index()] += 1;
+        for edge in self.tasks.raw_edges() {
+            if edge.weight != EdgeKind::Dropped {
+                degrees[node_at(edge.target())] += 1;
+            }
         }
         degrees
-    }
-
-    fn forecast(&mut self, decision: &Decision, door: &Door) {
-        let mut estimates =
-            std::collections::HashMap::<_, _, foldhash::fast::RandomState>::default();
-        let mut forecast = vec![Forecast::default(); self.len()];
-        let mut waiting = self.in_degrees();
-        let runs = |node: u32| self.task(node) != Task::None;
-        let mut order: Vec<u32> = (0..self.len() as u32)
-            .filter(|&n| waiting[n as usize] == 0 && runs(n))
-            .collect();
-        let (mut depth, mut starts) = (vec![0; self.len()], vec![0_f32; self.len()]);
-        let mut at = 0;
-        while let Some(&node) = order.get(at) {
-            at += 1;
-            let this = &mut forecast[node as usize];
-            if self.task(node) == Task::Resource {
-                let kind = decision.items[node as usize].resource.key.kind();
-                this.remaining = *estimates
-                    .entry(kind)
-                    .or_insert_with(|| door.provider.kind(kind).estimate);
-                depth[node as usize] += 1;
-            }
-            this.step = depth[node as usize].max(1);
-            let end = starts[node as usize] + this.remaining.as_secs_f32();
-            for (next, _) in self.after(node) {
-                let at = next as usize;
-                starts[at] = starts[at].max(end);
-                depth[at] = depth[at].max(depth[node as usize]);
-                waiting[at] -= 1;
-                if waiting[at] == 0 && runs(next) {
-                    order.push(next);
-                }
-            }
-        }
-        for &node in order.iter().rev() {
-            let behind = self
-                .after(node)
-                .map(|(next, _)| forecast[next as usize].remaining)
-                .max()
-                .unwrap_or_default();
-            forecast[node as usize].remaining =
-                forecast[node as usize].remaining.saturating_add(behind);
-        }
-        let whole = forecast
-            .iter()
-            .map(|node| node.remaining)
-            .max()
-            .unwrap_or_default()
-            .as_secs_f32();
-        for (node, start) in forecast.iter_mut().zip(starts) {
-            node.has_slack = start + node.remaining.as_secs_f32() < 0.75 * whole;
-        }
-        self.forecast = forecast;
     }
 }

@@ -1,9 +1,12 @@
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::printable;
+use crate::util::{printable, seconds};
+
+/// A service that asks for a longer pause than this is taken to ask for this.
+const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
 
 /// The result of a provider's work.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -33,9 +36,9 @@ pub enum ErrorKind {
     Unsupported,
     /// The request is wrong, or the provider broke. Fails the resource at once.
     Invalid,
-    /// The credentials were refused. Refreshed once; a second refusal ends the run.
+    /// The credentials were refused. Refreshed once. A second refusal fails the resource, and one of a whole listing ends the run.
     Credentials,
-    /// The run is ending, so the call was not made or not awaited.
+    /// The run is ending, or the engine has to judge the resource again, so the call was not made or not awaited.
     Cancelled,
 }
 
@@ -63,6 +66,14 @@ struct Details {
     /// Values for `--allow` that would clear this error.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     remedies: Vec<String>,
+    /// How many seconds the service asks to be left alone.
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        with = "seconds::optional"
+    )]
+    #[schemars(with = "Option<f64>")]
+    retry_after: Option<Duration>,
 }
 
 impl Error {
@@ -77,6 +88,7 @@ impl Error {
             request_id: None,
             hint: None,
             remedies: Vec::new(),
+            retry_after: None,
         }))
     }
 
@@ -124,6 +136,13 @@ impl Error {
         self
     }
 
+    /// Records the service's `Retry-After`. The engine does not repeat the request sooner.
+    #[must_use]
+    pub fn with_retry_after(mut self, pause: Duration) -> Self {
+        self.0.retry_after = Some(pause);
+        self
+    }
+
     pub(crate) fn with_detail(mut self, detail: &str) -> Self {
         self.0.message = format!("{} ({detail})", self.0.message);
         self
@@ -157,6 +176,11 @@ impl Error {
     /// What a person can do next.
     pub fn hint(&self) -> Option<&str> {
         self.0.hint.as_deref()
+    }
+
+    /// How long the service asks to be left alone, up to a day.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after.map(|pause| pause.min(LONGEST_PAUSE))
     }
 
     /// The remedies on offer.

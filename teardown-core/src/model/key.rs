@@ -1,5 +1,4 @@
 use std::{
-    collections::HashMap,
     fmt,
     hash::{BuildHasher, Hash, Hasher},
     sync::Arc,
@@ -8,13 +7,10 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::printable;
+use crate::util::printable;
 
 const BARRIER: &str = "barrier";
 const BARRIER_SCOPE: &str = "teardown";
-
-/// Positions by key, for maps that are as large as a listing.
-pub(crate) type KeyIndex = HashMap<Key, u32, foldhash::fast::RandomState>;
 
 /// Names one resource within its provider. Cheap to clone.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -1,17 +1,53 @@
-//! Plain data that providers and the engine exchange.
+//! Plain data that providers, users and the engine exchange.
 
+mod cause;
+mod claim;
 mod error;
+mod gap;
+mod identity;
+mod index;
+mod item;
+mod keep;
 mod key;
+mod kind;
+mod limits;
+mod link;
+mod listing;
+mod mark;
+mod options;
+mod owner;
+mod proof_line;
 mod relation;
+mod remedy;
 mod resource;
+mod sighting;
 mod start_error;
 mod tags;
+mod verdict;
 
+pub(crate) use cause::{Cause, Doubt, NO_PROOF, Removal};
+pub(crate) use claim::Claim;
 pub use error::{Error, ErrorKind, Result};
+pub use gap::Gap;
+pub use identity::Identity;
+pub(crate) use index::{NodeIx, OwnerIx, ResourceIx};
+pub use item::{Item, Observation, Step};
+pub use keep::Keep;
+pub(crate) use keep::KindPattern;
 pub use key::Key;
-pub(crate) use key::KeyIndex;
+pub use kind::Kind;
+pub(crate) use kind::Kinds;
+pub use limits::Limits;
+pub(crate) use link::{Link, LinkKind};
+pub(crate) use listing::{Listing, Source};
+pub use mark::Mark;
+pub(crate) use options::Options;
+pub use owner::{Owner, Selector};
+pub(crate) use proof_line::ProofLine;
 pub use relation::Relation;
+pub use remedy::Remedy;
 pub use resource::Resource;
-pub(crate) use resource::{Claim, LinkKind};
+pub(crate) use sighting::Version;
 pub use start_error::StartError;
 pub use tags::Tags;
+pub use verdict::Verdict;

@@ -1,10 +1,8 @@
-use std::collections::HashSet;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Error, Key, Tags};
+use super::{Claim, Error, Key, Link, LinkKind, Tags};
 
 /// What a provider knows about one resource. It must never hold a secret's value.
 ///
@@ -32,6 +30,7 @@ pub struct Resource {
     pub account: Option<String>,
     /// Tells it from a later resource with the same id: a UID, say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(alias = "uid")]
     pub incarnation: Option<String>,
     /// Its tags, fresh from the service that owns it.
     #[serde(default, skip_serializing_if = "Tags::is_empty")]
@@ -41,6 +40,7 @@ pub struct Resource {
     pub created: Option<Timestamp>,
     /// It is going by itself. The engine waits for it, whoever it belongs to, and sends no delete.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[doc(alias = "terminating")]
     pub draining: bool,
     /// Why a delete would fail or must not be tried. The plan shows it, and only a remedy lifts it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -52,66 +52,6 @@ pub struct Resource {
     pub(crate) links: Vec<Link>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) claims: Vec<Claim>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Link {
-    #[serde(rename = "link")]
-    pub(crate) kind: LinkKind,
-    #[serde(flatten)]
-    pub(crate) other: Key,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) detachable: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum LinkKind {
-    Uses,
-    UsedBy,
-    Needs,
-    NeededBy,
-    TakesAlong,
-    GoesWith,
-    GoesBefore,
-    GoesAfter,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "claim", rename_all = "snake_case")]
-pub(crate) enum Claim {
-    DerivedFrom {
-        evidence: Vec<Key>,
-        reason: String,
-        /// It is not remembered.
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        fleeting: bool,
-    },
-    EntryInShared {
-        container: Key,
-        reason: String,
-    },
-    NamedAfter {
-        owner: String,
-        suffix: String,
-    },
-    NamedAs {
-        target: Key,
-    },
-    PartOfNamed {
-        target: Key,
-        reason: String,
-    },
-    Resembles {
-        reason: String,
-    },
-    Kept {
-        reason: String,
-    },
-    Foreign {
-        reason: String,
-    },
-    MadeByRemedy,
 }
 
 impl Resource {
@@ -226,7 +166,7 @@ impl Resource {
         self.claim(Claim::DerivedFrom {
             evidence: evidence.into_iter().collect(),
             reason: reason.into(),
-            fleeting: false,
+            while_listed: false,
         })
     }
 
@@ -242,7 +182,7 @@ impl Resource {
         self.claim(Claim::DerivedFrom {
             evidence: evidence.into_iter().collect(),
             reason: reason.into(),
-            fleeting: true,
+            while_listed: true,
         })
     }
 
@@ -295,6 +235,30 @@ impl Resource {
         })
     }
 
+    /// This has another tool's mark that means "outlive the cluster", as a backup has.
+    ///
+    /// It is kept unless the user allows `remedy`, which the provider must [declare](crate::Provider::remedies).
+    /// In a sweep it keeps only itself and what it needs, and not its whole owner.
+    #[must_use]
+    pub fn kept_by_tool(self, reason: impl Into<String>, remedy: impl Into<String>) -> Self {
+        self.claim(Claim::KeptByTool {
+            reason: reason.into(),
+            remedy: remedy.into(),
+        })
+    }
+
+    /// `parent` runs this, as an operator's custom resource runs a database.
+    ///
+    /// If only the value of a selector key makes this foreign, the engine holds `parent` rather than orphan it.
+    /// Allowing `remedy`, which the provider must [declare](crate::Provider::remedies), lets it go with `parent`.
+    #[must_use]
+    pub fn controlled_by(self, parent: Key, remedy: impl Into<String>) -> Self {
+        self.claim(Claim::ControlledBy {
+            parent,
+            remedy: remedy.into(),
+        })
+    }
+
     /// This is someone else's, by a sign other than its tags.
     #[must_use]
     pub fn foreign_because(self, reason: impl Into<String>) -> Self {
@@ -315,53 +279,6 @@ impl Resource {
             .iter()
             .filter(|link| link.kind == LinkKind::Uses)
             .map(|link| &link.other)
-    }
-
-    /// Whether `other`, which has the same key, is this very resource and not a later namesake.
-    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        self.incarnation.is_none()
-            || other.incarnation.is_none()
-            || self.incarnation == other.incarnation
-    }
-
-    pub(crate) fn has_only_fleeting_proof(&self) -> bool {
-        let has = |wanted| {
-            self.claims
-                .iter()
-                .any(|it| matches!(it, Claim::DerivedFrom { fleeting, .. } if *fleeting == wanted))
-        };
-        has(true) && !has(false)
-    }
-
-    /// Adds the links and evidence of another sighting of this resource.
-    pub(crate) fn inherit(&mut self, other: &Self) {
-        let known: HashSet<&Link> = self.links.iter().collect();
-        let links: Vec<_> = other
-            .links
-            .iter()
-            .filter(|link| !known.contains(link))
-            .cloned()
-            .collect();
-        let claims: Vec<_> = other
-            .claims
-            .iter()
-            .filter(|claim| !self.claims.contains(claim))
-            .cloned()
-            .collect();
-        self.links.extend(links);
-        self.claims.extend(claims);
-    }
-
-    /// For what a listing no longer shows: whether old evidence still counts is for the engine's memory to say.
-    pub(crate) fn inherit_all_but_proof(&mut self, other: &Self) {
-        let own = self.claims.len();
-        self.inherit(other);
-        let inherited = self.claims.split_off(own);
-        self.claims.extend(
-            inherited
-                .into_iter()
-                .filter(|claim| !matches!(claim, Claim::DerivedFrom { .. })),
-        );
     }
 
     fn link(mut self, kind: LinkKind, other: Key) -> Self {

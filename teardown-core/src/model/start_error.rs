@@ -3,14 +3,16 @@
 #[non_exhaustive]
 pub enum StartError {
     /// The input is wrong. No remote call was made.
-    #[error("{}", crate::printable(.0))]
+    #[error("{}", crate::util::printable(.0))]
     Input(String),
     /// A `KIND/NAME` keep rule matches nothing, which is taken for a typo.
-    #[error("the keep rule {rule:?} matches nothing; correct or remove it")]
+    #[error("the keep rule {rule:?} matches nothing{}; correct or remove it", caveat(.gap.as_deref()))]
     #[non_exhaustive]
     UnmatchedKeep {
         /// The rule, as it was given.
         rule: String,
+        /// A listing that failed, and that might have shown a match.
+        gap: Option<String>,
     },
     /// A [skipped kind](crate::Builder::skip_kind) matches no kind, and is taken for a typo.
     #[error("the skipped kind {glob:?} matches no kind; {}", advice(.nearest.as_deref()))]
@@ -22,7 +24,7 @@ pub enum StartError {
         nearest: Option<String>,
     },
     /// Another run on this machine has the [lock](crate::Builder::journal).
-    #[error("{}", crate::printable(.message))]
+    #[error("{}", crate::util::printable(.message))]
     #[non_exhaustive]
     Held {
         /// Says which run, and which owner.
@@ -37,6 +39,11 @@ pub enum StartError {
         /// The limit.
         most: usize,
     },
+}
+
+fn caveat(gap: Option<&str>) -> String {
+    gap.map(|gap| format!(" that could be listed ({gap})"))
+        .unwrap_or_default()
 }
 
 fn advice(nearest: Option<&str>) -> String {

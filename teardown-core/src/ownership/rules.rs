@@ -5,112 +5,136 @@ use std::{
     sync::Arc,
 };
 
-use super::{Keep, KindPattern, Mark, Owner, OwnerIndex, Selector, Verdict};
-use crate::{Key, Resource, Tags, model::Claim};
+use crate::{
+    model::{
+        Claim, Key, KindPattern, Mark, Options, Owner, OwnerIx, Resource, Selector, Tags, Verdict,
+    },
+    util::FastMap,
+};
 
-/// These are read for every tag of every resource.
-type ByText<V> = HashMap<String, V, foldhash::fast::RandomState>;
-
-const KEEP_TAG: &str = "teardown-keep";
-
+/// Whose a resource is, and the grounds in words.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Standing {
+pub(crate) struct Ownership {
     pub(crate) verdict: Option<Verdict>,
     /// Set whenever the resource is selected, even if a keep rule or another's mark overrules that.
-    pub(crate) owner: Option<OwnerIndex>,
+    pub(crate) owner: Option<OwnerIx>,
     pub(crate) evidence: Arc<str>,
+}
+
+impl Ownership {
+    pub(super) fn new(verdict: Verdict, owner: OwnerIx, evidence: impl Into<Arc<str>>) -> Self {
+        Self {
+            verdict: Some(verdict),
+            owner: Some(owner),
+            evidence: evidence.into(),
+        }
+    }
+
+    pub(crate) fn is_ours(&self) -> bool {
+        matches!(self.verdict, Some(Verdict::Owned | Verdict::Derived))
+    }
+
+    /// Whether it stays, and so keeps what it needs.
+    pub(crate) fn protects(&self) -> bool {
+        matches!(
+            self.verdict,
+            Some(Verdict::Kept | Verdict::Foreign | Verdict::Shared)
+        )
+    }
+
+    pub(super) fn overrule(&mut self, verdict: Verdict, evidence: impl Into<Arc<str>>) {
+        self.verdict = Some(verdict);
+        self.evidence = evidence.into();
+    }
 }
 
 struct Term {
     tags: Tags,
-    owner: OwnerIndex,
+    owner: OwnerIx,
     evidence: Arc<str>,
 }
 
 pub(crate) struct Rules {
     selector: Selector,
     marks: Vec<Mark>,
-    keeps: Vec<Keep>,
+    options: Arc<Options>,
     skipped: Vec<KindPattern>,
+    /// In place of owners, the marks by which a sweep looks for them.
+    census: Option<Vec<Mark>>,
     /// Every selector key and value. A term is filed under its rarest pair, so many owners cost no more than one.
-    terms: ByText<ByText<Vec<Term>>>,
+    terms: FastMap<String, FastMap<String, Vec<Term>>>,
     /// Each owner's id, and the id in each mark that is a whole term.
-    aliases: ByText<OwnerIndex>,
+    aliases: FastMap<String, OwnerIx>,
     /// Ids in marks that other tags narrow. They are not foreign, but their names and shared marks are not ours.
     partly_selected: HashSet<String>,
-    named: HashMap<Key, OwnerIndex>,
+    named: HashMap<Key, OwnerIx>,
 }
 
 impl Rules {
-    pub(crate) fn new(
-        selector: Selector,
-        marks: Vec<Mark>,
-        keeps: &[Keep],
-        skipped_kinds: &[String],
-    ) -> Self {
-        let mut terms: ByText<ByText<Vec<Term>>> = ByText::default();
-        let (mut aliases, mut named, mut uses) =
-            (ByText::default(), HashMap::new(), HashMap::new());
-        let mut partly_selected = HashSet::new();
-        for (index, owner) in (0..).zip(selector.owners()) {
-            aliases.insert(owner.id().to_owned(), index);
-            named.extend(owner.resources().iter().map(|key| (key.clone(), index)));
-            for (term, (key, value)) in owner
-                .terms()
-                .iter()
-                .flat_map(|term| term.iter().map(move |tag| (term, tag)))
-            {
-                *uses.entry((key, value)).or_insert(0_usize) += 1;
-                terms
-                    .entry(key.into())
-                    .or_default()
-                    .entry(value.into())
-                    .or_default();
-                for alias in marks.iter().filter_map(|mark| mark.owner(key, value)) {
-                    if term.iter().count() == 1 {
-                        aliases.entry(alias.to_owned()).or_insert(index);
-                    } else {
-                        partly_selected.insert(alias.to_owned());
-                    }
-                }
-            }
-        }
-        for (owner, tags) in (0..)
-            .zip(selector.owners())
-            .flat_map(|(at, o)| o.terms().iter().map(move |t| (at, t)))
-        {
-            let Some((key, value)) = tags.iter().min_by_key(|pair| uses.get(pair)) else {
-                continue;
-            };
-            let pairs: Vec<_> = tags
-                .iter()
-                .map(|(key, value)| format!("{key}={value}"))
-                .collect();
-            let term = Term {
-                tags: tags.clone(),
-                owner,
-                evidence: format!("tagged {}", pairs.join(" and ")).into(),
-            };
-            terms
-                .entry(key.into())
-                .or_default()
-                .entry(value.into())
-                .or_default()
-                .push(term);
-        }
-        let skipped = skipped_kinds
-            .iter()
-            .map(|glob| KindPattern::new(glob))
-            .collect();
-        Self {
+    pub(crate) fn new(selector: Selector, marks: Vec<Mark>, options: Arc<Options>) -> Self {
+        let owners = selector.owners.clone();
+        let mut rules = Self {
             selector,
             marks,
-            keeps: keeps.to_vec(),
-            skipped,
-            terms,
-            aliases,
-            partly_selected,
-            named,
+            skipped: options
+                .skipped_kinds
+                .iter()
+                .map(|glob| KindPattern::new(glob))
+                .collect(),
+            options,
+            census: None,
+            terms: FastMap::default(),
+            aliases: FastMap::default(),
+            partly_selected: HashSet::new(),
+            named: HashMap::new(),
+        };
+        let mut popularity = HashMap::new();
+        for pair in owners.iter().flat_map(|it| it.terms()).flat_map(Tags::iter) {
+            *popularity.entry(pair).or_insert(0) += 1;
+        }
+        for (ix, owner) in OwnerIx::all(owners.len()).zip(&owners) {
+            rules.aliases.insert(owner.id().to_owned(), ix);
+            rules
+                .named
+                .extend(owner.resources().iter().map(|key| (key.clone(), ix)));
+            for tags in owner.terms() {
+                rules.add_term(tags, ix, &popularity);
+            }
+        }
+        rules
+    }
+
+    /// Makes these the rules of a sweep's first listing, which selects whatever has one of `marks`.
+    pub(crate) fn looking_for_owners(mut self, marks: Vec<Mark>) -> Self {
+        self.census = Some(marks);
+        self
+    }
+
+    fn add_term(&mut self, tags: &Tags, owner: OwnerIx, popularity: &HashMap<(&str, &str), usize>) {
+        let rarest = tags.iter().min_by_key(|pair| popularity.get(pair));
+        let is_narrowed = tags.iter().count() > 1;
+        let pairs: Vec<_> = tags
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect();
+        for (key, value) in tags.iter() {
+            let values = self.terms.entry(key.into()).or_default();
+            let filed = values.entry(value.into()).or_default();
+            if rarest == Some((key, value)) {
+                let evidence = format!("tagged {}", pairs.join(" and ")).into();
+                filed.push(Term {
+                    tags: tags.clone(),
+                    owner,
+                    evidence,
+                });
+            }
+            for alias in self.marks.iter().filter_map(|mark| mark.owner(key, value)) {
+                if is_narrowed {
+                    self.partly_selected.insert(alias.to_owned());
+                } else {
+                    self.aliases.entry(alias.to_owned()).or_insert(owner);
+                }
+            }
         }
     }
 
@@ -118,16 +142,24 @@ impl Rules {
         &self.selector
     }
 
-    pub(crate) fn owner(&self, index: Option<OwnerIndex>) -> Option<&Arc<Owner>> {
-        self.selector.owners.get(index? as usize)
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
     }
 
-    pub(crate) fn owner_called(&self, id: &str) -> Option<OwnerIndex> {
+    pub(crate) fn is_census(&self) -> bool {
+        self.census.is_some()
+    }
+
+    pub(crate) fn owner(&self, ix: OwnerIx) -> &Arc<Owner> {
+        &self.selector.owners[ix]
+    }
+
+    fn owner_called(&self, id: &str) -> Option<OwnerIx> {
         self.aliases.get(id).copied()
     }
 
     /// The owner that names this resource as a target.
-    pub(crate) fn naming_owner(&self, resource: &Resource) -> Option<OwnerIndex> {
+    pub(crate) fn naming_owner(&self, resource: &Resource) -> Option<OwnerIx> {
         let aliases = resource.claims.iter().filter_map(|claim| match claim {
             Claim::NamedAs { target } => Some(target),
             _ => None,
@@ -143,7 +175,7 @@ impl Rules {
     }
 
     pub(crate) fn selects(&self, tags: &Tags) -> bool {
-        match &self.selector.census {
+        match &self.census {
             Some(marks) => tags
                 .iter()
                 .any(|(key, value)| marks.iter().any(|it| it.sole_owner(key, value).is_some())),
@@ -151,115 +183,100 @@ impl Rules {
         }
     }
 
+    /// The keys of the tags that share a resource with a selected owner, each with that owner.
+    ///
     /// What one selected owner lends to another is simply the first's, and goes after the second's users.
     pub(crate) fn shared_marks<'t>(
         &self,
         tags: &'t Tags,
-    ) -> impl Iterator<Item = (&'t str, OwnerIndex)> {
+    ) -> impl Iterator<Item = (&'t str, OwnerIx)> {
         tags.iter().filter_map(|(key, value)| {
-            let mut shared = self.marks.iter().filter(|mark| mark.is_shared(value));
-            let guest = shared.find_map(|mark| self.owner_called(mark.owner(key, value)?))?;
-            self.matching_term(tags)
-                .is_none_or(|host| host.owner == guest)
-                .then_some((key, guest))
+            let guest = self.guest(key, value)?;
+            let is_lent = self
+                .matching_term(tags)
+                .is_some_and(|host| host.owner != guest);
+            (!is_lent).then_some((key, guest))
         })
     }
 
-    /// The first of kept, foreign, shared and owned that fits, or derived by a whole name.
-    pub(crate) fn standing(&self, resource: &Resource) -> Standing {
-        let mut standing = self.selection(resource);
-        let overruled = self
-            .keep_reason(resource)
-            .map(|reason| (Verdict::Kept, reason))
-            .or_else(|| {
-                let shared = standing.verdict == Some(Verdict::Shared);
-                (!shared)
-                    .then(|| self.foreign_reason(resource))
-                    .flatten()
-                    .map(|reason| (Verdict::Foreign, reason))
-            });
-        if let Some((verdict, reason)) = overruled {
-            // A name is too weak a sign to contest another owner's mark.
-            if verdict == Verdict::Foreign && standing.verdict == Some(Verdict::Derived) {
-                standing.owner = None;
-            }
-            (standing.verdict, standing.evidence) = (Some(verdict), reason.into());
-        }
-        standing
-    }
-
-    fn selection(&self, resource: &Resource) -> Standing {
-        let Some((key, owner)) = self.shared_marks(&resource.tags).next() else {
-            return self.unshared(resource);
-        };
-        Standing {
-            verdict: Some(Verdict::Shared),
-            owner: Some(owner),
-            evidence: format!("tagged {key}=shared").into(),
-        }
-    }
-
-    /// Why a shared resource would be deleted, were our shared mark taken off it.
-    pub(crate) fn claim_beneath_mark(&self, resource: &Resource) -> Option<Arc<str>> {
-        let ours: Vec<&str> = self
-            .shared_marks(&resource.tags)
-            .map(|(key, _)| key)
-            .collect();
-        let tags: Tags = resource
-            .tags
-            .iter()
-            .filter(|(key, _)| !ours.contains(key))
-            .collect();
-        let beneath = self.standing(&resource.clone().tagged(tags));
-        matches!(beneath.verdict, Some(Verdict::Owned | Verdict::Derived))
-            .then_some(beneath.evidence)
-    }
-
-    fn unshared(&self, resource: &Resource) -> Standing {
-        let found = |verdict, owner, evidence| Standing {
-            verdict: Some(verdict),
-            owner: Some(owner),
-            evidence,
-        };
-        if let Some(term) = self.matching_term(&resource.tags) {
-            return found(Verdict::Owned, term.owner, term.evidence.clone());
-        }
-        if let Some(owner) = self.naming_owner(resource) {
-            return found(Verdict::Owned, owner, "named as a target".into());
-        }
-        let by_name = resource.claims.iter().find_map(|claim| {
-            if let Claim::PartOfNamed { target, reason } = claim {
-                return Some(found(
-                    Verdict::Derived,
-                    *self.named.get(target)?,
-                    reason.as_str().into(),
-                ));
-            }
-            let Claim::NamedAfter { owner, suffix } = claim else {
-                return None;
-            };
-            let mut names = [Some(resource.key.id()), resource.name.as_deref()]
-                .into_iter()
-                .flatten();
-            names.find(|name| name.strip_prefix(owner.as_str()) == Some(suffix))?;
-            let evidence = format!("its whole name is {owner} and the known suffix {suffix:?}");
-            Some(found(
-                Verdict::Derived,
-                self.owner_called(owner)?,
-                evidence.into(),
-            ))
-        });
-        by_name.unwrap_or_default()
+    /// The selected owner with which this tag shares a resource.
+    fn guest(&self, key: &str, value: &str) -> Option<OwnerIx> {
+        let mut shared = self.marks.iter().filter(|mark| mark.is_shared(value));
+        shared.find_map(|mark| self.owner_called(mark.owner(key, value)?))
     }
 
     /// Every selected owner whose mark is among these tags.
-    pub(crate) fn claimants(&self, tags: &Tags) -> BTreeSet<OwnerIndex> {
+    pub(crate) fn claimants(&self, tags: &Tags) -> BTreeSet<OwnerIx> {
         let named = tags.iter().flat_map(|(key, value)| {
             self.marks
                 .iter()
                 .filter_map(move |mark| mark.owner(key, value))
         });
         named.filter_map(|id| self.owner_called(id)).collect()
+    }
+
+    /// The first of kept, foreign, shared and owned that fits, or derived by a whole name.
+    pub(crate) fn ownership(&self, resource: &Resource) -> Ownership {
+        let mut ownership = self.selection(resource).unwrap_or_default();
+        if let Some(reason) = self.keep_reason(resource) {
+            ownership.overrule(Verdict::Kept, reason);
+        } else if ownership.verdict != Some(Verdict::Shared)
+            && let Some(reason) = self.foreign_reason(resource)
+        {
+            // A name is too weak a sign to contest another owner's mark.
+            if ownership.verdict == Some(Verdict::Derived) {
+                ownership.owner = None;
+            }
+            ownership.overrule(Verdict::Foreign, reason);
+        }
+        ownership
+    }
+
+    fn selection(&self, resource: &Resource) -> Option<Ownership> {
+        if let Some((key, owner)) = self.shared_marks(&resource.tags).next() {
+            return Some(Ownership::new(
+                Verdict::Shared,
+                owner,
+                format!("tagged {key}=shared"),
+            ));
+        }
+        if let Some(term) = self.matching_term(&resource.tags) {
+            return Some(Ownership::new(
+                Verdict::Owned,
+                term.owner,
+                term.evidence.clone(),
+            ));
+        }
+        if let Some(owner) = self.naming_owner(resource) {
+            return Some(Ownership::new(Verdict::Owned, owner, "named as a target"));
+        }
+        resource
+            .claims
+            .iter()
+            .find_map(|claim| self.by_name(resource, claim))
+    }
+
+    fn by_name(&self, resource: &Resource, claim: &Claim) -> Option<Ownership> {
+        match claim {
+            Claim::PartOfNamed { target, reason } => Some(Ownership::new(
+                Verdict::Derived,
+                *self.named.get(target)?,
+                reason.as_str(),
+            )),
+            Claim::NamedAfter { owner, suffix } => {
+                let mut names = [Some(resource.key.id()), resource.name.as_deref()]
+                    .into_iter()
+                    .flatten();
+                names.find(|name| name.strip_prefix(owner.as_str()) == Some(suffix))?;
+                let evidence = format!("its whole name is {owner} and the known suffix {suffix:?}");
+                Some(Ownership::new(
+                    Verdict::Derived,
+                    self.owner_called(owner)?,
+                    evidence,
+                ))
+            }
+            _ => None,
+        }
     }
 
     fn matching_term(&self, tags: &Tags) -> Option<&Term> {
@@ -269,77 +286,50 @@ impl Rules {
         candidates.flatten().find(|term| {
             term.tags
                 .iter()
-                .all(|(key, value)| tags.get(key) == Some(value))
-        })
-    }
-
-    pub(crate) fn keep_reason(&self, resource: &Resource) -> Option<String> {
-        self.keep_mark(resource).or_else(|| {
-            self.skips(resource.key.kind())
-                .then(|| "its kind is skipped".into())
-        })
-    }
-
-    /// Why this very resource is kept, whatever its kind.
-    pub(crate) fn keep_mark(&self, resource: &Resource) -> Option<String> {
-        if resource
-            .tags
-            .get(KEEP_TAG)
-            .is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
-        {
-            return Some(format!("tagged {KEEP_TAG}=true"));
-        }
-        if let Some(rule) = self.keeps.iter().find(|rule| rule.matches(resource)) {
-            return Some(format!("matches the keep rule {rule}"));
-        }
-        resource.claims.iter().find_map(|claim| match claim {
-            Claim::Kept { reason } => Some(reason.clone()),
-            _ => None,
+                .all(|(key, value)| tags.contains(key, value))
         })
     }
 
     fn foreign_reason(&self, resource: &Resource) -> Option<String> {
-        let is_another =
-            |id: &str| !self.aliases.contains_key(id) && !self.partly_selected.contains(id);
-        let by_tag = resource.tags.iter().find(|&(key, value)| {
-            let is_ours_shared = |mark: &Mark| {
-                mark.is_shared(value)
-                    && mark
-                        .owner(key, value)
-                        .is_some_and(|id| self.aliases.contains_key(id))
-            };
-            (self
-                .terms
-                .get(key)
-                .is_some_and(|values| !values.contains_key(value))
-                && !self.marks.iter().any(is_ours_shared))
-                || self
-                    .marks
-                    .iter()
-                    .filter_map(|mark| mark.owner(key, value))
-                    .any(is_another)
-        });
-        by_tag
-            .map(|(key, value)| format!("tagged {key}={value}"))
-            .or_else(|| {
-                resource.claims.iter().find_map(|claim| match claim {
-                    Claim::Foreign { reason } => Some(reason.clone()),
-                    _ => None,
-                })
-            })
+        self.anothers_mark(resource)
+            .or_else(|| self.other_selector_value(&resource.tags))
     }
 
-    /// Which keep rules, by position, match any of `resources`.
-    pub(crate) fn matched_keeps<'r>(
-        &self,
-        resources: impl Iterator<Item = &'r Resource> + Clone,
-    ) -> HashSet<usize> {
-        (0..self.keeps.len())
-            .filter(|&at| {
-                resources
-                    .clone()
-                    .any(|resource| self.keeps[at].matches(resource))
-            })
-            .collect()
+    fn anothers_mark(&self, resource: &Resource) -> Option<String> {
+        let is_another =
+            |id: &str| !self.aliases.contains_key(id) && !self.partly_selected.contains(id);
+        let names_another = |&(key, value): &(&str, &str)| {
+            self.marks
+                .iter()
+                .filter_map(|mark| mark.owner(key, value))
+                .any(is_another)
+        };
+        if let Some((key, value)) = resource.tags.iter().find(names_another) {
+            return Some(format!("tagged {key}={value}"));
+        }
+        resource.claims.iter().find_map(|claim| match claim {
+            Claim::Foreign { reason } => Some(reason.clone()),
+            _ => None,
+        })
+    }
+
+    fn other_selector_value(&self, tags: &Tags) -> Option<String> {
+        let (key, value) = tags.iter().find(|&(key, value)| {
+            let differs = self
+                .terms
+                .get(key)
+                .is_some_and(|values| !values.contains_key(value));
+            differs && self.guest(key, value).is_none()
+        })?;
+        Some(format!("tagged {key}={value}"))
+    }
+
+    /// For a foreign resource that has no other owner's mark: what controls it, and the remedy that lets it go too.
+    pub(super) fn controller<'r>(&self, foreign: &'r Resource) -> Option<(&'r Key, &'r str)> {
+        let controller = foreign.claims.iter().find_map(|claim| match claim {
+            Claim::ControlledBy { parent, remedy } => Some((parent, remedy.as_str())),
+            _ => None,
+        });
+        controller.filter(|_| self.anothers_mark(foreign).is_none())
     }
 }

@@ -1,9 +1,16 @@
+//! Describes a run, and checks that description before any call is made.
+
 use std::{collections::HashSet, fmt, sync::Arc};
 
-use super::{Settings, approved::Approved, stage::Stage, target::Target};
+use tokio::time::Instant;
+
+use super::{Plan, ProviderRun, RunControl, Stage, saved_plan::SavedPlanLimit};
 use crate::{
-    CancellationToken, Journal, Keep, Limits, Listener, Plan, Preview, Provider, Selector,
-    StartError, StateDir, Sweep, SweepReport, calls::Door,
+    model::{Keep, Limits, Options, Remedy, Selector, StartError},
+    ownership::Rules,
+    provider::{Plugin, Provider},
+    report::{Listener, Preview},
+    store::{Journal, StateDir},
 };
 
 /// Where a run begins.
@@ -14,15 +21,15 @@ pub struct Teardown;
 impl Teardown {
     /// Starts describing a run. Add at least one [provider](Builder::provider), then [plan](Builder::plan).
     pub fn builder() -> Builder {
-        let settings = Settings {
-            seed: fastrand::u64(..).into(),
-            ..Settings::default()
-        };
         Builder {
-            settings,
+            options: Options::default(),
             providers: Vec::new(),
             ended_stages: Vec::new(),
-            approved: None,
+            saved_plan: None,
+            listener: None,
+            journal: None,
+            state: None,
+            seed: fastrand::u64(..),
         }
     }
 }
@@ -30,18 +37,28 @@ impl Teardown {
 /// Describes a run.
 #[must_use]
 pub struct Builder {
-    settings: Settings,
+    pub(crate) options: Options,
+    pub(crate) journal: Option<Journal>,
     /// Each with the number of its stage.
     providers: Vec<(usize, Arc<dyn Provider>, Selector)>,
     /// Whether each is optional.
     ended_stages: Vec<bool>,
-    approved: Option<Preview>,
+    saved_plan: Option<Preview>,
+    listener: Option<Listener>,
+    state: Option<StateDir>,
+    seed: u64,
+}
+
+struct Target {
+    stage: usize,
+    plugin: Arc<Plugin>,
+    selector: Selector,
 }
 
 impl fmt::Debug for Builder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Builder")
-            .field("settings", &self.settings)
+            .field("options", &self.options)
             .finish_non_exhaustive()
     }
 }
@@ -68,13 +85,13 @@ impl Builder {
 
     /// Replaces the default deadlines and limits.
     pub fn limits(mut self, limits: Limits) -> Self {
-        self.settings.limits = limits;
+        self.options.limits = limits;
         self
     }
 
     /// Leaves what matches `rule`, and all that it needs in order to work.
     pub fn keep(mut self, rule: Keep) -> Self {
-        self.settings.keeps.push(rule);
+        self.options.keeps.push(rule);
         self
     }
 
@@ -82,43 +99,44 @@ impl Builder {
     ///
     /// A glob that looks like a typo is [refused](StartError::UnknownKind).
     pub fn skip_kind(mut self, glob: impl Into<String>) -> Self {
-        self.settings.skipped_kinds.push(glob.into());
+        self.options.skipped_kinds.push(glob.into().trim().into());
         self
     }
 
     /// Allows a [`Remedy`](crate::Remedy), given as `NAME` or `NAME=ARGUMENT`.
     pub fn allow(mut self, remedy: impl Into<String>) -> Self {
-        self.settings.allowed.push(remedy.into());
+        self.options.allowed.push(remedy.into());
         self
     }
 
     /// Deletes strays that block us, if they are [plumbing](crate::Kind::plumbing) and nothing foreign needs them.
     pub fn remove_blockers(mut self, remove: bool) -> Self {
-        self.settings.remove_blockers = remove;
+        self.options.remove_blockers = remove;
         self
     }
 
     /// Keeps looking until someone clears the blockers. Only the run's deadline then applies.
     pub fn wait_for_blockers(mut self, wait: bool) -> Self {
-        self.settings.wait_for_blockers = wait;
+        self.options.wait_for_blockers = wait;
         self
     }
 
     /// Sends the run's [events](crate::events) to `listener`. They also go to `tracing`, with target `teardown`.
     pub fn listener(mut self, listener: Listener) -> Self {
-        self.settings.listener = Some(listener);
+        self.listener = Some(listener);
         self
     }
 
     /// Locks each owner at each provider before listing, journals the run, and [recalls](Self::recall) earlier ones.
     pub fn journal(mut self, journal: Journal) -> Self {
-        (self.settings.state, self.settings.journal) = (Some(journal.dir().clone()), Some(journal));
+        self.state = Some(journal.dir().clone());
+        self.journal = Some(journal);
         self
     }
 
     /// Counts as derived what earlier runs proved to be, though its evidence has since gone. This writes nothing.
     pub fn recall(mut self, state: StateDir) -> Self {
-        self.settings.state = Some(state);
+        self.state = Some(state);
         self
     }
 
@@ -127,7 +145,7 @@ impl Builder {
     /// Ownership and keep rules are still judged afresh. Whatever else is ours, or is a namesake of
     /// something planned, is reported as blocked, and holds all that would take it along.
     pub fn within(mut self, plan: Preview) -> Self {
-        self.approved = Some(plan);
+        self.saved_plan = Some(plan);
         self
     }
 
@@ -140,135 +158,145 @@ impl Builder {
 
     /// Seeds the jitter, so that a run on a paused clock can be replayed.
     pub fn seed(mut self, seed: u64) -> Self {
-        self.settings.seed = seed.into();
+        self.seed = seed;
         self
     }
 
     /// Lists, judges and orders, changing nothing. A listing that fails is a [`Gap`](crate::Gap) in the plan.
     pub async fn plan(mut self) -> Result<Plan, StartError> {
-        self.validate()?;
-        self.insist_on_planned_accounts()?;
-        let settings = Arc::new(self.settings);
-        let optional = self.ended_stages.into_iter().chain([false]);
-        let mut stages: Vec<_> = optional
-            .map(|optional| Stage {
-                targets: Vec::new(),
-                optional,
-            })
-            .collect();
-        for (stage, provider, selector) in self.providers {
-            let mut target = Target::new(Arc::new(Door::new(provider, selector, settings.clone())));
-            target.ledger.approved = self
-                .approved
-                .as_ref()
-                .map(|plan| Approved::new(target.door.clone(), plan));
-            stages[stage].targets.push(target);
+        let mut targets = self.take_targets()?;
+        let saved_plan = self.saved_plan.take();
+        if let Some(plan) = &saved_plan {
+            insist_on_planned_accounts(plan, &mut targets)?;
         }
-        drop(self.approved);
-        stages.retain(|stage| !stage.targets.is_empty());
-        let mut plan = Plan::new(stages, settings, tokio::time::Instant::now()).await?;
-        plan.warnings = plan.check_for_typos(&HashSet::new())?;
+        let mut are_optional = std::mem::take(&mut self.ended_stages);
+        are_optional.push(false);
+        let remedies: Vec<Remedy> = targets
+            .iter()
+            .flat_map(|it| it.plugin.remedies.clone())
+            .collect();
+        let control = self.into_control(&remedies)?;
+
+        let mut runs_by_stage: Vec<Vec<ProviderRun>> =
+            are_optional.iter().map(|_| Vec::new()).collect();
+        for Target {
+            stage,
+            plugin,
+            selector,
+        } in targets
+        {
+            let rules = Rules::new(selector, plugin.marks.clone(), control.options.clone());
+            let mut run = ProviderRun::new(plugin, rules, control.clone());
+            if let Some(plan) = &saved_plan {
+                run.restriction = Some(Box::new(SavedPlanLimit::new(
+                    plan,
+                    &run.plugin.name,
+                    &control.options,
+                )));
+            }
+            runs_by_stage[stage].push(run);
+        }
+        drop(saved_plan);
+        let stages = runs_by_stage
+            .into_iter()
+            .zip(are_optional)
+            .filter(|(runs, _)| !runs.is_empty());
+        let stages = stages
+            .map(|(runs, is_optional)| Stage::new(runs, is_optional))
+            .collect();
+        let plan = Plan::new(stages, control, Instant::now()).await?;
+        plan.check_spelling()?;
         Ok(plan)
     }
 
-    /// Finds the owners at `provider`, in place of a [selector](Self::provider), and tears down those that are due.
-    ///
-    /// One listing, one graph and one set of rate limits serve them all. With a
-    /// [journal](Self::journal), an owner that another run holds is skipped.
-    pub async fn sweep(
-        self,
-        provider: impl Provider,
-        rules: Sweep,
-        cancel: CancellationToken,
-    ) -> Result<SweepReport, StartError> {
-        if !self.providers.is_empty() || self.approved.is_some() || self.settings.wait_for_blockers
-        {
-            return Err(StartError::Input(
-                "a sweep takes no other provider or saved plan, and waits for no blockers".into(),
-            ));
-        }
-        self.validate_settings(&provider.remedies())?;
-        super::sweep::run(Arc::new(provider), self.settings, rules, cancel).await
+    /// Whether a provider or a saved plan has been given.
+    pub(crate) fn has_targets(&self) -> bool {
+        !self.providers.is_empty() || self.saved_plan.is_some()
     }
 
-    fn insist_on_planned_accounts(&mut self) -> Result<(), StartError> {
-        let Some(plan) = &self.approved else {
-            return Ok(());
-        };
-        let refuse = |cause: String| Err(StartError::Input(format!("the saved plan {cause}")));
-        if plan.version != Preview::new(Vec::new()).version {
-            return refuse(format!("has the unknown version {}", plan.version));
-        }
-        for (_, provider, selector) in &mut self.providers {
-            let Some(searched) = plan
-                .searched
-                .iter()
-                .find(|searched| searched.provider == provider.name())
-            else {
-                return refuse(format!("says nothing of the provider {}", provider.name()));
-            };
-            let Some(planned) = &searched.identity.account else {
-                continue;
-            };
-            let wanted = selector.account.get_or_insert_with(|| planned.clone());
-            if wanted != planned {
-                return refuse(format!("was made in {planned}, not in {wanted}"));
-            }
-        }
-        Ok(())
-    }
-
-    fn validate(&self) -> Result<(), StartError> {
-        let refuse = |cause: String| Err(StartError::Input(cause));
+    fn take_targets(&mut self) -> Result<Vec<Target>, StartError> {
         if self.providers.is_empty() {
-            return refuse("no provider was given".into());
+            return Err(StartError::Input("no provider was given".into()));
         }
         let mut names = HashSet::new();
-        for (_, provider, selector) in &self.providers {
-            selector.validate(&provider.marks())?;
-            if !names.insert(provider.name()) {
-                return refuse(format!("two providers are called {:?}", provider.name()));
+        let mut targets = Vec::new();
+        for (stage, provider, selector) in std::mem::take(&mut self.providers) {
+            let plugin = Plugin::new(provider)?;
+            selector.validate(&plugin.marks)?;
+            if !names.insert(plugin.name.clone()) {
+                return Err(StartError::Input(format!(
+                    "two providers are called {:?}",
+                    plugin.name
+                )));
             }
+            targets.push(Target {
+                stage,
+                plugin,
+                selector,
+            });
         }
-        self.validate_settings(
-            &self
-                .providers
-                .iter()
-                .flat_map(|(_, provider, _)| provider.remedies())
-                .collect::<Vec<_>>(),
-        )
+        Ok(targets)
     }
 
-    fn validate_settings(&self, remedies: &[crate::Remedy]) -> Result<(), StartError> {
-        let refuse = |cause: String| Err(StartError::Input(cause));
-        self.settings.limits.validate()?;
+    /// Checks the options against the providers' `remedies`.
+    pub(crate) fn into_control(self, remedies: &[Remedy]) -> Result<Arc<RunControl>, StartError> {
+        self.options.limits.validate()?;
         if self
-            .settings
+            .options
             .skipped_kinds
             .iter()
             .any(|glob| glob.trim().is_empty())
         {
-            return refuse("a kind to skip is empty".into());
+            return Err(StartError::Input("a kind to skip is empty".into()));
         }
-        let unknown = self
-            .settings
-            .allowed
-            .iter()
-            .find(|allowed| !remedies.iter().any(|remedy| remedy.covers(allowed)));
-        let Some(unknown) = unknown else {
-            return Ok(());
-        };
-        let known = remedies.iter().map(|remedy| match &remedy.argument {
-            Some(argument) => format!("{}={argument}", remedy.name),
-            None => remedy.name.clone(),
-        });
-        let known = if remedies.is_empty() {
-            "none".into()
-        } else {
-            known.collect::<Vec<_>>().join(", ")
-        };
-        refuse(format!(
-            "{unknown:?} is no remedy for this target, which has: {known}"
+        let is_unknown = |allowed: &&String| !remedies.iter().any(|remedy| remedy.covers(allowed));
+        if let Some(unknown) = self.options.allowed.iter().find(is_unknown) {
+            let cause = format!(
+                "{unknown:?} is no remedy for this target, which has: {}",
+                spellings(remedies)
+            );
+            return Err(StartError::Input(cause));
+        }
+        Ok(RunControl::new(
+            self.options,
+            self.journal,
+            self.state,
+            self.listener,
+            self.seed,
         ))
     }
+}
+
+fn spellings(remedies: &[Remedy]) -> String {
+    if remedies.is_empty() {
+        return "none".into();
+    }
+    let spell = |remedy: &Remedy| match &remedy.argument {
+        Some(argument) => format!("{}={argument}", remedy.name),
+        None => remedy.name.clone(),
+    };
+    remedies.iter().map(spell).collect::<Vec<_>>().join(", ")
+}
+
+fn insist_on_planned_accounts(plan: &Preview, targets: &mut [Target]) -> Result<(), StartError> {
+    let refuse = |cause: String| Err(StartError::Input(format!("the saved plan {cause}")));
+    if plan.version != Preview::new(Vec::new()).version {
+        return refuse(format!("has the unknown version {}", plan.version));
+    }
+    for Target {
+        plugin, selector, ..
+    } in targets
+    {
+        let Some(searched) = plan.searched.iter().find(|it| it.provider == *plugin.name) else {
+            return refuse(format!("says nothing of the provider {}", plugin.name));
+        };
+        let Some(planned) = &searched.identity.account else {
+            continue;
+        };
+        let wanted = selector.account.get_or_insert_with(|| planned.clone());
+        if wanted != planned {
+            return refuse(format!("was made in {planned}, not in {wanted}"));
+        }
+    }
+    Ok(())
 }

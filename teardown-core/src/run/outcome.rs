@@ -2,7 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Blocker, ErrorKind, Fate, Key, Outcome, Relation, Reported};
+use crate::{
+    model::{ErrorKind, Key, Relation},
+    report::{Blocker, Fate, Outcome, Reported},
+};
 
 /// The outcome that each entry calls for by itself. One that only waits in line counts as timed out.
 pub(super) fn of_each<'r>(
@@ -36,18 +39,20 @@ pub(super) fn of_each<'r>(
 }
 
 /// For one provider's entries. What waits for something blocked is blocked, whoever's that is.
-pub(super) fn by_owner(entries: &[Reported]) -> HashMap<String, Outcome> {
+pub(crate) fn by_owner(entries: &[Reported]) -> HashMap<String, Outcome> {
     let mut waiting: HashMap<&Key, Vec<&Reported>> = HashMap::new();
-    let (mut outcomes, mut blocked) = (HashMap::<&str, Outcome>::new(), Vec::new());
+    let mut outcomes: HashMap<&str, Outcome> = HashMap::new();
+    let mut blocked = Vec::new();
     for (entry, outcome) in of_each(entries.iter()) {
         let worst = outcomes.entry(&entry.owner).or_insert(outcome);
         *worst = outcome.max(*worst);
         match outcome {
             Outcome::Blocked => blocked.push(entry),
-            Outcome::TimedOut => entry
-                .blocked_by
-                .iter()
-                .for_each(|it| waiting.entry(&it.key).or_default().push(entry)),
+            Outcome::TimedOut => {
+                for blocker in &entry.blocked_by {
+                    waiting.entry(&blocker.key).or_default().push(entry);
+                }
+            }
             _ => {}
         }
     }

@@ -1,175 +1,293 @@
-//! What the scheduler does with each answer that is not a refusal.
+//! Takes in a finished job, and acts on each answer that is no error.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Answer, Next, Operation, Scheduler, State, job::Finished, pace};
+use super::{
+    Answer, Finished, Next, Operation, Read, Scheduler, State, job::Members,
+    may_be_one_items_fault, pace,
+};
 use crate::{
-    AppliedRemedy, Error, ErrorKind, EventKind, Level, Observation, Resource, Step,
-    ownership::Intent,
+    model::{Error, ErrorKind, NodeIx, Observation, Result, Step},
+    report::{AppliedRemedy, EventKind, Level},
 };
 
+const WAITING_MAY_HELP: &str = "Run again later; waiting may be enough.";
+
 impl Scheduler<'_> {
-    pub(super) fn handle(&mut self, finished: Finished, now: Instant) {
-        let Finished {
-            job,
-            answers,
-            retries,
-            throttled,
-        } = finished;
-        let observed = matches!(job.operation, Operation::Observe);
-        let lane = self.queues.wake(job.lane);
-        *(if observed {
-            &mut lane.observing
-        } else {
-            &mut lane.changing
-        }) -= 1;
-        for (node, answer) in job.nodes.into_iter().zip(answers) {
-            let Some(active) = &mut self.active[node as usize] else {
-                continue;
-            };
-            active.excuse(throttled, now);
-            if !observed {
-                self.results.nodes[node as usize].attempts += retries;
+    pub(crate) fn handle(&mut self, mut finished: Finished, now: Instant) {
+        let size = finished.job.items.len();
+        self.busy_jobs -= usize::from(!finished.job.only_polls);
+        let answers = std::mem::replace(&mut finished.answers, Ok(Vec::new()));
+        let is_to_be_split = size > 1 && answers.as_ref().is_err_and(may_be_one_items_fault);
+        let answers =
+            answers.unwrap_or_else(|error| (0..size).map(|_| Err(error.clone())).collect());
+        if answers.iter().any(Result::is_ok) {
+            self.credentials_refused_in_a_row = 0;
+        }
+        let lane = self.queues.wake(finished.job.lane);
+        match &finished.job.members {
+            Members::Reads(reads) => {
+                lane.observing -= 1;
+                for (&read, answer) in reads.iter().zip(answers) {
+                    self.handle_read(read, answer, &finished, now);
+                }
             }
-            match answer {
-                Answer::Done
-                | Answer::Stepped(Step::Gone)
-                | Answer::Observed(Observation::Gone) => {
-                    self.finish(node, now);
+            Members::Nodes(nodes) => {
+                lane.changing -= 1;
+                for (&node, answer) in nodes.iter().zip(answers) {
+                    self.count(node, &answer, &finished, now);
+                    if is_to_be_split {
+                        self.try_in_a_smaller_batch(node, size, now);
+                    } else {
+                        self.handle_change(node, answer, &finished, now);
+                    }
                 }
-                Answer::Stepped(Step::Progress) => {
-                    self.restart_budget(node, now);
-                    self.schedule(node, Next::Change, pace::BETWEEN_STEPS, now);
-                }
-                Answer::Stepped(Step::Accepted(token)) => {
-                    (active.token, active.accepted) = (token, Some(now));
-                    self.keep_polling(node, None, now);
-                }
-                Answer::Observed(Observation::Deleting(detail)) => {
-                    self.keep_polling(node, detail, now)
-                }
-                Answer::Observed(Observation::Present(fresh)) => {
-                    self.still_present(node, *fresh, now)
-                }
-                Answer::Observed(Observation::Failed(error)) => {
-                    self.refused(node, error, Vec::new(), now)
-                }
-                Answer::Refused(error, holders) => self.refused(node, error, holders, now),
-                Answer::Unseen(error) => self.unseen(node, error, now),
-                Answer::Remedied { remedy, change } => self.remedied(node, remedy, change, now),
             }
         }
     }
 
-    fn restart_budget(&mut self, node: u32, now: Instant) {
-        if let Some(active) = &mut self.active[node as usize] {
-            (active.since, active.warned, active.delays) = (Some(now), None, None);
-        }
-    }
-
-    fn keep_polling(&mut self, node: u32, detail: Option<String>, now: Instant) {
-        let (every, left) = (
-            self.door.settings.limits.warn_after,
-            self.budget_left(node, now),
-        );
-        let awaited = self.item(node).intent == Intent::Await;
-        let Some(active) = &mut self.active[node as usize] else {
+    fn handle_read(
+        &mut self,
+        read: Read,
+        answer: Result<Answer>,
+        finished: &Finished,
+        now: Instant,
+    ) {
+        let observation = answer.and_then(Answer::into_observation);
+        let node = match read {
+            Read::Witness(ix) => return self.witnessed(ix, observation, now),
+            Read::Own(node) => node,
+        };
+        let (Some(attempt), Some(ix)) = (&mut self.attempts[node], self.work.graph.resource(node))
+        else {
             return;
         };
-        let age = now - *active.accepted.get_or_insert(now);
-        let level = match active.announced {
-            None => Some(if awaited { Level::Info } else { Level::Debug }),
+        attempt.pause_clocks(finished.throttled, now);
+        match observation {
+            Ok(observation) => self.observed(node, ix, observation, now),
+            Err(error) if error.kind() == ErrorKind::Cancelled && finished.was_withdrawn => {}
+            Err(error) => self.observe_failed(node, error, now),
+        }
+    }
+
+    /// Books a change's retries and throttled time, and whether it may have taken effect.
+    fn count(&mut self, node: NodeIx, answer: &Result<Answer>, finished: &Finished, now: Instant) {
+        if let Some(attempt) = &mut self.attempts[node] {
+            attempt.pause_clocks(finished.throttled, now);
+        }
+        let progress = &mut self.results.nodes[node];
+        if matches!(
+            finished.job.operation,
+            Operation::Delete | Operation::Release
+        ) {
+            progress.attempts += finished.retries;
+        }
+        if matches!(
+            finished.job.operation,
+            Operation::Delete | Operation::Remedy(_)
+        ) {
+            progress.counts_as_deleted |= match answer.as_ref().map_err(Error::kind) {
+                Ok(_) | Err(ErrorKind::Transient | ErrorKind::TimedOut) => true,
+                Err(ErrorKind::Cancelled) => finished.has_reached_the_service,
+                Err(_) => finished.retries > 0,
+            };
+            self.results.has_deleted |= progress.counts_as_deleted;
+        }
+    }
+
+    fn try_in_a_smaller_batch(&mut self, node: NodeIx, size: usize, now: Instant) {
+        if let Some(attempt) = &mut self.attempts[node] {
+            attempt.largest_batch = size.div_ceil(2) as u32;
+        }
+        self.results.nodes[node].attempts -= 1;
+        self.schedule(node, Next::Change, Duration::ZERO, now);
+    }
+
+    fn handle_change(
+        &mut self,
+        node: NodeIx,
+        answer: Result<Answer>,
+        finished: &Finished,
+        now: Instant,
+    ) {
+        match (answer, &finished.job.operation) {
+            (Ok(Answer::Holders(holders)), Operation::FindHolders(refusal)) => {
+                self.held(node, refusal.clone(), holders, now)
+            }
+            // Not knowing who holds it only means backing off.
+            (_, Operation::FindHolders(refusal)) => {
+                self.held(node, refusal.clone(), Vec::new(), now)
+            }
+            (Ok(Answer::Remedied(change)), Operation::Remedy(remedy)) => {
+                self.remedied(node, remedy, change, now)
+            }
+            (Ok(Answer::Stepped(Step::Progress)), _) => self.progressed(node, now),
+            (Ok(Answer::Stepped(Step::Accepted(token))), _) => self.accepted(node, token, now),
+            (Ok(answer), _) => {
+                self.results.has_deleted |= matches!(answer, Answer::Stepped(_));
+                self.finish(node, now);
+            }
+            (Err(error), _) if error.kind() == ErrorKind::Cancelled && finished.was_withdrawn => {
+                self.withdrawn(node, finished, now);
+            }
+            (Err(error), _) => self.refused(node, error, now),
+        }
+    }
+
+    /// A change's facts grew too old before it could be sent, so it goes back to the gate.
+    fn withdrawn(&mut self, node: NodeIx, finished: &Finished, now: Instant) {
+        let was_counted = matches!(
+            finished.job.operation,
+            Operation::Delete | Operation::Release
+        );
+        if was_counted && (!finished.has_reached_the_service || finished.retries > 0) {
+            self.results.nodes[node].attempts -= 1;
+        }
+        let Some(error) = finished.last_retried.clone() else {
+            return self.enqueue(node, now);
+        };
+        if let Some(attempt) = self.attempts[node]
+            .as_ref()
+            .filter(|_| finished.retries > 0)
+        {
+            return self.retry(node, error, attempt.next.clone(), now);
+        }
+        self.results.nodes[node].error = Some(error);
+        self.enqueue(node, now);
+    }
+
+    /// Progress restarts the deadline, so a delete that only ever progresses has to be logged.
+    fn progressed(&mut self, node: NodeIx, now: Instant) {
+        let every = self.work.rules.options().limits.warn_after;
+        let Some(attempt) = &mut self.attempts[node] else {
+            return;
+        };
+        attempt.restart_budget(now);
+        let started = attempt.started.unwrap_or(now);
+        if now >= attempt.announced.unwrap_or(started) + every {
+            attempt.announced = Some(now);
+            let age = now - started;
+            let level = if age < 2 * every {
+                Level::Info
+            } else {
+                Level::Warn
+            };
+            let detail = Some("each call removes a part of it, and more is left".into());
+            self.emit(level, node, EventKind::Waiting { age, detail });
+        }
+        self.results.has_progressed = true;
+        self.results.has_deleted = true;
+        self.schedule(node, Next::Change, pace::BETWEEN_STEPS, now);
+    }
+
+    fn accepted(&mut self, node: NodeIx, token: Option<String>, now: Instant) {
+        if let Some(attempt) = &mut self.attempts[node] {
+            attempt.token = token;
+            attempt.accepted = Some(now);
+        }
+        self.results.nodes[node]
+            .error
+            .take_if(|it| it.kind() == ErrorKind::Throttled);
+        self.keep_polling(node, None, now);
+    }
+
+    pub(super) fn keep_polling(&mut self, node: NodeIx, detail: Option<String>, now: Instant) {
+        let every = self.work.rules.options().limits.warn_after;
+        let left = self.budget_left(node, now);
+        let is_awaited = self.is_awaited(node);
+        let (Some(attempt), Some(ix)) = (&mut self.attempts[node], self.work.graph.resource(node))
+        else {
+            return;
+        };
+        self.gate.going(ix);
+        if !self.work.decision.entries[ix].is_blocker || !is_awaited {
+            self.results.nodes[node].counts_as_deleted = true;
+            self.results.has_deleted = true;
+        }
+        let age = now - *attempt.accepted.get_or_insert(now);
+        let estimate = self.queues.lane(attempt.lane).kind.estimate;
+        let interval = pace::poll_interval(age, estimate, self.work.graph.forecast[node].has_slack);
+        let detail =
+            detail.or_else(|| is_awaited.then(|| "it is going by itself, so waiting helps".into()));
+        let level = match attempt.announced {
+            None if is_awaited => Some(Level::Info),
+            None => Some(Level::Debug),
             Some(last) => (now - last >= every).then_some(Level::Info),
         };
-        let estimate = self.queues.lanes[active.lane as usize].kind.estimate;
-        let interval =
-            pace::poll_interval(age, estimate, self.graph.forecast[node as usize].has_slack);
-        let detail =
-            detail.or_else(|| awaited.then(|| "it is going by itself, so waiting helps".into()));
         if let Some(level) = level {
-            active.announced = Some(now);
-            self.emit(level, node, || EventKind::Waiting {
-                age,
-                detail: detail.clone(),
-            });
+            attempt.announced = Some(now);
+            self.emit(
+                level,
+                node,
+                EventKind::Waiting {
+                    age,
+                    detail: detail.clone(),
+                },
+            );
         }
-        let cause = detail.map_or_else(
-            || "still being deleted".into(),
-            |detail| format!("still there: {detail}"),
-        );
-        let error = Error::new(ErrorKind::Transient, cause)
-            .with_hint("Run again later; waiting may be enough.");
-        // An earlier failure says more than "still being deleted".
-        let last = &mut self.results.nodes[node as usize].error;
-        let error = last
-            .take()
-            .filter(|last| last.operation().is_some() || last.hint() != error.hint())
-            .unwrap_or(error);
+        let error = still_going(self.results.nodes[node].error.take(), detail);
         if left.is_zero() {
             return self.give_up(node, State::TimedOut, error, now);
         }
-        *last = Some(error);
+        self.results.nodes[node].error = Some(error);
         self.schedule(node, Next::Poll, interval.min(left), now);
     }
 
-    fn still_present(&mut self, node: u32, mut fresh: Resource, now: Instant) {
-        let item = &self.decision.items[node as usize];
-        if !item.resource.is_same_as(&fresh) {
-            // Ours is gone. The next listing judges its namesake.
-            return self.finish(node, now);
-        }
-        fresh.inherit(&item.resource);
-        let (was, is) = (
-            self.door.rules.standing(&item.resource),
-            self.door.rules.standing(&fresh),
-        );
-        let changed = (was.verdict, was.owner) != (is.verdict, is.owner)
-            && is.verdict != Some(crate::Verdict::Owned);
-        let rescued = is.verdict.is_none() && item.is_ours() && fresh.has_only_fleeting_proof();
-        let (defer, obstacle) = (
-            changed || rescued || item.intent == Intent::Await,
-            fresh.obstacle.clone(),
-        );
-        self.decision.items[node as usize].resource = Arc::new(fresh);
-        let Some(active) = &mut self.active[node as usize] else {
-            return;
-        };
-        (active.seen, active.token) = (now, None);
-        let accepted = active.accepted.take().is_some();
-        if defer {
-            self.end(node, State::Deferred, now);
-        } else if let Some(obstacle) = obstacle {
-            self.refused(node, obstacle, Vec::new(), now);
-        } else if accepted {
-            let error = Error::new(
-                ErrorKind::Transient,
-                "it is still there, and no longer being deleted",
-            );
-            self.retry(node, error, Next::Change, now);
-        } else {
-            self.schedule(node, Next::Change, Duration::ZERO, now);
-        }
-    }
-
-    fn remedied(&mut self, node: u32, remedy: String, change: String, now: Instant) {
+    fn remedied(&mut self, node: NodeIx, remedy: &str, change: String, now: Instant) {
         let declared = self
-            .door
-            .provider
-            .remedies()
-            .into_iter()
-            .find(|declared| declared.covers(&remedy));
+            .work
+            .remedies
+            .iter()
+            .find(|declared| declared.covers(remedy));
+        let risk = declared.map(|it| it.risk.clone()).unwrap_or_default();
         let applied = AppliedRemedy {
-            remedy,
+            remedy: remedy.into(),
             change,
-            risk: declared.map(|remedy| remedy.risk).unwrap_or_default(),
+            risk,
         };
-        self.emit(Level::Warn, node, || EventKind::RemedyApplied {
-            remedy: applied.clone(),
-        });
+        self.emit(
+            Level::Warn,
+            node,
+            EventKind::RemedyApplied {
+                remedy: applied.clone(),
+            },
+        );
         self.results.remedies.entry(node).or_default().push(applied);
-        self.restart_budget(node, now);
+        self.results.has_progressed = true;
+        if let Some(entry) = self.entry(node) {
+            *self
+                .carry
+                .remedy_tries
+                .entry((entry.resource.key.clone(), remedy.into()))
+                .or_default() += 1;
+        }
+        if let Some(attempt) = &mut self.attempts[node] {
+            attempt.restart_budget(now);
+        }
         self.schedule(node, Next::Check, Duration::ZERO, now);
     }
+}
+
+impl Answer {
+    fn into_observation(self) -> Result<Observation> {
+        match self {
+            Self::Observed(observation) => Ok(observation),
+            _ => Err(Error::new(ErrorKind::Invalid, "no observation was made")),
+        }
+    }
+}
+
+/// The cause to report for a resource that is being deleted. An earlier failure says more than that.
+fn still_going(last: Option<Error>, detail: Option<String>) -> Error {
+    let is_failure =
+        |last: &Error| last.operation().is_some() || last.hint() != Some(WAITING_MAY_HELP);
+    let message = match (last, detail) {
+        (Some(last), _) if is_failure(&last) => return last,
+        (_, Some(detail)) => format!("still there: {detail}"),
+        (Some(last), None) => return last,
+        (None, None) => "still being deleted".into(),
+    };
+    Error::new(ErrorKind::Transient, message).with_hint(WAITING_MAY_HELP)
 }

@@ -1,158 +1,215 @@
-//! Forms jobs from a lane's queues, as far as its slots allow.
+//! Forms jobs from a lane's queues, as far as its slots allow. Every change passes the gate here.
 
-use std::{cmp::Reverse, time::Duration};
+use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Job, Next, Operation, Ranked, Scheduler, pace};
-use crate::{EventKind, Item, Level, graph::Task, ownership::Intent};
+use super::{Job, LaneIx, Next, Operation, Read, Scheduler, job::Members};
+use crate::{
+    graph::Task,
+    model::{Item, NodeIx, ResourceIx},
+    ownership::{Change, Clearance},
+    report::{EventKind, Level},
+};
+
+/// Nodes that will share one job.
+struct Batch {
+    operation: Operation,
+    nodes: Vec<NodeIx>,
+    room: usize,
+    valid_until: Option<Instant>,
+}
 
 impl Scheduler<'_> {
-    pub(super) fn start_changes(&mut self, lane_at: u32, now: Instant, jobs: &mut Vec<Job>) {
-        let mut deletes = Vec::new();
-        loop {
-            let lane = &self.queues.lanes[lane_at as usize];
-            let (batch, window) = (
-                lane.kind.delete_batch,
-                lane.kind.observe_batch.max(lane.kind.concurrency),
-            );
-            let top = lane
-                .to_change
-                .peek()
-                .filter(|_| lane.changing < lane.kind.concurrency);
-            let Some(&Ranked {
-                node: Reverse(node),
-                ..
-            }) = top
-            else {
-                break;
+    pub(super) fn start_changes(&mut self, lane_ix: LaneIx, now: Instant, jobs: &mut Vec<Job>) {
+        let mut open: Option<Batch> = None;
+        while let Some(node) = self.next_to_change(lane_ix) {
+            let (operation, change) = self.operation_of(node);
+            let valid_until = match change.map(|change| self.gate.check(change, now)) {
+                None => None,
+                Some(Clearance::Until(time)) => Some(time),
+                Some(Clearance::AfterReading(_)) if self.has_enough_checks(lane_ix) => break,
+                Some(obstruction) => {
+                    self.queues.lane(lane_ix).to_change.pop();
+                    self.attempt_mut(node, lane_ix, Next::Change);
+                    self.clear_the_way(node, obstruction, now);
+                    continue;
+                }
             };
-            let operation = self.change_for(node);
-            let is_delete = matches!(operation, Operation::Delete);
-            let seen = self.awaken(node, lane_at, Next::Change).seen;
-            let stale = is_delete && now - seen >= pace::FRESH_FOR;
-            if stale && self.queues.lanes[lane_at as usize].checking >= window {
-                break;
-            }
-            if !is_delete && !deletes.is_empty() {
-                jobs.push(self.job(
-                    Operation::Delete,
-                    lane_at,
-                    std::mem::take(&mut deletes),
-                    now,
-                ));
+            let room = self.room_beside(node, lane_ix, &operation);
+            if let Some(full) = open.take_if(|batch| batch.nodes.len() >= batch.room.min(room)) {
+                jobs.push(self.job_of(full, lane_ix, now));
                 continue;
             }
-            self.queues.lanes[lane_at as usize].to_change.pop();
-            if stale {
-                self.schedule(node, Next::Check, Duration::ZERO, now);
-            } else if is_delete {
-                deletes.push(node);
-                if deletes.len() == batch {
-                    jobs.push(self.job(
-                        Operation::Delete,
-                        lane_at,
-                        std::mem::take(&mut deletes),
-                        now,
-                    ));
-                }
-            } else {
-                jobs.push(self.job(operation, lane_at, vec![node], now));
+            self.queues.lane(lane_ix).to_change.pop();
+            let batch = open.get_or_insert(Batch {
+                operation,
+                nodes: Vec::new(),
+                room,
+                valid_until,
+            });
+            batch.nodes.push(node);
+            batch.room = batch.room.min(room);
+            batch.valid_until = batch.valid_until.min(valid_until);
+            if let Some(full) = open.take_if(|batch| batch.nodes.len() >= batch.room) {
+                jobs.push(self.job_of(full, lane_ix, now));
             }
         }
-        if !deletes.is_empty() {
-            jobs.push(self.job(Operation::Delete, lane_at, deletes, now));
+        if let Some(batch) = open {
+            jobs.push(self.job_of(batch, lane_ix, now));
         }
     }
 
-    pub(super) fn start_observations(&mut self, lane_at: u32, now: Instant, jobs: &mut Vec<Job>) {
+    fn next_to_change(&mut self, lane: LaneIx) -> Option<NodeIx> {
+        let lane = self.queues.lane(lane);
+        let first = lane
+            .to_change
+            .peek()
+            .filter(|_| lane.changing < lane.kind.concurrency)?;
+        Some(first.node.0)
+    }
+
+    /// More readings than the lane can act on would go stale in its queue.
+    fn has_enough_checks(&mut self, lane: LaneIx) -> bool {
+        let lane = self.queues.lane(lane);
+        lane.checking >= lane.kind.observe_batch.max(lane.kind.concurrency)
+    }
+
+    /// The size of the largest job that this node may be part of.
+    fn room_beside(&mut self, node: NodeIx, lane: LaneIx, operation: &Operation) -> usize {
+        if *operation != Operation::Delete {
+            return 1;
+        }
+        let own = self.attempts[node]
+            .as_ref()
+            .map_or(usize::MAX, |it| it.largest_batch as usize);
+        own.min(self.queues.lane(lane).kind.delete_batch)
+    }
+
+    /// What a queued node asks of the provider, and the change that this makes.
+    fn operation_of(&self, node: NodeIx) -> (Operation, Option<Change>) {
+        let own = self.work.graph.resource(node);
+        let next = self.attempts[node].as_ref().map(|attempt| &attempt.next);
+        match (self.work.graph.task(node), next) {
+            (Task::Detach { from, to }, _) => {
+                let detached = self.gate.newest(to).0.clone();
+                (
+                    Operation::Detach(detached),
+                    Some(Change::Detach { from, to }),
+                )
+            }
+            (Task::Adopt(ix), _) => (Operation::Adopt, Some(Change::Retag(ix))),
+            (_, Some(Next::FindHolders(refusal))) => {
+                (Operation::FindHolders(refusal.clone()), None)
+            }
+            (_, Some(Next::Remedy(remedy))) => {
+                (Operation::Remedy(remedy.clone()), own.map(Change::Delete))
+            }
+            _ if self.is_release(node) => (Operation::Release, own.map(Change::Retag)),
+            _ => (Operation::Delete, own.map(Change::Delete)),
+        }
+    }
+
+    fn job_of(&mut self, batch: Batch, lane: LaneIx, now: Instant) -> Job {
+        self.queues.lane(lane).changing += 1;
+        self.busy_jobs += 1;
+        let mut items = Vec::with_capacity(batch.nodes.len());
+        for &node in &batch.nodes {
+            self.attempt_mut(node, lane, Next::Change).witness_rounds = 0;
+            if matches!(batch.operation, Operation::Delete | Operation::Release) {
+                self.results.nodes[node].attempts += 1;
+            }
+            items.extend(self.enter_job(node, now));
+        }
+        Job {
+            operation: batch.operation,
+            items,
+            valid_until: batch.valid_until,
+            remaining: self.work.graph.forecast[batch.nodes[0]].remaining,
+            members: Members::Nodes(batch.nodes),
+            lane,
+            only_polls: false,
+        }
+    }
+
+    pub(super) fn start_observations(
+        &mut self,
+        lane_ix: LaneIx,
+        now: Instant,
+        jobs: &mut Vec<Job>,
+    ) {
         loop {
-            let lane = &mut self.queues.lanes[lane_at as usize];
+            let lane = self.queues.lane(lane_ix);
+            let size = lane.kind.observe_batch;
             // While one batch is out, the next fills up.
-            let least = if lane.observing == 0 {
-                1
-            } else {
-                lane.kind.observe_batch
-            };
+            let least = if lane.observing == 0 { 1 } else { size };
             if lane.to_observe.len() < least || lane.observing >= lane.kind.concurrency {
                 return;
             }
-            let due = lane.to_observe.len().min(lane.kind.observe_batch);
-            let mut nodes: Vec<u32> = lane.to_observe.drain(..due).collect();
-            nodes.extend(
-                lane.polling
-                    .iter()
-                    .take(lane.kind.observe_batch - due)
-                    .map(|&(_, node)| node),
-            );
-            nodes[..due]
+            lane.observing += 1;
+            let due = lane.to_observe.len().min(size);
+            let mut reads: Vec<Read> = lane.to_observe.drain(..due).collect();
+            let riders: Vec<NodeIx> = lane
+                .polling
                 .iter()
-                .for_each(|&node| _ = self.awaken(node, lane_at, Next::Check));
-            nodes[due..]
-                .iter()
-                .for_each(|&rider| self.cancel_timer(rider));
-            jobs.push(self.job(Operation::Observe, lane_at, nodes, now));
-        }
-    }
-
-    fn change_for(&self, node: u32) -> Operation {
-        match (
-            self.graph.task(node),
-            self.active[node as usize]
-                .as_ref()
-                .map(|active| &active.next),
-        ) {
-            (_, Some(Next::Remedy(remedy))) => Operation::Remedy(remedy.clone()),
-            (Task::Detach { to, .. }, _) => {
-                Operation::Detach(self.decision.items[to as usize].resource.clone())
+                .take(size - due)
+                .map(|&(_, node)| node)
+                .collect();
+            for rider in riders {
+                self.cancel_timer(rider);
+                reads.push(Read::Own(rider));
             }
-            (Task::Adopt(_), _) => Operation::Adopt,
-            _ if self.item(node).intent == Intent::Release => Operation::Release,
-            _ => Operation::Delete,
+            jobs.push(self.observation_of(reads, lane_ix, now));
         }
     }
 
-    fn job(&mut self, operation: Operation, lane: u32, nodes: Vec<u32>, now: Instant) -> Job {
-        let observes = matches!(operation, Operation::Observe);
-        let slots = &mut self.queues.lanes[lane as usize];
-        *(if observes {
-            &mut slots.observing
-        } else {
-            &mut slots.changing
-        }) += 1;
-        let mut items = Vec::with_capacity(nodes.len());
-        for &node in &nodes {
-            let Some(active) = &mut self.active[node as usize] else {
-                continue;
+    fn observation_of(&mut self, reads: Vec<Read>, lane: LaneIx, now: Instant) -> Job {
+        let mut items = Vec::with_capacity(reads.len());
+        let mut only_polls = true;
+        let mut remaining = Duration::ZERO;
+        for &read in &reads {
+            let node = match read {
+                Read::Own(node) => {
+                    only_polls &= self.attempt_mut(node, lane, Next::Check).next == Next::Poll;
+                    items.extend(self.enter_job(node, now));
+                    node
+                }
+                Read::Witness(ix) => {
+                    only_polls = false;
+                    items.push(self.item(ix, None));
+                    ix.into()
+                }
             };
-            let waited = active
-                .queued
-                .take()
-                .map_or(Duration::ZERO, |queued| now - queued);
-            active.excuse(waited, now);
-            active.since.get_or_insert(now);
-            let (first, token) = (active.started.is_none(), active.token.clone());
-            active.started.get_or_insert(now);
-            active.charged.get_or_insert(now);
-            if matches!(operation, Operation::Delete | Operation::Release) {
-                self.results.nodes[node as usize].attempts += 1;
-            }
-            if first && self.graph.task(node) == Task::Resource {
-                self.emit(Level::Debug, node, || EventKind::Started);
-            }
-            let item = self.item(node);
-            let owner = self.door.rules.owner(item.standing.owner).cloned();
-            items.push(Item {
-                resource: item.resource.clone(),
-                owner,
-                token,
-            });
+            remaining = remaining.max(self.work.graph.forecast[node].remaining);
         }
+        self.busy_jobs += usize::from(!only_polls);
         Job {
-            operation,
-            lane,
-            nodes,
+            operation: Operation::Observe,
             items,
+            valid_until: None,
+            members: Members::Reads(reads),
+            lane,
+            remaining,
+            only_polls,
+        }
+    }
+
+    /// Starts a node's clocks, and gives its item.
+    fn enter_job(&mut self, node: NodeIx, now: Instant) -> Option<Item> {
+        let attempt = self.attempts[node].as_mut()?;
+        let token = attempt.token.clone();
+        if attempt.begin_job(now) && self.work.graph.task(node) == Task::Resource {
+            self.emit(Level::Debug, node, EventKind::Started);
+        }
+        Some(self.item(self.work.graph.subject(node)?, token))
+    }
+
+    fn item(&self, ix: ResourceIx, token: Option<String>) -> Item {
+        let owner = self.work.decision.entries[ix].ownership.owner;
+        Item {
+            resource: self.gate.newest(ix).0.clone(),
+            owner: owner.map(|owner| self.work.rules.owner(owner).clone()),
+            token,
         }
     }
 }

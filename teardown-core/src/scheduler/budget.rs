@@ -7,65 +7,69 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::Scheduler;
+use crate::model::{NodeIx, OwnerIx};
 
 impl Scheduler<'_> {
-    pub(super) fn budget_left(&self, node: u32, now: Instant) -> Duration {
-        let settings = &self.door.settings;
-        if settings.wait_for_blockers {
+    pub(super) fn budget_left(&self, node: NodeIx, now: Instant) -> Duration {
+        let options = self.work.rules.options();
+        if options.wait_for_blockers {
             return Duration::MAX;
         }
-        let since = self.active[node as usize]
-            .as_ref()
-            .and_then(|active| active.since)
-            .unwrap_or(now);
-        let own = settings
+        let from = self.attempts[node].as_ref().and_then(|it| it.deadline_from);
+        let own = options
             .limits
             .resource_deadline
-            .saturating_sub(now - since);
-        settings.owner_deadline.map_or(own, |deadline| {
-            own.min(deadline.saturating_sub(self.spent(node, now)))
-        })
+            .saturating_sub(now - from.unwrap_or(now));
+        match options.owner_deadline {
+            Some(deadline) => own.min(deadline.saturating_sub(self.owner_time(node, now))),
+            None => own,
+        }
     }
 
-    /// By this node and the longest chain of its owner's before it, in this pass and earlier ones.
-    fn spent(&self, node: u32, now: Instant) -> Duration {
-        let charged = self.active[node as usize]
+    /// The time used by this node and the longest chain of its owner's before it, in this pass and earlier ones.
+    fn owner_time(&self, node: NodeIx, now: Instant) -> Duration {
+        let from = self.attempts[node]
             .as_ref()
-            .and_then(|active| active.charged);
+            .and_then(|it| it.owner_clock_from);
         let earlier = self
             .owner_of(node)
-            .and_then(|owner| self.earlier.get(&owner))
-            .copied()
-            .unwrap_or_default();
-        self.chains[node as usize].max(earlier) + charged.map_or(Duration::ZERO, |from| now - from)
+            .and_then(|owner| self.carry.owner_time.get(&owner));
+        let before = self.owner_time_before[node].max(earlier.copied().unwrap_or_default());
+        before + (now - from.unwrap_or(now))
     }
 
     /// Closes a node's account, and hands it on to what waits for it.
-    pub(super) fn charge(&mut self, node: u32, now: Instant) {
-        if self.chains.is_empty() {
+    pub(super) fn charge(&mut self, node: NodeIx, now: Instant) {
+        if self.owner_time_before.is_empty() {
             return;
         }
-        let (spent, owner) = (self.spent(node, now), self.owner_of(node));
-        self.chains[node as usize] = spent;
-        for (next, _) in self.graph.after(node) {
+        let spent = self.owner_time(node, now);
+        let owner = self.owner_of(node);
+        self.owner_time_before[node] = spent;
+        let learnt = self
+            .results
+            .learnt_edges
+            .get(&node)
+            .into_iter()
+            .flatten()
+            .copied();
+        for next in self.work.graph.after(node).chain(learnt) {
             if owner
                 .zip(self.owner_of(next))
                 .is_none_or(|(this, that)| this == that)
             {
-                self.chains[next as usize] = self.chains[next as usize].max(spent);
+                self.owner_time_before[next] = self.owner_time_before[next].max(spent);
             }
         }
         if let Some(owner) = owner {
-            let longest = self.results.spent.entry(owner).or_default();
+            let longest = self.carry.owner_time_now.entry(owner).or_default();
             *longest = spent.max(*longest);
         }
     }
 
-    fn owner_of(&self, node: u32) -> Option<u32> {
-        self.decision
-            .items
-            .get(self.graph.subject(node) as usize)?
-            .standing
+    fn owner_of(&self, node: NodeIx) -> Option<OwnerIx> {
+        self.work.decision.entries[self.work.graph.subject(node)?]
+            .ownership
             .owner
     }
 }

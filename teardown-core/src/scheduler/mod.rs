@@ -1,304 +1,400 @@
-//! Works through one graph: a state machine without I/O, which is told the time.
+//! Works through one graph. It is a state machine that makes no call, and is told the time.
 //!
-//! [`Scheduler::next_jobs`] gives out work, and [`Scheduler::handle`] takes the answers. A resource
-//! starts when its last blocker is gone, and holds no slot while it waits for the cloud.
+//! **Input:** a [`Decision`] with its [`Graph`], what the last pass left in the [`Carry`], and
+//! through [`Scheduler::handle`] the answers to its jobs.
 //!
-//! Known weakness: ownership is only ever judged on a whole listing. So a resource that meets an
-//! unlisted holder, or whose tags change, is deferred until the rest of the graph has ended.
+//! **Output:** [jobs](Scheduler::poll_jobs) to run, [events](Scheduler::poll_event) to report, a
+//! [time](Scheduler::poll_timeout) to be woken at, and in the end the pass's [`Results`].
+//!
+//! **Invariants:**
+//!
+//! - A task starts when its last blocker has finished, and holds no slot while the cloud works.
+//! - Every job that changes something has passed the [`Gate`], and says until when it may be sent.
+//! - Every observation goes to the gate. Once that has closed, no job starts.
+//! - Each attempt ends within its deadline, however many passes it takes.
+//!
+//! **Example.** `vm` uses `disk`, and takes 40 s to go.
+//!
+//! | Time | Job | Answer | Then |
+//! |---|---|---|---|
+//! | 0 s | delete `vm` | accepted | `vm` is polled |
+//! | 40 s | observe `vm` | gone | `disk` is ready, but its facts are over 30 s old |
+//! | 40 s | observe `disk` | present, and now marked keep | the gate closes, and the pass ends |
+//!
+//! The run then lists again, and the next decision keeps `disk`.
 
-mod active;
 mod answers;
+mod attempt;
 mod batches;
 mod budget;
-mod driver;
+mod carry;
+mod errors;
+mod holders;
 mod job;
 mod pace;
 mod queues;
-mod refusals;
+mod readings;
+mod results;
+#[cfg(test)]
+mod tests;
 
-use std::{cmp::Reverse, collections::HashMap, time::Duration};
+use std::{cmp::Reverse, collections::VecDeque, time::Duration};
 
 use tokio::time::Instant;
 
-use active::{Active, Next};
-pub(crate) use driver::drive;
-use job::Job;
-pub(crate) use job::{Answer, Operation, answer_each};
-use queues::{Queues, Ranked};
+use attempt::{Attempt, Next};
+pub(crate) use carry::Carry;
+pub(crate) use job::{Answer, Finished, Job, Operation, may_be_one_items_fault};
+use queues::{LaneIx, Queues, Ranked, Read};
+pub(crate) use results::{Progress, Results, State};
 
 use crate::{
-    AppliedRemedy, Error, EventKind, Level, Resource,
-    calls::Door,
-    graph::{Graph, Order, Task},
-    ownership::{Decision, Intent, Judged},
+    graph::{EdgeKind, Graph, Task},
+    model::{Kinds, NodeIx, Remedy, ResourceIx},
+    ownership::{Decision, Disposition, Entry, FRESH_FOR, Gate, LinkType, Rules},
+    report::{EventKind, Level},
+    util::{FastMap, Seeds},
 };
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum State {
-    /// For its blockers.
-    #[default]
-    Waiting,
-    Active,
-    Done,
-    Failed,
-    TimedOut,
-    /// To be judged again on a new listing.
-    Deferred,
-}
-
-/// How a node fared.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Progress {
-    pub(crate) state: State,
-    pub(crate) attempts: u32,
-    pub(crate) error: Option<Error>,
-}
-
-/// What one pass leaves behind.
-#[derive(Debug, Default)]
-pub(crate) struct Results {
-    pub(crate) nodes: Vec<Progress>,
-    pub(crate) remedies: HashMap<u32, Vec<AppliedRemedy>>,
-    /// Holders that refusals revealed, each linked to what it holds.
-    pub(crate) learnt: Vec<Resource>,
-    /// How much of each owner's budget is used up, where owners have one.
-    pub(crate) spent: HashMap<u32, Duration>,
+/// What a pass works on.
+#[derive(Clone, Copy)]
+pub(crate) struct Work<'a> {
+    pub(crate) decision: &'a Decision,
+    pub(crate) graph: &'a Graph,
+    /// When the decision's listing ended.
+    pub(crate) listed: Instant,
+    pub(crate) kinds: &'a Kinds,
+    pub(crate) rules: &'a Rules,
+    pub(crate) remedies: &'a [Remedy],
+    pub(crate) seeds: &'a Seeds,
 }
 
 pub(crate) struct Scheduler<'a> {
-    door: &'a Door,
-    decision: &'a mut Decision,
-    graph: &'a mut Graph,
-    listed: Instant,
+    work: Work<'a>,
+    gate: Gate<'a>,
+    carry: &'a mut Carry,
     waiting_for: Vec<u32>,
-    active: Vec<Option<Box<Active>>>,
-    ready: Vec<u32>,
+    ready: Vec<NodeIx>,
+    attempts: Vec<Option<Box<Attempt>>>,
     queues: Queues,
+    /// For each resource that is being read for others' sake, the nodes that wait for that.
+    witnesses: FastMap<ResourceIx, Vec<NodeIx>>,
     /// The owner's budget used up before each node; empty where owners have none.
-    chains: Vec<Duration>,
-    earlier: &'a HashMap<u32, Duration>,
+    owner_time_before: Vec<Duration>,
+    /// Jobs in flight, apart from those that only poll.
+    busy_jobs: usize,
+    credentials_refused_in_a_row: u32,
+    wants_a_listing: bool,
+    is_ending: bool,
+    events: VecDeque<(Level, ResourceIx, EventKind)>,
     results: Results,
 }
 
 impl<'a> Scheduler<'a> {
-    pub(crate) fn new(
-        door: &'a Door,
-        decision: &'a mut Decision,
-        graph: &'a mut Graph,
-        listed: Instant,
-        earlier: &'a HashMap<u32, Duration>,
-    ) -> Self {
+    pub(crate) fn new(work: Work<'a>, carry: &'a mut Carry) -> Self {
+        let graph = work.graph;
         let waiting_for = graph.in_degrees();
-        let ready = (0..graph.len() as u32)
-            .filter(|&node| waiting_for[node as usize] == 0)
-            .collect();
-        let results = Results {
-            nodes: vec![Progress::default(); graph.len()],
-            ..Results::default()
-        };
-        let active = std::iter::repeat_with(|| None).take(graph.len()).collect();
-        let chains = vec![Duration::ZERO; door.settings.owner_deadline.map_or(0, |_| graph.len())];
+        let budgets = work
+            .rules
+            .options()
+            .owner_deadline
+            .map_or(0, |_| graph.len());
         Self {
-            door,
-            decision,
-            graph,
-            listed,
+            work,
+            gate: Gate::new(work.decision, work.rules, work.kinds, work.listed),
+            carry,
+            ready: graph
+                .nodes()
+                .filter(|&node| waiting_for[node] == 0)
+                .collect(),
             waiting_for,
-            active,
-            ready,
+            attempts: std::iter::repeat_with(|| None).take(graph.len()).collect(),
             queues: Queues::default(),
-            chains,
-            earlier,
-            results,
+            witnesses: FastMap::default(),
+            owner_time_before: vec![Duration::ZERO; budgets],
+            busy_jobs: 0,
+            credentials_refused_in_a_row: 0,
+            wants_a_listing: false,
+            is_ending: false,
+            events: VecDeque::new(),
+            results: Results::new(graph.len()),
         }
-    }
-
-    pub(crate) fn into_results(self) -> Results {
-        self.results
-    }
-
-    fn next_timer(&self) -> Option<Instant> {
-        self.queues.timers.first().map(|&(at, _)| at)
     }
 
     /// Everything that can start now, longest remaining path first.
-    fn next_jobs(&mut self, now: Instant) -> Vec<Job> {
-        while let Some(node) = self.ready.pop() {
-            self.activate(node, now);
+    pub(crate) fn poll_jobs(&mut self, now: Instant) -> Vec<Job> {
+        let mut jobs = Vec::new();
+        if self.is_ending() {
+            return jobs;
         }
-        while let Some(&(_, node)) = self.queues.timers.first().filter(|&&(at, _)| at <= now) {
+        while let Some(node) = self.queues.first_due(now) {
             self.cancel_timer(node);
             self.enqueue(node, now);
         }
-        let mut jobs = Vec::new();
-        while let Some(lane) = self.queues.next_woken() {
+        loop {
+            while let Some(node) = self.ready.pop() {
+                self.activate(node, now);
+            }
+            let Some(lane) = self.queues.next_woken() else {
+                break;
+            };
             self.start_changes(lane, now, &mut jobs);
             self.start_observations(lane, now, &mut jobs);
         }
-        jobs.sort_by_key(|job| Reverse(self.remaining(job.nodes[0])));
+        // What needs a listing does not wait for slow deletes: the next pass goes on polling them.
+        if self.wants_a_listing && self.busy_jobs == 0 && now >= self.work.listed + FRESH_FOR {
+            self.is_ending = true;
+        }
+        jobs.sort_by_key(|job| Reverse(job.remaining));
         jobs
     }
 
-    fn activate(&mut self, node: u32, now: Instant) {
-        let task = self.graph.task(node);
-        match task {
-            Task::None => return,
-            Task::Barrier => return self.finish(node, now),
-            Task::Resource | Task::Detach { .. } | Task::Adopt(_) => {}
+    pub(crate) fn poll_event(&mut self) -> Option<(Level, ResourceIx, EventKind)> {
+        self.events.pop_front()
+    }
+
+    /// When to ask for jobs again. If there is no such time and no job is in flight, the pass is over.
+    pub(crate) fn poll_timeout(&self) -> Option<Instant> {
+        self.queues.next_timer().filter(|_| !self.is_ending())
+    }
+
+    /// Whether the pass only awaits its jobs in flight. Their changes that are not yet sent must be withdrawn.
+    pub(crate) fn is_ending(&self) -> bool {
+        self.is_ending || self.gate.is_closed()
+    }
+
+    /// Whether a delete of this pass has taken effect, or may have.
+    pub(crate) fn has_deleted(&self) -> bool {
+        self.results.has_deleted
+    }
+
+    pub(crate) fn into_results(mut self, now: Instant) -> Results {
+        self.results.was_cut_short |= self.is_ending();
+        self.hand_on(now);
+        self.results.contradictions = self.gate.into_contradictions();
+        self.results
+    }
+
+    fn activate(&mut self, node: NodeIx, now: Instant) {
+        if self.work.graph.task(node) == Task::Untouched {
+            return;
         }
-        let item = &self.decision.items[self.graph.subject(node) as usize];
-        let lane = self
-            .queues
-            .lane_for(&item.resource.key, &*self.door.provider);
-        let remedy = item
+        let Some(ix) = self.work.graph.subject(node) else {
+            return self.finish(node, now);
+        };
+        let lane = self.lane_of(ix);
+        self.results.nodes[node].state = State::Active;
+        let first = self.first_step(node, ix);
+        if self.resume(node, lane, &first, now) {
+            return;
+        }
+        // Most nodes first wait in a queue, and a large graph has no room for all their attempts at once.
+        match first {
+            Next::Change => self.queue_change(node, lane, false),
+            Next::Check => {
+                let lane = self.queues.wake(lane);
+                lane.checking += 1;
+                lane.to_observe.push_back(Read::Own(node));
+            }
+            _ => {
+                self.attempt_mut(node, lane, Next::Change).accepted =
+                    (first == Next::Poll).then_some(now);
+                self.schedule(node, first, Duration::ZERO, now);
+            }
+        }
+    }
+
+    fn first_step(&self, node: NodeIx, ix: ResourceIx) -> Next {
+        let entry = &self.work.decision.entries[ix];
+        if self.work.graph.task(node) != Task::Resource || entry.disposition == Disposition::Release
+        {
+            return Next::Change;
+        }
+        let obstacle = entry
             .resource
             .obstacle
             .as_ref()
-            .and_then(|obstacle| self.allowed_remedy(node, obstacle));
-        let next = match remedy {
-            _ if task != Task::Resource || item.intent == Intent::Release => Next::Change,
-            Some(remedy) if item.intent == Intent::Delete => Next::Remedy(remedy),
-            _ if item.resource.draining => Next::Poll,
-            _ if self
-                .graph
-                .before(node)
-                .any(|(_, order)| order == Order::Along) =>
-            {
-                Next::Check
-            }
-            _ => Next::Change,
-        };
-        if next == Next::Check {
-            self.queues.wake(lane).checking += 1;
-        }
-        self.results.nodes[node as usize].state = State::Active;
-        // Most nodes first wait in a queue, and a large graph has no room for all their records at once.
-        if !matches!(next, Next::Change | Next::Check) {
-            self.awaken(node, lane, next.clone()).accepted = (next == Next::Poll).then_some(now);
-        }
-        self.join_queue(
-            node,
-            lane,
-            matches!(next, Next::Check | Next::Poll),
-            now - self.listed,
-        );
-    }
-
-    /// The node's record, which begins with `first` if it is new.
-    fn awaken(&mut self, node: u32, lane: u32, first: Next) -> &mut Active {
-        self.active[node as usize]
-            .get_or_insert_with(|| Box::new(Active::new(lane, first, self.listed)))
-    }
-
-    fn enqueue(&mut self, node: u32, now: Instant) {
-        let Some(active) = &mut self.active[node as usize] else {
-            return;
-        };
-        active.queued.get_or_insert(now);
-        let (lane, observes, age) = (
-            active.lane,
-            matches!(active.next, Next::Check | Next::Poll),
-            now - active.seen,
-        );
-        self.join_queue(node, lane, observes, age);
-    }
-
-    fn join_queue(&mut self, node: u32, lane: u32, observes: bool, age_of_tags: Duration) {
-        let rank = Ranked {
-            fresh: age_of_tags < pace::FRESH_FOR,
-            remaining: self.remaining(node),
-            node: Reverse(node),
-        };
-        let lane = self.queues.wake(lane);
-        if observes {
-            lane.to_observe.push_back(node)
+            .filter(|_| self.deletes(node));
+        if let Some(remedy) = obstacle.and_then(|it| self.allowed_remedy(ix, it)) {
+            Next::Remedy(remedy)
+        } else if entry.resource.draining {
+            Next::Poll
+        } else if self
+            .work
+            .graph
+            .before(node)
+            .any(|(_, kind)| kind == EdgeKind::Cascade)
+        {
+            Next::Check
         } else {
-            lane.to_change.push(rank)
+            Next::Change
         }
+    }
+
+    fn lane_of(&mut self, ix: ResourceIx) -> LaneIx {
+        self.queues.lane_for(
+            &self.work.decision.entries[ix].resource.key,
+            self.work.kinds,
+        )
+    }
+
+    /// The node's attempt, which begins with `first` if it is new.
+    fn attempt_mut(&mut self, node: NodeIx, lane: LaneIx, first: Next) -> &mut Attempt {
+        self.attempts[node].get_or_insert_with(|| Box::new(Attempt::new(lane, first)))
     }
 
     /// Sets what a node does next, and when.
-    fn schedule(&mut self, node: u32, next: Next, delay: Duration, now: Instant) {
+    fn schedule(&mut self, node: NodeIx, next: Next, delay: Duration, now: Instant) {
         self.set_next(node, next);
-        let Some(active) = &mut self.active[node as usize] else {
+        let Some(attempt) = &mut self.attempts[node] else {
             return;
         };
         if delay.is_zero() {
             return self.enqueue(node, now);
         }
-        active.wake = Some(now + delay);
-        self.queues.timers.insert((now + delay, node));
-        if active.next == Next::Poll {
-            self.queues.lanes[active.lane as usize]
-                .polling
-                .insert((now + delay, node));
-        }
+        attempt.wake = Some(now + delay);
+        self.queues
+            .set_timer(node, attempt.lane, now + delay, attempt.next == Next::Poll);
     }
 
-    fn set_next(&mut self, node: u32, next: Next) {
-        let Some(active) = &mut self.active[node as usize] else {
+    fn set_next(&mut self, node: NodeIx, next: Next) {
+        let Some(attempt) = &mut self.attempts[node] else {
             return;
         };
-        let lane = &mut self.queues.lanes[active.lane as usize];
-        lane.checking = lane.checking + usize::from(next == Next::Check)
-            - usize::from(active.next == Next::Check);
-        active.next = next;
+        let lane = self.queues.wake(attempt.lane);
+        lane.checking += usize::from(next.is_check());
+        lane.checking -= usize::from(attempt.next.is_check());
+        attempt.next = next;
     }
 
-    fn cancel_timer(&mut self, node: u32) {
-        if let Some(active) = &mut self.active[node as usize]
-            && let Some(at) = active.wake.take()
+    fn enqueue(&mut self, node: NodeIx, now: Instant) {
+        let Some(attempt) = &mut self.attempts[node] else {
+            return;
+        };
+        attempt.queued.get_or_insert(now);
+        let lane = attempt.lane;
+        if matches!(attempt.next, Next::Check | Next::Poll) {
+            return self.queues.wake(lane).to_observe.push_back(Read::Own(node));
+        }
+        let read_at = self
+            .work
+            .graph
+            .subject(node)
+            .map(|ix| self.gate.newest(ix).1);
+        self.queue_change(node, lane, read_at > Some(self.work.listed));
+    }
+
+    fn queue_change(&mut self, node: NodeIx, lane: LaneIx, was_read: bool) {
+        let remaining = self.work.graph.forecast[node].remaining;
+        self.queues.wake(lane).to_change.push(Ranked {
+            was_read,
+            remaining,
+            node: Reverse(node),
+        });
+    }
+
+    fn cancel_timer(&mut self, node: NodeIx) {
+        if let Some(attempt) = &mut self.attempts[node]
+            && let Some(at) = attempt.wake.take()
         {
-            self.queues.timers.remove(&(at, node));
-            self.queues.lanes[active.lane as usize]
-                .polling
-                .remove(&(at, node));
+            self.queues.cancel_timer(node, attempt.lane, at);
         }
     }
 
-    /// Takes a node out of play, and returns how long it was worked on.
-    fn end(&mut self, node: u32, state: State, now: Instant) -> Duration {
+    /// Leaves a node to the next pass, which judges it on a new listing.
+    fn defer(&mut self, node: NodeIx) {
+        self.set_next(node, Next::Change);
+        self.results.nodes[node].state = State::Deferred;
+        self.wants_a_listing = true;
+    }
+
+    /// Ends a node's attempt, and returns how long it was worked on.
+    fn end(&mut self, node: NodeIx, state: State, now: Instant) -> Duration {
         self.set_next(node, Next::Change);
         self.charge(node, now);
-        self.results.nodes[node as usize].state = state;
-        self.active[node as usize]
+        self.results.nodes[node].state = state;
+        let started = self.attempts[node]
             .take()
-            .and_then(|active| active.started)
-            .map_or(Duration::ZERO, |start| now - start)
+            .and_then(|attempt| attempt.started);
+        started.map_or(Duration::ZERO, |started| now - started)
     }
 
-    fn finish(&mut self, node: u32, now: Instant) {
+    fn finish(&mut self, node: NodeIx, now: Instant) {
         let took = self.end(node, State::Done, now);
-        self.results.nodes[node as usize].error = None;
-        if self.graph.task(node) == Task::Resource {
-            let released = self.item(node).intent == Intent::Release;
-            self.emit(Level::Info, node, || {
-                if released {
-                    EventKind::Released
-                } else {
+        self.results.nodes[node].error = None;
+        if let Some(ix) = self.work.graph.resource(node) {
+            self.results.has_progressed = true;
+            let event = if self.is_release(node) {
+                EventKind::Released
+            } else {
+                self.gate.gone(ix);
+                self.results.nodes[node].counts_as_deleted |= self.goes_without_a_delete(ix);
+                if self.results.nodes[node].counts_as_deleted {
+                    self.results.has_deleted = true;
                     EventKind::Deleted { took }
+                } else {
+                    EventKind::Vanished
                 }
-            });
+            };
+            self.emit(Level::Info, node, event);
+        } else if let Task::Detach { from, to } = self.work.graph.task(node) {
+            self.gate.detached(from, to, now);
         }
-        for (next, _) in self.graph.after(node) {
-            self.waiting_for[next as usize] -= 1;
-            if self.waiting_for[next as usize] == 0 {
+        let learnt = self
+            .results
+            .learnt_edges
+            .get(&node)
+            .into_iter()
+            .flatten()
+            .copied();
+        for next in self.work.graph.after(node).chain(learnt) {
+            self.waiting_for[next] -= 1;
+            if self.waiting_for[next] == 0 {
                 self.ready.push(next);
             }
         }
     }
 
-    fn item(&self, node: u32) -> &Judged {
-        &self.decision.items[self.graph.subject(node) as usize]
+    /// Whether a resource of ours was going already, or may go with something that this pass has deleted.
+    fn goes_without_a_delete(&self, ix: ResourceIx) -> bool {
+        let decision = self.work.decision;
+        let takers = decision
+            .links
+            .to(ix, LinkType::TakesAlong)
+            .iter()
+            .map(|edge| edge.other);
+        let mut causes = takers.chain(decision.evidence_of(ix));
+        let entry = &decision.entries[ix];
+        (entry.resource.draining && entry.is_ours())
+            || causes.any(|it| self.results.nodes[NodeIx::from(it)].counts_as_deleted)
     }
 
-    fn remaining(&self, node: u32) -> Duration {
-        self.graph.forecast[node as usize].remaining
+    /// The entry of a node that is a resource.
+    fn entry(&self, node: NodeIx) -> Option<&'a Entry> {
+        self.work
+            .graph
+            .resource(node)
+            .map(|ix| &self.work.decision.entries[ix])
     }
 
-    fn emit(&self, level: Level, node: u32, kind: impl FnOnce() -> EventKind) {
-        self.door
-            .events
-            .emit(level, Some(&self.item(node).resource), kind);
+    fn deletes(&self, node: NodeIx) -> bool {
+        self.entry(node)
+            .is_some_and(|it| it.disposition == Disposition::Delete)
+    }
+
+    fn is_release(&self, node: NodeIx) -> bool {
+        self.entry(node)
+            .is_some_and(|it| it.disposition == Disposition::Release)
+    }
+
+    fn is_awaited(&self, node: NodeIx) -> bool {
+        self.entry(node)
+            .is_some_and(|it| it.disposition == Disposition::Await)
+    }
+
+    fn emit(&mut self, level: Level, node: NodeIx, kind: EventKind) {
+        if let Some(ix) = self.work.graph.subject(node) {
+            self.events.push_back((level, ix, kind));
+        }
     }
 }

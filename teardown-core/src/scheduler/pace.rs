@@ -4,10 +4,7 @@ use std::time::Duration;
 
 use backon::ExponentialBackoff;
 
-use crate::calls::backoff;
-
-/// Tags older than this are read again before a delete.
-pub(super) const FRESH_FOR: Duration = Duration::from_secs(30);
+use crate::util::backoff;
 
 /// Keeps a provider that reports progress without ever waiting from spinning.
 pub(super) const BETWEEN_STEPS: Duration = Duration::from_millis(5);

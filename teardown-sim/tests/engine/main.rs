@@ -2,20 +2,38 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
+mod cascades;
+mod causes;
+mod changes;
 mod conformance;
+mod freshness;
 mod graphs;
+mod guards;
+mod holds;
+mod lost_proofs;
+mod model;
 mod ownership;
+mod proofs;
 mod properties;
+mod quirks;
+mod resuming;
 mod retries;
 mod runs;
 mod scheduling;
 mod spawning;
+mod stages;
+mod sweep_changes;
 mod sweeps;
+mod wholeness;
 
 use std::time::Duration;
 
-use teardown_core::{Builder, CancellationToken, Event, Key, Report, Reported, Teardown};
-use teardown_sim::{Cloud, Thing, Weather, owned_by, owner};
+use teardown_core::{
+    Builder, CancellationToken, Error, ErrorKind, Event, Key, Report, Reported, Teardown,
+};
+use teardown_sim::{Cloud, Thing, Trouble, Weather, owned_by, owner};
+
+const KEPT: [(&str, &str); 2] = [("cluster/us", "owned"), ("teardown-keep", "true")];
 
 fn secs(seconds: u64) -> Duration {
     Duration::from_secs(seconds)
@@ -33,13 +51,32 @@ fn theirs(id: &str) -> Thing {
     Thing::new(key(id)).tagged(owned_by("them"))
 }
 
+fn kept(id: &str) -> Thing {
+    Thing::new(key(id)).tagged(KEPT)
+}
+
+fn denied() -> Trouble {
+    Trouble::Refuses(Error::new(ErrorKind::Denied, "no permission"))
+}
+
+/// Destroys, while someone makes `change` after that many seconds.
+async fn destroy_while(builder: Builder, seconds: u64, change: impl FnOnce()) -> Report {
+    let meddle = async {
+        tokio::time::sleep(secs(seconds)).await;
+        change();
+    };
+    tokio::join!(destroy(builder), meddle).0
+}
+
 fn untagged(id: &str) -> Thing {
     Thing::new(key(id))
 }
 
 fn cloud_in(weather: Weather, things: impl IntoIterator<Item = Thing>) -> Cloud {
     let cloud = Cloud::new(weather);
-    things.into_iter().for_each(|thing| cloud.create(thing));
+    for thing in things {
+        cloud.create(thing);
+    }
     cloud
 }
 

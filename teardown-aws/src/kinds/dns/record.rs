@@ -84,11 +84,7 @@ fn id(zone: &str, record: &ResourceRecordSet) -> String {
 
 /// A record that points elsewhere is another record. It is hashed because a TXT value can be a secret.
 fn fingerprint(record: &ResourceRecordSet) -> String {
-    Sha256::digest(targets(record).join("\n"))
-        .iter()
-        .take(12)
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    hex::encode(&Sha256::digest(targets(record).join("\n"))[..12])
 }
 
 async fn read<'i>(

@@ -1,0 +1,108 @@
+//! What a provider says about whose a resource is, apart from its tags. `Resource` documents each.
+
+use serde::{Deserialize, Serialize};
+
+use super::Key;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "claim", rename_all = "snake_case")]
+pub(crate) enum Claim {
+    DerivedFrom {
+        evidence: Vec<Key>,
+        reason: String,
+        /// The claim ends when listings stop making it, even if its evidence has gone.
+        #[serde(
+            rename = "fleeting",
+            default,
+            skip_serializing_if = "std::ops::Not::not"
+        )]
+        while_listed: bool,
+    },
+    EntryInShared {
+        container: Key,
+        reason: String,
+    },
+    NamedAfter {
+        owner: String,
+        suffix: String,
+    },
+    NamedAs {
+        target: Key,
+    },
+    PartOfNamed {
+        target: Key,
+        reason: String,
+    },
+    Resembles {
+        reason: String,
+    },
+    Kept {
+        reason: String,
+    },
+    KeptByTool {
+        reason: String,
+        remedy: String,
+    },
+    ControlledBy {
+        parent: Key,
+        remedy: String,
+    },
+    Foreign {
+        reason: String,
+    },
+    MadeByRemedy,
+}
+
+impl Claim {
+    /// The resources that must all be ours for this claim to hold.
+    pub(crate) fn evidence(&self) -> &[Key] {
+        match self {
+            Self::DerivedFrom { evidence, .. } => evidence,
+            _ => &[],
+        }
+    }
+
+    pub(crate) fn reason(&self) -> &str {
+        match self {
+            Self::DerivedFrom { reason, .. } | Self::EntryInShared { reason, .. } => reason,
+            _ => "",
+        }
+    }
+
+    pub(crate) fn holds_only_while_listed(&self) -> bool {
+        matches!(
+            self,
+            Self::DerivedFrom {
+                while_listed: true,
+                ..
+            }
+        )
+    }
+
+    /// Whether it is a reason to leave the resource.
+    pub(crate) fn spares(&self) -> bool {
+        matches!(
+            self,
+            Self::Kept { .. } | Self::KeptByTool { .. } | Self::Foreign { .. }
+        )
+    }
+
+    /// Whether both rest on the same resources, however they word it.
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
+        match (self, other) {
+            (
+                Self::DerivedFrom { evidence: one, .. },
+                Self::DerivedFrom {
+                    evidence: other, ..
+                },
+            ) => one == other,
+            (
+                Self::EntryInShared { container: one, .. },
+                Self::EntryInShared {
+                    container: other, ..
+                },
+            ) => one == other,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Positions in the engine's tables. Each has its own type, so that one cannot be taken for another.
+
+use std::ops::{Index, IndexMut};
+
+macro_rules! index {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub(crate) struct $name(u32);
+
+        impl $name {
+            /// Memory runs out long before a table has 2³² rows.
+            pub(crate) fn new(position: usize) -> Self {
+                Self(position as u32)
+            }
+
+            pub(crate) fn position(self) -> usize {
+                self.0 as usize
+            }
+
+            /// Every position of a table with `len` rows.
+            pub(crate) fn all(len: usize) -> impl DoubleEndedIterator<Item = Self> + Clone {
+                (0..len).map(Self::new)
+            }
+        }
+
+        impl<T> Index<$name> for Vec<T> {
+            type Output = T;
+
+            fn index(&self, ix: $name) -> &T {
+                &self[ix.position()]
+            }
+        }
+
+        impl<T> IndexMut<$name> for Vec<T> {
+            fn index_mut(&mut self, ix: $name) -> &mut T {
+                &mut self[ix.position()]
+            }
+        }
+    };
+}
+
+index! {
+    /// A resource of one listing.
+    ResourceIx
+}
+
+index! {
+    /// A task of one graph. The listed resources come first, at their own positions.
+    NodeIx
+}
+
+index! {
+    /// An owner of one selector.
+    OwnerIx
+}
+
+impl From<ResourceIx> for NodeIx {
+    fn from(ix: ResourceIx) -> Self {
+        Self(ix.0)
+    }
+}

@@ -1,0 +1,70 @@
+//! What the engine gives a provider to work on, and what it gets back.
+
+use std::{ops::Deref, sync::Arc};
+
+use super::{Error, Owner, Resource};
+
+/// A [`Resource`] that the engine is working on.
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub(crate) resource: Arc<Resource>,
+    pub(crate) owner: Option<Arc<Owner>>,
+    pub(crate) token: Option<String>,
+}
+
+impl Item {
+    /// Whose teardown this is part of.
+    pub fn owner(&self) -> Option<&Owner> {
+        self.owner.as_deref()
+    }
+
+    /// What [`Step::Accepted`] gave, while that delete is being awaited.
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref()
+    }
+}
+
+impl Deref for Item {
+    type Target = Resource;
+
+    fn deref(&self) -> &Resource {
+        &self.resource
+    }
+}
+
+/// What one call to [`Provider::delete`](crate::Provider::delete) achieved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Step {
+    /// The final delete call's own answer says that the resource no longer exists.
+    Gone,
+    /// Part of it was removed. The engine calls again, and restarts the resource's deadline.
+    Progress,
+    /// The service took the request. The engine observes until it is done, passing back the token.
+    Accepted(Option<String>),
+}
+
+/// What [`Provider::observe`](crate::Provider::observe) saw.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Observation {
+    /// It no longer exists.
+    Gone,
+    /// It is on its way out, perhaps with a word on what it is waiting for.
+    Deleting(Option<String>),
+    /// It exists and is not being deleted. Its tags, incarnation and data must be fresh.
+    Present(Box<Resource>),
+    /// Its deletion failed. The engine treats the error as if the delete had returned it.
+    Failed(Error),
+}
+
+impl From<Option<Resource>> for Observation {
+    /// Gone if the lookup found nothing, deleting if it is [draining](Resource::draining), and otherwise present.
+    fn from(found: Option<Resource>) -> Self {
+        match found {
+            None => Self::Gone,
+            Some(resource) if resource.draining => Self::Deleting(None),
+            Some(resource) => Self::Present(Box::new(resource)),
+        }
+    }
+}

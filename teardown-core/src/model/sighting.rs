@@ -1,0 +1,132 @@
+//! Compares and combines sightings. A sighting is what one listing, observation or refusal said of a resource.
+
+use jiff::Timestamp;
+
+use super::{Claim, Key, Link, LinkKind, Resource};
+use crate::util::FastSet;
+
+/// What tells a resource from its namesakes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Version {
+    pub(crate) key: Key,
+    incarnation: Option<Box<str>>,
+    created: Option<Timestamp>,
+}
+
+impl Version {
+    pub(crate) fn of(resource: &Resource) -> Self {
+        Self {
+            key: resource.key.clone(),
+            incarnation: resource.incarnation.as_deref().map(Box::from),
+            created: resource.created,
+        }
+    }
+
+    pub(crate) fn has_incarnation(&self) -> bool {
+        self.incarnation.is_some()
+    }
+
+    /// As [`Resource::is_same_as`].
+    pub(crate) fn matches(&self, resource: &Resource) -> bool {
+        is_one_version(self.incarnation.as_deref(), self.created, resource)
+    }
+}
+
+fn is_one_version(incarnation: Option<&str>, created: Option<Timestamp>, other: &Resource) -> bool {
+    match (incarnation, &other.incarnation) {
+        (Some(one), Some(other)) => one == other,
+        _ => created
+            .zip(other.created)
+            .is_none_or(|(one, other)| one == other),
+    }
+}
+
+impl Resource {
+    /// Whether nothing shows `other`, which has the same key, to be a namesake.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        is_one_version(self.incarnation.as_deref(), self.created, other)
+    }
+
+    /// Every key that its claims give as evidence.
+    pub(crate) fn cited(&self) -> impl Iterator<Item = &Key> {
+        self.claims.iter().flat_map(Claim::evidence)
+    }
+
+    /// The keys that this sighting cites, and `earlier` did not.
+    pub(crate) fn cited_since<'r>(&'r self, earlier: &Self) -> Vec<&'r Key> {
+        if self.claims.is_empty() || self.claims == earlier.claims {
+            return Vec::new();
+        }
+        let known: FastSet<&Key> = earlier.cited().collect();
+        self.cited().filter(|key| !known.contains(key)).collect()
+    }
+
+    /// Whether this sighting has a link that could hold its delete, and `earlier` did not.
+    pub(crate) fn is_linked_anew(&self, earlier: &Self) -> bool {
+        let could_hold = |link: &Link| {
+            matches!(
+                link.kind,
+                LinkKind::TakesAlong | LinkKind::NeededBy | LinkKind::UsedBy
+            )
+        };
+        new_links(self, earlier).iter().any(could_hold)
+    }
+
+    /// Whether this sighting uses or needs something that `earlier` did not.
+    pub(crate) fn needs_anew(&self, earlier: &Self) -> bool {
+        let is_need = |link: &Link| matches!(link.kind, LinkKind::Uses | LinkKind::Needs);
+        new_links(self, earlier).iter().any(is_need)
+    }
+
+    /// Adds another sighting of which it is unknown whether it is older. Where they differ, the more careful wins.
+    pub(crate) fn unite(&mut self, other: &Self) {
+        self.add_links(other);
+        self.add_claims(other, |_| true);
+        for (key, value) in other.tags.iter() {
+            self.tags.insert_also(key, value);
+        }
+        if self.obstacle.is_none() {
+            self.obstacle.clone_from(&other.obstacle);
+        }
+    }
+
+    /// Completes an observation with what only a listing shows: links, and claims that take several reads.
+    pub(crate) fn complete_from(&mut self, listed: &Self) {
+        let is_namesake = !self.is_same_as(listed);
+        let cites_another = !self.cited_since(listed).is_empty();
+        self.add_links(listed);
+        self.add_claims(listed, |claim| {
+            let is_outdated = is_namesake || (cites_another && !claim.evidence().is_empty());
+            claim.spares() || !is_outdated
+        });
+    }
+
+    /// This sighting as far as it still counts in a later listing. Whether its evidence does is for its proof to say.
+    pub(crate) fn without_evidence(&self) -> Self {
+        let mut resource = self.clone();
+        resource.claims.retain(|claim| claim.evidence().is_empty());
+        resource
+    }
+
+    pub(crate) fn add_links(&mut self, other: &Self) {
+        let links = new_links(other, self);
+        self.links.extend(links);
+    }
+
+    fn add_claims(&mut self, other: &Self, counts: impl Fn(&Claim) -> bool) {
+        for claim in &other.claims {
+            if counts(claim) && !self.claims.contains(claim) {
+                self.claims.push(claim.clone());
+            }
+        }
+    }
+}
+
+fn new_links(sighting: &Resource, earlier: &Resource) -> Vec<Link> {
+    if sighting.links.is_empty() || sighting.links == earlier.links {
+        return Vec::new();
+    }
+    let known: FastSet<&Link> = earlier.links.iter().collect();
+    let links = sighting.links.iter();
+    links.filter(|it| !known.contains(it)).cloned().collect()
+}

@@ -1,0 +1,175 @@
+//! One listing, judged.
+
+use std::sync::Arc;
+
+use super::{Links, Ownership};
+use crate::{
+    model::{Cause, Claim, Doubt, Gap, Key, Relation, Resource, ResourceIx, Verdict},
+    util::FastMap,
+};
+
+/// What the engine means to do with a resource.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Disposition {
+    /// It has nothing to do with us, and appears nowhere.
+    Ignore,
+    Delete,
+    /// Our shared mark is to be removed.
+    Release,
+    /// It is going by itself, and is only watched.
+    Await,
+    /// It is kept, or needed by something of ours that is kept. The run can still be clean.
+    Keep,
+    /// It is ours, and the engine withholds its delete.
+    Hold(Cause),
+    /// It is not ours, and is in the way.
+    Blocker(Cause),
+}
+
+impl Disposition {
+    pub(crate) fn is_work(&self) -> bool {
+        matches!(self, Self::Delete | Self::Release | Self::Await)
+    }
+
+    pub(crate) fn is_held(&self) -> bool {
+        matches!(self, Self::Hold(_))
+    }
+
+    /// Meant to go, if not now then once a person has cleared the way.
+    pub(crate) fn is_due(&self) -> bool {
+        self.is_work() || self.is_held()
+    }
+
+    pub(crate) fn cause(&self) -> Option<&Cause> {
+        match self {
+            Self::Hold(cause) | Self::Blocker(cause) => Some(cause),
+            _ => None,
+        }
+    }
+}
+
+/// What a resource's verdict rests on.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Ground {
+    /// Its own tags and name.
+    Itself,
+    /// The claim at this position of the listed resource.
+    Claim(u32),
+    /// A proof from an earlier listing.
+    Proof { while_listed: bool },
+    /// A proof that can be neither confirmed nor refuted.
+    Doubt(Arc<Doubt>),
+    /// This run's delete of it, which is under way.
+    Deleting,
+}
+
+#[derive(Debug)]
+pub(crate) struct Entry {
+    pub(crate) resource: Arc<Resource>,
+    pub(crate) ownership: Ownership,
+    pub(crate) ground: Ground,
+    pub(crate) disposition: Disposition,
+    /// The resource for whose sake it stays.
+    pub(crate) held_by: Option<(ResourceIx, Relation)>,
+    /// It is in view only because it holds something, under whose owner it is listed.
+    pub(crate) is_blocker: bool,
+}
+
+impl Entry {
+    pub(crate) fn is(&self, verdict: Verdict) -> bool {
+        self.ownership.verdict == Some(verdict)
+    }
+
+    pub(crate) fn is_ours(&self) -> bool {
+        self.ownership.is_ours()
+    }
+
+    /// Whether it has to be detached from what would take it along.
+    ///
+    /// What is ours and held is not: once detached, it might lose all that shows it to be ours.
+    pub(crate) fn is_spared(&self) -> bool {
+        match self.disposition {
+            Disposition::Delete => false,
+            Disposition::Hold(_) => !self.is_ours(),
+            _ => true,
+        }
+    }
+
+    pub(crate) fn is_ours_only_while_listed(&self) -> bool {
+        self.ground == Ground::Proof { while_listed: true }
+            || self.claim().is_some_and(Claim::holds_only_while_listed)
+    }
+
+    /// The listed claim that makes it ours.
+    pub(crate) fn claim(&self) -> Option<&Claim> {
+        match self.ground {
+            Ground::Claim(position) => self.resource.claims.get(position as usize),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Decision {
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) index: FastMap<Key, ResourceIx>,
+    pub(crate) links: Links,
+    /// Pairs of a derived resource and its listed evidence, sorted.
+    pub(crate) citations: Vec<(ResourceIx, ResourceIx)>,
+    /// Pairs of evidence and a shared resource that cites it. The mark stays until the evidence has gone.
+    pub(crate) mark_waits: Vec<(ResourceIx, ResourceIx)>,
+    pub(crate) gaps: Vec<Gap>,
+}
+
+impl Decision {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (ResourceIx, &Entry)> + Clone {
+        ResourceIx::all(self.entries.len()).zip(&self.entries)
+    }
+
+    /// The resources that have anything to do with us.
+    pub(crate) fn relevant(&self) -> impl Iterator<Item = (ResourceIx, &Entry)> + Clone {
+        self.iter()
+            .filter(|(_, entry)| entry.disposition != Disposition::Ignore)
+    }
+
+    /// Frees all but the entries.
+    pub(crate) fn into_entries(self) -> impl Iterator<Item = (ResourceIx, Entry)> {
+        ResourceIx::all(self.entries.len()).zip(self.entries)
+    }
+
+    pub(crate) fn find(&self, key: &Key) -> Option<ResourceIx> {
+        self.index.get(key).copied()
+    }
+
+    pub(crate) fn evidence_of(&self, derived: ResourceIx) -> impl Iterator<Item = ResourceIx> {
+        let start = self.citations.partition_point(|&(ix, _)| ix < derived);
+        let pairs = self.citations[start..].iter();
+        pairs
+            .take_while(move |(ix, _)| *ix == derived)
+            .map(|&(_, evidence)| evidence)
+    }
+
+    /// Each resource that looks like ours and is left for want of proof, with the likeness.
+    pub(crate) fn lookalikes(&self) -> impl Iterator<Item = (&Key, &str)> {
+        let unjudged = self
+            .entries
+            .iter()
+            .filter(|it| it.ownership.verdict.is_none());
+        unjudged.filter_map(|entry| {
+            entry.resource.claims.iter().find_map(|claim| match claim {
+                Claim::Resembles { reason } => Some((&entry.resource.key, reason.as_str())),
+                _ => None,
+            })
+        })
+    }
+
+    pub(super) fn those(
+        &self,
+        test: impl Fn(&Entry) -> bool,
+    ) -> std::collections::VecDeque<ResourceIx> {
+        self.iter()
+            .filter(|(_, entry)| test(entry))
+            .map(|(ix, _)| ix)
+            .collect()
+    }
+}

@@ -1,0 +1,360 @@
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Change, Clearance, FRESH_FOR, Gate, News};
+use crate::{
+    model::{Error, ErrorKind, Options, Resource},
+    ownership::{Decision, testing::*},
+};
+
+struct Bench {
+    setting: Setting,
+    decision: Decision,
+    listed: Instant,
+}
+
+impl Bench {
+    fn new(listing: impl IntoIterator<Item = Resource>) -> Self {
+        Self::within(Setting::default(), listing)
+    }
+
+    fn within(mut setting: Setting, listing: impl IntoIterator<Item = Resource>) -> Self {
+        Self {
+            decision: setting.decide(listing),
+            setting,
+            listed: Instant::now(),
+        }
+    }
+
+    fn gate(&self) -> Gate<'_> {
+        Gate::new(
+            &self.decision,
+            &self.setting.rules,
+            &self.setting.kinds,
+            self.listed,
+        )
+    }
+
+    fn at(&self, seconds: u64) -> Instant {
+        self.listed + Duration::from_secs(seconds)
+    }
+
+    fn delete(&self, gate: &Gate<'_>, id: &str, seconds: u64) -> Clearance {
+        gate.check(Change::Delete(self.decision.ix(id)), self.at(seconds))
+    }
+
+    fn read(&self, gate: &mut Gate<'_>, fresh: Resource, seconds: u64) -> News {
+        gate.read(self.decision.ix(fresh.key.id()), fresh, self.at(seconds))
+    }
+
+    fn after_reading(&self, ids: &[&str]) -> Clearance {
+        Clearance::AfterReading(ids.iter().map(|id| self.decision.ix(id)).collect())
+    }
+}
+
+#[test]
+fn a_listing_and_a_reading_each_count_for_thirty_seconds() {
+    let bench = Bench::new([ours("a")]);
+    let mut gate = bench.gate();
+    assert_eq!(bench.delete(&gate, "a", 29), Clearance::Until(bench.at(30)));
+    assert_eq!(bench.delete(&gate, "a", 30), bench.after_reading(&["a"]));
+    assert_eq!(bench.read(&mut gate, ours("a"), 40), News::None);
+    assert_eq!(
+        bench.delete(&gate, "a", 69),
+        Clearance::Until(bench.at(40) + FRESH_FOR)
+    );
+    assert_eq!(bench.delete(&gate, "a", 70), bench.after_reading(&["a"]));
+}
+
+#[test]
+fn a_delete_rests_on_all_that_it_takes_along_and_on_all_their_evidence() {
+    let vm = derived("vm", "group")
+        .takes_along(key("disk"))
+        .takes_along(key("spared"))
+        .detachable()
+        .takes_along(key("leaving"));
+    let disk = derived("disk", "image")
+        .takes_along(key("part"))
+        .detachable();
+    let bench = Bench::new([
+        vm,
+        disk,
+        ours("part"),
+        kept("spared"),
+        ours("leaving").going(),
+        derived("group", "root"),
+        ours("image"),
+        ours("root"),
+    ]);
+    let mut gate = bench.gate();
+    assert_eq!(
+        bench.delete(&gate, "vm", 30),
+        bench.after_reading(&["vm", "disk", "part", "group", "image", "root"])
+    );
+    let [vm, spared] = ["vm", "spared"].map(|id| bench.decision.ix(id));
+    assert_eq!(
+        gate.check(Change::Retag(vm), bench.at(30)),
+        bench.after_reading(&["vm", "group", "root"])
+    );
+    assert_eq!(
+        gate.check(
+            Change::Detach {
+                from: vm,
+                to: spared
+            },
+            bench.at(30)
+        ),
+        bench.after_reading(&["vm", "spared", "group", "root"])
+    );
+
+    gate.gone(bench.decision.ix("part"));
+    gate.going(bench.decision.ix("image"));
+    assert_eq!(
+        bench.delete(&gate, "disk", 30),
+        bench.after_reading(&["disk"])
+    );
+    gate.not_going(bench.decision.ix("image"));
+    assert_eq!(
+        bench.delete(&gate, "disk", 30),
+        bench.after_reading(&["disk", "image"])
+    );
+    assert_eq!(bench.delete(&gate, "part", 0), Clearance::Gone);
+}
+
+#[test]
+fn a_change_that_rests_on_very_many_resources_needs_a_listing() {
+    let contents = (0..300).map(|number| ours(&number.to_string()).goes_with(key("namespace")));
+    let bench = Bench::new(contents.chain([ours("namespace")]));
+    assert_eq!(
+        bench.delete(&bench.gate(), "namespace", 30),
+        Clearance::AfterListing
+    );
+}
+
+#[test]
+fn a_reading_that_would_change_the_decision_closes_the_gate_for_everything() {
+    for (listed, fresh) in [
+        (ours("a"), kept("a")),
+        (ours("a"), theirs("a")),
+        (ours("a"), shared("a")),
+        (ours("a"), untagged("a")),
+        (ours("a"), ours("a").kept_because("a convention")),
+        (ours("a"), ours("a").takes_along(key("new"))),
+        (ours("a"), ours("a").needed_by(key("new"))),
+        (shared("a"), ours("a")),
+        (derived("a", "b"), derived("a", "other")),
+        (ours("a").version("1"), theirs("a").version("2")),
+    ] {
+        let bench = Bench::new([listed, ours("b")]);
+        let mut gate = bench.gate();
+        assert_ne!(
+            bench.read(&mut gate, fresh.clone(), 1),
+            News::None,
+            "{fresh:?}"
+        );
+        assert_eq!(
+            bench.delete(&gate, "b", 1),
+            Clearance::AfterListing,
+            "{fresh:?}"
+        );
+        assert!(gate.is_closed());
+        assert_eq!(gate.into_contradictions()[0].tags, fresh.tags);
+    }
+}
+
+#[test]
+fn a_reading_that_changes_nothing_leaves_the_gate_open() {
+    for (listed, fresh, news) in [
+        (
+            ours("a"),
+            untagged("a").tagged([OURS[0], ("note", "new")]),
+            News::None,
+        ),
+        (derived("a", "b"), ours("a"), News::None),
+        (derived("a", "b"), untagged("a"), News::None),
+        (
+            ours("a").version("1"),
+            ours("a").version("2"),
+            News::Replaced,
+        ),
+    ] {
+        let bench = Bench::new([listed, ours("b")]);
+        let mut gate = bench.gate();
+        assert_eq!(bench.read(&mut gate, fresh, 1), news);
+        assert!(!gate.is_closed());
+    }
+}
+
+#[test]
+fn in_a_sweep_a_new_expiry_is_news() {
+    let setting = Setting::with(Options {
+        expiry_tags: vec!["until".into()],
+        ..Options::default()
+    });
+    let bench = Bench::within(setting, [ours("a")]);
+    assert_eq!(
+        bench.read(
+            &mut bench.gate(),
+            untagged("a").tagged([OURS[0], ("until", "2999-01-01")]),
+            1
+        ),
+        News::Changed
+    );
+}
+
+#[test]
+fn an_observation_that_leaves_the_evidence_out_makes_nothing_fresh() {
+    let bench = Bench::new([derived("a", "root"), derived("b", "root"), ours("root")]);
+    let mut gate = bench.gate();
+    bench.read(&mut gate, ours("root"), 25);
+    bench.read(&mut gate, untagged("a"), 25);
+    assert_eq!(bench.delete(&gate, "a", 29), Clearance::Until(bench.at(30)));
+    assert_eq!(bench.delete(&gate, "a", 30), Clearance::AfterListing);
+    assert_eq!(bench.delete(&gate, "b", 30), Clearance::AfterListing);
+    bench.read(&mut gate, derived("b", "root"), 31);
+    assert_eq!(bench.delete(&gate, "b", 31), Clearance::Until(bench.at(55)));
+    gate.unreadable(bench.decision.ix("root"));
+    assert_eq!(bench.delete(&gate, "b", 31), Clearance::AfterListing);
+}
+
+#[test]
+fn what_rests_on_a_proof_is_fresh_only_by_a_listing() {
+    let mut setting = Setting::default();
+    setting.decide([ours("pool"), derived("check", "pool")]);
+    setting.proofs.deleted(&ours("pool"));
+    let bench = Bench::within(setting, [untagged("check")]);
+    let mut gate = bench.gate();
+    assert_eq!(bench.delete(&gate, "check", 30), Clearance::AfterListing);
+    bench.read(&mut gate, untagged("check"), 31);
+    assert_eq!(bench.delete(&gate, "check", 31), Clearance::AfterListing);
+}
+
+#[test]
+fn what_has_outlived_a_claim_that_holds_only_while_listed_needs_a_listing() {
+    let bench = Bench::new([
+        ours("vm"),
+        untagged("disk").derived_while([key("vm")], "attached"),
+        derived("log", "vm"),
+    ]);
+    let mut gate = bench.gate();
+    assert_eq!(
+        bench.delete(&gate, "disk", 1),
+        Clearance::Until(bench.at(30))
+    );
+    gate.gone(bench.decision.ix("vm"));
+    assert_eq!(bench.delete(&gate, "disk", 1), Clearance::AfterListing);
+    assert_eq!(
+        bench.delete(&gate, "log", 1),
+        Clearance::Until(bench.at(30))
+    );
+}
+
+#[test]
+fn a_stale_listing_does_not_revive_a_claim_on_what_has_been_deleted() {
+    let mut setting = Setting::default();
+    setting.past.deleted.push(key("vm"));
+    let bench = Bench::within(
+        setting,
+        [untagged("disk").derived_while([key("vm")], "attached")],
+    );
+    assert_eq!(
+        bench.delete(&bench.gate(), "disk", 1),
+        Clearance::AfterListing
+    );
+}
+
+#[test]
+fn a_detach_counts_for_thirty_seconds_or_until_the_link_is_seen_again() {
+    let attached = || ours("vm").takes_along(key("disk")).detachable();
+    let bench = Bench::new([attached(), kept("disk")]);
+    let mut gate = bench.gate();
+    gate.detached(
+        bench.decision.ix("vm"),
+        bench.decision.ix("disk"),
+        bench.at(20),
+    );
+    assert_eq!(bench.read(&mut gate, ours("vm"), 40), News::None);
+    assert_eq!(
+        bench.delete(&gate, "vm", 49),
+        Clearance::Until(bench.at(50))
+    );
+    assert_eq!(bench.delete(&gate, "vm", 50), Clearance::AfterListing);
+    assert_eq!(bench.read(&mut gate, attached(), 41), News::Changed);
+    assert_eq!(bench.delete(&gate, "vm", 41), Clearance::AfterListing);
+}
+
+#[test]
+fn a_mark_stays_on_what_cites_a_namesake_of_its_evidence() {
+    let citing = shared("net").derived_from([key("vm")], "made from it");
+    let bench = Bench::new([citing, ours("vm").version("1")]);
+    let mut gate = bench.gate();
+    let release = Change::Retag(bench.decision.ix("net"));
+    assert_eq!(
+        gate.check(release, bench.at(1)),
+        Clearance::Until(bench.at(30))
+    );
+    assert_eq!(
+        bench.read(&mut gate, ours("vm").version("2"), 1),
+        News::Replaced
+    );
+    assert_eq!(gate.check(release, bench.at(1)), Clearance::AfterListing);
+}
+
+#[test]
+fn nothing_may_take_along_what_has_failed_or_is_found_protected() {
+    let bench = Bench::new([
+        ours("top").takes_along(key("group")),
+        ours("group").takes_along(key("vm")).detachable(),
+        ours("vm"),
+        ours("other"),
+    ]);
+    let vm = bench.decision.ix("vm");
+    let is_barred = |act: &dyn Fn(&mut Gate<'_>)| {
+        let mut gate = bench.gate();
+        act(&mut gate);
+        assert_eq!(
+            bench.delete(&gate, "other", 1),
+            Clearance::Until(bench.at(30))
+        );
+        bench.delete(&gate, "top", 1) == Clearance::AfterListing
+    };
+    let error = |kind| Error::new(kind, "planted");
+    let fails_while_going = |gate: &mut Gate<'_>, kind| {
+        gate.going(vm);
+        gate.failed(vm, &error(kind));
+    };
+    assert!(is_barred(&|gate| gate.failed(vm, &error(ErrorKind::Denied))));
+    assert!(is_barred(&|gate| fails_while_going(
+        gate,
+        ErrorKind::Protected
+    )));
+    assert!(!is_barred(&|gate| fails_while_going(
+        gate,
+        ErrorKind::Stuck
+    )));
+
+    let mut gate = bench.gate();
+    bench.read(
+        &mut gate,
+        ours("vm").obstructed(error(ErrorKind::Protected)),
+        1,
+    );
+    assert_eq!(bench.delete(&gate, "top", 1), Clearance::AfterListing);
+    assert_eq!(gate.into_contradictions().len(), 1);
+}
+
+#[test]
+fn what_a_refusal_says_of_a_holder_can_close_the_gate() {
+    let bench = Bench::new([ours("a")]);
+    for (holder, closes) in [
+        (ours("a"), false),
+        (untagged("unlisted"), false),
+        (kept("a"), true),
+        (theirs("unlisted"), true),
+    ] {
+        let mut gate = bench.gate();
+        gate.hear(&holder);
+        assert_eq!(gate.is_closed(), closes, "{holder:?}");
+    }
+}

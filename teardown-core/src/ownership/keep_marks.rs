@@ -1,0 +1,50 @@
+//! What makes a resource kept. When in doubt a mark keeps, since keeping too much can be undone.
+
+use super::Rules;
+use crate::model::{Claim, Resource};
+
+const KEEP_TAG: &str = "teardown-keep";
+const VALUES_THAT_DO_NOT_KEEP: [&str; 3] = ["false", "no", "0"];
+
+fn is_keep_tag(&(key, value): &(&str, &str)) -> bool {
+    let is_off = |off: &&str| value.trim().eq_ignore_ascii_case(off);
+    key.trim().eq_ignore_ascii_case(KEEP_TAG) && !VALUES_THAT_DO_NOT_KEEP.iter().any(is_off)
+}
+
+impl Rules {
+    /// Why a resource is kept, if it is.
+    pub(crate) fn keep_reason(&self, resource: &Resource) -> Option<String> {
+        let is_skipped = self.skips(resource.key.kind());
+        self.keep_mark(resource)
+            .or_else(|| self.other_tools_mark(resource))
+            .or_else(|| is_skipped.then(|| "its kind is skipped".into()))
+    }
+
+    /// Why this very resource is kept, by a sign that no remedy overrides. In a sweep, it spares the whole owner.
+    pub(crate) fn keep_mark(&self, resource: &Resource) -> Option<String> {
+        if let Some((key, value)) = resource.tags.iter().find(is_keep_tag) {
+            return Some(format!("tagged {key}={value}"));
+        }
+        if let Some(rule) = self
+            .options()
+            .keeps
+            .iter()
+            .find(|rule| rule.matches(resource))
+        {
+            return Some(format!("matches the keep rule {rule}"));
+        }
+        resource.claims.iter().find_map(|claim| match claim {
+            Claim::Kept { reason } => Some(reason.clone()),
+            _ => None,
+        })
+    }
+
+    fn other_tools_mark(&self, resource: &Resource) -> Option<String> {
+        resource.claims.iter().find_map(|claim| match claim {
+            Claim::KeptByTool { reason, remedy } if !self.options().allows(remedy) => {
+                Some(reason.clone())
+            }
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! What bears on a decision besides the listing itself.
+
+use std::fmt::Debug;
+
+use super::{Decision, Entry, Proofs, Rules};
+use crate::model::{Error, Key, Kinds, Listing, OwnerIx, Resource, Verdict};
+
+pub(crate) struct Known<'a> {
+    pub(crate) proofs: &'a Proofs,
+    pub(crate) past: &'a dyn Past,
+    pub(crate) restriction: Option<&'a dyn Restriction>,
+    /// What the run's own credentials depend on.
+    pub(crate) caller: &'a [Key],
+}
+
+/// What this run's earlier passes did.
+pub(crate) trait Past {
+    /// The owner of a resource of ours that is known to be gone.
+    fn deleted(&self, key: &Key) -> Option<OwnerIx>;
+
+    /// What this very resource was judged to be, if a delete of it may be under way.
+    fn deleting(&self, resource: &Resource) -> Option<(Verdict, OwnerIx)>;
+
+    /// Whether this resource was shared with us until we removed our mark.
+    fn released(&self, key: &Key) -> bool;
+
+    /// Why this very resource was last left, even if it is to be tried again.
+    fn last_failure(&self, resource: &Resource) -> Option<&Error> {
+        self.gave_up(resource)
+    }
+
+    /// Why this very resource is not to be tried again.
+    fn gave_up(&self, resource: &Resource) -> Option<&Error>;
+}
+
+/// Narrows what a run may change: a saved plan, or a sweep's rules.
+pub(crate) trait Restriction: Debug + Send + Sync {
+    /// Sees each listing before it is judged.
+    fn review(&mut self, _listing: &Listing, _rules: &Rules, _kinds: &Kinds) {}
+
+    /// Sees what has been made of that listing.
+    fn take_note(&mut self, _decision: &Decision) {}
+
+    fn forbids(&self, entry: &Entry, rules: &Rules) -> Option<Forbidden<'_>>;
+
+    /// What the report should add, given which resources it has.
+    fn warning(&self, _is_reported: &dyn Fn(&Key) -> bool) -> Option<String> {
+        None
+    }
+}
+
+pub(crate) struct Forbidden<'a> {
+    pub(crate) error: &'a Error,
+    /// False if the user has approved of deleting what it needs.
+    pub(crate) keeps_its_needs: bool,
+}

@@ -1,0 +1,239 @@
+//! Phase 2: gives each selected resource a disposition, holding what must not go.
+
+use std::collections::VecDeque;
+
+use super::{
+    Decision, Disposition, Entry, Ground, Inputs, LinkType,
+    needs::{NeededBy, Needs, is_part_of, mark_needed},
+};
+use crate::{
+    model::{Cause, ErrorKind, Gap, LinkKind, Relation, ResourceIx, Verdict},
+    util::FastMap,
+};
+
+pub(super) fn choose(decision: &mut Decision, inputs: &Inputs<'_>) -> Needs {
+    let callers: Vec<ResourceIx> = inputs
+        .known
+        .caller
+        .iter()
+        .filter_map(|key| decision.find(key))
+        .collect();
+    let mut needs = vec![None; decision.entries.len()];
+
+    let kept = decision.those(|entry| entry.is(Verdict::Kept) && entry.ownership.owner.is_some());
+    mark_needed(decision, &mut needs, kept, NeededBy::Kept);
+
+    let mut others = decision.those(|entry| entry.ownership.protects());
+    others.extend(&callers);
+    mark_needed(decision, &mut needs, others, NeededBy::Foreign);
+
+    let mut causes = own_causes(decision, &needs, inputs);
+    let mut whole: Vec<ResourceIx> = causes.keys().copied().collect();
+    whole.retain(|&ix| stays_whole(&decision.entries[ix], &causes[&ix], inputs));
+    whole.sort_unstable();
+    mark_needed(decision, &mut needs, whole.into(), NeededBy::Held);
+    hold_needs_of_retried(decision, &mut needs, inputs);
+
+    for ix in ResourceIx::all(decision.entries.len()) {
+        let entry = &decision.entries[ix];
+        if entry.ownership.owner.is_none() {
+            continue;
+        }
+        let disposition = match needs[ix].map(|need| need.by) {
+            _ if entry.is(Verdict::Shared) => {
+                unless_held(entry, Disposition::Release, &decision.gaps, inputs)
+            }
+            _ if entry.is(Verdict::Foreign) => Disposition::Hold(Cause::Contested),
+            Some(NeededBy::Kept) => Disposition::Keep,
+            _ if callers.contains(&ix) => Disposition::Hold(Cause::Caller),
+            Some(_) => Disposition::Hold(causes.remove(&ix).unwrap_or(Cause::Another)),
+            None => match best_cause(causes.remove(&ix), gap_holding(entry, &decision.gaps)) {
+                Some(cause) => Disposition::Hold(cause),
+                None if entry.ground == Ground::Deleting => Disposition::Await,
+                None => Disposition::Delete,
+            },
+        };
+        decision.entries[ix].disposition = disposition;
+    }
+    needs
+}
+
+/// A gap says more than an obstacle that is only predicted, and less than a refusal.
+fn best_cause(own: Option<Cause>, gap: Option<Cause>) -> Option<Cause> {
+    match own {
+        Some(Cause::GaveUp(_)) => own,
+        _ => gap.or(own),
+    }
+}
+
+/// A run that waits asks again whether something is protected. Until it has gone, what it and its parts need stays.
+fn hold_needs_of_retried(decision: &mut Decision, needs: &mut Needs, inputs: &Inputs<'_>) {
+    if !inputs.options.wait_for_blockers {
+        return;
+    }
+    let mut roots = VecDeque::new();
+    for retried in
+        decision.those(|entry| entry.is_ours() && was_refused_as_protected(entry, inputs))
+    {
+        let links = &decision.links;
+        let mut whole = vec![retried];
+        let mut next = 0;
+        while let Some(&taker) = whole.get(next) {
+            for part in links
+                .from(taker, LinkType::TakesAlong)
+                .iter()
+                .map(|it| it.other)
+            {
+                let goes_first = links.has(part, LinkType::GoesBefore, taker)
+                    || links.has(part, LinkType::Uses, taker);
+                if goes_first && is_part_of(&decision.entries[part], &decision.entries[taker]) {
+                    decision.entries[part].held_by = Some((taker, Relation::GoesWith));
+                    roots.push_back(part);
+                } else if !whole.contains(&part) {
+                    whole.push(part);
+                }
+            }
+            next += 1;
+        }
+        for &member in &whole {
+            for edge in links
+                .from(member, LinkType::Needs)
+                .iter()
+                .chain(links.from(member, LinkType::Uses))
+            {
+                let entry = &mut decision.entries[edge.other];
+                if needs[edge.other].is_none()
+                    && !whole.contains(&edge.other)
+                    && !entry.is(Verdict::Shared)
+                {
+                    entry.held_by = Some((retried, Relation::NeededBy));
+                    roots.push_back(edge.other);
+                }
+            }
+        }
+    }
+    mark_needed(decision, needs, roots, NeededBy::Held);
+}
+
+/// Why resources of ours are held for their own sake, where nothing else needs them.
+fn own_causes(
+    decision: &mut Decision,
+    needs: &Needs,
+    inputs: &Inputs<'_>,
+) -> FastMap<ResourceIx, Cause> {
+    let mut causes = FastMap::default();
+    let mut orphans = Vec::new();
+    for (ix, entry) in decision.iter() {
+        if let (Ground::Doubt(doubt), true) = (&entry.ground, entry.is_ours()) {
+            causes.insert(ix, Cause::Unconfirmed(doubt.clone()));
+        } else if entry.is_ours() && needs[ix].is_none_or(|need| need.only_as_taker) {
+            let cause = obstruction(entry, &Disposition::Delete, inputs);
+            if let Some(cause) = cause.or_else(|| unseen_cascade(entry, decision, inputs)) {
+                causes.insert(ix, cause);
+            }
+        } else if entry.is(Verdict::Foreign)
+            && !entry.resource.draining
+            && let Some((parent, remedy)) = inputs.rules.controller(&entry.resource)
+            && let Some(parent) = decision.find(parent)
+        {
+            orphans.push((parent, ix, remedy.to_owned()));
+        }
+    }
+    for (parent, orphan, remedy) in orphans {
+        let entry = &mut decision.entries[parent];
+        if entry.is_ours() && needs[parent].is_none() {
+            entry.held_by = Some((orphan, Relation::WouldTakeAlong));
+            causes.insert(parent, Cause::WouldOrphan(remedy.into()));
+        }
+    }
+    causes
+}
+
+/// A link to what is not listed counts for nothing, unless that would have had to stay.
+pub(super) fn unseen_cascade(
+    entry: &Entry,
+    decision: &Decision,
+    inputs: &Inputs<'_>,
+) -> Option<Cause> {
+    let taken = entry
+        .resource
+        .links
+        .iter()
+        .filter(|link| link.kind == LinkKind::TakesAlong);
+    taken.map(|link| &link.other).find_map(|key| {
+        let cause = if inputs.known.caller.contains(key) {
+            Cause::Caller
+        } else if inputs.rules.skips(key.kind()) {
+            Cause::TakesAlongSkipped(key.clone())
+        } else {
+            return None;
+        };
+        decision.find(key).is_none().then_some(cause)
+    })
+}
+
+fn was_refused_as_protected(entry: &Entry, inputs: &Inputs<'_>) -> bool {
+    let refusal = inputs.known.past.last_failure(&entry.resource);
+    refusal.is_some_and(|error| error.kind() == ErrorKind::Protected)
+}
+
+/// Whether someone may well want it to go on working. What is merely stuck or denied is still meant to go.
+fn stays_whole(entry: &Entry, cause: &Cause, inputs: &Inputs<'_>) -> bool {
+    let obstacle = entry.resource.obstacle.as_ref();
+    let is_protected =
+        obstacle.is_some_and(|it| it.kind() == ErrorKind::Protected && !inputs.options.lifts(it));
+    match cause {
+        _ if is_protected || was_refused_as_protected(entry, inputs) => true,
+        Cause::Obstacle | Cause::GaveUp(_) => false,
+        Cause::Restricted(_) => {
+            let forbidden = inputs
+                .known
+                .restriction
+                .and_then(|it| it.forbids(entry, inputs.rules));
+            forbidden.is_some_and(|it| it.keeps_its_needs)
+        }
+        _ => true,
+    }
+}
+
+fn unless_held(entry: &Entry, work: Disposition, gaps: &[Gap], inputs: &Inputs<'_>) -> Disposition {
+    let cause = gap_holding(entry, gaps).or_else(|| obstruction(entry, &work, inputs));
+    cause.map_or(work, Disposition::Hold)
+}
+
+pub(super) fn gap_holding(entry: &Entry, gaps: &[Gap]) -> Option<Cause> {
+    let position = gaps.iter().position(|gap| gap.holds(&entry.resource.key))?;
+    Some(Cause::Gap(position as u32))
+}
+
+/// What forbids `work` on this very resource: a restriction, an earlier failure or an obstacle.
+pub(super) fn obstruction(entry: &Entry, work: &Disposition, inputs: &Inputs<'_>) -> Option<Cause> {
+    let Inputs {
+        known,
+        kinds,
+        options,
+        ..
+    } = inputs;
+    let resource = &entry.resource;
+    if let Some(forbidden) = known
+        .restriction
+        .and_then(|it| it.forbids(entry, inputs.rules))
+    {
+        return Some(Cause::Restricted(forbidden.error.clone()));
+    }
+    if let Some(error) = known
+        .past
+        .gave_up(resource)
+        .or_else(|| kinds.fault(resource.key.kind()))
+    {
+        return Some(Cause::GaveUp(error.clone()));
+    }
+    let obstacle = resource.obstacle.as_ref()?;
+    let is_passable = match work {
+        Disposition::Delete => options.lifts(obstacle),
+        // What guards against a delete is no reason to keep our mark on a shared resource.
+        Disposition::Release => !obstacle.remedies().is_empty(),
+        _ => false,
+    };
+    (!is_passable).then_some(Cause::Obstacle)
+}

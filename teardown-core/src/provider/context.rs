@@ -1,0 +1,157 @@
+//! A provider's view of the run, and how it names its calls.
+
+use std::{borrow::Cow, fmt, sync::Arc, time::Duration};
+
+use tokio::time::timeout;
+
+use super::{
+    Calls, Permit,
+    call::{Call, Failure},
+    guard::Activity,
+    rate::Rate,
+};
+use crate::model::{Limits, Resource, Result, Selector, Tags};
+
+/// Names a remote call, for rate limits, counts and errors. A `&'static str` converts into one.
+#[derive(Clone, Debug)]
+pub struct Api {
+    pub(super) name: Cow<'static, str>,
+    pub(super) bucket: Option<Cow<'static, str>>,
+    pub(super) rate: Option<Rate>,
+    pub(super) timeout: Option<Duration>,
+}
+
+impl Api {
+    /// A call with a rate limit of its own, which is learnt from throttles.
+    pub fn new(name: impl Into<Cow<'static, str>>) -> Self {
+        Self {
+            name: name.into(),
+            bucket: None,
+            rate: None,
+            timeout: None,
+        }
+    }
+
+    /// Shares one rate limit with the other calls that name this bucket.
+    #[must_use]
+    pub fn bucket(mut self, bucket: impl Into<Cow<'static, str>>) -> Self {
+        self.bucket = Some(bucket.into());
+        self
+    }
+
+    /// States the service's published limit, which is then never exceeded.
+    #[must_use]
+    pub fn rate(mut self, burst: u32, per_second: f64) -> Self {
+        self.rate = (per_second >= 1e-3).then_some(Rate {
+            burst: f64::from(burst.max(1)),
+            per_second,
+        });
+        self
+    }
+
+    /// Replaces [`Limits::call_timeout`] for a call that is known to be long.
+    #[must_use]
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
+    }
+}
+
+impl From<&'static str> for Api {
+    fn from(name: &'static str) -> Self {
+        Self::new(name)
+    }
+}
+
+/// A provider's view of the run, and its way to the remote service.
+pub struct Context {
+    pub(super) calls: Arc<Calls>,
+    pub(crate) activity: Arc<Activity>,
+    pub(super) purpose: Purpose,
+}
+
+pub(super) enum Purpose {
+    Listing,
+    Reading,
+    Change(Permit),
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("provider", &self.calls.plugin.name)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Context {
+    /// Whose resources are wanted.
+    pub fn selector(&self) -> &Selector {
+        self.calls.rules.selector()
+    }
+
+    /// Whether a [sweep](crate::Builder::sweep) is looking for owners, so that the selector has none yet.
+    ///
+    /// Send all that [`selects`](Self::selects) accepts, wherever it is, with its tags and creation
+    /// time. Links and holders are not needed, and nothing will be deleted on this listing's word.
+    pub fn is_census(&self) -> bool {
+        self.calls.rules.is_census()
+    }
+
+    /// The run's limits.
+    pub fn limits(&self) -> &Limits {
+        &self.calls.rules.options().limits
+    }
+
+    /// Whether these tags match the selector or are shared with it. Use it to narrow a search; it is no verdict.
+    pub fn selects(&self, tags: &Tags) -> bool {
+        self.calls.rules.selects(tags)
+    }
+
+    /// The keys of those tags that mark a resource as shared with a selected owner.
+    pub fn shared_marks<'t>(&self, tags: &'t Tags) -> Vec<&'t str> {
+        self.calls
+            .rules
+            .shared_marks(tags)
+            .map(|(key, _)| key)
+            .collect()
+    }
+
+    /// Whether a keep rule, tag or claim covers `resource`.
+    pub fn keeps(&self, resource: &Resource) -> bool {
+        self.calls.rules.keep_reason(resource).is_some()
+    }
+
+    /// Whether the user asked to skip this kind. What is listed all the same is kept.
+    pub fn skips(&self, kind: &str) -> bool {
+        self.calls.rules.skips(kind)
+    }
+
+    /// Makes one remote request, under the timeout and the API's rate limit.
+    ///
+    /// `request` runs again after a throttle, a transient error or refreshed credentials, so it
+    /// must be safe to repeat, and must not itself use this method. Once the run is ending, or the
+    /// engine has to judge the resource again, the answer is [`Cancelled`](crate::ErrorKind::Cancelled).
+    /// Pass that error on.
+    pub async fn call<T, F>(&self, api: impl Into<Api>, mut request: impl FnMut() -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        // This body is compiled once for each of a provider's calls, so all that can be is left to `Call`.
+        let _open = self.activity.open_call();
+        let mut call = Call::new(self, api.into());
+        loop {
+            let slot = call.admit().await?;
+            let failure = match timeout(call.timeout(), request()).await {
+                Ok(Ok(value)) => {
+                    call.served();
+                    return Ok(value);
+                }
+                Ok(Err(error)) => Failure::Answered(error),
+                Err(_) => Failure::TimedOut,
+            };
+            drop(slot);
+            call.pause_or_give_up(failure).await?;
+        }
+    }
+}

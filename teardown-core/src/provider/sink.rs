@@ -1,0 +1,61 @@
+use std::sync::Arc;
+
+use super::{Context, guard::Activity};
+use crate::{
+    model::{Error, Gap, Listing, Resource},
+    util::Mutex,
+};
+
+/// Receives what [`Provider::discover`](crate::Provider::discover) finds. Concurrent listings may share it.
+#[derive(Debug)]
+pub struct Sink {
+    received: Mutex<Received>,
+    activity: Arc<Activity>,
+    /// It is shown if the listing never ends.
+    last_error: Arc<Mutex<Option<Error>>>,
+}
+
+#[derive(Debug, Default)]
+struct Received {
+    sightings: Vec<Arc<Resource>>,
+    gaps: Vec<Gap>,
+    notes: Vec<String>,
+}
+
+impl Sink {
+    pub(crate) fn new(cx: &Context) -> Self {
+        Self {
+            received: Mutex::default(),
+            activity: cx.activity.clone(),
+            last_error: cx.calls.last_listing_error.clone(),
+        }
+    }
+
+    /// Adds a resource. One that is sent twice keeps the links and evidence of both, and is observed if its tags differ.
+    pub fn found(&self, mut resource: Resource) {
+        self.activity.touch();
+        resource.links.shrink_to_fit();
+        resource.claims.shrink_to_fit();
+        self.received.lock().sightings.push(Arc::new(resource));
+    }
+
+    /// Says that part of the view is missing. The run cannot then end clean.
+    pub fn gap(&self, gap: Gap) {
+        *self.last_error.lock() = Some(gap.error.clone());
+        self.received.lock().gaps.push(gap);
+    }
+
+    /// Adds a warning to the plan and the report.
+    pub fn note(&self, text: impl Into<String>) {
+        self.received.lock().notes.push(text.into());
+    }
+
+    pub(crate) fn into_listing(self) -> Listing {
+        let received = std::mem::take(&mut *self.received.lock());
+        Listing {
+            gaps: received.gaps,
+            notes: received.notes,
+            ..Listing::of(received.sightings)
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! What has become of each resource so far. The report is made of it.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::time::Instant;
+
+use super::pass::Pass;
+pub(super) use super::record::PassResult;
+use super::record::{self, Record};
+use crate::{
+    model::{Error, ErrorKind, Key, Listing, OwnerIx, Resource, Verdict, Version},
+    ownership::{Decision, Past, Rules},
+    report::{Fate, Reported},
+    util::{FastMap, FastSet, name_some},
+};
+
+/// While a run waits for blockers, a failed delete is tried again after a pause that doubles up to this.
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+#[derive(Debug, Default)]
+pub(super) struct History {
+    #[expect(
+        clippy::vec_box,
+        reason = "each record then takes the memory that its resource has just left"
+    )]
+    records: Vec<Box<Record>>,
+    index: FastMap<Key, u32>,
+    passes: u32,
+    released: FastSet<Key>,
+    /// The keys of what this run deleted, and someone else has had since.
+    taken_over: FastSet<Key>,
+    /// For each resource that has failed while the run waits for blockers, its last pause and when that ends.
+    pauses: FastMap<Key, (Duration, Instant)>,
+    /// Refusals for protection. They count whatever later becomes of the record.
+    protections: FastMap<Key, (Version, Error)>,
+    notes: Vec<String>,
+}
+
+impl History {
+    fn get(&self, key: &Key) -> Option<&Record> {
+        self.index
+            .get(key)
+            .map(|&position| &*self.records[position as usize])
+    }
+
+    fn get_mut(&mut self, key: &Key) -> Option<&mut Record> {
+        self.index
+            .get(key)
+            .map(|&position| &mut *self.records[position as usize])
+    }
+
+    fn about(&self, resource: &Resource) -> Option<&Record> {
+        self.get(&resource.key)
+            .filter(|record| record.is_about(resource))
+    }
+
+    fn current(&self) -> impl Iterator<Item = &Record> + Clone {
+        self.records
+            .iter()
+            .map(|record| &**record)
+            .filter(|record| record.is_current(self.passes))
+    }
+
+    /// Writes down a pass. What was unfinished and is no longer ours drops out.
+    pub(super) fn record(&mut self, pass: Pass, result: PassResult, rules: &Rules) {
+        self.passes += 1;
+        let relevant = pass.decision.relevant().count();
+        let (records, notes) = record::of_pass(pass, result, self.passes, rules);
+        self.index
+            .reserve(relevant.saturating_sub(self.index.len()));
+        self.notes.extend(notes);
+        for record in records {
+            if record.reported.verdict == Verdict::Shared && record.reported.attempts > 0 {
+                self.released.insert(record.reported.key.clone());
+            }
+            if record.has_given_up && rules.options().wait_for_blockers {
+                self.pause_before_retrying(&record.reported.key);
+            }
+            if let (Fate::Failed, Some(resource), Some(error)) = (
+                record.reported.outcome,
+                &record.resource,
+                &record.reported.error,
+            ) && error.kind() == ErrorKind::Protected
+            {
+                self.protections
+                    .insert(resource.key.clone(), (Version::of(resource), error.clone()));
+            }
+            self.write(record);
+        }
+        self.note_what_changed_hands();
+    }
+
+    fn write(&mut self, mut record: Record) {
+        let passes = self.passes;
+        // What was lost stays in the report, beside any namesake.
+        let earlier = self.get_mut(&record.reported.key);
+        let is_lost_namesake = |it: &Record| {
+            it.reported.outcome == Fate::Lost
+                && it.reported.incarnation != record.reported.incarnation
+        };
+        let Some(earlier) = earlier.filter(|it| !is_lost_namesake(it)) else {
+            self.index
+                .insert(record.reported.key.clone(), self.records.len() as u32);
+            return self.records.push(Box::new(record));
+        };
+        if earlier.reported.outcome != Fate::Lost {
+            record.follow(earlier, earlier.pass + 1 == passes);
+            *earlier = record;
+        }
+    }
+
+    fn pause_before_retrying(&mut self, key: &Key) {
+        let last = self
+            .pauses
+            .get(key)
+            .map_or(Duration::from_secs(1), |&(pause, _)| pause);
+        let pause = (2 * last).min(LONGEST_PAUSE);
+        self.pauses
+            .insert(key.clone(), (pause, Instant::now() + pause));
+    }
+
+    pub(super) fn forgive_failures_due_at(&mut self, now: Instant) {
+        for (key, _) in self.pauses.iter().filter(|(_, (_, end))| *end <= now) {
+            self.records[self.index[key] as usize].has_given_up = false;
+        }
+    }
+
+    fn note_what_changed_hands(&mut self) {
+        for record in self
+            .records
+            .iter_mut()
+            .filter(|record| record.pass + 1 == self.passes && record.is_unfinished())
+        {
+            let reported = &mut record.reported;
+            if !reported.remedies.is_empty() {
+                let error = Error::new(
+                    ErrorKind::Protected,
+                    "it stopped being ours after a remedy had changed it",
+                );
+                reported.outcome = Fate::Left;
+                reported.finding.error = Some(error.with_hint("Tell its owner what was changed."));
+                reported.finding.blocked_by.clear();
+            }
+            if reported.verdict != Verdict::Stray {
+                self.notes.push(format!(
+                    "{} is left: it is no longer marked as ours",
+                    reported.finding
+                ));
+            }
+        }
+    }
+
+    /// The listed resources that this run has seen go, and those that still show a mark which it removed.
+    pub(super) fn done_yet_listed<'l>(
+        &self,
+        listing: &'l Listing,
+        rules: &Rules,
+    ) -> impl Iterator<Item = &'l Arc<Resource>> {
+        let is_done =
+            |listed: &&Arc<Resource>| match self.about(listed).map(|it| it.reported.outcome) {
+                Some(Fate::Deleted) => true,
+                Some(Fate::Released) => rules.shared_marks(&listed.tags).next().is_some(),
+                _ => false,
+            };
+        listing.resources.iter().filter(is_done)
+    }
+
+    /// Once someone else has the name of what we deleted, to cite that name proves nothing.
+    pub(super) fn note_namesakes(&mut self, decision: &Decision) {
+        for entry in decision.entries.iter().filter(|it| !it.is_ours()) {
+            let resource = &entry.resource;
+            if self.deleted(&resource.key).is_some()
+                && (entry.ownership.protects() || self.about(resource).is_none())
+            {
+                self.taken_over.insert(resource.key.clone());
+            }
+        }
+    }
+
+    /// Whether a delete of this run may yet take effect.
+    pub(super) fn is_going(&self, key: &Key) -> bool {
+        self.get(key).is_some_and(|it| it.counts_as_deleted)
+    }
+
+    /// What the last pass left of ours, or kept, each with whether it was to go.
+    pub(super) fn remaining(&self) -> impl Iterator<Item = (&Arc<Resource>, bool)> {
+        let remaining = self
+            .current()
+            .filter(|it| it.is_unfinished() || it.reported.outcome == Fate::Kept);
+        remaining.filter_map(|it| {
+            Some((
+                it.resource.as_ref()?,
+                matches!(it.reported.verdict, Verdict::Owned | Verdict::Derived),
+            ))
+        })
+    }
+
+    /// Whether the last pass knew this very resource, and left it.
+    pub(super) fn is_leftover(&self, resource: &Resource) -> bool {
+        self.about(resource)
+            .is_some_and(|it| it.pass == self.passes && !it.is_done())
+    }
+
+    pub(super) fn has_done(&self, key: &Key) -> bool {
+        self.get(key).is_some_and(Record::is_done)
+    }
+
+    pub(super) fn mark_gone(&mut self, key: &Key) {
+        let passes = self.passes;
+        if let Some(record) = self.get_mut(key).filter(|record| record.pass == passes) {
+            record.mark_gone();
+        }
+    }
+
+    /// If `fresh` is a namesake of what was recorded, that has gone.
+    pub(super) fn mark_replaced_by(&mut self, fresh: &Resource) {
+        if self.about(fresh).is_none() {
+            self.mark_gone(&fresh.key);
+        }
+    }
+
+    /// The run's deadline passed, so what was under way has timed out.
+    pub(super) fn time_out(&mut self) {
+        for record in self
+            .records
+            .iter_mut()
+            .filter(|it| it.reported.outcome == Fate::Unfinished)
+        {
+            record.reported.outcome = Fate::TimedOut;
+        }
+    }
+
+    pub(super) fn has_passes(&self) -> bool {
+        self.passes > 0
+    }
+
+    pub(super) fn has_vanished_any(&self) -> bool {
+        self.records.iter().any(|record| record.has_vanished())
+    }
+
+    pub(super) fn is_reported(&self, key: &Key) -> bool {
+        self.get(key)
+            .is_some_and(|record| record.is_current(self.passes))
+    }
+
+    pub(super) fn unfinished(&self) -> impl Iterator<Item = &Key> {
+        self.current()
+            .filter(|it| it.is_unfinished())
+            .map(|it| &it.reported.key)
+    }
+
+    pub(super) fn warnings(&self) -> impl Iterator<Item = String> {
+        let is_ours =
+            |it: &Record| matches!(it.reported.verdict, Verdict::Owned | Verdict::Derived);
+        let vanished = self
+            .records
+            .iter()
+            .filter(|it| it.has_vanished() && is_ours(it));
+        let names = name_some(vanished.map(|it| &it.reported.finding));
+        let warning =
+            (!names.is_empty()).then(|| format!("gone without a delete from this run: {names}"));
+        self.notes.iter().cloned().chain(warning)
+    }
+
+    pub(super) fn entries(&self) -> impl Iterator<Item = &Reported> + Clone {
+        self.current()
+            .filter(|it| !it.has_vanished())
+            .map(|it| &it.reported)
+    }
+
+    pub(super) fn into_entries(self) -> impl Iterator<Item = Reported> {
+        let passes = self.passes;
+        let current = self
+            .records
+            .into_iter()
+            .filter(move |it| it.is_current(passes) && !it.has_vanished());
+        current.map(|it| it.reported)
+    }
+}
+
+impl Past for History {
+    fn deleted(&self, key: &Key) -> Option<OwnerIx> {
+        let record = self
+            .get(key)
+            .filter(|it| it.reported.outcome == Fate::Deleted && !self.taken_over.contains(key))?;
+        record
+            .owner
+            .filter(|_| matches!(record.reported.verdict, Verdict::Owned | Verdict::Derived))
+    }
+
+    fn deleting(&self, resource: &Resource) -> Option<(Verdict, OwnerIx)> {
+        let record = self
+            .about(resource)
+            .filter(|it| it.counts_as_deleted && it.is_current(self.passes))?;
+        let verdict = record.reported.verdict;
+        matches!(verdict, Verdict::Owned | Verdict::Derived).then_some((verdict, record.owner?))
+    }
+
+    fn released(&self, key: &Key) -> bool {
+        self.released.contains(key)
+    }
+
+    fn last_failure(&self, resource: &Resource) -> Option<&Error> {
+        let (version, error) = self.protections.get(&resource.key)?;
+        version.matches(resource).then_some(error)
+    }
+
+    fn gave_up(&self, resource: &Resource) -> Option<&Error> {
+        self.about(resource)
+            .filter(|it| it.has_given_up)?
+            .reported
+            .error
+            .as_ref()
+    }
+}

@@ -1,0 +1,307 @@
+//! Listings lag both ways, so the owning service is asked about whatever a listing contradicts or omits.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::{ProviderRun, jobs::observe_all};
+use crate::{
+    model::{Error, ErrorKind, Gap, Key, Listing, Observation, Resource, Result, Source},
+    ownership::{Past, Unlisted, is_news},
+    util::{FastMap, name_some},
+};
+
+/// What the run has read outside its listings, and holds each later listing to.
+#[derive(Debug, Default)]
+pub(super) struct Watchlist {
+    /// For each resource that a listing was wrong about, the newest reading.
+    readings: FastMap<Key, Arc<Resource>>,
+    /// Holders that refusals revealed, each linked to what it holds.
+    holders: Vec<Arc<Resource>>,
+    /// While the run waits, holders whose hold is being tested again. They still keep what else they need.
+    former_holders: BTreeMap<Key, Arc<Resource>>,
+}
+
+impl Watchlist {
+    pub(super) fn watch(&mut self, reading: Arc<Resource>) {
+        self.readings.insert(reading.key.clone(), reading);
+    }
+
+    pub(super) fn add_holders(&mut self, holders: Vec<Resource>) {
+        self.holders.extend(holders.into_iter().map(Arc::new));
+    }
+}
+
+/// Why a resource is observed. Of several reasons, the greatest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Reason {
+    /// A proof cites it, and it is not listed.
+    Evidence,
+    /// It is listed twice and differently, or though it was deleted or released.
+    Listed,
+    /// A refusal named it, and it is not listed.
+    Holder,
+    /// An earlier pass left it, and it is not listed.
+    Leftover,
+    /// It has a proof, and is not listed.
+    Proof,
+    /// The listing omits or contradicts an earlier reading.
+    Reading,
+}
+
+struct Question {
+    reason: Reason,
+    /// What was known of the resource before this listing.
+    known: Arc<Resource>,
+}
+
+impl ProviderRun {
+    /// `None` if the run was stopped first.
+    pub(super) async fn reobserve(&mut self, listing: &mut Listing) -> Option<()> {
+        let questions = self.questions(listing);
+        let asked = questions
+            .values()
+            .map(|it| listing.get(&it.known.key).unwrap_or(&it.known).clone());
+        let observations = observe_all(&self.calls, &mut self.kinds, asked.collect());
+        let mut observations = self.stop.run_until_cancelled(observations).await?;
+        if self.stop.is_cancelled() {
+            return None;
+        }
+        let mut stale = Vec::new();
+        for (key, question) in questions {
+            let is_listed = listing.find(&key).is_some();
+            let Some(observation) = observations.remove(&key) else {
+                continue;
+            };
+            self.settle(question, observation, listing);
+            if is_listed && listing.find(&key).is_none() {
+                stale.push(key);
+            }
+        }
+        if !stale.is_empty() {
+            let names = name_some(stale.iter());
+            listing.notes.push(format!(
+                "still listed, but gone when asked about directly: {names}"
+            ));
+        }
+        self.link_holders(listing);
+        Some(())
+    }
+
+    fn questions(&self, listing: &Listing) -> BTreeMap<Key, Question> {
+        let mut questions = BTreeMap::<Key, Question>::new();
+        let mut ask = |known: &Arc<Resource>, reason| {
+            if questions
+                .get(&known.key)
+                .is_none_or(|it| it.reason <= reason)
+            {
+                questions.insert(
+                    known.key.clone(),
+                    Question {
+                        reason,
+                        known: known.clone(),
+                    },
+                );
+            }
+        };
+        let is_contradicted = |known: &Resource, listed: &Resource| {
+            let mut known = known.clone();
+            known.complete_from(listed);
+            is_news(&known, listed, &self.rules)
+                || (known.obstacle.is_some() && listed.obstacle.is_none())
+        };
+        let doubled = listing.conflicts.iter().filter_map(|key| listing.get(key));
+        let gone_evidence = self
+            .proofs
+            .gone_evidence()
+            .filter_map(|key| listing.get(key));
+        for listed in doubled
+            .chain(gone_evidence)
+            .chain(self.history.done_yet_listed(listing, &self.rules))
+        {
+            ask(listed, Reason::Listed);
+        }
+        for holder in self
+            .watchlist
+            .holders
+            .iter()
+            .chain(self.watchlist.former_holders.values())
+            .filter(|it| listing.find(&it.key).is_none())
+        {
+            ask(holder, Reason::Holder);
+        }
+        for (known, was_ours) in self.history.remaining() {
+            match listing.get(&known.key) {
+                None => ask(known, Reason::Leftover),
+                Some(listed) if !known.is_same_as(listed) => ask(known, Reason::Leftover),
+                Some(listed) if !was_ours && is_contradicted(known, listed) => {
+                    ask(known, Reason::Reading)
+                }
+                // A service may drop its tags first, and not say in a listing that it is going.
+                Some(listed)
+                    if !listed.draining
+                        && self.history.deleting(known).is_some()
+                        && is_news(listed, known, &self.rules) =>
+                {
+                    ask(known, Reason::Leftover)
+                }
+                Some(_) => {}
+            }
+        }
+        // After a listing that failed as a whole, everything would seem omitted.
+        if listing.gaps.iter().all(|gap| !gap.kind.is_empty()) {
+            for unlisted in self.proofs.unlisted(listing, &self.rules) {
+                match unlisted {
+                    Unlisted::Derived(known) => ask(&known, Reason::Proof),
+                    Unlisted::Evidence(known) => ask(&known, Reason::Evidence),
+                }
+            }
+        }
+        for known in self.watchlist.readings.values() {
+            if listing
+                .get(&known.key)
+                .is_none_or(|listed| is_contradicted(known, listed))
+            {
+                ask(known, Reason::Reading);
+            }
+        }
+        questions
+    }
+
+    fn settle(
+        &mut self,
+        question: Question,
+        observation: Result<Observation>,
+        listing: &mut Listing,
+    ) {
+        let key = question.known.key.clone();
+        let is_omitted = listing.find(&key).is_none() && !listing.may_hide(key.kind());
+        match observation {
+            Ok(Observation::Gone) => self.settle_gone(&question.known, listing),
+            // Alone, this error may be about something else. Beside a complete listing, it is about the resource.
+            Err(error) if error.kind() == ErrorKind::NotFound && is_omitted => {
+                self.settle_gone(&question.known, listing)
+            }
+            Ok(Observation::Present(fresh)) => self.settle_present(question, *fresh, listing),
+            Ok(Observation::Deleting(_)) if question.reason == Reason::Evidence => {
+                self.proofs.observed_gone(&question.known)
+            }
+            Ok(Observation::Deleting(_)) => {
+                let_stand(question, listing);
+                listing.mark_draining(&key);
+            }
+            Ok(Observation::Failed(_)) => let_stand(question, listing),
+            Err(error) => self.settle_unknown(question, error, listing),
+        }
+    }
+
+    fn settle_gone(&mut self, known: &Resource, listing: &mut Listing) {
+        self.history.mark_gone(&known.key);
+        self.proofs.observed_gone(known);
+        self.watchlist.readings.remove(&known.key);
+        self.watchlist.former_holders.remove(&known.key);
+        self.watchlist
+            .holders
+            .retain(|holder| holder.key != known.key);
+        listing.remove(&known.key);
+    }
+
+    fn settle_present(
+        &mut self,
+        Question { reason, known }: Question,
+        mut fresh: Resource,
+        listing: &mut Listing,
+    ) {
+        let is_same = fresh.is_same_as(&known);
+        self.history.mark_replaced_by(&fresh);
+        let listed = listing.get(&fresh.key);
+        if listed.is_none() {
+            self.proofs.observed_evidence(&fresh, &self.rules);
+            if is_same {
+                fresh.complete_from(&known.without_evidence());
+            }
+        }
+        if !is_same && reason == Reason::Proof {
+            self.proofs.observed_gone(&known);
+        }
+        if reason == Reason::Evidence && !self.rules.ownership(&fresh).is_ours() {
+            return;
+        }
+        let fresh = Arc::new(fresh);
+        if reason == Reason::Reading
+            || listed.is_some_and(|listed| is_news(&fresh, listed, &self.rules))
+        {
+            self.watchlist.watch(fresh.clone());
+        }
+        listing.merge(fresh, Source::Observed);
+    }
+
+    fn settle_unknown(&mut self, mut question: Question, error: Error, listing: &mut Listing) {
+        let key = question.known.key.clone();
+        let is_listed = listing.find(&key).is_some();
+        let is_hopeless = matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Invalid);
+        let is_unreadable = matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::NotFound);
+        match question.reason {
+            // The proof is then in doubt, which names its resource.
+            Reason::Evidence if is_hopeless => {}
+            Reason::Proof if is_hopeless && self.history.has_done(&key) => {
+                return self.proofs.observed_gone(&question.known);
+            }
+            Reason::Listed if is_unreadable && listing.conflicts.contains(&key) => {
+                let cause = "it is listed twice and differently, and cannot be read by itself";
+                listing.obstruct(
+                    &key,
+                    Error::new(ErrorKind::Unsupported, cause)
+                        .with_hint("Delete it by hand if it is ours."),
+                );
+            }
+            Reason::Proof if is_hopeless => self.proofs.cannot_observe(&key),
+            // The listing, or the refusal, is all that can be known.
+            Reason::Listed | Reason::Holder if is_unreadable => {}
+            _ if error.kind() == ErrorKind::Unsupported && is_listed => {}
+            _ if error.kind() == ErrorKind::Unsupported => {
+                Arc::make_mut(&mut question.known)
+                    .obstacle
+                    .get_or_insert(error);
+            }
+            _ if self.rules.skips(key.kind())
+                || listing
+                    .gaps
+                    .iter()
+                    .any(|gap| gap.kind == key.kind() && gap.holds(&key)) => {}
+            _ => listing
+                .gaps
+                .push(Gap::new(key.kind(), error).holding_only([key.kind()])),
+        }
+        let_stand(question, listing);
+    }
+
+    /// While waiting for blockers, each holder counts once, so that the delete is then tried again.
+    fn link_holders(&mut self, listing: &mut Listing) {
+        for holder in &self.watchlist.holders {
+            listing.merge(holder.clone(), Source::Refusal);
+        }
+        if self.control.options.wait_for_blockers {
+            for mut holder in self.watchlist.holders.drain(..) {
+                // The last link is the one that its refusal added.
+                let links = &mut Arc::make_mut(&mut holder).links;
+                let held = links.pop();
+                links.retain(|link| Some(link) != held.as_ref());
+                if let Some(reading) = self.watchlist.readings.get_mut(&holder.key) {
+                    let links = &mut Arc::make_mut(reading).links;
+                    links.retain(|link| Some(link) != held.as_ref());
+                }
+                self.watchlist
+                    .former_holders
+                    .insert(holder.key.clone(), holder);
+            }
+        }
+    }
+}
+
+/// With no new reading, what was known stands. Beside a listing that contradicts it, the more careful wins.
+fn let_stand(Question { reason, known }: Question, listing: &mut Listing) {
+    match reason {
+        Reason::Evidence | Reason::Listed => {}
+        Reason::Reading => listing.merge(known, Source::Listed),
+        Reason::Holder | Reason::Leftover | Reason::Proof => listing.merge(known, Source::Refusal),
+    }
+}

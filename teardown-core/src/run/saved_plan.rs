@@ -1,0 +1,103 @@
+//! Confines a run to what an earlier plan showed, by holding everything else.
+
+use jiff::Timestamp;
+
+use crate::{
+    model::{Claim, Error, ErrorKind, Key, Options, Verdict},
+    ownership::{Entry, Forbidden, Restriction, Rules},
+    report::{Action, Preview},
+    util::{FastMap, name_some},
+};
+
+#[derive(Debug)]
+struct Approved {
+    incarnation: Option<Box<str>>,
+    created: Option<Timestamp>,
+    is_release: bool,
+}
+
+/// One provider's part of a plan.
+#[derive(Debug)]
+pub(super) struct SavedPlanLimit {
+    approved: FastMap<Key, Approved>,
+    absent: Error,
+    different: Error,
+}
+
+impl SavedPlanLimit {
+    pub(super) fn new(plan: &Preview, provider: &str, options: &Options) -> Self {
+        let goes = |action| match action {
+            Action::Delete | Action::Release => true,
+            // A plan that waits for its blockers is a plan to delete what they hold.
+            Action::Blocked => options.wait_for_blockers,
+            Action::Wait | Action::Keep | Action::Leave => false,
+        };
+        let mut approved = FastMap::default();
+        for planned in plan
+            .resources
+            .iter()
+            .filter(|it| &*it.provider == provider && goes(it.action))
+        {
+            if !matches!(planned.verdict, Verdict::Kept | Verdict::Foreign) {
+                let version = Approved {
+                    incarnation: planned.incarnation.clone(),
+                    created: planned.created,
+                    is_release: planned.verdict == Verdict::Shared,
+                };
+                approved.insert(planned.key.clone(), version);
+            }
+        }
+        let refusal = |cause| {
+            Error::new(ErrorKind::Protected, cause).with_hint("Make a new plan, and review it.")
+        };
+        Self {
+            approved,
+            absent: refusal("the plan does not delete it"),
+            different: refusal("it has been replaced or marked anew since the plan"),
+        }
+    }
+
+    /// Why the plan does not cover this very resource.
+    fn objection(&self, entry: &Entry) -> Option<&Error> {
+        let resource = &entry.resource;
+        if resource.claims.contains(&Claim::MadeByRemedy) {
+            return None;
+        }
+        let Some(approved) = self.approved.get(&resource.key) else {
+            // What is not ours and goes by itself is only waited for.
+            let is_awaited = entry.is_blocker && resource.draining;
+            return (!is_awaited).then_some(&self.absent);
+        };
+        let is_same = approved.incarnation.as_deref() == resource.incarnation.as_deref()
+            && approved
+                .created
+                .zip(resource.created)
+                .is_none_or(|(then, now)| then == now)
+            && approved.is_release == entry.is(Verdict::Shared);
+        (!is_same).then_some(&self.different)
+    }
+}
+
+impl Restriction for SavedPlanLimit {
+    fn forbids(&self, entry: &Entry, _: &Rules) -> Option<Forbidden<'_>> {
+        Some(Forbidden {
+            error: self.objection(entry)?,
+            keeps_its_needs: false,
+        })
+    }
+
+    fn warning(&self, is_reported: &dyn Fn(&Key) -> bool) -> Option<String> {
+        let mut dropped: Vec<&Key> = self
+            .approved
+            .keys()
+            .filter(|key| !is_reported(key))
+            .collect();
+        dropped.sort_unstable();
+        (!dropped.is_empty()).then(|| {
+            format!(
+                "in the plan, but gone or no longer ours: {}",
+                name_some(dropped.iter())
+            )
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! The state of a node that is being worked on.
+
+use std::time::Duration;
+
+use backon::ExponentialBackoff;
+use tokio::time::Instant;
+
+use super::LaneIx;
+use crate::model::Error;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Next {
+    /// Read the resource again, or see whether it went with something else.
+    Check,
+    /// Wait until this many other resources, on which its change rests, have been read.
+    Witnesses(u32),
+    /// Delete, release, detach or adopt.
+    Change,
+    Remedy(String),
+    /// Ask who caused this refusal.
+    FindHolders(Error),
+    Poll,
+}
+
+impl Next {
+    pub(super) fn is_check(&self) -> bool {
+        matches!(self, Self::Check | Self::Witnesses(_))
+    }
+}
+
+/// A node from when its blockers are gone until it ends.
+#[derive(Debug)]
+pub(super) struct Attempt {
+    pub(super) lane: LaneIx,
+    pub(super) next: Next,
+    pub(super) started: Option<Instant>,
+    /// The start of its budget and of its escalation clock: its first job or last progress, plus throttled time.
+    pub(super) deadline_from: Option<Instant>,
+    /// Its first job in this pass, plus throttled time.
+    pub(super) owner_clock_from: Option<Instant>,
+    /// When it began to wait for a slot, which costs no budget either.
+    pub(super) queued: Option<Instant>,
+    pub(super) accepted: Option<Instant>,
+    pub(super) announced: Option<Instant>,
+    pub(super) warned: Option<Instant>,
+    pub(super) wake: Option<Instant>,
+    pub(super) token: Option<String>,
+    pub(super) delays: Option<Box<ExponentialBackoff>>,
+    /// It is halved whenever a batch with this node fails as a whole.
+    pub(super) largest_batch: u32,
+    /// How often its witnesses have been read since its last change.
+    pub(super) witness_rounds: u8,
+}
+
+impl Attempt {
+    pub(super) fn new(lane: LaneIx, next: Next) -> Self {
+        Self {
+            lane,
+            next,
+            started: None,
+            deadline_from: None,
+            owner_clock_from: None,
+            queued: None,
+            accepted: None,
+            announced: None,
+            warned: None,
+            wake: None,
+            token: None,
+            delays: None,
+            largest_batch: u32::MAX,
+            witness_rounds: 0,
+        }
+    }
+
+    /// Starts its clocks as it joins a job, and says whether that is its first.
+    pub(super) fn begin_job(&mut self, now: Instant) -> bool {
+        if let Some(queued) = self.queued.take() {
+            self.pause_clocks(now - queued, now);
+        }
+        self.deadline_from.get_or_insert(now);
+        self.owner_clock_from.get_or_insert(now);
+        let is_first = self.started.is_none();
+        self.started.get_or_insert(now);
+        is_first
+    }
+
+    /// Takes time spent in a queue off both of its clocks.
+    pub(super) fn pause_clocks(&mut self, time: Duration, now: Instant) {
+        for start in [&mut self.deadline_from, &mut self.owner_clock_from]
+            .into_iter()
+            .flatten()
+        {
+            *start = (*start + time).min(now);
+        }
+    }
+
+    pub(super) fn restart_budget(&mut self, now: Instant) {
+        self.deadline_from = Some(now);
+        self.warned = None;
+        self.delays = None;
+    }
+}

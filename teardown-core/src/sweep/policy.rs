@@ -1,0 +1,211 @@
+//! Which owners a sweep looks for, and which of them are due.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use wildmatch::WildMatch;
+
+use super::owners::Candidate;
+use crate::{model::StartError, util::brief};
+
+const EXPIRY_TAGS: [&str; 2] = ["teardown-expires", "expirationDate"];
+
+/// The rules of a [sweep](crate::Builder::sweep). Unless told to [delete](Self::delete_in), it only lists.
+///
+/// An owner is due if it has expired, or if it is both [included](Self::include) and
+/// [old enough](Self::older_than). A keep mark, an unknown age or a failed listing skips it whole.
+///
+/// ```
+/// # use std::time::Duration;
+/// let sweep = teardown_core::Sweep::new()
+///     .include("ci-*")
+///     .older_than(Duration::from_secs(24 * 3600))
+///     .delete_in("123456789012");
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sweep {
+    pub(super) search: Search,
+    pub(super) account: Option<String>,
+    pub(super) deletes: bool,
+    pub(super) max_owners: usize,
+    pub(super) owner_deadline: Duration,
+    includes: Vec<String>,
+    excludes: Vec<String>,
+    older_than: Option<Duration>,
+    expiry_tag: Option<String>,
+}
+
+/// What makes an owner.
+#[derive(Clone, Debug)]
+pub(super) enum Search {
+    Marks,
+    Tag(String),
+    Kind(String),
+}
+
+impl Default for Sweep {
+    fn default() -> Self {
+        Self {
+            search: Search::Marks,
+            account: None,
+            deletes: false,
+            max_owners: 100,
+            owner_deadline: Duration::from_secs(30 * 60),
+            includes: Vec::new(),
+            excludes: Vec::new(),
+            older_than: None,
+            expiry_tag: None,
+        }
+    }
+}
+
+impl Sweep {
+    /// Finds owners by the provider's [marks](crate::Provider::marks).
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Takes each value of this tag for an owner instead, with the id `KEY=VALUE`. Globs match the value, or with a `=` the id.
+    pub fn owners_by_tag(mut self, key: impl Into<String>) -> Self {
+        self.search = Search::Tag(key.into());
+        self
+    }
+
+    /// Takes each listed resource of this kind for an owner instead, which [names](crate::Owner::resource) it.
+    pub fn owners_by_kind(mut self, kind: impl Into<String>) -> Self {
+        self.search = Search::Kind(kind.into());
+        self
+    }
+
+    /// Once any glob is included, no other owner is due, not even one that has expired.
+    pub fn include(mut self, glob: impl Into<String>) -> Self {
+        self.includes.push(glob.into());
+        self
+    }
+
+    /// Skips these owners, whatever else is true of them.
+    pub fn exclude(mut self, glob: impl Into<String>) -> Self {
+        self.excludes.push(glob.into());
+        self
+    }
+
+    /// Makes an included owner due once its newest resource is this old, unless it expires later.
+    pub fn older_than(mut self, age: Duration) -> Self {
+        self.older_than = Some(age);
+        self
+    }
+
+    /// Reads expiry from this tag, in place of `teardown-expires` and `expirationDate`.
+    ///
+    /// The value is an RFC 3339 time, Unix seconds, or a date, which ends at midnight UTC.
+    pub fn expiry_tag(mut self, key: impl Into<String>) -> Self {
+        self.expiry_tag = Some(key.into());
+        self
+    }
+
+    /// Deletes nothing if more owners than this are due. Default: 100.
+    pub fn max_owners(mut self, most: usize) -> Self {
+        self.max_owners = most;
+        self
+    }
+
+    /// How long one owner's resources may keep it waiting. Time spent queueing behind others is free. Default: 30 minutes.
+    pub fn owner_deadline(mut self, deadline: Duration) -> Self {
+        self.owner_deadline = deadline;
+        self
+    }
+
+    /// Only lists, and only if the provider's [account](crate::Identity::account) is this one.
+    pub fn list_in(mut self, account: impl Into<String>) -> Self {
+        self.account = Some(account.into());
+        self.deletes = false;
+        self
+    }
+
+    /// Tears down the owners that are due, if the provider's [account](crate::Identity::account) is this one.
+    pub fn delete_in(mut self, account: impl Into<String>) -> Self {
+        self.account = Some(account.into());
+        self.deletes = true;
+        self
+    }
+
+    pub(super) fn validate(&self) -> Result<(), StartError> {
+        let searched = match &self.search {
+            Search::Marks => None,
+            Search::Tag(text) | Search::Kind(text) => Some(text),
+        };
+        let texts = self
+            .includes
+            .iter()
+            .chain(&self.excludes)
+            .chain(&self.expiry_tag)
+            .chain(&self.account);
+        let fault = if texts.chain(searched).any(|text| text.trim().is_empty()) {
+            "a sweep's globs, tag keys and account must not be empty"
+        } else if self.deletes && self.older_than.is_some() && self.includes.is_empty() {
+            "old does not mean leaked: to delete by age, also say which owners to include"
+        } else if self.owner_deadline.is_zero() {
+            "owner-deadline must be more than zero"
+        } else {
+            return Ok(());
+        };
+        Err(StartError::Input(fault.into()))
+    }
+
+    pub(super) fn expiry_tags(&self) -> impl Iterator<Item = &str> {
+        let defaults = EXPIRY_TAGS
+            .into_iter()
+            .filter(|_| self.expiry_tag.is_none());
+        self.expiry_tag.as_deref().into_iter().chain(defaults)
+    }
+
+    pub(super) fn is_expiry_tag(&self, key: &str) -> bool {
+        self.expiry_tags().any(|tag| tag == key)
+    }
+
+    /// Why an owner is due, or why it is skipped.
+    pub(super) fn judge(&self, owner: &Candidate, now: Timestamp) -> Result<String, String> {
+        let matches = |glob: &&String| {
+            [owner.id(), &owner.name]
+                .iter()
+                .any(|it| WildMatch::new(glob).matches(it))
+        };
+        if let Some(glob) = self.excludes.iter().find(matches) {
+            return Err(format!("excluded by {glob}"));
+        }
+        if let Some(veto) = &owner.veto {
+            return Err(veto.clone());
+        }
+        let age = owner
+            .age(now)
+            .ok_or("its age is unknown: none of its resources has a date")?;
+        // Otherwise `ci-*` would include every value of the tag `ci-job`.
+        let subject = |glob: &str| {
+            if glob.contains('=') {
+                owner.id()
+            } else {
+                &owner.name
+            }
+        };
+        let included = self
+            .includes
+            .iter()
+            .find(|glob| WildMatch::new(glob).matches(subject(glob)));
+        let expired = owner.expiry().filter(|&expiry| expiry <= now);
+        match (owner.expires, included, self.older_than) {
+            (Some(expiry), ..) if expiry > now => Err(format!("it expires at {expiry:.0}")),
+            (_, None, _) if !self.includes.is_empty() => Err("not included".into()),
+            (Some(expiry), ..) if expired.is_some() => Ok(format!("expired at {expiry:.0}")),
+            (_, Some(glob), Some(least)) if age >= least => {
+                Ok(format!("matches {glob}, and is older than {}", brief(least)))
+            }
+            (_, Some(_), Some(least)) => Err(format!("younger than {}", brief(least))),
+            (Some(_), ..) => {
+                Err("its expiry tag has passed, but is not on all its networks or, if it has none, on most of its resources".into())
+            }
+            (None, Some(_), None) => Err("it has no expiry tag, and no age was given".into()),
+            (None, None, _) => Err("it has no expiry tag, and is not included".into()),
+        }
+    }
+}
