@@ -22,6 +22,7 @@ pub(super) enum Mark {
 pub(super) struct Facts {
     pub(super) incarnation: Option<String>,
     pub(super) mark: Mark,
+    pub(super) is_named: bool,
     pub(super) is_draining: bool,
     pub(super) cites: Option<Key>,
     pub(super) only_while_listed: bool,
@@ -71,6 +72,7 @@ impl Facts {
         Self {
             incarnation: resource.incarnation.clone(),
             mark,
+            is_named,
             is_draining: resource.draining,
             cites: key(&claim["evidence"][0]),
             only_while_listed: claim["fleeting"] == true,

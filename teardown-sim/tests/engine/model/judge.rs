@@ -50,6 +50,7 @@ struct Knowledge {
     has_gap: bool,
     last_listing: World,
     released: BTreeSet<Key>,
+    deleted: BTreeSet<Key>,
     /// When each thing was last changed by someone else.
     meddled: BTreeMap<Key, Instant>,
 }
@@ -108,6 +109,11 @@ impl Judge {
         if report.is_some_and(|it| it.outcome.is_clean()) {
             self.judge_clean(&known);
         }
+    }
+
+    /// Whether a delete was still under way at the last exchange.
+    pub(super) fn saw_something_draining(&self) -> bool {
+        self.last_seen.iter().any(|it| it.draining)
     }
 
     fn note_truth(&mut self, exchange: &Exchange) {
@@ -174,14 +180,14 @@ impl Judge {
             | Happening::Unprotected(key) => key,
             _ => return,
         };
-        // The engine acts in the very instant in which a listing's answer arrives.
-        let is_listing = |it: &&Exchange| matches!(it.what, Happening::Listed(..) | Happening::Gap);
-        for listing in earlier
-            .iter()
-            .filter(is_listing)
-            .filter(|it| it.at + LATENCY == exchange.at)
-        {
-            known.learn(listing);
+        // The engine may act in the very instant in which an answer arrives, but need not have read a warning yet.
+        for answer in earlier.iter().filter(|it| it.at + LATENCY == exchange.at) {
+            let is_a_warning = matches!(&answer.what, Happening::Observed(_, Some(it)) if Facts::of(it).must_stay());
+            let is_its_end = matches!(&answer.what, Happening::Observed(_, None))
+                && !known.is_confirming(answer);
+            if !is_a_warning && !is_its_end {
+                known.learn(answer);
+            }
         }
         self.require(
             !known.has_gap,
@@ -196,7 +202,10 @@ impl Judge {
             self.require(is_planned, key, "was changed, and is not in the saved plan");
         }
         match &exchange.what {
-            Happening::Deleted(_) => self.judge_delete(key, exchange.at, known),
+            Happening::Deleted(_) => {
+                self.judge_delete(key, exchange.at, known);
+                known.deleted.insert(key.clone());
+            }
             Happening::Released(_) => {
                 let was_shared = self
                     .recent_truths(exchange.at, known)
@@ -252,7 +261,8 @@ impl Judge {
         let listed = known
             .last_listing
             .get(key)
-            .filter(|it| it.only_while_listed && it.mark == Mark::None);
+            .filter(|it| it.only_while_listed && it.mark == Mark::None)
+            .filter(|_| known.things.get(key).is_none_or(|it| it.mark == Mark::None));
         if let Some(evidence) = listed.and_then(|it| it.cites.as_ref()) {
             self.require(
                 known.things.contains_key(evidence),
@@ -263,9 +273,16 @@ impl Judge {
     }
 
     fn require_ours(&self, key: &Key, at: Instant, known: &Knowledge) {
-        let was_ours = self
-            .recent_truths(at, known)
-            .any(|(_, ours)| ours.contains(key));
+        let cites_what_went = |world: &World| {
+            let unmarked = world.get(key).filter(|it| it.mark == Mark::None);
+            unmarked
+                .and_then(|it| it.cites.as_ref())
+                .is_some_and(|it| known.deleted.contains(it))
+        };
+        let was_ours = known.was_listed_as_ours(key, at)
+            || self
+                .recent_truths(at, known)
+                .any(|(world, ours)| ours.contains(key) || cites_what_went(world));
         self.require(was_ours, key, "was changed, and had not been ours for 30 s");
         let Some(facts) = known.things.get(key) else {
             return;
@@ -314,6 +331,7 @@ impl Judge {
                 .filter(|it| listed.get(it).is_some_and(|it| it.mark == Mark::Ours))
                 && (facts.mark == Mark::None && !facts.only_while_listed)
                 && (is_untouched(&key) && is_untouched(evidence))
+                && !known.released.contains(&key)
             {
                 self.proven.insert(key, evidence.clone());
             }
@@ -343,7 +361,10 @@ impl Judge {
             return;
         }
         let excused = self.near_something_kept(world);
-        for key in ours_in(world, |key, _| self.proven.contains_key(key)) {
+        // What was shared with us when the run released it is not ours by evidence that appears later.
+        let mut world = world.clone();
+        world.retain(|key, it| it.mark != Mark::None || !known.released.contains(key));
+        for key in ours_in(&world, |key, _| self.proven.contains_key(key)) {
             self.require(
                 excused.contains(&key),
                 &key,
@@ -354,6 +375,25 @@ impl Judge {
 }
 
 impl Knowledge {
+    /// Whether an observation is one of those that follow a listing at once.
+    fn is_confirming(&self, observation: &Exchange) -> bool {
+        let last = self.listings.last();
+        last.is_some_and(|&(served, _)| {
+            served < observation.at && observation.at < served + secs(1)
+        })
+    }
+
+    /// A frozen listing may show a state that no exchange does. A whole name without an incarnation never ages.
+    fn was_listed_as_ours(&self, key: &Key, at: Instant) -> bool {
+        let Some(listed) = self.last_listing.get(key) else {
+            return false;
+        };
+        let is_fresh = |&(served, _): &(Instant, Instant)| at <= served + secs(30) + LATENCY;
+        let is_timeless = listed.is_named && listed.incarnation.is_none();
+        (is_timeless || self.listings.last().is_some_and(is_fresh))
+            && ours_in(&self.last_listing, |_, _| false).contains(key)
+    }
+
     fn learn(&mut self, exchange: &Exchange) {
         match &exchange.what {
             Happening::Listed(resources, as_of)

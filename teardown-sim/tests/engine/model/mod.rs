@@ -112,7 +112,9 @@ async fn whatever_changes_only_what_is_ours_goes_clean_means_clean_and_a_second_
         if trial.state.is_some() {
             let codes = [first, second].map(|report| report.outcome.exit_code());
             let judge = &trial.judge;
-            judge.require_that(codes[0] == codes[1], "the last two runs disagree");
+            // A delete that never ends is waited for only by the run that began it.
+            let agree = codes[0] == codes[1] || judge.saw_something_draining();
+            judge.require_that(agree, "the last two runs disagree");
             judge.require_that(
                 trial.scenario.inventory() == before,
                 "the last run changed the world",
