@@ -24,10 +24,8 @@ pub(crate) trait Past {
     /// Whether this resource was shared with us until we removed our mark.
     fn released(&self, key: &Key) -> bool;
 
-    /// Why this very resource was last left, even if it is to be tried again.
-    fn last_failure(&self, resource: &Resource) -> Option<&Error> {
-        self.gave_up(resource)
-    }
+    /// The refusal that showed this very resource to be protected, even if it is to be tried again.
+    fn last_failure(&self, resource: &Resource) -> Option<&Error>;
 
     /// Why this very resource is not to be tried again.
     fn gave_up(&self, resource: &Resource) -> Option<&Error>;

@@ -1,5 +1,8 @@
 //! Phase 2: gives each selected resource a disposition, holding what must not go.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::VecDeque;
 
 use super::{

@@ -86,6 +86,8 @@ pub(crate) struct Earlier {
     pub(crate) deleting: Vec<Key>,
     pub(crate) released: Vec<Key>,
     pub(crate) failures: FastMap<Key, Error>,
+    /// Failures after which a waiting run tries again.
+    pub(crate) forgiven: FastMap<Key, Error>,
 }
 
 impl Past for Earlier {
@@ -101,6 +103,10 @@ impl Past for Earlier {
 
     fn released(&self, key: &Key) -> bool {
         self.released.contains(key)
+    }
+
+    fn last_failure(&self, resource: &Resource) -> Option<&Error> {
+        self.forgiven.get(&resource.key).or(self.gave_up(resource))
     }
 
     fn gave_up(&self, resource: &Resource) -> Option<&Error> {

@@ -358,3 +358,113 @@ fn what_a_refusal_says_of_a_holder_can_close_the_gate() {
         assert_eq!(gate.is_closed(), closes, "{holder:?}");
     }
 }
+
+#[test]
+fn a_protection_that_a_refusal_reveals_bars_all_that_its_resource_needs() {
+    let bench = Bench::new([
+        ours("db").needs(key("key")).takes_along(key("part")),
+        derived("part", "db").uses(key("pool")),
+        ours("key").needs(key("ring")),
+        ours("ring"),
+        ours("pool"),
+        ours("other"),
+    ]);
+    for (kind, is_barred) in [(ErrorKind::Protected, true), (ErrorKind::Denied, false)] {
+        let mut gate = bench.gate();
+        gate.failed(bench.decision.ix("db"), &Error::new(kind, "planted"));
+        for id in ["key", "ring", "pool", "part"] {
+            let clearance = bench.delete(&gate, id, 1);
+            assert_eq!(clearance == Clearance::AfterListing, is_barred, "{id}");
+        }
+        assert_eq!(
+            bench.delete(&gate, "other", 1),
+            Clearance::Until(bench.at(30))
+        );
+    }
+}
+
+#[test]
+fn the_next_listing_is_held_to_an_observed_protection_if_anything_depends_on_it() {
+    let bench = Bench::new([ours("db").needs(key("key")), ours("key"), ours("alone")]);
+    for (id, watched) in [("db", 1), ("alone", 0)] {
+        let mut gate = bench.gate();
+        let fresh = ours(id).obstructed(Error::new(ErrorKind::Protected, "planted"));
+        bench.read(&mut gate, fresh, 1);
+        assert_eq!(gate.into_contradictions().len(), watched, "{id}");
+    }
+}
+
+#[test]
+fn a_namesake_is_watched_and_nothing_takes_it_along() {
+    let bench = Bench::new([
+        ours("group").takes_along(key("vm")),
+        ours("vm").version("1"),
+    ]);
+    let mut gate = bench.gate();
+    assert_eq!(
+        bench.read(&mut gate, ours("vm").version("2"), 1),
+        News::Replaced
+    );
+    assert_eq!(bench.delete(&gate, "group", 1), Clearance::AfterListing);
+    assert_eq!(gate.into_contradictions().len(), 1);
+}
+
+#[test]
+fn a_stray_goes_only_on_fresh_facts_about_what_it_holds() {
+    let setting = Setting::with(Options {
+        remove_blockers: true,
+        ..Options::default()
+    });
+    let pipe = untagged("pipe").uses(key("subnet")).uses(key("vpc"));
+    let bench = Bench::within(
+        setting,
+        [
+            pipe,
+            ours("subnet").uses(key("net")),
+            ours("net"),
+            theirs("vpc"),
+        ],
+    );
+    let gate = bench.gate();
+    assert_eq!(
+        bench.delete(&gate, "pipe", 30),
+        bench.after_reading(&["pipe", "subnet"])
+    );
+    assert_eq!(
+        bench.delete(&gate, "subnet", 30),
+        bench.after_reading(&["subnet"])
+    );
+}
+
+#[test]
+fn a_new_need_is_news_only_of_what_stays_and_so_is_another_owner() {
+    let bench = Bench::new([kept("app"), ours("vm"), theirs("db"), ours("key")]);
+    let news = |fresh| bench.read(&mut bench.gate(), fresh, 1);
+    assert_eq!(news(kept("app").needs(key("key"))), News::Changed);
+    assert_eq!(news(ours("vm").needs(key("key"))), News::None);
+    assert_eq!(news(kept("app")), News::None);
+    assert_eq!(news(theirs("db").named("renamed")), News::None);
+    let both = untagged("db").tagged([OURS[0], THEIRS[0]]);
+    assert_eq!(news(both), News::Changed);
+    let another = untagged("db").tagged([("cluster/others", "owned")]);
+    assert_eq!(news(another), News::Changed);
+}
+
+#[test]
+fn the_provider_gets_the_newest_data_and_an_observation_without_evidence_extends_nothing() {
+    let bench = Bench::new([derived("a", "root"), derived("b", "root"), ours("root")]);
+    let mut gate = bench.gate();
+    bench.read(&mut gate, untagged("a").with_data("new"), 29);
+    let (newest, at) = gate.newest(bench.decision.ix("a"));
+    assert_eq!((newest.data.as_str(), at), (Some("new"), bench.at(0)));
+    assert_eq!(bench.delete(&gate, "b", 30), Clearance::AfterListing);
+}
+
+#[test]
+fn a_refused_delete_does_not_revive_what_has_gone() {
+    let bench = Bench::new([ours("a")]);
+    let mut gate = bench.gate();
+    gate.gone(bench.decision.ix("a"));
+    gate.not_going(bench.decision.ix("a"));
+    assert_eq!(bench.delete(&gate, "a", 1), Clearance::Gone);
+}

@@ -391,3 +391,100 @@ fn an_unchanged_proof_is_stored_once() {
     assert_eq!(setting.proofs.take_lines().len(), 1);
     assert_eq!(Proofs::default().take_lines(), []);
 }
+
+#[test]
+fn a_doubt_keeps_its_proof_and_ends_when_the_evidence_is_seen_to_be_gone() {
+    let mut setting = proven();
+    assert!(to_delete(&setting.decide([check()])).is_empty());
+    setting.proofs.observed_gone(&pool());
+    assert_eq!(to_delete(&setting.decide([check()])), ["check"]);
+}
+
+#[test]
+fn what_was_called_gone_and_is_listed_again_is_stored_again() {
+    let mut setting = proven_and_evidence_deleted();
+    setting.proofs.deleted(&check());
+    setting.decide([check()]);
+    assert_eq!(to_delete(&reloaded(setting).decide([check()])), ["check"]);
+}
+
+#[test]
+fn only_evidence_that_went_is_asked_about_when_it_is_listed_again() {
+    assert_eq!(proven().proofs.gone_evidence().count(), 0);
+    let setting = proven_and_evidence_deleted();
+    assert!(setting.proofs.gone_evidence().eq([&key("pool")]));
+}
+
+#[test]
+fn a_new_claim_on_gone_evidence_does_not_borrow_the_old_claims_evidence() {
+    let mut setting = proven();
+    setting.past.deleted.push(key("other"));
+    setting.decide([pool(), citing(check(), "other")]);
+    assert!(setting.proofs.gone_evidence().eq([&key("other")]));
+
+    let mut setting = proven_and_evidence_deleted();
+    setting.past.deleted.extend([key("pool"), key("other")]);
+    setting.decide([citing(check(), "other")]);
+    assert!(setting.proofs.gone_evidence().eq([&key("other")]));
+}
+
+#[test]
+fn the_claim_that_held_is_stored_first() {
+    let mut setting = Setting::default();
+    setting.proofs.begin_storing();
+    setting.decide([pool(), citing(citing(check(), "absent"), "pool")]);
+    let Some((_, ProofLine::Derived(stored))) = setting.proofs.take_lines().pop() else {
+        panic!("no proof was stored");
+    };
+    assert_eq!(stored.claims[0].evidence(), [key("pool")]);
+}
+
+#[test]
+fn stored_evidence_keeps_its_version_when_it_is_stored_again() {
+    let fate_with = |second: Resource| {
+        let lines = vec![
+            ProofLine::Evidence(pool().into()),
+            ProofLine::Derived(citing(check(), "pool").into()),
+            ProofLine::Evidence(second.into()),
+            ProofLine::EvidenceGone(key("pool")),
+        ];
+        to_delete(&loaded(lines, Options::default()).decide([check()])).len()
+    };
+    assert_eq!(fate_with(pool()), 1);
+    assert_eq!(fate_with(pool().version("2")), 0);
+}
+
+#[test]
+fn a_stored_proof_may_rest_on_evidence_that_was_itself_derived() {
+    let middle = || citing(untagged("middle").version("1"), "pool");
+    let lines = vec![
+        ProofLine::Evidence(pool().into()),
+        ProofLine::Derived(middle().into()),
+        ProofLine::Evidence(middle().into()),
+        ProofLine::Derived(citing(check(), "middle").into()),
+    ];
+    let mut setting = loaded(lines, Options::default());
+    setting.proofs.observed_gone(&pool());
+    setting.proofs.observed_gone(&middle());
+    assert_eq!(to_delete(&setting.decide([check()])), ["check"]);
+}
+
+#[test]
+fn beside_a_gap_a_proof_is_refuted_only_by_evidence_that_is_anothers() {
+    let is_named_later = |evidence: Resource| {
+        let mut setting = proven();
+        setting
+            .gaps
+            .push(Gap::new("other", Error::new(ErrorKind::Denied, "planted")));
+        setting.decide([evidence.version("1"), citing(check(), "pool")]);
+        setting.gaps.clear();
+        setting.proofs.observed_gone(&pool());
+        setting
+            .decide([check()])
+            .entry("check")
+            .disposition
+            .is_held()
+    };
+    assert!(is_named_later(untagged("pool")));
+    assert!(!is_named_later(theirs("pool")));
+}
