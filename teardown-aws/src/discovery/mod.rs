@@ -193,6 +193,12 @@ impl Inventory<'_> {
         };
         self.add_all(records);
         self.more_links = zones;
+        // The engine observes a resource whose sightings disagree, which would cost a call for each zone.
+        for zone in &mut self.more_links {
+            if let Some(listed) = self.found.get(&zone.resource.key) {
+                zone.resource.tags = listed.resource.tags.clone();
+            }
+        }
     }
 
     fn selected(&self) -> impl Iterator<Item = &Found> {

@@ -218,9 +218,14 @@ fn a_403_for_a_deleted_account_is_settled_by_a_listing() {
         Vec::from_iter(accounts.map(|it| &it["error"]["kind"])),
         ["denied"; 3]
     );
-    bed.server.faults(&denial("serviceAccounts.get"));
+    // After a delete that finds nothing, the engine asks for the account.
+    bed.server.faults(&json!([
+        {"action": "serviceAccounts.delete", "error": "NOT_FOUND", "status": 404, "times": 1},
+        denial("serviceAccounts.get")[0],
+    ]));
     bed.destroy(&[]).exits(0);
-    assert!(bed.server.total("faults") > 0);
+    let faults = bed.server.stats()["faults"].to_string();
+    assert!(faults.contains("serviceAccounts.get"), "{faults}");
     bed.assert_clean();
 }
 

@@ -175,9 +175,10 @@ fn a_namespace_is_left_for_what_helm_keeps_and_for_all_that_this_needs() {
         .says("would take along")
         .says("helm.sh/resource-policy=keep");
     assert_eq!(bed.get("namespace/helm")["status"]["phase"], "Active");
+    // What would only have gone with the namespace is a part of it, and what stays, stays whole.
     assert_eq!(
         bed.names("deployments,configmaps -n helm"),
-        ["deployment.apps/web", "configmap/web"]
+        ["deployment.apps/web", "configmap/other", "configmap/web"]
     );
     assert_eq!(bed.names("pods -n helm"), pod);
 }

@@ -1,6 +1,6 @@
 //! Phase 1: whose each resource is. Tags and names come first, and then evidence is followed from what they prove.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use super::{Decision, Disposition, Entry, Ground, Inputs, Links, Ownership, proofs::Check};
 use crate::{
@@ -34,8 +34,8 @@ struct Derivation<'a> {
     claims: Vec<OpenClaim<'a>>,
     /// For each resource that is not yet ours, the claims that cite it.
     waiting: FastMap<ResourceIx, Vec<usize>>,
-    /// For each [`Strength`], the claims whose evidence is all ours.
-    ready: [Vec<usize>; 3],
+    /// For each [`Strength`], the claims whose evidence is all ours. Shorter chains of evidence come first.
+    ready: [VecDeque<usize>; 3],
     citations: Vec<(ResourceIx, ResourceIx)>,
 }
 
@@ -222,13 +222,13 @@ impl<'a> Derivation<'a> {
             }
         }
         if claim.unproven == 0 {
-            self.ready[claim.strength as usize].push(position);
+            self.ready[claim.strength as usize].push_front(position);
         }
         self.claims.push(claim);
     }
 
     fn follow(&mut self) {
-        while let Some(position) = self.ready.iter_mut().find_map(Vec::pop) {
+        while let Some(position) = self.ready.iter_mut().find_map(VecDeque::pop_front) {
             let claim = &self.claims[position];
             let subject = claim.subject;
             let entry = &mut self.entries[subject];
@@ -254,7 +254,8 @@ impl<'a> Derivation<'a> {
     /// Tells the claims that cite `evidence` that it is ours. If it is in doubt, so are they.
     fn pass_on(&mut self, evidence: ResourceIx) {
         let entry = &self.entries[evidence];
-        for position in self.waiting.remove(&evidence).unwrap_or_default() {
+        let waiting = self.waiting.remove(&evidence).unwrap_or_default();
+        for position in waiting.into_iter().rev() {
             let claim = &mut self.claims[position];
             claim.owner = claim.owner.or(entry.ownership.owner);
             if matches!(entry.ground, Ground::Doubt(_)) && claim.strength != Strength::Doubtful {
@@ -264,7 +265,7 @@ impl<'a> Derivation<'a> {
             }
             claim.unproven -= 1;
             if claim.unproven == 0 {
-                self.ready[claim.strength as usize].push(position);
+                self.ready[claim.strength as usize].push_back(position);
             }
         }
     }
