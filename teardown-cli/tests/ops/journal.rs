@@ -229,6 +229,16 @@ fn a_stage_that_does_not_answer_is_excused_only_while_the_run_that_verified_it_i
     ]);
     let store = STORE.replace(r#"["python3", "-IS", "store.py"]"#, &run.to_string());
     let cloud = "stage = \"kubernetes\"\n[[step]]\nname = \"cloud\"\nrun = [\"rm\", \"ready\"]";
+    // Nothing has been deleted here that could have silenced the store.
+    let desk = Desk::with_config(&format!("{store}{cloud}")).stocked(&[red("a")]);
+    desk.destroy().exits(3).says("step cloud");
+    desk.shell("touch down ready");
+    desk.destroy().exits(5);
+
+    let cloud = cloud.replace(
+        "[[step]]",
+        "[[step]]\nname = \"api\"\nrun = [\"true\"]\n[[step]]",
+    );
     let desk = Desk::with_config(&format!("{store}{cloud}")).stocked(&[red("a")]);
     let verify_and_fail = || desk.destroy().exits(3).says("step cloud");
 
