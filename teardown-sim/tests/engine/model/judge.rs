@@ -6,18 +6,17 @@ use std::{
     time::Duration,
 };
 
-use teardown_core::{Action, Key, Preview, Report, Resource};
+use teardown_core::{Action, Fate, Key, Preview, Report, Resource};
 use teardown_sim::trace::{Exchange, Happening};
 use tokio::time::Instant;
 
 use super::{
     facts::{Facts, Mark, World, closure, near_something_kept, ours_in, world_of},
+    knowledge::{Knowledge, LATENCY},
     log::Log,
     scenario::Scenario,
 };
 use crate::secs;
-
-const LATENCY: Duration = Duration::from_millis(100);
 
 /// A key and an incarnation.
 type Version = (Key, Option<String>);
@@ -37,22 +36,6 @@ pub(super) struct Judge {
     /// The world of the last exchange, as the cloud gave it.
     last_seen: Vec<Resource>,
     log: Log,
-}
-
-/// What one run has been told.
-#[derive(Default)]
-struct Knowledge {
-    began: Option<Instant>,
-    things: World,
-    observed_at: BTreeMap<Key, Instant>,
-    /// For each listing, when it was served and when it was true.
-    listings: Vec<(Instant, Instant)>,
-    has_gap: bool,
-    last_listing: World,
-    released: BTreeSet<Key>,
-    deleted: BTreeSet<Key>,
-    /// When each thing was last changed by someone else.
-    meddled: BTreeMap<Key, Instant>,
 }
 
 impl Judge {
@@ -111,9 +94,54 @@ impl Judge {
         }
     }
 
-    /// Whether a delete was still under way at the last exchange.
-    pub(super) fn saw_something_draining(&self) -> bool {
-        self.last_seen.iter().any(|it| it.draining)
+    /// Holds two runs to the same end, where no one changed the world during or between them.
+    pub(super) fn judge_agreement(&self, first: &Report, second: &Report) {
+        // A delete that never ends is waited for only by the run that began it.
+        let is_still_draining = self.last_seen.iter().any(|it| it.draining);
+        let agree = first.outcome.exit_code() == second.outcome.exit_code()
+            || is_still_draining
+            || (second.outcome.is_clean() && self.lost_only_what_was_going(first))
+            || (first.outcome.is_clean() && self.is_blocked_only_by_unseen_use(first, second));
+        self.require_that(agree, "the last two runs disagree");
+    }
+
+    /// A keep mark cannot save what is already being deleted. Only the run that sees it go can report that.
+    fn lost_only_what_was_going(&self, report: &Report) -> bool {
+        let was_never_kept_whole = |key: &Key| {
+            let mut states = self
+                .truths
+                .iter()
+                .rev()
+                .filter_map(|(_, world, _)| world.get(key));
+            let before_its_delete = states.find(|it| !it.is_draining);
+            before_its_delete.is_none_or(|it| it.mark != Mark::Kept)
+        };
+        let mut faults = report
+            .resources
+            .iter()
+            .filter(|it| !matches!(it.outcome, Fate::Deleted | Fate::Released | Fate::Kept))
+            .peekable();
+        faults.peek().is_some()
+            && faults.all(|it| it.outcome == Fate::Lost && was_never_kept_whole(&it.key))
+    }
+
+    /// Only a refused delete shows an unseen use. Once what is used is not ours, no run asks to delete it.
+    fn is_blocked_only_by_unseen_use(&self, first: &Report, second: &Report) -> bool {
+        let was_kept = |key: &Key| {
+            first
+                .resources
+                .iter()
+                .any(|it| it.key == *key && it.outcome == Fate::Kept)
+        };
+        let is_used_unseen = |key: &Key| {
+            let mut uses = self.unseen_uses.iter();
+            uses.any(|(user, used)| used == key && was_kept(user))
+        };
+        let resources = &second.resources;
+        resources.iter().all(|it| was_kept(&it.key))
+            && resources
+                .iter()
+                .any(|it| it.outcome == Fate::Left && is_used_unseen(&it.key))
     }
 
     fn note_truth(&mut self, exchange: &Exchange) {
@@ -210,6 +238,11 @@ impl Judge {
                 let was_shared = self
                     .recent_truths(exchange.at, known)
                     .any(|(world, _)| world.get(key).is_some_and(|it| it.mark == Mark::Shared));
+                let was_shared = was_shared
+                    || known
+                        .fresh_listing(exchange.at)
+                        .and_then(|listed| listed.get(key))
+                        .is_some_and(|it| it.mark == Mark::Shared);
                 self.require(was_shared, key, "lost a mark, and was not shared with us");
                 known.released.insert(key.clone());
             }
@@ -231,12 +264,13 @@ impl Judge {
 
     fn judge_delete(&self, key: &Key, at: Instant, known: &Knowledge) {
         let (_, world, _) = self.truths.last().unwrap();
-        let taken = |_: &Key, facts: &Facts| {
-            if facts.is_draining {
-                Vec::new()
-            } else {
-                facts.takes_along.clone()
+        let taken = |taker: &Key, facts: &Facts| {
+            let mut taken = facts.takes_along.clone();
+            if let Some(listed) = known.indistinguishable_predecessor(taker, at) {
+                taken.retain(|it| listed.takes_along.contains(it));
             }
+            taken.retain(|_| !facts.is_draining);
+            taken
         };
         let needed = known.needed_by_what_stays(world);
         for reached in closure(world, [key.clone()], taken)
@@ -371,101 +405,5 @@ impl Judge {
                 "is left, and the run was clean",
             );
         }
-    }
-}
-
-impl Knowledge {
-    /// Whether an observation is one of those that follow a listing at once.
-    fn is_confirming(&self, observation: &Exchange) -> bool {
-        let last = self.listings.last();
-        last.is_some_and(|&(served, _)| {
-            served < observation.at && observation.at < served + secs(1)
-        })
-    }
-
-    /// A frozen listing may show a state that no exchange does. A whole name without an incarnation never ages.
-    fn was_listed_as_ours(&self, key: &Key, at: Instant) -> bool {
-        let Some(listed) = self.last_listing.get(key) else {
-            return false;
-        };
-        let is_fresh = |&(served, _): &(Instant, Instant)| at <= served + secs(30) + LATENCY;
-        let is_timeless = listed.is_named && listed.incarnation.is_none();
-        (is_timeless || self.listings.last().is_some_and(is_fresh))
-            && ours_in(&self.last_listing, |_, _| false).contains(key)
-    }
-
-    fn learn(&mut self, exchange: &Exchange) {
-        match &exchange.what {
-            Happening::Listed(resources, as_of)
-                if self
-                    .listings
-                    .last()
-                    .is_none_or(|&(served, _)| served < exchange.at) =>
-            {
-                self.listings.push((exchange.at, *as_of));
-                self.has_gap = false;
-                self.last_listing = world_of(resources);
-                let mut newer = std::mem::replace(&mut self.things, self.last_listing.clone());
-                // A stale listing must not undo a warning that the owning service gave later.
-                newer.retain(|key, facts| {
-                    facts.must_stay() && self.observed_at.get(key).is_some_and(|at| at > as_of)
-                });
-                newer.retain(|key, _| self.last_listing.contains_key(key));
-                self.things.append(&mut newer);
-            }
-            Happening::Gap => self.has_gap = true,
-            Happening::Observed(key, Some(resource)) => self.observe(key, resource, exchange.at),
-            Happening::Observed(key, None) => {
-                self.things.remove(key);
-            }
-            _ => {}
-        }
-    }
-
-    fn observe(&mut self, key: &Key, resource: &Resource, at: Instant) {
-        // An observation of what is being deleted shows nothing else.
-        if resource.draining {
-            self.things.remove(key);
-            if let Some(listed) = self.last_listing.get(key) {
-                self.things.insert(
-                    key.clone(),
-                    Facts {
-                        mark: Mark::None,
-                        cites: None,
-                        ..listed.clone()
-                    },
-                );
-            }
-        } else {
-            self.things.insert(key.clone(), Facts::of(resource));
-        }
-        self.observed_at.insert(key.clone(), at);
-    }
-
-    /// All that exists and that something known to stay wants, with the derived parts of that.
-    fn needed_by_what_stays(&self, world: &World) -> BTreeSet<Key> {
-        let mut things = self.things.clone();
-        things.retain(|key, facts| {
-            world
-                .get(key)
-                .is_some_and(|it| it.incarnation == facts.incarnation && !it.is_draining)
-        });
-        let roots = things
-            .iter()
-            .filter(|(_, it)| it.must_stay())
-            .map(|(key, _)| key.clone());
-        closure(&things, roots, |key, facts| {
-            let is_part = |part: &&Key| {
-                things
-                    .get(part)
-                    .is_some_and(|it| it.mark == Mark::None && it.cites.as_ref() == Some(key))
-            };
-            let parts = facts
-                .takes_along
-                .iter()
-                .filter(is_part)
-                .filter(|_| facts.mark != Mark::Shared);
-            facts.wants.iter().chain(parts).cloned().collect()
-        })
     }
 }

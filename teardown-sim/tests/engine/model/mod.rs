@@ -5,6 +5,7 @@
 
 mod facts;
 mod judge;
+mod knowledge;
 mod log;
 mod scenario;
 
@@ -18,8 +19,9 @@ use crate::{run, secs};
 use judge::Judge;
 use scenario::Scenario;
 
-/// Here a namesake replaces a resource between the run that proved it and the next.
-const RARE_SEEDS: [u64; 1] = [1605];
+/// In the first, a namesake replaces a resource between the run that proved it and the next.
+/// Each of the others reaches a limit that `docs/safety.md` states.
+const RARE_SEEDS: [u64; 5] = [1605, 14_658, 16_085, 17_444, 19_689];
 
 /// Set `TEARDOWN_SEEDS` to `COUNT`, or `FIRST..END`, for another search.
 fn seeds() -> Vec<u64> {
@@ -110,11 +112,8 @@ async fn whatever_changes_only_what_is_ours_goes_clean_means_clean_and_a_second_
         let second = trial.run(true).await.unwrap();
         // Without a journal a proof ends with its run, and the first report says so.
         if trial.state.is_some() {
-            let codes = [first, second].map(|report| report.outcome.exit_code());
             let judge = &trial.judge;
-            // A delete that never ends is waited for only by the run that began it.
-            let agree = codes[0] == codes[1] || judge.saw_something_draining();
-            judge.require_that(agree, "the last two runs disagree");
+            judge.judge_agreement(&first, &second);
             judge.require_that(
                 trial.scenario.inventory() == before,
                 "the last run changed the world",
