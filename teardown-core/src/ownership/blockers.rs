@@ -1,5 +1,8 @@
 //! Phase 4: names what is in our way, and lets stray plumbing go on request.
 
+#[cfg(test)]
+mod tests;
+
 use super::{
     Decision, Disposition, Entry, Inputs, LinkType,
     needs::Needs,

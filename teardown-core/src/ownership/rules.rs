@@ -1,5 +1,8 @@
 //! Judges one resource by itself: its tags, its name and the keep rules.
 
+#[cfg(test)]
+mod tests;
+
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     sync::Arc,

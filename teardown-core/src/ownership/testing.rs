@@ -181,3 +181,17 @@ pub(crate) fn to_delete(decision: &Decision) -> Vec<&str> {
         .filter(|it| it.disposition == super::Disposition::Delete);
     deleted.map(|it| it.resource.key.id()).collect()
 }
+
+pub(crate) fn deleted_of(resources: impl IntoIterator<Item = Resource>) -> Vec<String> {
+    to_delete(&Setting::default().decide(resources))
+        .into_iter()
+        .map(String::from)
+        .collect()
+}
+
+pub(crate) fn removing_blockers() -> Setting {
+    Setting::with(Options {
+        remove_blockers: true,
+        ..Options::default()
+    })
+}

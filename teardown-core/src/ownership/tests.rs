@@ -1,26 +1,10 @@
 use super::{Disposition, testing::*};
-use crate::model::{
-    Cause, Error, ErrorKind, Gap, Options, Owner, Relation, Removal, Resource, Selector, Verdict,
-};
+use crate::model::{Cause, Error, ErrorKind, Gap, Options, Owner, Relation, Resource, Selector};
 
 const NOTHING: [&str; 0] = [];
 
 fn error(kind: ErrorKind) -> Error {
     Error::new(kind, "planted")
-}
-
-fn deleted_of(resources: impl IntoIterator<Item = Resource>) -> Vec<String> {
-    to_delete(&Setting::default().decide(resources))
-        .into_iter()
-        .map(String::from)
-        .collect()
-}
-
-fn removing_blockers() -> Setting {
-    Setting::with(Options {
-        remove_blockers: true,
-        ..Options::default()
-    })
 }
 
 #[test]
@@ -386,90 +370,6 @@ fn a_shared_mark_stays_while_it_protects_anything() {
 }
 
 #[test]
-fn blockers_are_named_along_their_whole_chain() {
-    let decision = Setting::default().decide([
-        ours("network"),
-        untagged("pipe").uses(key("network")),
-        theirs("vm").uses(key("pipe")),
-        untagged("leaving").going().uses(key("network")),
-        untagged("unrelated"),
-    ]);
-    assert_eq!(
-        decision.entry("pipe").disposition,
-        Disposition::Blocker(Cause::NoProof(Removal::NotRequested))
-    );
-    assert_eq!(
-        decision.entry("vm").disposition,
-        Disposition::Blocker(Cause::Another)
-    );
-    assert_eq!(decision.entry("leaving").disposition, Disposition::Await);
-    assert!(decision.entry("pipe").is(Verdict::Stray));
-    assert_eq!(decision.entry("unrelated").disposition, Disposition::Ignore);
-}
-
-#[test]
-fn only_harmless_plumbing_that_frees_something_is_removed() {
-    let is_removed = |pipe: Resource, others: Vec<Resource>| {
-        let listing = [ours("network"), pipe.uses(key("network"))]
-            .into_iter()
-            .chain(others);
-        removing_blockers()
-            .decide(listing)
-            .entry("pipe")
-            .disposition
-            == Disposition::Delete
-    };
-    assert!(is_removed(untagged("pipe"), vec![]));
-    assert!(is_removed(
-        untagged("pipe"),
-        vec![untagged("pipe-2").uses(key("pipe"))]
-    ));
-    assert!(is_removed(
-        untagged("pipe").takes_along(key("a")),
-        vec![ours("a")]
-    ));
-    assert!(!is_removed(theirs("pipe"), vec![]));
-    assert!(!is_removed(untagged("pipe").going(), vec![]));
-    assert!(!is_removed(
-        untagged("pipe").obstructed(error(ErrorKind::Protected)),
-        vec![]
-    ));
-    assert!(!is_removed(
-        untagged("pipe").takes_along(key("a")),
-        vec![untagged("a")]
-    ));
-    assert!(!is_removed(
-        untagged("pipe"),
-        vec![untagged("disk").uses(key("network"))]
-    ));
-    assert!(!is_removed(
-        untagged("pipe"),
-        vec![untagged("vm").uses(key("pipe"))]
-    ));
-    assert!(!is_removed(
-        untagged("pipe"),
-        vec![theirs("vm").needs(key("pipe"))]
-    ));
-    assert!(!is_removed(
-        untagged("pipe"),
-        vec![
-            ours("other"),
-            untagged("vm").uses(key("other")).needs(key("pipe"))
-        ]
-    ));
-    assert_eq!(
-        to_delete(
-            &removing_blockers().decide([ours("network"), untagged("disk").uses(key("network"))])
-        ),
-        ["network"]
-    );
-    assert_eq!(
-        deleted_of([ours("network"), untagged("pipe").uses(key("network"))]),
-        ["network"]
-    );
-}
-
-#[test]
 fn a_remedy_frees_a_controlled_dependent_but_never_anothers() {
     let selector = || Selector::from(Owner::new("shop").tags([("app", "shop")]));
     let dependent = |id, tags: &[(&str, &str)]| {
@@ -500,4 +400,11 @@ fn a_remedy_frees_a_controlled_dependent_but_never_anothers() {
         to_delete(&Setting::selecting(selector(), allowing).decide(listing())),
         ["parent", "db", "disk"]
     );
+}
+
+#[test]
+fn what_is_shared_is_no_evidence_though_something_of_ours_controls_it() {
+    let controlled = shared("zone").controlled_by(key("parent"), "free");
+    let decision = Setting::default().decide([controlled, derived("record", "zone")]);
+    assert_eq!(to_delete(&decision), NOTHING);
 }

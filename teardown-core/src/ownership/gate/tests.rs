@@ -4,7 +4,7 @@ use tokio::time::Instant;
 
 use super::{Change, Clearance, FRESH_FOR, Gate, News};
 use crate::{
-    model::{Error, ErrorKind, Options, Resource},
+    model::{Error, ErrorKind, Options, Owner, Resource, Selector},
     ownership::{Decision, testing::*},
 };
 
@@ -467,4 +467,15 @@ fn a_refused_delete_does_not_revive_what_has_gone() {
     gate.gone(bench.decision.ix("a"));
     gate.not_going(bench.decision.ix("a"));
     assert_eq!(bench.delete(&gate, "a", 1), Clearance::Gone);
+}
+
+#[test]
+fn passing_from_one_selected_owner_to_another_is_news() {
+    let owners = [Owner::new("us").tags(OURS), Owner::new("them").tags(THEIRS)];
+    let setting = Setting::selecting(Selector::new(owners), Options::default());
+    let role = || untagged("us-role").named_after("us", "-role");
+    let bench = Bench::within(setting, [ours("vm"), role()]);
+    let news = |fresh| bench.read(&mut bench.gate(), fresh, 1);
+    assert_eq!(news(theirs("vm")), News::Changed);
+    assert_eq!(news(role().tagged(OURS)), News::None);
 }

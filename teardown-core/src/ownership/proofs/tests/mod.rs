@@ -1,3 +1,5 @@
+mod stored;
+
 use std::sync::Arc;
 
 use super::{Proofs, Unlisted};
@@ -357,55 +359,11 @@ fn evidence_of_a_skipped_kind_proves_nothing_and_its_proof_is_kept_for_later() {
 
 /// Version 0.1 stored every claim and all that they cite, whether they held or not.
 #[test]
-fn of_an_old_files_claims_only_one_that_could_have_held_counts() {
-    let fate_with = |evidence: Vec<Resource>, gone: &str| {
-        let resource = citing(citing(check(), "first"), "second");
-        let lines = evidence
-            .iter()
-            .map(|it| ProofLine::Evidence(it.clone().into()))
-            .chain([ProofLine::Derived(resource.into())]);
-        let mut setting = loaded(lines.collect(), Options::default());
-        setting.proofs.observed_gone(&untagged(gone));
-        to_delete(&setting.decide([check()])).len()
-    };
-    assert_eq!(
-        fate_with(vec![theirs("first"), ours("second")], "second"),
-        1
-    );
-    assert_eq!(fate_with(vec![theirs("first"), ours("second")], "first"), 0);
-    assert_eq!(
-        fate_with(vec![untagged("first"), ours("second")], "first"),
-        0
-    );
-    assert_eq!(fate_with(vec![theirs("first")], "first"), 0);
-    assert_eq!(fate_with(vec![], "first"), 0);
-}
-
-#[test]
-fn an_unchanged_proof_is_stored_once() {
-    let mut setting = proven();
-    assert_eq!(setting.proofs.take_lines().len(), 2);
-    setting.decide([pool(), citing(check(), "pool")]);
-    assert_eq!(setting.proofs.take_lines(), []);
-    setting.decide([pool(), citing(check().version("2"), "pool")]);
-    assert_eq!(setting.proofs.take_lines().len(), 1);
-    assert_eq!(Proofs::default().take_lines(), []);
-}
-
-#[test]
 fn a_doubt_keeps_its_proof_and_ends_when_the_evidence_is_seen_to_be_gone() {
     let mut setting = proven();
     assert!(to_delete(&setting.decide([check()])).is_empty());
     setting.proofs.observed_gone(&pool());
     assert_eq!(to_delete(&setting.decide([check()])), ["check"]);
-}
-
-#[test]
-fn what_was_called_gone_and_is_listed_again_is_stored_again() {
-    let mut setting = proven_and_evidence_deleted();
-    setting.proofs.deleted(&check());
-    setting.decide([check()]);
-    assert_eq!(to_delete(&reloaded(setting).decide([check()])), ["check"]);
 }
 
 #[test]
@@ -429,47 +387,6 @@ fn a_new_claim_on_gone_evidence_does_not_borrow_the_old_claims_evidence() {
 }
 
 #[test]
-fn the_claim_that_held_is_stored_first() {
-    let mut setting = Setting::default();
-    setting.proofs.begin_storing();
-    setting.decide([pool(), citing(citing(check(), "absent"), "pool")]);
-    let Some((_, ProofLine::Derived(stored))) = setting.proofs.take_lines().pop() else {
-        panic!("no proof was stored");
-    };
-    assert_eq!(stored.claims[0].evidence(), [key("pool")]);
-}
-
-#[test]
-fn stored_evidence_keeps_its_version_when_it_is_stored_again() {
-    let fate_with = |second: Resource| {
-        let lines = vec![
-            ProofLine::Evidence(pool().into()),
-            ProofLine::Derived(citing(check(), "pool").into()),
-            ProofLine::Evidence(second.into()),
-            ProofLine::EvidenceGone(key("pool")),
-        ];
-        to_delete(&loaded(lines, Options::default()).decide([check()])).len()
-    };
-    assert_eq!(fate_with(pool()), 1);
-    assert_eq!(fate_with(pool().version("2")), 0);
-}
-
-#[test]
-fn a_stored_proof_may_rest_on_evidence_that_was_itself_derived() {
-    let middle = || citing(untagged("middle").version("1"), "pool");
-    let lines = vec![
-        ProofLine::Evidence(pool().into()),
-        ProofLine::Derived(middle().into()),
-        ProofLine::Evidence(middle().into()),
-        ProofLine::Derived(citing(check(), "middle").into()),
-    ];
-    let mut setting = loaded(lines, Options::default());
-    setting.proofs.observed_gone(&pool());
-    setting.proofs.observed_gone(&middle());
-    assert_eq!(to_delete(&setting.decide([check()])), ["check"]);
-}
-
-#[test]
 fn beside_a_gap_a_proof_is_refuted_only_by_evidence_that_is_anothers() {
     let is_named_later = |evidence: Resource| {
         let mut setting = proven();
@@ -487,4 +404,37 @@ fn beside_a_gap_a_proof_is_refuted_only_by_evidence_that_is_anothers() {
     };
     assert!(is_named_later(untagged("pool")));
     assert!(!is_named_later(theirs("pool")));
+}
+
+#[test]
+fn an_entry_in_something_shared_leaves_no_proof() {
+    let entry = || check().entry_in_shared(key("zone"), "it is ours");
+    let mut setting = Setting::default();
+    assert_eq!(
+        to_delete(&setting.decide([shared("zone"), entry()])),
+        ["check"]
+    );
+    assert!(to_delete(&setting.decide([untagged("zone"), entry()])).is_empty());
+}
+
+#[test]
+fn a_proof_that_was_void_after_its_evidence_went_stays_void() {
+    let mut setting = proven_and_evidence_deleted();
+    setting.decide([theirs("other"), citing(check(), "other")]);
+    assert!(to_delete(&setting.decide([check()])).is_empty());
+}
+
+#[test]
+fn a_proof_ends_once_its_resource_is_anothers_though_its_evidence_is_skipped() {
+    let lines = vec![
+        ProofLine::Evidence(ours("pipe").into()),
+        ProofLine::Derived(citing(check(), "pipe").into()),
+    ];
+    let options = Options {
+        skipped_kinds: vec!["plumbing".into()],
+        ..Options::default()
+    };
+    let mut setting = loaded(lines, options);
+    setting.decide([check().tagged(THEIRS)]);
+    assert!(setting.proofs.owners().is_empty());
 }
