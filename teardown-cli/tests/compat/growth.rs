@@ -202,6 +202,15 @@ impl<'a> Comparison<'a> {
             }
         }
         if self.role.is_input() {
+            // Without a schema, any item or value was valid. A closed map had no values to narrow.
+            let was_open = |name| name == ITEMS || !was.limits.contains_key("additionalProperties");
+            for name in [ITEMS, VALUES] {
+                if let (None, Some(new)) = (was.children.get(name), now.children.get(name))
+                    && was_open(name)
+                {
+                    breaks.extend(self.schemas(&format!("{path}/{name}"), &[], new));
+                }
+            }
             for name in now.required.difference(&was.required) {
                 breaks.push(format!("{path}/{name}: is now required"));
             }

@@ -120,6 +120,7 @@ fn types_stay() {
             verdicts(json!({ keyword: text() }), json!({ keyword: number() })),
             BOTH
         );
+        assert_eq!(verdicts(json!({}), json!({ keyword: text() })), INPUT);
     }
 }
 

@@ -22,3 +22,22 @@ impl StateDir {
             })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::ProofLine;
+
+    /// Never edit this: a new kind of line gets a new sample beside it.
+    const SAMPLE: &str = include_str!("samples/proofs-v1.jsonl");
+
+    #[test]
+    fn every_kind_of_line_is_read_whole_and_written_as_in_the_sample() {
+        for text in SAMPLE.lines().skip(1) {
+            let stored: Value = serde_json::from_str(text).unwrap();
+            let line: ProofLine = serde_json::from_str(text).unwrap();
+            assert_eq!(serde_json::to_value(line).unwrap(), stored);
+        }
+    }
+}
