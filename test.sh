@@ -16,19 +16,39 @@ quick() { cargo test --locked --no-fail-fast "${without_sdks[@]/#/--package=}" "
 # Naming packages would change the SDKs' features, and build them again. Leaving some out does not.
 with_sdks() { cargo "$1" --locked --workspace "${without_sdks[@]/#/--exclude=}" "${@:2}"; }
 
+# The names of the integration tests of the packages that need the SDKs, one to a line.
+suites() {
+  cargo metadata --locked --no-deps --format-version 1 | "$TEARDOWN_CACHE/venv/bin/python" .ci/suites.py "${without_sdks[@]}"
+}
+
+# The AWS suite is as long as all the others, and each leaves the processor idle while it waits for servers.
+providers() {
+  local log others status=0
+  others=$(suites | grep -vx aws | sed 's/^/--test=/') || return
+  log=$(mktemp)
+  with_sdks test --test=aws >"$log" 2>&1 &
+  local aws=$!
+  # shellcheck disable=SC2086
+  with_sdks test --no-fail-fast --lib --bins $others || status=$?
+  with_sdks test --no-fail-fast --doc || status=$?
+  test_bed || status=$?
+  wait $aws || status=$?
+  cat "$log"
+  rm "$log"
+  return $status
+}
+
 test_bed() { (cd testbed && "$TEARDOWN_CACHE/venv/bin/python" -m unittest discover -s strict_gcp/tests -t .); }
 
 everything() {
   trap print_timings EXIT
   # Installing mostly waits for the network, so it runs beside the first build.
   testbed/install &
-  local installer=$! status=0
+  local installer=$!
   part "Core, the simulator and plugins" quick
   part "Installing the test bed" wait $installer
   part "Building the providers and the command" with_sdks build --all-targets
-  part "The providers and the command" with_sdks test --no-fail-fast || status=$?
-  part "The test bed's own tests" test_bed || status=$?
-  return $status
+  part "The providers, the command and the test bed" providers
 }
 
 case ${1-} in
