@@ -30,6 +30,10 @@ struct Looped {
 /// Returns each derived resource that cannot go first, with the node before which it would have.
 pub(super) fn resolve(graph: &mut Graph) -> Vec<(ResourceIx, NodeIx)> {
     let mut looped = find(graph, beyond_a_sort(graph));
+    // These give way in any case, and must not cost a cascade its order first.
+    let mut late = drop_edges(graph, &mut looped, |graph, edge| {
+        edge.kind == EdgeKind::Evidence && is_contradicted(graph, edge, EdgeKind::DetachableUse)
+    });
     give_way(graph, &mut looped, EdgeKind::Inherited);
     if looped
         .iter()
@@ -38,7 +42,7 @@ pub(super) fn resolve(graph: &mut Graph) -> Vec<(ResourceIx, NodeIx)> {
         detach(graph, &looped);
         looped = find(graph, beyond_a_sort(graph));
     }
-    let late = give_way(graph, &mut looped, EdgeKind::Evidence);
+    late.extend(give_way(graph, &mut looped, EdgeKind::Evidence));
     give_way(graph, &mut looped, EdgeKind::Cascade);
     give_way(graph, &mut looped, EdgeKind::Ordering);
     hold_members(graph, &looped);
@@ -47,28 +51,47 @@ pub(super) fn resolve(graph: &mut Graph) -> Vec<(ResourceIx, NodeIx)> {
         .collect()
 }
 
+/// Breaks the cycles that only edges of the `weakest` kind have closed.
+pub(super) fn drop_looped(graph: &mut Graph, weakest: EdgeKind) {
+    let mut looped = find(graph, beyond_a_sort(graph));
+    give_way(graph, &mut looped, weakest);
+}
+
 /// Drops the `weakest` edges that stronger ones contradict, and then any that are still on a cycle. Returns them.
 fn give_way(graph: &mut Graph, looped: &mut Vec<Looped>, weakest: EdgeKind) -> Vec<Looped> {
-    let mut all = Vec::new();
-    for only_contradicted in [true, false] {
-        let is_contradicted =
-            |edge: &Looped| graph.has_path(edge.then, edge.first, weakest, SEARCH_BUDGET);
-        let gives_way =
-            |edge: &&Looped| edge.kind == weakest && (!only_contradicted || is_contradicted(edge));
-        let dropped: Vec<Looped> = looped.iter().filter(gives_way).copied().collect();
-        for edge in &dropped {
-            graph.tasks[edge.id] = EdgeKind::Dropped;
-        }
-        if !dropped.is_empty() {
-            let suspects = looped
-                .iter()
-                .map(|edge| edge.id)
-                .filter(|&id| is_live(graph, id));
-            *looped = find(graph, suspects.collect());
-        }
-        all.extend(dropped);
+    let mut dropped = drop_edges(graph, looped, |graph, edge| {
+        edge.kind == weakest && is_contradicted(graph, edge, weakest)
+    });
+    dropped.extend(drop_edges(graph, looped, |_, edge| edge.kind == weakest));
+    dropped
+}
+
+fn is_contradicted(graph: &Graph, edge: &Looped, above: EdgeKind) -> bool {
+    graph.has_path(edge.then, edge.first, above, SEARCH_BUDGET)
+}
+
+/// Drops and returns the edges that `gives_way` picks, and finds which others are still on a cycle.
+fn drop_edges(
+    graph: &mut Graph,
+    looped: &mut Vec<Looped>,
+    gives_way: impl Fn(&Graph, &Looped) -> bool,
+) -> Vec<Looped> {
+    let dropped: Vec<Looped> = looped
+        .iter()
+        .filter(|edge| gives_way(graph, edge))
+        .copied()
+        .collect();
+    for edge in &dropped {
+        graph.tasks[edge.id] = EdgeKind::Dropped;
     }
-    all
+    if !dropped.is_empty() {
+        let suspects = looped
+            .iter()
+            .map(|edge| edge.id)
+            .filter(|&id| is_live(graph, id));
+        *looped = find(graph, suspects.collect());
+    }
+    dropped
 }
 
 /// Whether an edge stands, and comes from a task that would run.

@@ -67,6 +67,8 @@ pub(crate) enum Task {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum EdgeKind {
     Dropped,
+    /// What evidence waits for, before the adoption of what it proves.
+    Adoption,
     /// What a resource waits for, before whatever takes that resource along.
     Inherited,
     /// A derived resource before its evidence.

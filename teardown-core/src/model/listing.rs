@@ -3,7 +3,7 @@
 use std::{collections::hash_map::Entry, sync::Arc};
 
 use super::{Error, Gap, Key, Resource, ResourceIx};
-use crate::util::FastMap;
+use crate::util::{FastMap, FastSet};
 
 /// Where a sighting comes from, which decides what it may overrule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,8 @@ pub(crate) struct Listing {
     pub(crate) index: FastMap<Key, ResourceIx>,
     /// What was listed twice with different tags or as different versions, and so has to be observed.
     pub(crate) conflicts: Vec<Key>,
+    /// What had to be observed, and could not be. It proves nothing about others.
+    pub(crate) unconfirmed: FastSet<Key>,
     pub(crate) gaps: Vec<Gap>,
     pub(crate) notes: Vec<String>,
 }

@@ -68,6 +68,8 @@ pub(crate) struct Entry {
     pub(crate) resource: Arc<Resource>,
     pub(crate) ownership: Ownership,
     pub(crate) ground: Ground,
+    /// Its claim, or one further down its chain of evidence, holds only while it is listed.
+    pub(crate) rests_on_a_passing_claim: bool,
     pub(crate) disposition: Disposition,
     /// The resource for whose sake it stays.
     pub(crate) held_by: Option<(ResourceIx, Relation)>,
@@ -98,6 +100,18 @@ impl Entry {
     pub(crate) fn is_ours_only_while_listed(&self) -> bool {
         self.ground == Ground::Proof { while_listed: true }
             || self.claim().is_some_and(Claim::holds_only_while_listed)
+    }
+
+    /// The claim that an observation has to repeat, to show that it is still ours.
+    pub(crate) fn claim_to_repeat(&self) -> Option<&Claim> {
+        match self.ground {
+            _ if !self.is(Verdict::Derived) => None,
+            Ground::Itself => {
+                let mut claims = self.resource.claims.iter();
+                claims.find(|claim| matches!(claim, Claim::PartOfNamed { .. }))
+            }
+            _ => self.claim(),
+        }
     }
 
     /// The listed claim that makes it ours.

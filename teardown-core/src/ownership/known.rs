@@ -21,8 +21,8 @@ pub(crate) trait Past {
     /// What this very resource was judged to be, if a delete of it may be under way.
     fn deleting(&self, resource: &Resource) -> Option<(Verdict, OwnerIx)>;
 
-    /// Whether this resource was shared with us until we removed our mark.
-    fn released(&self, key: &Key) -> bool;
+    /// Whether this very resource was shared with us until we removed our mark.
+    fn released(&self, resource: &Resource) -> bool;
 
     /// The refusal that showed this very resource to be protected, even if it is to be tried again.
     fn last_failure(&self, resource: &Resource) -> Option<&Error>;

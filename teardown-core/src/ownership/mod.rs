@@ -41,6 +41,7 @@ mod needs;
 mod own;
 mod proofs;
 mod protect;
+mod retried;
 mod rules;
 mod shared_marks;
 #[cfg(test)]

@@ -98,8 +98,8 @@ fn wanted_by(
     wanted
 }
 
-/// Nothing is derived from what is kept or foreign, so there the part's own word counts.
+/// Nothing is derived from what is kept or foreign, or has our tag, so there the part's own word counts.
 pub(super) fn is_part_of(taken: &Entry, taker: &Entry) -> bool {
     let cites_it = || taken.resource.cited().any(|key| *key == taker.resource.key);
-    taken.is(Verdict::Derived) || (taken.ownership.verdict.is_none() && cites_it())
+    taken.is(Verdict::Derived) || (!taken.ownership.protects() && cites_it())
 }

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use super::{Decision, Disposition, Entry, Ground, Inputs, Links, Ownership, proofs::Check};
 use crate::{
-    model::{Claim, Doubt, Listing, OwnerIx, Resource, ResourceIx, Verdict},
+    model::{Claim, Doubt, Key, Listing, OwnerIx, Resource, ResourceIx, Verdict},
     util::FastMap,
 };
 
@@ -25,6 +25,15 @@ struct OpenClaim<'a> {
     reason: &'a str,
     ground: Ground,
     strength: Strength,
+}
+
+impl OpenClaim<'_> {
+    fn doubt(&mut self, evidence: &Key) {
+        if self.strength != Strength::Doubtful {
+            self.ground = Ground::Doubt(Doubt::EvidenceUnconfirmed(evidence.clone()).into());
+            self.strength = Strength::Doubtful;
+        }
+    }
 }
 
 struct Derivation<'a> {
@@ -76,13 +85,14 @@ pub(super) fn judge(listing: Listing, inputs: &Inputs<'_>) -> Decision {
 
 fn judge_by_itself(resource: &Arc<Resource>, inputs: &Inputs<'_>) -> Entry {
     let mut ownership = inputs.rules.ownership(resource);
-    if ownership.verdict.is_none() && inputs.known.past.released(&resource.key) {
+    if ownership.verdict.is_none() && inputs.known.past.released(resource) {
         ownership.overrule(Verdict::Foreign, "it was only shared with us");
     }
     Entry {
         resource: resource.clone(),
         ownership,
         ground: Ground::Itself,
+        rests_on_a_passing_claim: false,
         disposition: Disposition::Ignore,
         held_by: None,
         is_blocker: false,
@@ -210,6 +220,9 @@ impl<'a> Derivation<'a> {
     }
 
     fn open(&mut self, mut claim: OpenClaim<'a>) {
+        if let Some(evidence) = self.unconfirmed_evidence(&claim) {
+            claim.doubt(evidence);
+        }
         let position = self.claims.len();
         for &ix in &claim.cited {
             let evidence = &self.entries[ix];
@@ -227,6 +240,17 @@ impl<'a> Derivation<'a> {
         self.claims.push(claim);
     }
 
+    fn unconfirmed_evidence(&self, claim: &OpenClaim<'_>) -> Option<&'a Key> {
+        let Listing {
+            resources,
+            unconfirmed,
+            ..
+        } = self.listing;
+        let listed = claim.cited.iter().map(|&ix| &resources[ix].key);
+        let mut evidence = listed.chain(resources[claim.subject].cited());
+        evidence.find(|key| unconfirmed.contains(*key))
+    }
+
     fn follow(&mut self) {
         while let Some(position) = self.ready.iter_mut().find_map(VecDeque::pop_front) {
             let claim = &self.claims[position];
@@ -237,6 +261,7 @@ impl<'a> Derivation<'a> {
             }
             entry.ownership.owner = claim.owner;
             entry.ground = claim.ground.clone();
+            entry.rests_on_a_passing_claim = claim.strength == Strength::WhileListed;
             // A kept resource learns whose it is, but proves nothing about others.
             if entry.is(Verdict::Kept) {
                 continue;
@@ -251,17 +276,17 @@ impl<'a> Derivation<'a> {
         }
     }
 
-    /// Tells the claims that cite `evidence` that it is ours. If it is in doubt, so are they.
+    /// Tells the claims that cite `evidence` that it is ours. They are no stronger than it is.
     fn pass_on(&mut self, evidence: ResourceIx) {
         let entry = &self.entries[evidence];
         let waiting = self.waiting.remove(&evidence).unwrap_or_default();
         for position in waiting.into_iter().rev() {
             let claim = &mut self.claims[position];
             claim.owner = claim.owner.or(entry.ownership.owner);
-            if matches!(entry.ground, Ground::Doubt(_)) && claim.strength != Strength::Doubtful {
-                claim.ground =
-                    Ground::Doubt(Doubt::EvidenceUnconfirmed(entry.resource.key.clone()).into());
-                claim.strength = Strength::Doubtful;
+            if matches!(entry.ground, Ground::Doubt(_)) {
+                claim.doubt(&entry.resource.key);
+            } else if entry.rests_on_a_passing_claim {
+                claim.strength = claim.strength.max(Strength::WhileListed);
             }
             claim.unproven -= 1;
             if claim.unproven == 0 {

@@ -3,11 +3,10 @@
 #[cfg(test)]
 mod tests;
 
-use std::collections::VecDeque;
-
 use super::{
-    Decision, Disposition, Entry, Ground, Inputs, LinkType,
-    needs::{NeededBy, Needs, is_part_of, mark_needed},
+    Decision, Disposition, Entry, Ground, Inputs,
+    needs::{NeededBy, Needs, mark_needed},
+    retried,
 };
 use crate::{
     model::{Cause, ErrorKind, Gap, LinkKind, Relation, ResourceIx, Verdict},
@@ -35,7 +34,7 @@ pub(super) fn choose(decision: &mut Decision, inputs: &Inputs<'_>) -> Needs {
     whole.retain(|&ix| stays_whole(&decision.entries[ix], &causes[&ix], inputs));
     whole.sort_unstable();
     mark_needed(decision, &mut needs, whole.into(), NeededBy::Held);
-    hold_needs_of_retried(decision, &mut needs, inputs);
+    retried::hold_needs(decision, &mut needs, inputs);
 
     for ix in ResourceIx::all(decision.entries.len()) {
         let entry = &decision.entries[ix];
@@ -67,55 +66,6 @@ fn best_cause(own: Option<Cause>, gap: Option<Cause>) -> Option<Cause> {
         Some(Cause::GaveUp(_)) => own,
         _ => gap.or(own),
     }
-}
-
-/// A run that waits asks again whether something is protected. Until it has gone, what it and its parts need stays.
-fn hold_needs_of_retried(decision: &mut Decision, needs: &mut Needs, inputs: &Inputs<'_>) {
-    if !inputs.options.wait_for_blockers {
-        return;
-    }
-    let mut roots = VecDeque::new();
-    for retried in
-        decision.those(|entry| entry.is_ours() && was_refused_as_protected(entry, inputs))
-    {
-        let links = &decision.links;
-        let mut whole = vec![retried];
-        let mut next = 0;
-        while let Some(&taker) = whole.get(next) {
-            for part in links
-                .from(taker, LinkType::TakesAlong)
-                .iter()
-                .map(|it| it.other)
-            {
-                let goes_first = links.has(part, LinkType::GoesBefore, taker)
-                    || links.has(part, LinkType::Uses, taker);
-                if goes_first && is_part_of(&decision.entries[part], &decision.entries[taker]) {
-                    decision.entries[part].held_by = Some((taker, Relation::GoesWith));
-                    roots.push_back(part);
-                } else if !whole.contains(&part) {
-                    whole.push(part);
-                }
-            }
-            next += 1;
-        }
-        for &member in &whole {
-            for edge in links
-                .from(member, LinkType::Needs)
-                .iter()
-                .chain(links.from(member, LinkType::Uses))
-            {
-                let entry = &mut decision.entries[edge.other];
-                if needs[edge.other].is_none()
-                    && !whole.contains(&edge.other)
-                    && !entry.is(Verdict::Shared)
-                {
-                    entry.held_by = Some((retried, Relation::NeededBy));
-                    roots.push_back(edge.other);
-                }
-            }
-        }
-    }
-    mark_needed(decision, needs, roots, NeededBy::Held);
 }
 
 /// Why resources of ours are held for their own sake, where nothing else needs them.
@@ -175,7 +125,7 @@ pub(super) fn unseen_cascade(
     })
 }
 
-fn was_refused_as_protected(entry: &Entry, inputs: &Inputs<'_>) -> bool {
+pub(super) fn was_refused_as_protected(entry: &Entry, inputs: &Inputs<'_>) -> bool {
     let refusal = inputs.known.past.last_failure(&entry.resource);
     refusal.is_some_and(|error| error.kind() == ErrorKind::Protected)
 }

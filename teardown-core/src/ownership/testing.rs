@@ -101,8 +101,8 @@ impl Past for Earlier {
             .then_some((Verdict::Owned, OwnerIx::new(0)))
     }
 
-    fn released(&self, key: &Key) -> bool {
-        self.released.contains(key)
+    fn released(&self, resource: &Resource) -> bool {
+        self.released.contains(&resource.key)
     }
 
     fn last_failure(&self, resource: &Resource) -> Option<&Error> {

@@ -26,7 +26,8 @@ pub(super) struct History {
     records: Vec<Box<Record>>,
     index: FastMap<Key, u32>,
     passes: u32,
-    released: FastSet<Key>,
+    /// What has lost our shared mark, with its incarnation.
+    released: FastMap<Key, Option<String>>,
     /// The keys of what this run deleted, and someone else has had since.
     taken_over: FastSet<Key>,
     /// For each resource that has failed while the run waits for blockers, its last pause and when that ends.
@@ -71,7 +72,9 @@ impl History {
         self.notes.extend(notes);
         for record in records {
             if record.reported.verdict == Verdict::Shared && record.reported.attempts > 0 {
-                self.released.insert(record.reported.key.clone());
+                let incarnation = record.reported.incarnation.as_deref().map(String::from);
+                self.released
+                    .insert(record.reported.key.clone(), incarnation);
             }
             if record.has_given_up && rules.options().wait_for_blockers {
                 self.pause_before_retrying(&record.reported.key);
@@ -165,15 +168,20 @@ impl History {
         listing.resources.iter().filter(is_done)
     }
 
-    /// Once someone else has the name of what we deleted, to cite that name proves nothing.
     pub(super) fn note_namesakes(&mut self, decision: &Decision) {
         for entry in decision.entries.iter().filter(|it| !it.is_ours()) {
-            let resource = &entry.resource;
-            if self.deleted(&resource.key).is_some()
-                && (entry.ownership.protects() || self.about(resource).is_none())
-            {
-                self.taken_over.insert(resource.key.clone());
-            }
+            self.note_namesake(&entry.resource, entry.ownership.protects());
+        }
+    }
+
+    /// Takes in a resource that is not ours. Once such a one has the name of what we deleted, to cite that name proves nothing.
+    pub(super) fn note_namesake(&mut self, resource: &Resource, has_to_stay: bool) {
+        if self.deleted(&resource.key).is_none() {
+            return;
+        }
+        let may_be_another = resource.incarnation.is_none() && !resource.draining;
+        if has_to_stay || may_be_another || self.about(resource).is_none() {
+            self.taken_over.insert(resource.key.clone());
         }
     }
 
@@ -296,8 +304,11 @@ impl Past for History {
         matches!(verdict, Verdict::Owned | Verdict::Derived).then_some((verdict, record.owner?))
     }
 
-    fn released(&self, key: &Key) -> bool {
-        self.released.contains(key)
+    fn released(&self, resource: &Resource) -> bool {
+        match (self.released.get(&resource.key), &resource.incarnation) {
+            (Some(Some(released)), Some(seen)) => released == seen,
+            (released, _) => released.is_some(),
+        }
     }
 
     fn last_failure(&self, resource: &Resource) -> Option<&Error> {

@@ -1,6 +1,9 @@
 //! Listings lag both ways, so the owning service is asked about whatever a listing contradicts or omits.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use super::{ProviderRun, jobs::observe_all};
 use crate::{
@@ -33,6 +36,8 @@ impl Watchlist {
 /// Why a resource is observed. Of several reasons, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Reason {
+    /// This run deleted it, it is not listed, and something without a proof cites its key.
+    Cited,
     /// A proof cites it, and it is not listed.
     Evidence,
     /// It is listed twice and differently, or though it was deleted or released.
@@ -155,6 +160,9 @@ impl ProviderRun {
                 }
             }
         }
+        for key in self.deleted_and_cited_anew(listing) {
+            ask(&Arc::new(Resource::new(key.clone())), Reason::Cited);
+        }
         for known in self.watchlist.readings.values() {
             if listing
                 .get(&known.key)
@@ -166,6 +174,43 @@ impl ProviderRun {
         questions
     }
 
+    /// Someone else may have taken such a key, and a listing need not show what is theirs.
+    fn deleted_and_cited_anew<'l>(&self, listing: &'l Listing) -> BTreeSet<&'l Key> {
+        let mut keys = BTreeSet::new();
+        for resource in &listing.resources {
+            let is_in_question = |key: &&Key| {
+                self.history.deleted(key).is_some()
+                    && listing.find(key).is_none()
+                    && !self.proofs.knows_that_it_cites(resource, key)
+                    && !self.rules.ownership(resource).is_ours()
+            };
+            keys.extend(resource.cited().filter(is_in_question));
+        }
+        keys
+    }
+
+    fn settle_cited(&mut self, key: Key, observation: Result<Observation>, listing: &mut Listing) {
+        match observation {
+            Ok(Observation::Present(fresh)) if self.rules.ownership(&fresh).is_ours() => {
+                listing.merge(Arc::new(*fresh), Source::Observed);
+            }
+            Ok(Observation::Present(fresh)) => {
+                self.history
+                    .note_namesake(&fresh, self.rules.ownership(&fresh).protects());
+            }
+            Ok(_) => {}
+            // A provider may need more than a key to observe. Its listing is then all that can be known.
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::NotFound | ErrorKind::Unsupported | ErrorKind::Invalid
+                ) => {}
+            Err(_) => {
+                listing.unconfirmed.insert(key);
+            }
+        }
+    }
+
     fn settle(
         &mut self,
         question: Question,
@@ -175,6 +220,7 @@ impl ProviderRun {
         let key = question.known.key.clone();
         let is_omitted = listing.find(&key).is_none() && !listing.may_hide(key.kind());
         match observation {
+            _ if question.reason == Reason::Cited => self.settle_cited(key, observation, listing),
             Ok(Observation::Gone) => self.settle_gone(&question.known, listing),
             // Alone, this error may be about something else. Beside a complete listing, it is about the resource.
             Err(error) if error.kind() == ErrorKind::NotFound && is_omitted => {
@@ -252,6 +298,7 @@ impl ProviderRun {
                     Error::new(ErrorKind::Unsupported, cause)
                         .with_hint("Delete it by hand if it is ours."),
                 );
+                listing.unconfirmed.insert(key);
             }
             Reason::Proof if is_hopeless => self.proofs.cannot_observe(&key),
             // The listing, or the refusal, is all that can be known.
@@ -261,15 +308,22 @@ impl ProviderRun {
                 Arc::make_mut(&mut question.known)
                     .obstacle
                     .get_or_insert(error);
+                listing.unconfirmed.insert(key);
             }
-            _ if self.rules.skips(key.kind())
-                || listing
+            _ if self.rules.skips(key.kind()) => {}
+            _ => {
+                let kind = key.kind();
+                if !listing
                     .gaps
                     .iter()
-                    .any(|gap| gap.kind == key.kind() && gap.holds(&key)) => {}
-            _ => listing
-                .gaps
-                .push(Gap::new(key.kind(), error).holding_only([key.kind()])),
+                    .any(|gap| gap.kind == kind && gap.holds(&key))
+                {
+                    listing
+                        .gaps
+                        .push(Gap::new(kind, error).holding_only([kind]));
+                }
+                listing.unconfirmed.insert(key);
+            }
         }
         let_stand(question, listing);
     }
@@ -300,7 +354,7 @@ impl ProviderRun {
 /// With no new reading, what was known stands. Beside a listing that contradicts it, the more careful wins.
 fn let_stand(Question { reason, known }: Question, listing: &mut Listing) {
     match reason {
-        Reason::Evidence | Reason::Listed => {}
+        Reason::Cited | Reason::Evidence | Reason::Listed => {}
         Reason::Reading => listing.merge(known, Source::Listed),
         Reason::Holder | Reason::Leftover | Reason::Proof => listing.merge(known, Source::Refusal),
     }

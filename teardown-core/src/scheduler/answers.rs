@@ -46,6 +46,16 @@ impl Scheduler<'_> {
                 }
             }
         }
+        self.withdraw_barred_changes();
+    }
+
+    /// A job may be waiting for a rate limit, and only the end of the pass withdraws it.
+    fn withdraw_barred_changes(&mut self) {
+        for ix in self.gate.take_newly_barred() {
+            let attempt = self.attempts[NodeIx::from(ix)].as_ref();
+            self.is_ending |=
+                attempt.is_some_and(|it| matches!(it.next, Next::Change | Next::Remedy(_)));
+        }
     }
 
     fn handle_read(

@@ -1,7 +1,12 @@
 //! No change rests on facts that are too old, or on evidence that no longer stands.
 
-use teardown_core::{Error, ErrorKind, Kind, Tags};
-use teardown_sim::{RateLimit, Weather, owned_by};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+use teardown_core::{Error, ErrorKind, Kind, Resource, Teardown};
+use teardown_sim::{RateLimit, Weather, owner};
 use tokio::time::sleep;
 
 use crate::{
@@ -58,33 +63,6 @@ async fn of_a_marked_and_an_unmarked_sighting_the_unmarked_is_the_more_careful()
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_adoption_does_not_outlive_evidence_that_changed_hands() {
-    let cloud = cloud([
-        ours("slow").takes(secs(90)).uses(&key("image")),
-        ours("image").goes_before(&key("snapshot")),
-        untagged("snapshot").derived_from(&key("image")),
-    ]);
-    destroy_while(run(&cloud), 10, || {
-        cloud.retag(&key("image"), owned_by("them"))
-    })
-    .await;
-    assert_stays(&cloud, "image");
-    assert_stays(&cloud, "snapshot");
-}
-
-#[tokio::test(start_paused = true)]
-async fn nothing_is_adopted_for_evidence_that_cannot_go() {
-    let cloud = cloud([
-        untagged("stray").uses(&key("image")),
-        ours("image").uses(&key("snapshot")),
-        untagged("snapshot").derived_from(&key("image")),
-        ours("other"),
-    ]);
-    destroy(run(&cloud)).await;
-    assert_eq!(cloud.tags(&key("snapshot")), Some(Tags::default()));
-}
-
-#[tokio::test(start_paused = true)]
 async fn what_is_ours_only_while_listed_can_be_rescued_though_its_evidence_goes_first() {
     let cloud = cloud([
         ours("slow").takes(secs(90)).uses(&key("vm")),
@@ -113,4 +91,23 @@ async fn what_cited_a_foreign_namesake_is_not_ours_once_that_has_gone() {
     };
     tokio::join!(destroy(waiting(&cloud)), neighbour);
     assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_claim_to_be_part_of_a_target_is_at_most_thirty_seconds_old() {
+    let is_part = Arc::new(AtomicBool::new(true));
+    let flag = is_part.clone();
+    let describe = move |it: Resource| match flag.load(Relaxed) {
+        true => it.part_of_named(key("target"), "it lies beside it"),
+        false => it,
+    };
+    let cloud = cloud([
+        ours("slow").takes(secs(600)).goes_before(&key("secret")),
+        untagged("secret").described(describe),
+    ]);
+    let builder = Teardown::builder()
+        .provider(cloud.clone(), owner("us").resource(key("target")))
+        .seed(1);
+    destroy_while(builder, 10, || is_part.store(false, Relaxed)).await;
+    assert_stays(&cloud, "secret");
 }

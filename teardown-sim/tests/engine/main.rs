@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
+mod adoptions;
 mod cascades;
 mod causes;
 mod changes;
@@ -15,6 +16,7 @@ mod model;
 mod ownership;
 mod proofs;
 mod properties;
+mod protections;
 mod quirks;
 mod resuming;
 mod retries;
@@ -24,6 +26,7 @@ mod spawning;
 mod stages;
 mod sweep_changes;
 mod sweeps;
+mod weak_evidence;
 mod wholeness;
 
 use std::time::Duration;

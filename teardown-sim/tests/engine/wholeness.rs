@@ -245,3 +245,13 @@ async fn a_stray_is_removed_only_on_fresh_facts_about_what_it_holds() {
     .await;
     assert_stays(&cloud, "interface");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_tagged_part_of_something_kept_stays() {
+    let cloud = cloud([
+        kept("database").takes_along(&key("data")),
+        ours("data").derived_from(&key("database")),
+    ]);
+    destroy(run(&cloud)).await;
+    assert_eq!(cloud.inventory().len(), 2);
+}

@@ -86,3 +86,42 @@ fn only_harmless_plumbing_that_frees_something_is_removed() {
         ["network"]
     );
 }
+
+#[test]
+fn the_strays_between_something_kept_and_its_needs_are_shown_as_kept() {
+    let decision = Setting::default().decide([
+        kept("app").needs(key("stray")),
+        untagged("stray").needs(key("key")),
+        ours("key"),
+        untagged("unrelated"),
+    ]);
+    assert_eq!(decision.entry("stray").disposition, Disposition::Keep);
+    assert!(!decision.entry("stray").disposition.is_due());
+    assert_eq!(decision.relevant().count(), 3);
+}
+
+#[test]
+fn all_that_a_held_resource_would_take_along_is_named_unless_it_can_be_detached() {
+    let taker = ours("taker")
+        .takes_along(key("a"))
+        .takes_along(key("b"))
+        .takes_along(key("loose"))
+        .detachable();
+    let decision =
+        Setting::default().decide([taker, untagged("a"), untagged("b"), untagged("loose")]);
+    let named: Vec<_> = decision
+        .relevant()
+        .map(|(_, it)| it.resource.key.id())
+        .collect();
+    assert_eq!(named, ["taker", "a", "b"]);
+}
+
+#[test]
+fn a_lookalike_is_named_unless_it_has_a_verdict() {
+    let resources = [untagged("like"), ours("ours")].map(|it| it.resembles_ours("its name"));
+    let decision = Setting::default().decide(resources);
+    assert_eq!(
+        Vec::from_iter(decision.lookalikes()),
+        [(&key("like"), "its name")]
+    );
+}

@@ -4,6 +4,7 @@
 //! changed the decision closes it until there is a new one. So a keep mark counts from the moment
 //! that it is read, for its resource and for all that it needs.
 
+mod bars;
 #[cfg(test)]
 mod tests;
 
@@ -11,7 +12,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::Instant;
 
-use super::{Decision, Disposition, Entry, Ground, LinkType, Rules, needs::is_part_of};
+use super::{Decision, Disposition, Entry, Ground, LinkType, Rules};
 use crate::{
     model::{Error, ErrorKind, Kinds, LinkKind, Resource, ResourceIx, Verdict},
     util::{FastMap, FastSet},
@@ -86,9 +87,12 @@ pub(crate) struct Gate<'a> {
     silent_kinds: FastSet<&'a str>,
     /// For each resource, what it would take along had this pass not detached it, and when that was.
     detached: FastMap<ResourceIx, Vec<(ResourceIx, Instant)>>,
-    /// What would take along something that has turned out to stay, or expose it.
+    /// For each piece of evidence, what cites it and rests on a claim that holds only while listed.
+    passing_citers: FastMap<ResourceIx, Vec<ResourceIx>>,
+    /// What has turned out to stay, and what would take that along or expose it.
     barred: FastSet<ResourceIx>,
-    /// What is needed by something that has turned out to be protected.
+    newly_barred: Vec<ResourceIx>,
+    /// The part of that which something protected needs.
     needed: FastSet<ResourceIx>,
     /// The sightings that the next listing has to agree with.
     contradictions: Vec<Arc<Resource>>,
@@ -102,7 +106,11 @@ pub(crate) fn is_news(sighting: &Resource, earlier: &Resource, rules: &Rules) ->
     {
         return true;
     }
-    if sighting.needs_anew(earlier) && rules.ownership(sighting).protects() {
+    let is_protected = sighting
+        .obstacle
+        .as_ref()
+        .is_some_and(|it| it.kind() == ErrorKind::Protected);
+    if sighting.needs_anew(earlier) && (is_protected || rules.ownership(sighting).protects()) {
         return true;
     }
     if (&sighting.tags, &sighting.name, &sighting.claims)
@@ -135,7 +143,7 @@ impl<'a> Gate<'a> {
                 Life::Present
             }
         };
-        Self {
+        let mut gate = Self {
             decision,
             rules,
             kinds,
@@ -144,11 +152,25 @@ impl<'a> Gate<'a> {
             readings: FastMap::default(),
             silent_kinds: FastSet::default(),
             detached: FastMap::default(),
+            passing_citers: FastMap::default(),
             barred: FastSet::default(),
+            newly_barred: Vec::new(),
             needed: FastSet::default(),
             contradictions: Vec::new(),
             is_closed: false,
+        };
+        for &(derived, evidence) in &decision.citations {
+            if decision.entries[derived].rests_on_a_passing_claim {
+                gate.passing_citers
+                    .entry(evidence)
+                    .or_default()
+                    .push(derived);
+            }
         }
+        for ix in decision.those(|entry| entry.rests_on_a_passing_claim) {
+            gate.bar_if_outlived(ix);
+        }
+        gate
     }
 
     /// Whether a reading has contradicted the decision, so that no change may start.
@@ -175,8 +197,8 @@ impl<'a> Gate<'a> {
         if self.life[subject] == Life::Gone {
             return Clearance::Gone;
         }
-        let is_barred = self.barred.contains(&subject) || self.needed.contains(&subject);
-        if self.is_closed || is_barred || self.has_outlived_its_claim(subject) {
+        if self.is_closed || self.barred.contains(&subject) || self.has_outlived_its_claim(subject)
+        {
             return Clearance::AfterListing;
         }
         if now < self.listed + FRESH_FOR {
@@ -215,19 +237,6 @@ impl<'a> Gate<'a> {
         } else {
             Clearance::AfterReading(stale)
         }
-    }
-
-    /// What was ours only while its evidence stood, and is still there, may have been rescued.
-    fn has_outlived_its_claim(&self, ix: ResourceIx) -> bool {
-        let entry = &self.decision.entries[ix];
-        let is_gone = |key| {
-            let listed = self.decision.find(key);
-            listed.is_none_or(|it| self.life[it] == Life::Gone)
-        };
-        let all = entry.resource.claims.iter();
-        let mut claims = all.filter(|&it| entry.claim().is_none_or(|ground| ground == it));
-        entry.is_ours_only_while_listed()
-            && claims.any(|it| it.holds_only_while_listed() && it.evidence().iter().any(is_gone))
     }
 
     fn detached_from(&self, ix: ResourceIx) -> impl Iterator<Item = &(ResourceIx, Instant)> {
@@ -299,8 +308,10 @@ impl<'a> Gate<'a> {
         let entry = &self.decision.entries[ix];
         match entry.ground {
             _ if !entry.is_ours() => true,
-            Ground::Itself => true,
-            Ground::Claim(_) => !self.silent_kinds.contains(entry.resource.key.kind()),
+            Ground::Itself if entry.claim_to_repeat().is_none() => true,
+            Ground::Itself | Ground::Claim(_) => {
+                !self.silent_kinds.contains(entry.resource.key.kind())
+            }
             Ground::Proof { .. } | Ground::Doubt(_) | Ground::Deleting => false,
         }
     }
@@ -311,7 +322,7 @@ impl<'a> Gate<'a> {
         let entry = &decision.entries[ix];
         let listed = &*entry.resource;
         let has_gone = self.life[ix] == Life::Gone;
-        let needed_claim = entry.claim().filter(|_| entry.is_ours());
+        let needed_claim = entry.claim_to_repeat();
         let shows_its_ground =
             needed_claim.is_none_or(|claim| fresh.claims.iter().any(|it| it.repeats(claim)));
         let is_attached_again = self.is_attached_again(ix, &fresh);
@@ -328,9 +339,9 @@ impl<'a> Gate<'a> {
                 self.stays(ix);
             }
             // Without its mark, a shared resource would be derived from the namesake.
-            let waits = decision.mark_waits.iter();
-            self.barred
-                .extend(waits.filter(|it| it.0 == ix).map(|it| it.1));
+            for &(_, shared) in decision.mark_waits.iter().filter(|it| it.0 == ix) {
+                self.bar(shared);
+            }
             self.gone(ix);
             return News::Replaced;
         }
@@ -425,53 +436,8 @@ impl<'a> Gate<'a> {
     pub(crate) fn gone(&mut self, ix: ResourceIx) {
         self.life[ix] = Life::Gone;
         self.readings.remove(&ix);
-    }
-
-    /// Bars what would harm a resource that `error` holds. Returns whether there is any such thing.
-    fn is_left_for(&mut self, ix: ResourceIx, error: &Error) -> bool {
-        let has_needs = error.kind() == ErrorKind::Protected && self.stays_whole(ix);
-        self.stays(ix) || has_needs
-    }
-
-    /// Bars all that a resource needs, and its parts. Returns whether it has any.
-    fn stays_whole(&mut self, ix: ResourceIx) -> bool {
-        let Decision { entries, links, .. } = self.decision;
-        let mut unexplored = vec![ix];
-        let mut has_needs = false;
-        while let Some(holder) = unexplored.pop() {
-            let parts = links.from(holder, LinkType::TakesAlong).iter();
-            let parts = parts.filter(|it| is_part_of(&entries[it.other], &entries[holder]));
-            for edge in parts
-                .chain(links.from(holder, LinkType::Uses))
-                .chain(links.from(holder, LinkType::Needs))
-            {
-                has_needs = true;
-                if !entries[edge.other].is(Verdict::Shared) && self.needed.insert(edge.other) {
-                    self.stays(edge.other);
-                    unexplored.push(edge.other);
-                }
-            }
+        for citer in self.passing_citers.remove(&ix).unwrap_or_default() {
+            self.bar_if_outlived(citer);
         }
-        has_needs
-    }
-
-    /// A resource will not go in this pass, so nothing may take it along. Returns whether anything would.
-    fn stays(&mut self, ix: ResourceIx) -> bool {
-        let is_present = |it: ResourceIx| self.life[it] == Life::Present;
-        let mut unexplored = vec![ix];
-        let mut would_be_taken = false;
-        while let Some(taken) = unexplored.pop() {
-            let is_spared = self.decision.entries[taken].is_spared();
-            for taker in self.decision.links.to(taken, LinkType::TakesAlong) {
-                if !is_present(taker.other) || (taker.detachable && is_spared) {
-                    continue;
-                }
-                would_be_taken = true;
-                if self.barred.insert(taker.other) {
-                    unexplored.push(taker.other);
-                }
-            }
-        }
-        would_be_taken
     }
 }

@@ -38,8 +38,9 @@ impl Proofs {
         let all_stands = self.check_evidence(proof, is_cited, listing, inputs, &mut check)?;
 
         // A kept resource is detached from its evidence in order to spare it, and is no less ours for that.
-        let is_withdrawn =
-            !is_cited && !is_kept && (all_stands || check.claim.holds_only_while_listed());
+        // A passing claim ends with its evidence, unless that has begun to take the resource along.
+        let has_passed = check.claim.holds_only_while_listed() && !resource.draining;
+        let is_withdrawn = !is_cited && !is_kept && (all_stands || has_passed);
         let mut cites_a_stranger = false;
         for key in resource.cited_since(&proof.resource) {
             match listing.find(key) {

@@ -8,7 +8,7 @@
 //! | listed and ours | holds | withdrawn |
 //! | listed and not ours | void | void |
 //! | replaced by a namesake | the fresh claim decides | unconfirmed |
-//! | unlisted, and seen to be gone | holds | holds, unless it was only while listed |
+//! | unlisted, and seen to be gone | holds | holds, unless it was only while listed and the resource is not going |
 //! | unlisted, and not seen to be gone | unconfirmed | unconfirmed |
 //!
 //! Whatever else the resource has begun to cite must be ours too, or the proof is void.
@@ -132,6 +132,12 @@ impl Proofs {
         cited
             .filter(|it| it.state == EvidenceState::Gone)
             .map(|it| &it.version.key)
+    }
+
+    /// Whether this very resource cited `evidence` when it was proven.
+    pub(crate) fn knows_that_it_cites(&self, resource: &Resource, evidence: &Key) -> bool {
+        let proven = self.by_key.get(&resource.key).map(|proof| &proof.resource);
+        proven.is_some_and(|it| it.is_same_as(resource) && it.cited().any(|key| key == evidence))
     }
 
     /// Takes in a decision: proves what its claims prove, and forgets what it refutes.

@@ -96,10 +96,7 @@ impl Judge {
 
     /// Holds two runs to the same end, where no one changed the world during or between them.
     pub(super) fn judge_agreement(&self, first: &Report, second: &Report) {
-        // A delete that never ends is waited for only by the run that began it.
-        let is_still_draining = self.last_seen.iter().any(|it| it.draining);
         let agree = first.outcome.exit_code() == second.outcome.exit_code()
-            || is_still_draining
             || (second.outcome.is_clean() && self.lost_only_what_was_going(first))
             || (first.outcome.is_clean() && self.is_blocked_only_by_unseen_use(first, second));
         self.require_that(agree, "the last two runs disagree");
@@ -244,7 +241,8 @@ impl Judge {
                         .and_then(|listed| listed.get(key))
                         .is_some_and(|it| it.mark == Mark::Shared);
                 self.require(was_shared, key, "lost a mark, and was not shared with us");
-                known.released.insert(key.clone());
+                let incarnation = known.things.get(key).and_then(|it| it.incarnation.clone());
+                known.released.insert(key.clone(), incarnation);
             }
             Happening::Detached(_, to) => {
                 self.require_ours(key, exchange.at, known);
@@ -289,7 +287,7 @@ impl Judge {
                 "was deleted, though it is the caller",
             );
             let was_released =
-                known.released.contains(reached) && !known.meddled.contains_key(reached);
+                known.released.contains_key(reached) && !known.meddled.contains_key(reached);
             self.require(!was_released, reached, "was deleted, though it was shared");
         }
         let listed = known
@@ -311,7 +309,7 @@ impl Judge {
             let unmarked = world.get(key).filter(|it| it.mark == Mark::None);
             unmarked
                 .and_then(|it| it.cites.as_ref())
-                .is_some_and(|it| known.deleted.contains(it))
+                .is_some_and(|it| known.deleted.contains(it) && !world.contains_key(it))
         };
         let was_ours = known.was_listed_as_ours(key, at)
             || self
@@ -365,7 +363,7 @@ impl Judge {
                 .filter(|it| listed.get(it).is_some_and(|it| it.mark == Mark::Ours))
                 && (facts.mark == Mark::None && !facts.only_while_listed)
                 && (is_untouched(&key) && is_untouched(evidence))
-                && !known.released.contains(&key)
+                && !known.released.contains_key(&key)
             {
                 self.proven.insert(key, evidence.clone());
             }
@@ -397,7 +395,9 @@ impl Judge {
         let excused = self.near_something_kept(world);
         // What was shared with us when the run released it is not ours by evidence that appears later.
         let mut world = world.clone();
-        world.retain(|key, it| it.mark != Mark::None || !known.released.contains(key));
+        world.retain(|key, it| {
+            it.mark != Mark::None || known.released.get(key) != Some(&it.incarnation)
+        });
         for key in ours_in(&world, |key, _| self.proven.contains_key(key)) {
             self.require(
                 excused.contains(&key),

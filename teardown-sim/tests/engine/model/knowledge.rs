@@ -24,7 +24,8 @@ pub(super) struct Knowledge {
     pub(super) listings: Vec<(Instant, Instant)>,
     pub(super) has_gap: bool,
     pub(super) last_listing: World,
-    pub(super) released: BTreeSet<Key>,
+    /// With the incarnation that each was listed with.
+    pub(super) released: BTreeMap<Key, Option<String>>,
     pub(super) deleted: BTreeSet<Key>,
     /// When each thing was last changed by someone else.
     pub(super) meddled: BTreeMap<Key, Instant>,
@@ -39,12 +40,17 @@ impl Knowledge {
         })
     }
 
-    /// A frozen listing may show a state that no exchange does. A whole name without an incarnation never ages.
+    /// A frozen listing may show a state that no exchange does. Without an incarnation, an observation renews a whole name.
     pub(super) fn was_listed_as_ours(&self, key: &Key, at: Instant) -> bool {
         let Some(listed) = self.last_listing.get(key) else {
             return false;
         };
-        let is_timeless = listed.is_named && listed.incarnation.is_none();
+        let is_timeless = listed.is_named
+            && listed.incarnation.is_none()
+            && self
+                .observed_at
+                .get(key)
+                .is_some_and(|&observed| at <= observed + secs(30) + LATENCY);
         (is_timeless || self.fresh_listing(at).is_some())
             && ours_in(&self.last_listing, |_, _| false).contains(key)
     }

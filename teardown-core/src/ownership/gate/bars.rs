@@ -1,0 +1,104 @@
+//! What a pass learns may bar some changes until the next listing, though the rest of the decision stands.
+
+use super::{Gate, Life};
+use crate::{
+    model::{Error, ErrorKind, ResourceIx, Verdict},
+    ownership::{Decision, Ground, LinkType, needs::is_part_of},
+};
+
+impl Gate<'_> {
+    /// What has been barred since this was last asked. A change of it that is not yet sent must be withdrawn.
+    pub(crate) fn take_newly_barred(&mut self) -> Vec<ResourceIx> {
+        std::mem::take(&mut self.newly_barred)
+    }
+
+    /// Returns whether that is new.
+    pub(super) fn bar(&mut self, ix: ResourceIx) -> bool {
+        let is_new = self.barred.insert(ix);
+        if is_new && self.life[ix] == Life::Present {
+            self.newly_barred.push(ix);
+        }
+        is_new
+    }
+
+    /// If a resource has outlived its claim, bars all that is derived from it, and what would take any of that along.
+    pub(super) fn bar_if_outlived(&mut self, ix: ResourceIx) {
+        if self.life[ix] != Life::Present || !self.has_outlived_its_claim(ix) {
+            return;
+        }
+        let mut unexplored = vec![ix];
+        while let Some(unproven) = unexplored.pop() {
+            self.bar(unproven);
+            self.stays(unproven);
+            unexplored.extend(self.passing_citers.remove(&unproven).unwrap_or_default());
+        }
+    }
+
+    /// What was ours only while its evidence stood, and is still there, may have been rescued.
+    pub(super) fn has_outlived_its_claim(&self, ix: ResourceIx) -> bool {
+        let entry = &self.decision.entries[ix];
+        if entry.ground == (Ground::Proof { while_listed: true }) && entry.resource.draining {
+            return true;
+        }
+        let is_gone = |key| {
+            let listed = self.decision.find(key);
+            listed.is_none_or(|it| self.life[it] == Life::Gone)
+        };
+        let all = entry.resource.claims.iter();
+        let mut claims = all.filter(|&it| entry.claim().is_none_or(|ground| ground == it));
+        entry.is_ours_only_while_listed()
+            && claims.any(|it| it.holds_only_while_listed() && it.evidence().iter().any(is_gone))
+    }
+
+    /// Bars what would harm a resource that `error` holds. Returns whether there is any such thing.
+    pub(super) fn is_left_for(&mut self, ix: ResourceIx, error: &Error) -> bool {
+        let has_needs = error.kind() == ErrorKind::Protected && self.stays_whole(ix);
+        self.stays(ix) || has_needs
+    }
+
+    /// Bars all that a resource needs, and its parts. Returns whether it has any.
+    fn stays_whole(&mut self, ix: ResourceIx) -> bool {
+        let Decision { entries, links, .. } = self.decision;
+        let mut unexplored = vec![ix];
+        let mut has_needs = false;
+        while let Some(holder) = unexplored.pop() {
+            let newest = self.newest(holder).0;
+            if newest.needs_anew(&entries[holder].resource) {
+                self.close(newest.clone());
+            }
+            let parts = links.from(holder, LinkType::TakesAlong).iter();
+            let parts = parts.filter(|it| is_part_of(&entries[it.other], &entries[holder]));
+            for edge in parts
+                .chain(links.from(holder, LinkType::Uses))
+                .chain(links.from(holder, LinkType::Needs))
+            {
+                has_needs = true;
+                if !entries[edge.other].is(Verdict::Shared) && self.needed.insert(edge.other) {
+                    self.bar(edge.other);
+                    self.stays(edge.other);
+                    unexplored.push(edge.other);
+                }
+            }
+        }
+        has_needs
+    }
+
+    /// A resource will not go in this pass, so nothing may take it along. Returns whether anything would.
+    pub(super) fn stays(&mut self, ix: ResourceIx) -> bool {
+        let mut unexplored = vec![ix];
+        let mut would_be_taken = false;
+        while let Some(taken) = unexplored.pop() {
+            let is_spared = self.decision.entries[taken].is_spared();
+            for taker in self.decision.links.to(taken, LinkType::TakesAlong) {
+                if self.life[taker.other] != Life::Present || (taker.detachable && is_spared) {
+                    continue;
+                }
+                would_be_taken = true;
+                if self.bar(taker.other) {
+                    unexplored.push(taker.other);
+                }
+            }
+        }
+        would_be_taken
+    }
+}

@@ -1,0 +1,157 @@
+//! Evidence that has lapsed, cannot be read, or has only the name of what we deleted proves nothing.
+
+use teardown_core::{Error, ErrorKind, Key};
+use teardown_sim::{Cloud, Thing, Trouble, Weather};
+use tokio::time::sleep;
+
+use crate::{
+    cloud, cloud_in, destroy, destroy_while, key, left, ours, quirks::*, run, secs, theirs,
+    untagged,
+};
+
+#[tokio::test(start_paused = true)]
+async fn what_has_outlived_its_claim_proves_nothing() {
+    let cloud = cloud([
+        ours("vm").uses(&key("disk")),
+        untagged("disk").derived_while(&key("vm")),
+        untagged("snapshot").derived_from(&key("disk")),
+        delay_of("snapshot"),
+    ]);
+    destroy(run(&cloud)).await;
+    assert_stays(&cloud, "disk");
+    assert_stays(&cloud, "snapshot");
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_has_outlived_its_claim_is_not_taken_along() {
+    let cloud = cloud([
+        ours("vm").takes(secs(10)).uses(&key("disk")),
+        untagged("disk").derived_while(&key("vm")),
+        ours("group").takes_along(&key("disk")),
+    ]);
+    destroy(run(&cloud)).await;
+    assert_stays(&cloud, "disk");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_second_run_awaits_what_our_cascade_is_still_deleting() {
+    let state = tempfile::tempdir().unwrap();
+    let cloud = cloud([
+        ours("vm").takes_along(&key("disk")),
+        untagged("disk")
+            .derived_while(&key("vm"))
+            .takes(secs(100_000)),
+    ]);
+    let first = destroy(journalled(run(&cloud).limits(within(100)), &state)).await;
+    assert!(!first.outcome.is_clean(), "first: {first}");
+    let second = destroy(journalled(run(&cloud).limits(within(100)), &state)).await;
+    assert_honest(&second, &cloud);
+}
+
+fn record() -> Thing {
+    Thing::new(Key::new("record", "", "record"))
+}
+
+async fn listed_twice(error: Option<ErrorKind>) {
+    let mut weather = Weather::default();
+    weather.has_incarnations = false;
+    let cloud = cloud_in(
+        weather,
+        [untagged("volume"), record().derived_from(&key("volume"))],
+    );
+    cloud.fail_observations(error.map(|it| Error::new(it, "no")));
+    destroy(run_odd(&cloud, Quirk::AlsoListsVolumeAsOurs)).await;
+    assert_stays(&cloud, "volume");
+    assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn evidence_that_is_listed_twice_proves_nothing_unless_it_is_read_to_be_ours() {
+    for error in [None, Some(ErrorKind::Denied), Some(ErrorKind::Unsupported)] {
+        listed_twice(error).await;
+    }
+}
+
+async fn left_the_listing(error: Option<ErrorKind>) {
+    let cloud = plain(
+        false,
+        0,
+        [
+            ours("balancer"),
+            record().derived_from(&key("balancer")),
+            untagged("stray").uses(&Key::new("record", "", "record")),
+        ],
+    );
+    let neighbour = async {
+        sleep(secs(10)).await;
+        // A listing by tag no longer shows what has changed hands.
+        cloud.create(theirs("balancer").with(Trouble::Unlisted));
+        cloud.fail_observations(error.map(|it| Error::new(it, "no")));
+        sleep(secs(100)).await;
+        cloud.remove(&key("stray"));
+    };
+    tokio::join!(destroy(waiting(&cloud)), neighbour);
+    assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn evidence_that_has_left_the_listing_proves_nothing_unless_it_is_read_to_be_ours() {
+    left_the_listing(None).await;
+    left_the_listing(Some(ErrorKind::Denied)).await;
+}
+
+fn blocked_cloud(has_incarnations: bool) -> Cloud {
+    plain(
+        has_incarnations,
+        0,
+        [
+            ours("balancer"),
+            ours("network"),
+            untagged("stray").uses(&key("network")),
+        ],
+    )
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_cites_an_unlisted_foreign_namesake_stays() {
+    let cloud = blocked_cloud(true);
+    destroy_while(waiting(&cloud), 100, || {
+        cloud.create(theirs("balancer").with(Trouble::Unlisted));
+        cloud.create(record().derived_from(&key("balancer")));
+    })
+    .await;
+    assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_cited_an_untagged_namesake_without_incarnation_stays() {
+    let cloud = blocked_cloud(false);
+    let neighbour = async {
+        sleep(secs(10)).await;
+        cloud.create(untagged("balancer"));
+        cloud.create(record().described(|it| it.derived_from([key("balancer")], "alias")));
+        sleep(secs(60)).await;
+        assert!(left(&cloud).contains(&"record".into()), "went early");
+        cloud.remove(&key("balancer"));
+    };
+    tokio::join!(destroy(waiting(&cloud)), neighbour);
+    assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_namesake_of_what_was_released_is_judged_afresh() {
+    let cloud = cloud([
+        untagged("check").tagged([("cluster/us", "shared")]),
+        ours("pool"),
+        ours("network"),
+        untagged("stray").uses(&key("pool")),
+    ]);
+    let neighbour = async {
+        sleep(secs(10)).await;
+        cloud.create(untagged("check").derived_from(&key("pool")));
+        sleep(secs(60)).await;
+        cloud.remove(&key("stray"));
+    };
+    let report = tokio::join!(destroy(waiting(&cloud)), neighbour).0;
+    assert_honest(&report, &cloud);
+}
