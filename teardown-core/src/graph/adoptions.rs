@@ -18,51 +18,58 @@ pub(super) fn add(graph: &mut Graph, decision: &Decision, late: Vec<(ResourceIx,
             by_derived.entry(derived).or_default().insert(evidence);
         }
     }
-    let mut by_evidence: BTreeMap<BTreeSet<NodeIx>, Vec<ResourceIx>> = BTreeMap::new();
-    for (derived, evidence) in by_derived {
-        by_evidence.entry(evidence).or_default().push(derived);
-    }
-    let adoptions: Vec<_> = by_evidence
-        .into_iter()
-        .filter_map(|(evidence, derived)| Some((waits_of(graph, &evidence)?, derived, evidence)))
-        .collect();
-    if adoptions.is_empty() {
+    if by_derived.is_empty() {
         return;
     }
-    for (waits, derived, evidence) in adoptions {
-        let is_free = graph.add_task(Task::Barrier);
-        for first in waits {
-            graph.add_edge(first, is_free, EdgeKind::Adoption);
-        }
-        for resource in derived {
-            let adopt = graph.add_task(Task::Adopt(resource));
-            graph.add_edge(is_free, adopt, EdgeKind::Required);
-            for &piece in &evidence {
-                graph.add_edge(adopt, piece, EdgeKind::Required);
-            }
+    let mut planned = Vec::new();
+    for (derived, sooner) in by_derived {
+        let due = decision
+            .evidence_of(derived)
+            .filter(|&it| decision.entries[it].disposition.is_due());
+        let mut evidence = with_what_they_guard(graph, &sooner);
+        evidence.extend(due.map(NodeIx::from));
+        if evidence.iter().all(|&it| graph.task(it) != Task::Untouched) {
+            planned.push((derived, evidence, sooner));
         }
     }
-    // One piece may wait for another, and so for the adoption.
+    let mut barriers = BTreeMap::new();
+    let mut adoptions = Vec::new();
+    for (derived, evidence, sooner) in planned {
+        let adopt = graph.add_task(Task::Adopt(derived));
+        for piece in evidence {
+            let is_free = *barriers
+                .entry(piece)
+                .or_insert_with(|| barrier_before(graph, piece));
+            graph.add_edge(is_free, adopt, EdgeKind::Required);
+        }
+        adoptions.push((adopt, sooner));
+    }
+    for (adopt, sooner) in adoptions {
+        for piece in sooner {
+            graph.add_edge(adopt, piece, EdgeKind::Required);
+        }
+    }
+    // One piece may wait for another, or for the derived resource, and so for the adoption.
     cycles::drop_looped(graph, EdgeKind::Adoption);
 }
 
-/// What the evidence waits for, with all that would take it along. `None` if any of it is held.
-fn waits_of(graph: &Graph, evidence: &BTreeSet<NodeIx>) -> Option<BTreeSet<NodeIx>> {
-    let mut members = evidence.clone();
-    let mut unexplored = Vec::from_iter(evidence.iter().copied());
+/// A guard stands for a piece of evidence, and for all that would take it along.
+fn with_what_they_guard(graph: &Graph, nodes: &BTreeSet<NodeIx>) -> BTreeSet<NodeIx> {
+    let mut all = nodes.clone();
+    let mut unexplored = Vec::from_iter(nodes.iter().copied());
     while let Some(node) = unexplored.pop() {
-        match graph.task(node) {
-            Task::Untouched => return None,
-            // A guard stands for the evidence and its takers.
-            Task::Barrier => unexplored.extend(graph.after(node).filter(|&it| members.insert(it))),
-            _ => {}
+        if graph.task(node) == Task::Barrier {
+            unexplored.extend(graph.after(node).filter(|&it| all.insert(it)));
         }
     }
-    let waits = members.iter().flat_map(|&member| graph.before(member));
-    Some(
-        waits
-            .map(|(first, _)| first)
-            .filter(|it| !members.contains(it))
-            .collect(),
-    )
+    all
+}
+
+/// A task that ends when nothing holds `node` any longer.
+fn barrier_before(graph: &mut Graph, node: NodeIx) -> NodeIx {
+    let barrier = graph.add_task(Task::Barrier);
+    for (first, _) in graph.before(node).collect::<Vec<_>>() {
+        graph.add_edge(first, barrier, EdgeKind::Adoption);
+    }
+    barrier
 }

@@ -102,6 +102,9 @@ impl Claim {
                     container: other, ..
                 },
             ) => one == other,
+            (Self::PartOfNamed { target: one, .. }, Self::PartOfNamed { target: other, .. }) => {
+                one == other
+            }
             _ => false,
         }
     }

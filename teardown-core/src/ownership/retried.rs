@@ -22,13 +22,14 @@ pub(super) fn hold_needs(decision: &mut Decision, needs: &mut Needs, inputs: &In
         decision.those(|entry| entry.is_ours() && was_refused_as_protected(entry, inputs))
     {
         let whole = what_goes_with(decision, retried, &mut roots);
+        let is_member: FastSet<ResourceIx> = whole.iter().copied().collect();
         let Decision { entries, links, .. } = &mut *decision;
         for &member in &whole {
             let used = links.from(member, LinkType::Uses);
             for edge in links.from(member, LinkType::Needs).iter().chain(used) {
                 let entry = &mut entries[edge.other];
                 if needs[edge.other].is_none()
-                    && !whole.contains(&edge.other)
+                    && !is_member.contains(&edge.other)
                     && !entry.is(Verdict::Shared)
                 {
                     entry.held_by = Some((retried, Relation::NeededBy));
@@ -47,6 +48,7 @@ fn what_goes_with(
     held: &mut VecDeque<ResourceIx>,
 ) -> Vec<ResourceIx> {
     let mut whole = vec![retried];
+    let mut is_member = FastSet::from_iter([retried]);
     let mut next = 0;
     while let Some(&taker) = whole.get(next) {
         let earlier = all_before(decision, taker);
@@ -56,10 +58,11 @@ fn what_goes_with(
             .iter()
             .map(|it| it.other)
         {
-            if whole.contains(&taken) {
+            if is_member.contains(&taken) {
                 continue;
             }
             if !earlier.contains(&taken) {
+                is_member.insert(taken);
                 whole.push(taken);
             } else if is_part_of(&entries[taken], &entries[taker]) {
                 entries[taken].held_by = Some((taker, Relation::GoesWith));

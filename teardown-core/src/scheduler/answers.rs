@@ -52,9 +52,11 @@ impl Scheduler<'_> {
     /// A job may be waiting for a rate limit, and only the end of the pass withdraws it.
     fn withdraw_barred_changes(&mut self) {
         for ix in self.gate.take_newly_barred() {
-            let attempt = self.attempts[NodeIx::from(ix)].as_ref();
-            self.is_ending |=
-                attempt.is_some_and(|it| matches!(it.next, Next::Change | Next::Remedy(_)));
+            let helpers = self.helpers.get(&ix).into_iter().flatten().copied();
+            let mut attempts = helpers
+                .chain([ix.into()])
+                .filter_map(|node| self.attempts[node].as_ref());
+            self.is_ending |= attempts.any(|it| matches!(it.next, Next::Change | Next::Remedy(_)));
         }
     }
 

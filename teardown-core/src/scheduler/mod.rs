@@ -76,6 +76,8 @@ pub(crate) struct Scheduler<'a> {
     waiting_for: Vec<u32>,
     ready: Vec<NodeIx>,
     attempts: Vec<Option<Box<Attempt>>>,
+    /// For each resource, the detaches and adoptions that would change it.
+    helpers: FastMap<ResourceIx, Vec<NodeIx>>,
     queues: Queues,
     /// For each resource that is being read for others' sake, the nodes that wait for that.
     witnesses: FastMap<ResourceIx, Vec<NodeIx>>,
@@ -99,8 +101,15 @@ impl<'a> Scheduler<'a> {
             .options()
             .owner_deadline
             .map_or(0, |_| graph.len());
+        let mut helpers: FastMap<_, Vec<_>> = FastMap::default();
+        for helper in graph.helpers() {
+            if let Some(subject) = graph.subject(helper) {
+                helpers.entry(subject).or_default().push(helper);
+            }
+        }
         Self {
             work,
+            helpers,
             gate: Gate::new(work.decision, work.rules, work.kinds, work.listed),
             carry,
             ready: graph

@@ -110,3 +110,26 @@ async fn one_piece_of_evidence_may_wait_for_another() {
     assert_eq!(left(&cloud), ["snapshot"]);
     assert_eq!(cloud.tags(&key("snapshot")), Some(owned_by("us")));
 }
+
+#[tokio::test(start_paused = true)]
+async fn adoption_does_not_outlive_the_piece_that_goes_later() {
+    for adopts in [false, true] {
+        let mut weather = teardown_sim::Weather::default();
+        weather.adopts = adopts;
+        let cloud = crate::cloud_in(
+            weather,
+            [
+                ours("slow")
+                    .takes(secs(90))
+                    .uses(&key("a"))
+                    .uses(&key("snapshot")),
+                ours("a"),
+                ours("b").goes_before(&key("snapshot")),
+                untagged("snapshot")
+                    .described(|it| it.derived_from([key("a"), key("b")], "of both")),
+            ],
+        );
+        destroy_while(run(&cloud), 10, || cloud.retag(&key("a"), owned_by("them"))).await;
+        assert_stays(&cloud, "snapshot");
+    }
+}

@@ -85,3 +85,33 @@ async fn a_need_that_would_go_first_stays() {
     needed_and_taken(false).await;
     needed_and_taken(true).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_protection_withdraws_a_detach_that_waits_for_a_rate_limit() {
+    let mut weather = Weather::default();
+    weather.delete_limit = Some(RateLimit::published(1, 0.1));
+    let cloud = cloud_in(
+        weather,
+        [
+            ours("database")
+                .with(refuses_as_protected())
+                .needs(&key("vm")),
+            ours("vm")
+                .takes_along_unless_detached(&key("d1"))
+                .takes_along_unless_detached(&key("d2")),
+            crate::theirs("d1"),
+            crate::theirs("d2"),
+        ],
+    );
+    cloud.take_trace();
+    let start = tokio::time::Instant::now();
+    destroy(run(&cloud)).await;
+    let late: Vec<_> = cloud
+        .take_trace()
+        .iter()
+        .filter(|it| matches!(it.what, teardown_sim::trace::Happening::Detached(..)))
+        .map(|it| it.at - start)
+        .filter(|&at| at > secs(2))
+        .collect();
+    assert!(late.is_empty(), "{late:?}");
+}

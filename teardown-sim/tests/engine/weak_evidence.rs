@@ -155,3 +155,70 @@ async fn a_namesake_of_what_was_released_is_judged_afresh() {
     let report = tokio::join!(destroy(waiting(&cloud)), neighbour).0;
     assert_honest(&report, &cloud);
 }
+
+fn alias() -> Thing {
+    record().described(|it| it.derived_from([key("balancer")], "alias"))
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_draining_foreign_namesake_proves_nothing() {
+    let cloud = blocked_cloud(true);
+    destroy_while(waiting(&cloud), 100, || {
+        cloud.create(
+            theirs("balancer")
+                .with(Trouble::Unlisted)
+                .described(|mut it| {
+                    it.draining = true;
+                    it
+                }),
+        );
+        cloud.create(alias());
+    })
+    .await;
+    assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_proven_citer_of_an_unlisted_foreign_namesake_stays() {
+    for is_listed in [true, false] {
+        let at = Key::new("record", "", "record");
+        let cloud = plain(
+            true,
+            0,
+            [
+                ours("balancer").goes_before(&at),
+                alias(),
+                untagged("stray").uses(&at),
+            ],
+        );
+        let neighbour = async {
+            sleep(secs(10)).await;
+            assert!(!left(&cloud).contains(&"balancer".into()), "set-up");
+            let it = theirs("balancer");
+            cloud.create(if is_listed {
+                it
+            } else {
+                it.with(Trouble::Unlisted)
+            });
+            sleep(secs(100)).await;
+            cloud.remove(&key("stray"));
+        };
+        tokio::join!(destroy(waiting(&cloud)), neighbour);
+        assert_stays(&cloud, "record");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn evidence_listed_twice_and_draining_proves_nothing() {
+    let mut weather = Weather::default();
+    weather.has_incarnations = false;
+    let cloud = cloud_in(
+        weather,
+        [
+            untagged("volume").takes(secs(60)).with(Trouble::Draining),
+            untagged("snapshot").derived_from(&key("volume")),
+        ],
+    );
+    destroy(run_odd(&cloud, Quirk::AlsoListsVolumeAsOurs)).await;
+    assert_stays(&cloud, "snapshot");
+}

@@ -134,12 +134,6 @@ impl Proofs {
             .map(|it| &it.version.key)
     }
 
-    /// Whether this very resource cited `evidence` when it was proven.
-    pub(crate) fn knows_that_it_cites(&self, resource: &Resource, evidence: &Key) -> bool {
-        let proven = self.by_key.get(&resource.key).map(|proof| &proof.resource);
-        proven.is_some_and(|it| it.is_same_as(resource) && it.cited().any(|key| key == evidence))
-    }
-
     /// Takes in a decision: proves what its claims prove, and forgets what it refutes.
     pub(crate) fn record(&mut self, decision: &Decision, rules: &Rules) {
         for entry in &decision.entries {
@@ -392,6 +386,15 @@ impl Proofs {
         let now = rules.ownership(&fresh);
         if now.protects() || (was_ours && !now.is_ours()) {
             self.end_evidence(&fresh.key, EvidenceState::Disowned);
+        }
+    }
+
+    /// Something unlisted, and not ours, has the key of evidence that went.
+    pub(crate) fn observed_in_place_of_gone_evidence(&mut self, key: &Key) {
+        for evidence in &mut self.evidence {
+            if evidence.state == EvidenceState::Gone && evidence.version.key == *key {
+                evidence.state = EvidenceState::Replaced;
+            }
         }
     }
 

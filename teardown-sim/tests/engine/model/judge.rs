@@ -307,9 +307,9 @@ impl Judge {
     fn require_ours(&self, key: &Key, at: Instant, known: &Knowledge) {
         let cites_what_went = |world: &World| {
             let unmarked = world.get(key).filter(|it| it.mark == Mark::None);
-            unmarked
-                .and_then(|it| it.cites.as_ref())
-                .is_some_and(|it| known.deleted.contains(it) && !world.contains_key(it))
+            unmarked.and_then(|it| it.cites.as_ref()).is_some_and(|it| {
+                known.deleted.contains(it) && world.get(it).is_none_or(|it| it.is_draining)
+            })
         };
         let was_ours = known.was_listed_as_ours(key, at)
             || self

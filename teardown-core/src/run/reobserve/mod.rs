@@ -1,14 +1,15 @@
 //! Listings lag both ways, so the owning service is asked about whatever a listing contradicts or omits.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+mod questions;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use questions::{Question, Reason};
 
 use super::{ProviderRun, jobs::observe_all};
 use crate::{
     model::{Error, ErrorKind, Gap, Key, Listing, Observation, Resource, Result, Source},
-    ownership::{Past, Unlisted, is_news},
+    ownership::is_news,
     util::{FastMap, name_some},
 };
 
@@ -31,31 +32,6 @@ impl Watchlist {
     pub(super) fn add_holders(&mut self, holders: Vec<Resource>) {
         self.holders.extend(holders.into_iter().map(Arc::new));
     }
-}
-
-/// Why a resource is observed. Of several reasons, the greatest counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Reason {
-    /// This run deleted it, it is not listed, and something without a proof cites its key.
-    Cited,
-    /// A proof cites it, and it is not listed.
-    Evidence,
-    /// It is listed twice and differently, or though it was deleted or released.
-    Listed,
-    /// A refusal named it, and it is not listed.
-    Holder,
-    /// An earlier pass left it, and it is not listed.
-    Leftover,
-    /// It has a proof, and is not listed.
-    Proof,
-    /// The listing omits or contradicts an earlier reading.
-    Reading,
-}
-
-struct Question {
-    reason: Reason,
-    /// What was known of the resource before this listing.
-    known: Arc<Resource>,
 }
 
 impl ProviderRun {
@@ -91,121 +67,24 @@ impl ProviderRun {
         Some(())
     }
 
-    fn questions(&self, listing: &Listing) -> BTreeMap<Key, Question> {
-        let mut questions = BTreeMap::<Key, Question>::new();
-        let mut ask = |known: &Arc<Resource>, reason| {
-            if questions
-                .get(&known.key)
-                .is_none_or(|it| it.reason <= reason)
-            {
-                questions.insert(
-                    known.key.clone(),
-                    Question {
-                        reason,
-                        known: known.clone(),
-                    },
-                );
-            }
-        };
-        let is_contradicted = |known: &Resource, listed: &Resource| {
-            let mut known = known.clone();
-            known.complete_from(listed);
-            is_news(&known, listed, &self.rules)
-                || (known.obstacle.is_some() && listed.obstacle.is_none())
-        };
-        let doubled = listing.conflicts.iter().filter_map(|key| listing.get(key));
-        let gone_evidence = self
-            .proofs
-            .gone_evidence()
-            .filter_map(|key| listing.get(key));
-        for listed in doubled
-            .chain(gone_evidence)
-            .chain(self.history.done_yet_listed(listing, &self.rules))
-        {
-            ask(listed, Reason::Listed);
-        }
-        for holder in self
-            .watchlist
-            .holders
-            .iter()
-            .chain(self.watchlist.former_holders.values())
-            .filter(|it| listing.find(&it.key).is_none())
-        {
-            ask(holder, Reason::Holder);
-        }
-        for (known, was_ours) in self.history.remaining() {
-            match listing.get(&known.key) {
-                None => ask(known, Reason::Leftover),
-                Some(listed) if !known.is_same_as(listed) => ask(known, Reason::Leftover),
-                Some(listed) if !was_ours && is_contradicted(known, listed) => {
-                    ask(known, Reason::Reading)
-                }
-                // A service may drop its tags first, and not say in a listing that it is going.
-                Some(listed)
-                    if !listed.draining
-                        && self.history.deleting(known).is_some()
-                        && is_news(listed, known, &self.rules) =>
-                {
-                    ask(known, Reason::Leftover)
-                }
-                Some(_) => {}
-            }
-        }
-        // After a listing that failed as a whole, everything would seem omitted.
-        if listing.gaps.iter().all(|gap| !gap.kind.is_empty()) {
-            for unlisted in self.proofs.unlisted(listing, &self.rules) {
-                match unlisted {
-                    Unlisted::Derived(known) => ask(&known, Reason::Proof),
-                    Unlisted::Evidence(known) => ask(&known, Reason::Evidence),
-                }
-            }
-        }
-        for key in self.deleted_and_cited_anew(listing) {
-            ask(&Arc::new(Resource::new(key.clone())), Reason::Cited);
-        }
-        for known in self.watchlist.readings.values() {
-            if listing
-                .get(&known.key)
-                .is_none_or(|listed| is_contradicted(known, listed))
-            {
-                ask(known, Reason::Reading);
-            }
-        }
-        questions
-    }
-
-    /// Someone else may have taken such a key, and a listing need not show what is theirs.
-    fn deleted_and_cited_anew<'l>(&self, listing: &'l Listing) -> BTreeSet<&'l Key> {
-        let mut keys = BTreeSet::new();
-        for resource in &listing.resources {
-            let is_in_question = |key: &&Key| {
-                self.history.deleted(key).is_some()
-                    && listing.find(key).is_none()
-                    && !self.proofs.knows_that_it_cites(resource, key)
-                    && !self.rules.ownership(resource).is_ours()
-            };
-            keys.extend(resource.cited().filter(is_in_question));
-        }
-        keys
-    }
-
     fn settle_cited(&mut self, key: Key, observation: Result<Observation>, listing: &mut Listing) {
         match observation {
+            Ok(Observation::Gone) => {}
             Ok(Observation::Present(fresh)) if self.rules.ownership(&fresh).is_ours() => {
                 listing.merge(Arc::new(*fresh), Source::Observed);
             }
             Ok(Observation::Present(fresh)) => {
                 self.history
                     .note_namesake(&fresh, self.rules.ownership(&fresh).protects());
+                self.proofs.observed_in_place_of_gone_evidence(&key);
             }
-            Ok(_) => {}
             // A provider may need more than a key to observe. Its listing is then all that can be known.
             Err(error)
                 if matches!(
                     error.kind(),
                     ErrorKind::NotFound | ErrorKind::Unsupported | ErrorKind::Invalid
                 ) => {}
-            Err(_) => {
+            _ => {
                 listing.unconfirmed.insert(key);
             }
         }
@@ -219,6 +98,14 @@ impl ProviderRun {
     ) {
         let key = question.known.key.clone();
         let is_omitted = listing.find(&key).is_none() && !listing.may_hide(key.kind());
+        // Neither answer has the tags that would settle two sightings.
+        let shows_no_tags = matches!(
+            observation,
+            Ok(Observation::Deleting(_) | Observation::Failed(_))
+        );
+        if shows_no_tags && listing.conflicts.contains(&key) {
+            listing.unconfirmed.insert(key.clone());
+        }
         match observation {
             _ if question.reason == Reason::Cited => self.settle_cited(key, observation, listing),
             Ok(Observation::Gone) => self.settle_gone(&question.known, listing),
