@@ -21,20 +21,21 @@ suites() {
   cargo metadata --locked --no-deps --format-version 1 | "$TEARDOWN_CACHE/venv/bin/python" .ci/suites.py "${without_sdks[@]}"
 }
 
-# The AWS suite is as long as all the others, and each leaves the processor idle while it waits for servers.
+# The AWS suite keeps the processor busy, and these two mostly wait for servers, so the three run side by side.
 providers() {
   local log others status=0
-  others=$(suites | grep -vx aws | sed 's/^/--test=/') || return
+  others=$(suites | grep -vx -e aws -e k8s -e ops | sed 's/^/--test=/') || return
   log=$(mktemp)
   with_sdks test --test=aws >"$log" 2>&1 &
   local aws=$!
-  # shellcheck disable=SC2086
-  with_sdks test --no-fail-fast --lib --bins $others || status=$?
-  with_sdks test --no-fail-fast --doc || status=$?
+  with_sdks test --no-fail-fast --test=k8s --test=ops || status=$?
   test_bed || status=$?
+  with_sdks test --no-fail-fast --doc || status=$?
   wait $aws || status=$?
   cat "$log"
   rm "$log"
+  # shellcheck disable=SC2086
+  with_sdks test --no-fail-fast --lib --bins $others || status=$?
   return $status
 }
 

@@ -194,6 +194,10 @@ impl<'a> Comparison<'a> {
 
     fn shapes(&self, path: &str, was: &Shape<'a>, now: &Shape<'a>) -> Vec<String> {
         let mut breaks = Vec::new();
+        // A list of types shares its keywords, and null takes none of them.
+        if was.json_type == Some("null") && was.default.is_none() {
+            return breaks;
+        }
         for (name, old) in &was.children {
             let path = format!("{path}/{name}");
             match now.children.get(name) {
@@ -203,7 +207,11 @@ impl<'a> Comparison<'a> {
         }
         if self.role.is_input() {
             // Without a schema, any item or value was valid. A closed map had no values to narrow.
-            let was_open = |name| name == ITEMS || !was.limits.contains_key("additionalProperties");
+            let may_be = |json_type| was.json_type.is_none_or(|it| it == json_type);
+            let was_open = |name| match name {
+                ITEMS => may_be("array"),
+                _ => may_be("object") && !was.limits.contains_key("additionalProperties"),
+            };
             for name in [ITEMS, VALUES] {
                 if let (None, Some(new)) = (was.children.get(name), now.children.get(name))
                     && was_open(name)

@@ -160,6 +160,10 @@ fn a_schema_may_be_spelt_anew() {
         "$defs": { "Text": { "type": "string", "title": "New words" } },
     });
     assert_eq!(verdicts(inline, referring), NEITHER);
+    let mut nullable = object(&["a"], &["a"]);
+    let either = json!({ "anyOf": [nullable.clone(), { "type": "null" }] });
+    nullable["type"] = json!(["object", "null"]);
+    assert_eq!(verdicts(either, nullable), NEITHER);
     let parts = json!({ "allOf": [object(&["a"], &["a"]), object(&["b"], &[])] });
     assert_eq!(verdicts(object(&["a", "b"], &["a"]), parts), NEITHER);
 }

@@ -14,7 +14,8 @@ use crate::{
 pub(super) fn add(graph: &mut Graph, decision: &Decision, late: Vec<(ResourceIx, NodeIx)>) {
     let mut by_derived: BTreeMap<ResourceIx, BTreeSet<NodeIx>> = BTreeMap::new();
     for (derived, evidence) in late {
-        if !decision.entries[derived].rests_on_a_passing_claim {
+        let entry = &decision.entries[derived];
+        if !entry.rests_on_a_passing_claim && !entry.resource.draining {
             by_derived.entry(derived).or_default().insert(evidence);
         }
     }
@@ -42,11 +43,12 @@ pub(super) fn add(graph: &mut Graph, decision: &Decision, late: Vec<(ResourceIx,
                 .or_insert_with(|| barrier_before(graph, piece));
             graph.add_edge(is_free, adopt, EdgeKind::Required);
         }
-        adoptions.push((adopt, sooner));
+        // A service may refuse to tag what it has begun to delete.
+        adoptions.push((adopt, sooner.into_iter().chain([derived.into()])));
     }
-    for (adopt, sooner) in adoptions {
-        for piece in sooner {
-            graph.add_edge(adopt, piece, EdgeKind::Required);
+    for (adopt, deletes) in adoptions {
+        for delete in deletes {
+            graph.add_edge(adopt, delete, EdgeKind::Required);
         }
     }
     // One piece may wait for another, or for the derived resource, and so for the adoption.
