@@ -154,3 +154,17 @@ fn a_shared_mark_stays_at_the_far_end_of_a_chain_of_needs() {
     assert_eq!(to_delete(&decision), NOTHING);
     assert!(decision.entry("vpc").disposition.is_held());
 }
+
+#[test]
+fn while_a_protected_resource_is_retried_a_part_behind_its_own_barrier_stays() {
+    let [phase, other] = ["phase", "other"].map(Key::barrier);
+    let db = || {
+        ours("db")
+            .takes_along(key("part"))
+            .goes_after(phase.clone())
+    };
+    let deleted = |part: Resource| to_delete(&retrying().decide([db(), part])).len();
+    assert_eq!(deleted(derived("part", "db").goes_before(phase.clone())), 0);
+    assert_eq!(deleted(derived("part", "db").goes_before(other)), 2);
+    assert_eq!(deleted(derived("part", "db").goes_after(phase.clone())), 2);
+}

@@ -438,3 +438,19 @@ fn a_proof_ends_once_its_resource_is_anothers_though_its_evidence_is_skipped() {
     setting.decide([check().tagged(THEIRS)]);
     assert!(setting.proofs.owners().is_empty());
 }
+
+#[test]
+fn an_unlisted_namesake_puts_only_the_proofs_of_that_evidence_in_doubt() {
+    let mut setting = proven_and_evidence_deleted();
+    setting
+        .proofs
+        .observed_in_place_of_gone_evidence(&key("other"));
+    assert_eq!(to_delete(&setting.decide([check()])), ["check"]);
+    setting
+        .proofs
+        .observed_in_place_of_gone_evidence(&key("pool"));
+    assert_eq!(
+        setting.decide([check()]).entry("check").disposition,
+        in_doubt(Doubt::EvidenceReplaced(key("pool")))
+    );
+}

@@ -1,3 +1,5 @@
+mod bars;
+
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -231,40 +233,6 @@ fn what_rests_on_a_proof_is_fresh_only_by_a_listing() {
 }
 
 #[test]
-fn what_has_outlived_a_claim_that_holds_only_while_listed_needs_a_listing() {
-    let bench = Bench::new([
-        ours("vm"),
-        untagged("disk").derived_while([key("vm")], "attached"),
-        derived("log", "vm"),
-    ]);
-    let mut gate = bench.gate();
-    assert_eq!(
-        bench.delete(&gate, "disk", 1),
-        Clearance::Until(bench.at(30))
-    );
-    gate.gone(bench.decision.ix("vm"));
-    assert_eq!(bench.delete(&gate, "disk", 1), Clearance::AfterListing);
-    assert_eq!(
-        bench.delete(&gate, "log", 1),
-        Clearance::Until(bench.at(30))
-    );
-}
-
-#[test]
-fn a_stale_listing_does_not_revive_a_claim_on_what_has_been_deleted() {
-    let mut setting = Setting::default();
-    setting.past.deleted.push(key("vm"));
-    let bench = Bench::within(
-        setting,
-        [untagged("disk").derived_while([key("vm")], "attached")],
-    );
-    assert_eq!(
-        bench.delete(&bench.gate(), "disk", 1),
-        Clearance::AfterListing
-    );
-}
-
-#[test]
 fn a_detach_counts_for_thirty_seconds_or_until_the_link_is_seen_again() {
     let attached = || ours("vm").takes_along(key("disk")).detachable();
     let bench = Bench::new([attached(), kept("disk")]);
@@ -302,49 +270,6 @@ fn a_mark_stays_on_what_cites_a_namesake_of_its_evidence() {
 }
 
 #[test]
-fn nothing_may_take_along_what_has_failed_or_is_found_protected() {
-    let bench = Bench::new([
-        ours("top").takes_along(key("group")),
-        ours("group").takes_along(key("vm")).detachable(),
-        ours("vm"),
-        ours("other"),
-    ]);
-    let vm = bench.decision.ix("vm");
-    let is_barred = |act: &dyn Fn(&mut Gate<'_>)| {
-        let mut gate = bench.gate();
-        act(&mut gate);
-        assert_eq!(
-            bench.delete(&gate, "other", 1),
-            Clearance::Until(bench.at(30))
-        );
-        bench.delete(&gate, "top", 1) == Clearance::AfterListing
-    };
-    let error = |kind| Error::new(kind, "planted");
-    let fails_while_going = |gate: &mut Gate<'_>, kind| {
-        gate.going(vm);
-        gate.failed(vm, &error(kind));
-    };
-    assert!(is_barred(&|gate| gate.failed(vm, &error(ErrorKind::Denied))));
-    assert!(is_barred(&|gate| fails_while_going(
-        gate,
-        ErrorKind::Protected
-    )));
-    assert!(!is_barred(&|gate| fails_while_going(
-        gate,
-        ErrorKind::Stuck
-    )));
-
-    let mut gate = bench.gate();
-    bench.read(
-        &mut gate,
-        ours("vm").obstructed(error(ErrorKind::Protected)),
-        1,
-    );
-    assert_eq!(bench.delete(&gate, "top", 1), Clearance::AfterListing);
-    assert_eq!(gate.into_contradictions().len(), 1);
-}
-
-#[test]
 fn what_a_refusal_says_of_a_holder_can_close_the_gate() {
     let bench = Bench::new([ours("a")]);
     for (holder, closes) in [
@@ -356,30 +281,6 @@ fn what_a_refusal_says_of_a_holder_can_close_the_gate() {
         let mut gate = bench.gate();
         gate.hear(&holder);
         assert_eq!(gate.is_closed(), closes, "{holder:?}");
-    }
-}
-
-#[test]
-fn a_protection_that_a_refusal_reveals_bars_all_that_its_resource_needs() {
-    let bench = Bench::new([
-        ours("db").needs(key("key")).takes_along(key("part")),
-        derived("part", "db").uses(key("pool")),
-        ours("key").needs(key("ring")),
-        ours("ring"),
-        ours("pool"),
-        ours("other"),
-    ]);
-    for (kind, is_barred) in [(ErrorKind::Protected, true), (ErrorKind::Denied, false)] {
-        let mut gate = bench.gate();
-        gate.failed(bench.decision.ix("db"), &Error::new(kind, "planted"));
-        for id in ["key", "ring", "pool", "part"] {
-            let clearance = bench.delete(&gate, id, 1);
-            assert_eq!(clearance == Clearance::AfterListing, is_barred, "{id}");
-        }
-        assert_eq!(
-            bench.delete(&gate, "other", 1),
-            Clearance::Until(bench.at(30))
-        );
     }
 }
 
@@ -478,4 +379,35 @@ fn passing_from_one_selected_owner_to_another_is_news() {
     let news = |fresh| bench.read(&mut bench.gate(), fresh, 1);
     assert_eq!(news(theirs("vm")), News::Changed);
     assert_eq!(news(role().tagged(OURS)), News::None);
+}
+
+#[test]
+fn a_claim_to_be_part_of_a_target_is_fresh_only_if_an_observation_repeats_it() {
+    let part = |id| untagged(id).part_of_named(key("target"), "left behind");
+    let selector = Owner::new("us").resource(key("target")).into();
+    let setting = Setting::selecting(selector, Options::default());
+    let bench = Bench::within(setting, [part("a"), part("b"), untagged("target")]);
+    let mut gate = bench.gate();
+    bench.read(&mut gate, part("a"), 40);
+    assert_eq!(bench.delete(&gate, "a", 40), Clearance::Until(bench.at(70)));
+    bench.read(&mut gate, untagged("a"), 41);
+    assert_eq!(bench.delete(&gate, "a", 41), Clearance::AfterListing);
+    assert_eq!(bench.delete(&gate, "b", 41), Clearance::AfterListing);
+    assert_eq!(
+        bench.delete(&gate, "target", 41),
+        bench.after_reading(&["target"])
+    );
+}
+
+#[test]
+fn a_new_need_of_what_is_protected_is_news() {
+    let bench = Bench::new([ours("db"), ours("key")]);
+    let news = |kind| {
+        let fresh = ours("db")
+            .needs(key("key"))
+            .obstructed(Error::new(kind, "planted"));
+        bench.read(&mut bench.gate(), fresh, 1)
+    };
+    assert_eq!(news(ErrorKind::Protected), News::Changed);
+    assert_eq!(news(ErrorKind::Denied), News::None);
 }
