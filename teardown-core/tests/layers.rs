@@ -23,14 +23,14 @@ const IMPURE: [&str; 6] = ["async ", ".await", "::now()", ".elapsed()", "fs::", 
 
 /// The code of a module and all its files, without comments or unit tests.
 fn code_of(path: &Path) -> String {
+    if path.file_stem().is_some_and(|name| name == "tests") {
+        return String::new();
+    }
     if path.is_dir() {
         return fs::read_dir(path)
             .unwrap()
             .map(|entry| code_of(&entry.unwrap().path()))
             .collect();
-    }
-    if path.ends_with("tests.rs") {
-        return String::new();
     }
     let text = fs::read_to_string(path).unwrap();
     text.lines()

@@ -52,7 +52,7 @@ pub(super) fn add(graph: &mut Graph, decision: &Decision, late: Vec<(ResourceIx,
         }
     }
     // One piece may wait for another, or for the derived resource, and so for the adoption.
-    cycles::drop_looped(graph, EdgeKind::Adoption);
+    cycles::drop_looped(graph, barriers.into_values().collect(), EdgeKind::Adoption);
 }
 
 /// A guard stands for a piece of evidence, and for all that would take it along.

@@ -12,7 +12,8 @@ use crate::{
 pub(super) fn from_links(decision: &Decision) -> Graph {
     let resources = decision.entries.len();
     let mut graph = Graph {
-        tasks: DiGraph::with_capacity(resources, resources),
+        // Room that stays unused costs nothing, and growing would leave holes in the heap.
+        tasks: DiGraph::with_capacity(2 * resources, 4 * resources),
         resources,
         holds: FastMap::default(),
         cycles: Vec::new(),
@@ -51,10 +52,10 @@ fn link_resources(graph: &mut Graph, decision: &Decision) {
     for (ix, _) in decision.iter().filter(|(_, entry)| is_ordered(entry)) {
         for link_type in [LinkType::Uses, LinkType::GoesBefore, LinkType::TakesAlong] {
             for edge in decision.links.from(ix, link_type) {
-                if is_ordered(&decision.entries[edge.other])
+                if is_ordered(&decision.entries[edge.other()])
                     && let Some(kind) = edge_kind(decision, ix, link_type, edge)
                 {
-                    graph.add_edge(ix, edge.other, kind);
+                    graph.add_edge(ix, edge.other(), kind);
                 }
             }
         }
@@ -68,18 +69,18 @@ fn edge_kind(
     edge: &Edge,
 ) -> Option<EdgeKind> {
     let from = &decision.entries[ix];
-    let to = &decision.entries[edge.other].disposition;
+    let to = &decision.entries[edge.other()].disposition;
     match link_type {
         // Others go on using a shared resource. Only our own users delay its release.
         LinkType::Uses if *to == Disposition::Release && !from.is_ours() => None,
-        LinkType::Uses if edge.detachable && from.disposition == Disposition::Delete => {
+        LinkType::Uses if edge.is_detachable() && from.disposition == Disposition::Delete => {
             Some(EdgeKind::DetachableUse)
         }
         LinkType::Uses => Some(EdgeKind::Use),
         LinkType::GoesBefore if from.disposition.is_due() && to.is_due() => {
             Some(EdgeKind::Ordering)
         }
-        LinkType::TakesAlong if precedes(decision, edge.other, ix) => None,
+        LinkType::TakesAlong if precedes(decision, edge.other(), ix) => None,
         LinkType::TakesAlong if from.disposition.is_due() && *to == Disposition::Delete => {
             Some(EdgeKind::Cascade)
         }
@@ -135,10 +136,10 @@ fn detach_what_stays(graph: &mut Graph, guards: &mut Guards, decision: &Decision
         .filter(|(_, entry)| entry.disposition == Disposition::Delete)
     {
         for edge in decision.links.from(from, LinkType::TakesAlong) {
-            if edge.detachable && decision.entries[edge.other].is_spared() {
+            if edge.is_detachable() && decision.entries[edge.other()].is_spared() {
                 let detach = graph.add_task(Task::Detach {
                     from,
-                    to: edge.other,
+                    to: edge.other(),
                 });
                 guards.put_before(detach, from, EdgeKind::Required);
             }

@@ -24,7 +24,7 @@ fn takers(decision: &Decision, ix: ResourceIx) -> impl Iterator<Item = ResourceI
         .links
         .to(ix, LinkType::TakesAlong)
         .iter()
-        .map(|edge| edge.other);
+        .map(|edge| edge.other());
     all.filter(|&taker| decision.entries[taker].disposition == Disposition::Delete)
 }
 
@@ -157,7 +157,7 @@ fn bound_to(decision: &Decision, stuck: ResourceIx) -> Vec<(ResourceIx, Relation
         .links
         .from(stuck, LinkType::TakesAlong)
         .iter()
-        .map(|edge| edge.other)
+        .map(|edge| edge.other())
     {
         let is_meant_to_go_first = decision.links.has(part, LinkType::GoesBefore, stuck);
         if decision.entries[part].is(Verdict::Derived)

@@ -11,7 +11,7 @@ use petgraph::{
 use super::{EdgeKind, Graph, Hold, Task, index, node_at};
 use crate::{
     model::{NodeIx, ResourceIx},
-    util::FastMap,
+    util::{FastMap, FastSet},
 };
 
 /// A contradiction is nearly always a few edges long. Past this, all weak edges of the cycle give way.
@@ -51,9 +51,24 @@ pub(super) fn resolve(graph: &mut Graph) -> Vec<(ResourceIx, NodeIx)> {
         .collect()
 }
 
-/// Breaks the cycles that only edges of the `weakest` kind have closed.
-pub(super) fn drop_looped(graph: &mut Graph, weakest: EdgeKind) {
-    let mut looped = find(graph, beyond_a_sort(graph));
+/// Breaks the cycles that edges of the `weakest` kind have closed. Each passes through one of `nodes`.
+pub(super) fn drop_looped(graph: &mut Graph, mut nodes: Vec<NodeIx>, weakest: EdgeKind) {
+    let mut reached: FastSet<NodeIx> = nodes.iter().copied().collect();
+    let mut suspects = Vec::new();
+    while let Some(node) = nodes.pop() {
+        for edge in graph
+            .tasks
+            .edges(index(node))
+            .filter(|edge| is_live(graph, edge.id()))
+        {
+            suspects.push(edge.id());
+            let next = node_at(edge.target());
+            if reached.insert(next) {
+                nodes.push(next);
+            }
+        }
+    }
+    let mut looped = find(graph, suspects);
     give_way(graph, &mut looped, weakest);
 }
 

@@ -42,6 +42,7 @@ use petgraph::{
 
 pub(crate) use blockers::Blockers;
 use forecast::Forecast;
+pub(crate) use forecast::Millis;
 
 use crate::{
     model::{Kinds, NodeIx, Relation, ResourceIx},

@@ -1,5 +1,7 @@
 //! What a provider says about whose a resource is, apart from its tags. `Resource` documents each.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::Key;
@@ -8,8 +10,8 @@ use super::Key;
 #[serde(tag = "claim", rename_all = "snake_case")]
 pub(crate) enum Claim {
     DerivedFrom {
-        evidence: Vec<Key>,
-        reason: String,
+        evidence: Box<[Key]>,
+        reason: Arc<str>,
         /// The claim ends when listings stop making it, even if its evidence has gone.
         #[serde(
             rename = "fleeting",
@@ -20,11 +22,11 @@ pub(crate) enum Claim {
     },
     EntryInShared {
         container: Key,
-        reason: String,
+        reason: Arc<str>,
     },
     NamedAfter {
-        owner: String,
-        suffix: String,
+        owner: Box<str>,
+        suffix: Box<str>,
     },
     NamedAs {
         target: Key,
@@ -40,8 +42,8 @@ pub(crate) enum Claim {
         reason: String,
     },
     KeptByTool {
-        reason: String,
-        remedy: String,
+        reason: Box<str>,
+        remedy: Box<str>,
     },
     ControlledBy {
         parent: Key,
@@ -62,10 +64,10 @@ impl Claim {
         }
     }
 
-    pub(crate) fn reason(&self) -> &str {
+    pub(crate) fn reason(&self) -> Arc<str> {
         match self {
-            Self::DerivedFrom { reason, .. } | Self::EntryInShared { reason, .. } => reason,
-            _ => "",
+            Self::DerivedFrom { reason, .. } | Self::EntryInShared { reason, .. } => reason.clone(),
+            _ => Arc::default(),
         }
     }
 

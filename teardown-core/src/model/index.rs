@@ -1,21 +1,24 @@
 //! Positions in the engine's tables. Each has its own type, so that one cannot be taken for another.
 
-use std::ops::{Index, IndexMut};
+use std::{
+    num::NonZeroU32,
+    ops::{Index, IndexMut},
+};
 
 macro_rules! index {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub(crate) struct $name(u32);
+        pub(crate) struct $name(NonZeroU32);
 
         impl $name {
-            /// Memory runs out long before a table has 2³² rows.
+            /// Memory runs out long before a table has 2³² rows. Counting from one makes an `Option` of it no larger.
             pub(crate) fn new(position: usize) -> Self {
-                Self(position as u32)
+                Self(NonZeroU32::MIN.saturating_add(position as u32))
             }
 
             pub(crate) fn position(self) -> usize {
-                self.0 as usize
+                self.0.get() as usize - 1
             }
 
             /// Every position of a table with `len` rows.

@@ -1,6 +1,9 @@
 use jiff::Timestamp;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use thin_vec::ThinVec;
 
 use super::{Claim, Error, Key, Link, LinkKind, Tags};
 
@@ -50,8 +53,9 @@ pub struct Resource {
     pub data: Value,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) links: Vec<Link>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) claims: Vec<Claim>,
+    /// Most resources have none, and this takes one pointer.
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub(crate) claims: ThinVec<Claim>,
 }
 
 impl Resource {
@@ -68,7 +72,7 @@ impl Resource {
             obstacle: None,
             data: Value::Null,
             links: Vec::new(),
-            claims: Vec::new(),
+            claims: ThinVec::new(),
         }
     }
 
@@ -165,7 +169,7 @@ impl Resource {
     ) -> Self {
         self.claim(Claim::DerivedFrom {
             evidence: evidence.into_iter().collect(),
-            reason: reason.into(),
+            reason: Arc::from(reason.into()),
             while_listed: false,
         })
     }
@@ -181,7 +185,7 @@ impl Resource {
     ) -> Self {
         self.claim(Claim::DerivedFrom {
             evidence: evidence.into_iter().collect(),
-            reason: reason.into(),
+            reason: Arc::from(reason.into()),
             while_listed: true,
         })
     }
@@ -191,7 +195,7 @@ impl Resource {
     pub fn entry_in_shared(self, container: Key, reason: impl Into<String>) -> Self {
         self.claim(Claim::EntryInShared {
             container,
-            reason: reason.into(),
+            reason: Arc::from(reason.into()),
         })
     }
 
@@ -199,8 +203,8 @@ impl Resource {
     #[must_use]
     pub fn named_after(self, owner: impl Into<String>, suffix: impl Into<String>) -> Self {
         self.claim(Claim::NamedAfter {
-            owner: owner.into(),
-            suffix: suffix.into(),
+            owner: owner.into().into_boxed_str(),
+            suffix: suffix.into().into_boxed_str(),
         })
     }
 
@@ -242,8 +246,8 @@ impl Resource {
     #[must_use]
     pub fn kept_by_tool(self, reason: impl Into<String>, remedy: impl Into<String>) -> Self {
         self.claim(Claim::KeptByTool {
-            reason: reason.into(),
-            remedy: remedy.into(),
+            reason: reason.into().into_boxed_str(),
+            remedy: remedy.into().into_boxed_str(),
         })
     }
 

@@ -1,24 +1,27 @@
 //! Compares and combines sightings. A sighting is what one listing, observation or refusal said of a resource.
 
-use jiff::Timestamp;
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
+    num::NonZeroU64,
+};
 
 use super::{Claim, Key, Link, LinkKind, Resource};
 use crate::util::FastSet;
 
-/// What tells a resource from its namesakes.
+/// What tells a resource from its namesakes. A run may hold millions, so it has only digests.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Version {
     pub(crate) key: Key,
-    incarnation: Option<Box<str>>,
-    created: Option<Timestamp>,
+    incarnation: Option<NonZeroU64>,
+    created: Option<NonZeroU64>,
 }
 
 impl Version {
     pub(crate) fn of(resource: &Resource) -> Self {
         Self {
             key: resource.key.clone(),
-            incarnation: resource.incarnation.as_deref().map(Box::from),
-            created: resource.created,
+            incarnation: digest(&resource.incarnation),
+            created: digest(&resource.created),
         }
     }
 
@@ -28,23 +31,31 @@ impl Version {
 
     /// As [`Resource::is_same_as`].
     pub(crate) fn matches(&self, resource: &Resource) -> bool {
-        is_one_version(self.incarnation.as_deref(), self.created, resource)
+        is_one_version(
+            self.incarnation.zip(digest(&resource.incarnation)),
+            self.created.zip(digest(&resource.created)),
+        )
     }
 }
 
-fn is_one_version(incarnation: Option<&str>, created: Option<Timestamp>, other: &Resource) -> bool {
-    match (incarnation, &other.incarnation) {
-        (Some(one), Some(other)) => one == other,
-        _ => created
-            .zip(other.created)
-            .is_none_or(|(one, other)| one == other),
+fn digest(value: &Option<impl Hash>) -> Option<NonZeroU64> {
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(value.as_ref()?);
+    Some(NonZeroU64::MIN | hash)
+}
+
+/// Each pair is there only if both sightings have that field.
+fn is_one_version<I: Eq, T: Eq>(incarnations: Option<(I, I)>, created: Option<(T, T)>) -> bool {
+    match incarnations {
+        Some((one, other)) => one == other,
+        None => created.is_none_or(|(one, other)| one == other),
     }
 }
 
 impl Resource {
     /// Whether nothing shows `other`, which has the same key, to be a namesake.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        is_one_version(self.incarnation.as_deref(), self.created, other)
+        let incarnations = self.incarnation.as_ref().zip(other.incarnation.as_ref());
+        is_one_version(incarnations, self.created.zip(other.created))
     }
 
     /// Every key that its claims give as evidence.

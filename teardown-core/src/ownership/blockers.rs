@@ -43,9 +43,9 @@ fn hidden_blockers(decision: &Decision, held: ResourceIx) -> Vec<ResourceIx> {
     let entry = &decision.entries[held];
     let users = decision.links.to(held, LinkType::Uses).iter();
     let taken = decision.links.from(held, LinkType::TakesAlong).iter();
-    let taken = taken.filter(|edge| entry.is_ours() && !edge.detachable);
+    let taken = taken.filter(|edge| entry.is_ours() && !edge.is_detachable());
     let holder = entry.held_by.map(|(holder, _)| holder);
-    let all = users.chain(taken).map(|edge| edge.other).chain(holder);
+    let all = users.chain(taken).map(|edge| edge.other()).chain(holder);
     all.filter(|&ix| decision.entries[ix].disposition == Disposition::Ignore)
         .collect()
 }
@@ -53,7 +53,7 @@ fn hidden_blockers(decision: &Decision, held: ResourceIx) -> Vec<ResourceIx> {
 fn disposition_of_blocker(entry: &Entry, is_needed: bool, inputs: &Inputs<'_>) -> Disposition {
     if entry.resource.draining && !is_needed {
         return obstruction(entry, &Disposition::Await, inputs)
-            .map_or(Disposition::Await, Disposition::Blocker);
+            .map_or(Disposition::Await, Disposition::blocker);
     }
     let cause = if !entry.is(Verdict::Stray) {
         Cause::Another
@@ -64,7 +64,7 @@ fn disposition_of_blocker(entry: &Entry, is_needed: bool, inputs: &Inputs<'_>) -
     } else {
         Cause::NoProof(Removal::Impossible)
     };
-    Disposition::Blocker(cause)
+    Disposition::blocker(cause)
 }
 
 fn is_plumbing(entry: &Entry, inputs: &Inputs<'_>) -> bool {
@@ -105,7 +105,7 @@ fn remove_plumbing(decision: &mut Decision, needs: &Needs, inputs: &Inputs<'_>) 
         let entry = &mut decision.entries[ix];
         let cause = obstruction(entry, &Disposition::Delete, inputs);
         removable[ix] = cause.is_none();
-        entry.disposition = Disposition::Blocker(cause.unwrap_or(Cause::NoProof(Removal::Useless)));
+        entry.disposition = Disposition::blocker(cause.unwrap_or(Cause::NoProof(Removal::Useless)));
     }
     let staying = staying(decision, &removable);
     let mut queue = decision.those(|entry| entry.disposition == Disposition::Delete);
@@ -115,7 +115,7 @@ fn remove_plumbing(decision: &mut Decision, needs: &Needs, inputs: &Inputs<'_>) 
             .links
             .to(held, LinkType::Uses)
             .iter()
-            .map(|edge| edge.other)
+            .map(|edge| edge.other())
         {
             let entry = &mut decision.entries[stray];
             if removable[stray] && !staying[stray] && entry.disposition != Disposition::Delete {
@@ -138,7 +138,7 @@ fn is_harmless_to_remove(decision: &Decision, stray: ResourceIx, inputs: &Inputs
         && !entry.resource.draining
         && gap_holding(entry, &decision.gaps).is_none()
         && unseen_cascade(entry, decision, inputs).is_none()
-        && taken.all(|edge| goes_anyway(&decision.entries[edge.other]))
+        && taken.all(|edge| goes_anyway(&decision.entries[edge.other()]))
 }
 
 /// What will stay even if all that is removable goes, with the strays that it needs in order to work.
@@ -152,11 +152,11 @@ fn staying(decision: &Decision, removable: &[bool]) -> Vec<bool> {
         }
         let used = decision.links.from(holder, LinkType::Uses).iter();
         let needed = decision.links.from(holder, LinkType::Needs).iter();
-        let needed = needed.filter(|edge| !decision.entries[edge.other].is_ours());
+        let needed = needed.filter(|edge| !decision.entries[edge.other()].is_ours());
         let is_due = |ix: ResourceIx| decision.entries[ix].disposition.is_due();
         let waiting = decision.links.from(holder, LinkType::GoesBefore).iter();
-        let waiting = waiting.filter(|edge| is_due(holder) && is_due(edge.other));
-        queue.extend(used.chain(needed).chain(waiting).map(|edge| edge.other));
+        let waiting = waiting.filter(|edge| is_due(holder) && is_due(edge.other()));
+        queue.extend(used.chain(needed).chain(waiting).map(|edge| edge.other()));
     }
     staying
 }

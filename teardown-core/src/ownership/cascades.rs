@@ -9,11 +9,12 @@ pub(super) fn hold_takers(decision: &mut Decision) {
     while let Some(taken) = staying.pop_front() {
         let can_be_spared = decision.entries[taken].is_spared();
         for taker in decision.links.to(taken, LinkType::TakesAlong) {
-            let entry = &mut decision.entries[taker.other];
-            if entry.disposition == Disposition::Delete && !(taker.detachable && can_be_spared) {
+            let entry = &mut decision.entries[taker.other()];
+            if entry.disposition == Disposition::Delete && !(taker.is_detachable() && can_be_spared)
+            {
                 entry.disposition = Disposition::Hold(Cause::Another);
                 entry.held_by = Some((taken, Relation::WouldTakeAlong));
-                staying.push_back(taker.other);
+                staying.push_back(taker.other());
             }
         }
     }

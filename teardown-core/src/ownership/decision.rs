@@ -1,6 +1,6 @@
 //! One listing, judged.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{Links, Ownership};
 use crate::{
@@ -22,11 +22,15 @@ pub(crate) enum Disposition {
     Keep,
     /// It is ours, and the engine withholds its delete.
     Hold(Cause),
-    /// It is not ours, and is in the way.
-    Blocker(Cause),
+    /// It is not ours, and is in the way. The box keeps every entry smaller.
+    Blocker(Box<Cause>),
 }
 
 impl Disposition {
+    pub(super) fn blocker(cause: Cause) -> Self {
+        Self::Blocker(Box::new(cause))
+    }
+
     pub(crate) fn is_work(&self) -> bool {
         matches!(self, Self::Delete | Self::Release | Self::Await)
     }
@@ -42,14 +46,15 @@ impl Disposition {
 
     pub(crate) fn cause(&self) -> Option<&Cause> {
         match self {
-            Self::Hold(cause) | Self::Blocker(cause) => Some(cause),
+            Self::Hold(cause) => Some(cause),
+            Self::Blocker(cause) => Some(cause),
             _ => None,
         }
     }
 }
 
 /// What a resource's verdict rests on.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Ground {
     /// Its own tags and name.
     Itself,
@@ -57,8 +62,8 @@ pub(crate) enum Ground {
     Claim(u32),
     /// A proof from an earlier listing.
     Proof { while_listed: bool },
-    /// A proof that can be neither confirmed nor refuted.
-    Doubt(Arc<Doubt>),
+    /// A claim or proof that can be neither confirmed nor refuted, for the reason at this position of the decision's doubts.
+    Doubt(u32),
     /// This run's delete of it, which is under way.
     Deleting,
 }
@@ -126,12 +131,13 @@ impl Entry {
 #[derive(Debug)]
 pub(crate) struct Decision {
     pub(crate) entries: Vec<Entry>,
-    pub(crate) index: FastMap<Key, ResourceIx>,
+    pub(super) index: OnceLock<FastMap<Key, ResourceIx>>,
     pub(crate) links: Links,
     /// Pairs of a derived resource and its listed evidence, sorted.
     pub(crate) citations: Vec<(ResourceIx, ResourceIx)>,
     /// Pairs of evidence and a shared resource that cites it. The mark stays until the evidence has gone.
     pub(crate) mark_waits: Vec<(ResourceIx, ResourceIx)>,
+    pub(super) doubts: Vec<Arc<Doubt>>,
     pub(crate) gaps: Vec<Gap>,
 }
 
@@ -152,7 +158,24 @@ impl Decision {
     }
 
     pub(crate) fn find(&self, key: &Key) -> Option<ResourceIx> {
-        self.index.get(key).copied()
+        let index = || {
+            self.iter()
+                .map(|(ix, it)| (it.resource.key.clone(), ix))
+                .collect()
+        };
+        self.index.get_or_init(index).get(key).copied()
+    }
+
+    /// Frees the index until [`find`](Self::find) next needs it, which most passes never do.
+    pub(crate) fn shrink(&mut self) {
+        self.index.take();
+    }
+
+    pub(super) fn doubt_about(&self, entry: &Entry) -> Option<&Arc<Doubt>> {
+        match entry.ground {
+            Ground::Doubt(position) => self.doubts.get(position as usize),
+            _ => None,
+        }
     }
 
     pub(crate) fn evidence_of(&self, derived: ResourceIx) -> impl Iterator<Item = ResourceIx> {

@@ -42,7 +42,7 @@ impl Rules {
     fn other_tools_mark(&self, resource: &Resource) -> Option<String> {
         resource.claims.iter().find_map(|claim| match claim {
             Claim::KeptByTool { reason, remedy } if !self.options().allows(remedy) => {
-                Some(reason.clone())
+                Some(reason.to_string())
             }
             _ => None,
         })

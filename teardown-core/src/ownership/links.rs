@@ -10,12 +10,41 @@ pub(crate) enum LinkType {
     GoesBefore,
 }
 
-/// A link, seen from one of its ends.
+/// A link, seen from one of its ends. From the top, its bits are the type, the other end, and whether it is detachable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Edge {
+pub(crate) struct Edge(u32);
+
+impl Edge {
+    /// That leaves room for 2²⁹ resources, which no memory holds.
+    const TYPE_AT: u32 = 30;
+
+    fn new(link_type: LinkType, other: ResourceIx, detachable: bool) -> Self {
+        Self(
+            (link_type as u32) << Self::TYPE_AT
+                | (other.position() as u32) << 1
+                | u32::from(detachable),
+        )
+    }
+
+    fn link_type(self) -> u32 {
+        self.0 >> Self::TYPE_AT
+    }
+
+    pub(crate) fn other(self) -> ResourceIx {
+        ResourceIx::new((self.0 as usize % (1 << Self::TYPE_AT)) >> 1)
+    }
+
+    pub(crate) fn is_detachable(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+/// A link whose ends are both listed.
+struct Resolved {
+    from: ResourceIx,
     link_type: LinkType,
-    pub(crate) other: ResourceIx,
-    pub(crate) detachable: bool,
+    to: ResourceIx,
+    detachable: bool,
 }
 
 #[derive(Debug, Default)]
@@ -50,22 +79,24 @@ impl Links {
                     LinkKind::GoesBefore => (this, LinkType::GoesBefore, other),
                     LinkKind::GoesAfter => (other, LinkType::GoesBefore, this),
                 };
-                links.push((
+                links.push(Resolved {
                     from,
-                    Edge {
-                        link_type,
-                        other: to,
-                        detachable: link.detachable,
-                    },
-                ));
+                    link_type,
+                    to,
+                    detachable: link.detachable,
+                });
             }
         }
-        let outgoing = Adjacency::new(resources.len(), &mut links);
-        for (end, edge) in &mut links {
-            std::mem::swap(end, &mut edge.other);
+        let outgoing = links
+            .iter()
+            .map(|it| (it.from, Edge::new(it.link_type, it.to, it.detachable)));
+        let incoming = links
+            .iter()
+            .map(|it| (it.to, Edge::new(it.link_type, it.from, it.detachable)));
+        Self {
+            outgoing: Adjacency::new(resources.len(), outgoing),
+            incoming: Adjacency::new(resources.len(), incoming),
         }
-        let incoming = Adjacency::new(resources.len(), &mut links);
-        Self { outgoing, incoming }
     }
 
     /// What `ix` uses, needs, takes along or goes before.
@@ -80,28 +111,38 @@ impl Links {
 
     pub(crate) fn has(&self, from: ResourceIx, link_type: LinkType, to: ResourceIx) -> bool {
         let edges = self.from(from, link_type);
-        edges.binary_search_by_key(&to, |edge| edge.other).is_ok()
+        edges.binary_search_by_key(&to, |edge| edge.other()).is_ok()
     }
 }
 
 impl Adjacency {
-    fn new(resources: usize, links: &mut [(ResourceIx, Edge)]) -> Self {
-        links.sort_unstable();
+    fn new(
+        resources: usize,
+        links: impl ExactSizeIterator<Item = (ResourceIx, Edge)> + Clone,
+    ) -> Self {
+        let mut edges = vec![Edge(0); links.len()];
+        // Each entry is first the end of its resource's edges, and moves to their start as they are filled in.
         let mut starts = vec![0; resources + 1];
-        for (end, _) in links.iter() {
-            starts[end.position() + 1] += 1;
+        for (end, _) in links.clone() {
+            starts[end] += 1;
         }
         for position in 0..resources {
             starts[position + 1] += starts[position];
         }
-        let edges = links.iter().map(|&(_, edge)| edge).collect();
+        for (end, edge) in links {
+            starts[end] -= 1;
+            edges[starts[end] as usize] = edge;
+        }
+        for bounds in starts.windows(2) {
+            edges[bounds[0] as usize..bounds[1] as usize].sort_unstable();
+        }
         Self { starts, edges }
     }
 
     fn of(&self, ix: ResourceIx, link_type: LinkType) -> &[Edge] {
         let all = &self.edges[self.starts[ix] as usize..self.starts[ix.position() + 1] as usize];
-        let start = all.partition_point(|edge| edge.link_type < link_type);
-        let end = all.partition_point(|edge| edge.link_type <= link_type);
+        let start = all.partition_point(|edge| edge.link_type() < link_type as u32);
+        let end = all.partition_point(|edge| edge.link_type() <= link_type as u32);
         &all[start..end]
     }
 }

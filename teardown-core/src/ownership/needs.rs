@@ -74,24 +74,24 @@ fn wanted_by(
         let edges = links.from(holder, link_type).iter();
         wanted.extend(
             edges
-                .filter(|it| !entries[it.other].is(Verdict::Shared))
-                .map(|it| (it.other, relation)),
+                .filter(|it| !entries[it.other()].is(Verdict::Shared))
+                .map(|it| (it.other(), relation)),
         );
     }
     // Our entries in a shared container are what we are there to remove.
     if !entries[holder].is(Verdict::Shared) {
         for part in links.from(holder, LinkType::TakesAlong) {
-            let goes_first = only_as_taker && links.has(part.other, LinkType::GoesBefore, holder);
-            if is_part_of(&entries[part.other], &entries[holder]) && !goes_first {
-                wanted.push((part.other, Relation::GoesWith));
+            let goes_first = only_as_taker && links.has(part.other(), LinkType::GoesBefore, holder);
+            if is_part_of(&entries[part.other()], &entries[holder]) && !goes_first {
+                wanted.push((part.other(), Relation::GoesWith));
             }
         }
     }
     // What would take along something held is itself held, in phase 3, and need not go on working.
     if by != NeededBy::Held {
         for taker in links.to(holder, LinkType::TakesAlong) {
-            if !taker.detachable && entries[taker.other].is_ours() {
-                wanted.push((taker.other, Relation::WouldTakeAlong));
+            if !taker.is_detachable() && entries[taker.other()].is_ours() {
+                wanted.push((taker.other(), Relation::WouldTakeAlong));
             }
         }
     }

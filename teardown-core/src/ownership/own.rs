@@ -22,15 +22,17 @@ struct OpenClaim<'a> {
     cited: Vec<ResourceIx>,
     unproven: usize,
     owner: Option<OwnerIx>,
-    reason: &'a str,
+    made: &'a Claim,
     ground: Ground,
+    /// If there is one, it replaces the ground.
+    doubt: Option<Doubt>,
     strength: Strength,
 }
 
 impl OpenClaim<'_> {
     fn doubt(&mut self, evidence: &Key) {
         if self.strength != Strength::Doubtful {
-            self.ground = Ground::Doubt(Doubt::EvidenceUnconfirmed(evidence.clone()).into());
+            self.doubt = Some(Doubt::EvidenceUnconfirmed(evidence.clone()));
             self.strength = Strength::Doubtful;
         }
     }
@@ -46,6 +48,7 @@ struct Derivation<'a> {
     /// For each [`Strength`], the claims whose evidence is all ours. Shorter chains of evidence come first.
     ready: [VecDeque<usize>; 3],
     citations: Vec<(ResourceIx, ResourceIx)>,
+    doubts: Vec<Arc<Doubt>>,
 }
 
 pub(super) fn judge(listing: Listing, inputs: &Inputs<'_>) -> Decision {
@@ -59,6 +62,7 @@ pub(super) fn judge(listing: Listing, inputs: &Inputs<'_>) -> Decision {
         waiting: FastMap::default(),
         ready: Default::default(),
         citations: Vec::new(),
+        doubts: Vec::new(),
     };
     for ix in ResourceIx::all(listing.resources.len()) {
         derivation.open_claims_of(ix);
@@ -67,6 +71,7 @@ pub(super) fn judge(listing: Listing, inputs: &Inputs<'_>) -> Decision {
     let Derivation {
         mut entries,
         mut citations,
+        doubts,
         ..
     } = derivation;
     citations.sort_unstable();
@@ -75,10 +80,11 @@ pub(super) fn judge(listing: Listing, inputs: &Inputs<'_>) -> Decision {
     }
     Decision {
         entries,
-        index: listing.index,
+        index: listing.index.into(),
         links,
         citations,
         mark_waits: Vec::new(),
+        doubts,
         gaps: listing.gaps,
     }
 }
@@ -156,7 +162,8 @@ impl<'a> Derivation<'a> {
             cited,
             unproven: 0,
             owner,
-            reason: claim.reason(),
+            made: claim,
+            doubt: None,
             ground: Ground::Claim(position as u32),
             strength: strength_of(claim),
         });
@@ -201,20 +208,19 @@ impl<'a> Derivation<'a> {
         {
             return;
         }
-        let (ground, strength) = match check.doubt {
-            Some(doubt) => (Ground::Doubt(doubt.into()), Strength::Doubtful),
-            None => {
-                let while_listed = check.claim.holds_only_while_listed();
-                (Ground::Proof { while_listed }, strength_of(check.claim))
-            }
+        let while_listed = check.claim.holds_only_while_listed();
+        let strength = match check.doubt {
+            Some(_) => Strength::Doubtful,
+            None => strength_of(check.claim),
         };
         self.open(OpenClaim {
             subject,
             cited: check.cited,
             unproven: 0,
             owner: Some(check.owner),
-            reason: check.claim.reason(),
-            ground,
+            made: check.claim,
+            ground: Ground::Proof { while_listed },
+            doubt: check.doubt,
             strength,
         });
     }
@@ -260,15 +266,20 @@ impl<'a> Derivation<'a> {
                 continue;
             }
             entry.ownership.owner = claim.owner;
-            entry.ground = claim.ground.clone();
+            entry.ground = claim.ground;
+            if let Some(doubt) = &claim.doubt {
+                entry.ground = Ground::Doubt(self.doubts.len() as u32);
+                self.doubts.push(Arc::new(doubt.clone()));
+            }
             entry.rests_on_a_passing_claim = claim.strength == Strength::WhileListed;
             // A kept resource learns whose it is, but proves nothing about others.
             if entry.is(Verdict::Kept) {
                 continue;
             }
-            entry.ownership.overrule(Verdict::Derived, claim.reason);
-            if !matches!(&entry.ground, Ground::Doubt(doubt) if matches!(**doubt, Doubt::EvidenceReplaced(_)))
-            {
+            entry
+                .ownership
+                .overrule(Verdict::Derived, claim.made.reason());
+            if !matches!(claim.doubt, Some(Doubt::EvidenceReplaced(_))) {
                 self.citations
                     .extend(claim.cited.iter().map(|&evidence| (subject, evidence)));
             }

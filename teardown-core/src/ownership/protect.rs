@@ -77,7 +77,7 @@ fn own_causes(
     let mut causes = FastMap::default();
     let mut orphans = Vec::new();
     for (ix, entry) in decision.iter() {
-        if let (Ground::Doubt(doubt), true) = (&entry.ground, entry.is_ours()) {
+        if let Some(doubt) = decision.doubt_about(entry).filter(|_| entry.is_ours()) {
             causes.insert(ix, Cause::Unconfirmed(doubt.clone()));
         } else if entry.is_ours() && needs[ix].is_none_or(|need| need.only_as_taker) {
             let cause = obstruction(entry, &Disposition::Delete, inputs);

@@ -27,13 +27,13 @@ pub(super) fn hold_needs(decision: &mut Decision, needs: &mut Needs, inputs: &In
         for &member in &whole {
             let used = links.from(member, LinkType::Uses);
             for edge in links.from(member, LinkType::Needs).iter().chain(used) {
-                let entry = &mut entries[edge.other];
-                if needs[edge.other].is_none()
-                    && !is_member.contains(&edge.other)
+                let entry = &mut entries[edge.other()];
+                if needs[edge.other()].is_none()
+                    && !is_member.contains(&edge.other())
                     && !entry.is(Verdict::Shared)
                 {
                     entry.held_by = Some((retried, Relation::NeededBy));
-                    roots.push_back(edge.other);
+                    roots.push_back(edge.other());
                 }
             }
         }
@@ -56,7 +56,7 @@ fn what_goes_with(
         for taken in links
             .from(taker, LinkType::TakesAlong)
             .iter()
-            .map(|it| it.other)
+            .map(|it| it.other())
         {
             if is_member.contains(&taken) {
                 continue;
@@ -87,7 +87,7 @@ fn all_before(decision: &Decision, taker: ResourceIx) -> FastSet<ResourceIx> {
         let users = links.to(then, LinkType::Uses).iter();
         let mut firsts: Vec<ResourceIx> = users
             .chain(links.to(then, LinkType::GoesBefore))
-            .map(|it| it.other)
+            .map(|it| it.other())
             .collect();
         for link in &entries[then].resource.links {
             if link.kind == LinkKind::GoesAfter

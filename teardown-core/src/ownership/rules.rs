@@ -270,7 +270,7 @@ impl Rules {
                 let mut names = [Some(resource.key.id()), resource.name.as_deref()]
                     .into_iter()
                     .flatten();
-                names.find(|name| name.strip_prefix(owner.as_str()) == Some(suffix))?;
+                names.find(|name| name.strip_prefix(&**owner) == Some(suffix))?;
                 let evidence = format!("its whole name is {owner} and the known suffix {suffix:?}");
                 Some(Ownership::new(
                     Verdict::Derived,

@@ -55,7 +55,7 @@ fn beneath_the_mark(
         };
         for evidence in evidence.unwrap_or_default() {
             if !decision.entries[evidence].disposition.is_work() {
-                return Err(claim.reason().to_owned());
+                return Err(claim.reason().to_string());
             }
             first.push(evidence);
         }
@@ -89,8 +89,8 @@ fn hold_marks_of_holders(decision: &mut Decision, needs: &Needs) {
         let taken = links
             .from(held, LinkType::TakesAlong)
             .iter()
-            .filter(|it| !it.detachable);
-        for holder in users.chain(taken).map(|edge| edge.other) {
+            .filter(|it| !it.is_detachable());
+        for holder in users.chain(taken).map(|edge| edge.other()) {
             if needs[holder].is_none() || !seen.insert(holder) {
                 continue;
             }

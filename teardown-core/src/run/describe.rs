@@ -125,7 +125,7 @@ impl Pass {
             .links
             .from(ix, LinkType::Uses)
             .iter()
-            .map(|edge| edge.other);
+            .map(|edge| edge.other());
         let used = used.filter(|&it| self.decision.entries[it].disposition != Disposition::Ignore);
         let mut keys: Vec<Key> = used.map(|it| self.key(it).clone()).collect();
         keys.sort_unstable();
@@ -139,8 +139,8 @@ impl Pass {
             .error
             .clone_from(&self.decision.entries[ix].resource.obstacle);
         for edge in self.decision.links.from(ix, LinkType::TakesAlong) {
-            let key = self.key(edge.other).clone();
-            if edge.detachable && self.decision.entries[edge.other].is_spared() {
+            let key = self.key(edge.other()).clone();
+            if edge.is_detachable() && self.decision.entries[edge.other()].is_spared() {
                 planned.detaches.push(key);
             } else {
                 planned.takes_along.push(key);

@@ -94,7 +94,9 @@ impl Audience<'_> {
         while let Some((mut level, ix, event)) = scheduler.poll_event() {
             let resource = &*self.decision.entries[ix].resource;
             match event {
-                EventKind::Deleted { .. } | EventKind::Vanished => self.proofs.deleted(resource),
+                EventKind::Deleted { .. } | EventKind::Vanished => {
+                    self.proofs.went(ix, self.decision)
+                }
                 // While a run waits for blockers, one resource may fail again and again.
                 EventKind::Failed { .. } if !self.events.warning_is_due(&resource.key) => {
                     level = Level::Debug

@@ -31,7 +31,8 @@ impl ProviderRun {
         }
         self.passes_before_listing = passes_before;
         self.take_in(&mut listing);
-        let decision = self.decide(listing, Instant::now());
+        let mut decision = self.decide(listing, Instant::now());
+        decision.shrink();
         let graph = graph::order(&decision, &self.kinds);
         let pass = Pass {
             provider: self.plugin.name.clone(),

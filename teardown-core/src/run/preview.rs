@@ -56,7 +56,7 @@ impl Plan {
                     .graph
                     .forecast
                     .iter()
-                    .map(|it| it.remaining)
+                    .map(|it| it.remaining.into())
                     .fold(estimate, Duration::max);
             }
         }

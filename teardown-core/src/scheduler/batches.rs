@@ -1,15 +1,12 @@
 //! Forms jobs from a lane's queues, as far as its slots allow. Every change passes the gate here.
 
-use std::time::Duration;
-
 use tokio::time::Instant;
 
 use super::{Job, LaneIx, Next, Operation, Read, Scheduler, job::Members};
 use crate::{
-    graph::Task,
+    graph::{Millis, Task},
     model::{Item, NodeIx, ResourceIx},
     ownership::{Change, Clearance},
-    report::{EventKind, Level},
 };
 
 /// Nodes that will share one job.
@@ -166,7 +163,7 @@ impl Scheduler<'_> {
     fn observation_of(&mut self, reads: Vec<Read>, lane: LaneIx, now: Instant) -> Job {
         let mut items = Vec::with_capacity(reads.len());
         let mut only_polls = true;
-        let mut remaining = Duration::ZERO;
+        let mut remaining = Millis::default();
         for &read in &reads {
             let node = match read {
                 Read::Own(node) => {
@@ -199,7 +196,7 @@ impl Scheduler<'_> {
         let attempt = self.attempts[node].as_mut()?;
         let token = attempt.token.clone();
         if attempt.begin_job(now) && self.work.graph.task(node) == Task::Resource {
-            self.emit(Level::Debug, node, EventKind::Started);
+            self.started.extend(self.work.graph.resource(node));
         }
         Some(self.item(self.work.graph.subject(node)?, token))
     }

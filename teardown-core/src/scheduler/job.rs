@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use tokio::time::Instant;
 
 use super::{LaneIx, Read};
+use crate::graph::Millis;
 use crate::model::{Error, ErrorKind, Item, NodeIx, Observation, Resource, Result, Step};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,7 +28,7 @@ pub(crate) struct Job {
     /// For whom each item is.
     pub(super) members: Members,
     pub(super) lane: LaneIx,
-    pub(super) remaining: Duration,
+    pub(super) remaining: Millis,
     pub(super) only_polls: bool,
 }
 

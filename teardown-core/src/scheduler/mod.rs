@@ -88,6 +88,8 @@ pub(crate) struct Scheduler<'a> {
     credentials_refused_in_a_row: u32,
     wants_a_listing: bool,
     is_ending: bool,
+    /// What has been started. A large pass starts so many at once that they are kept apart from other events.
+    started: VecDeque<ResourceIx>,
     events: VecDeque<(Level, ResourceIx, EventKind)>,
     results: Results,
 }
@@ -125,6 +127,7 @@ impl<'a> Scheduler<'a> {
             credentials_refused_in_a_row: 0,
             wants_a_listing: false,
             is_ending: false,
+            started: VecDeque::new(),
             events: VecDeque::new(),
             results: Results::new(graph.len()),
         }
@@ -159,7 +162,8 @@ impl<'a> Scheduler<'a> {
     }
 
     pub(crate) fn poll_event(&mut self) -> Option<(Level, ResourceIx, EventKind)> {
-        self.events.pop_front()
+        let started = || Some((Level::Debug, self.started.pop_front()?, EventKind::Started));
+        self.events.pop_front().or_else(started)
     }
 
     /// When to ask for jobs again. If there is no such time and no job is in flight, the pass is over.
@@ -337,8 +341,8 @@ impl<'a> Scheduler<'a> {
                 EventKind::Released
             } else {
                 self.gate.gone(ix);
-                self.results.nodes[node].counts_as_deleted |= self.goes_without_a_delete(ix);
-                if self.results.nodes[node].counts_as_deleted {
+                if self.results.nodes[node].counts_as_deleted || self.goes_without_a_delete(ix) {
+                    self.results.nodes[node].counts_as_deleted = true;
                     self.results.has_deleted = true;
                     EventKind::Deleted { took }
                 } else {
@@ -371,7 +375,7 @@ impl<'a> Scheduler<'a> {
             .links
             .to(ix, LinkType::TakesAlong)
             .iter()
-            .map(|edge| edge.other);
+            .map(|edge| edge.other());
         let mut causes = takers.chain(decision.evidence_of(ix));
         let entry = &decision.entries[ix];
         (entry.resource.draining && entry.is_ours())

@@ -3,12 +3,12 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeSet, BinaryHeap, VecDeque},
-    time::Duration,
 };
 
 use tokio::time::Instant;
 
 use crate::{
+    graph::Millis,
     model::{Key, Kind, Kinds, NodeIx, ResourceIx},
     util::FastMap,
 };
@@ -20,7 +20,7 @@ pub(super) struct LaneIx(usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Ranked {
     pub(super) was_read: bool,
-    pub(super) remaining: Duration,
+    pub(super) remaining: Millis,
     pub(super) node: Reverse<NodeIx>,
 }
 

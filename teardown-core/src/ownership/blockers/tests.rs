@@ -14,11 +14,11 @@ fn blockers_are_named_along_their_whole_chain() {
     ]);
     assert_eq!(
         decision.entry("pipe").disposition,
-        Disposition::Blocker(Cause::NoProof(Removal::NotRequested))
+        Disposition::blocker(Cause::NoProof(Removal::NotRequested))
     );
     assert_eq!(
         decision.entry("vm").disposition,
-        Disposition::Blocker(Cause::Another)
+        Disposition::blocker(Cause::Another)
     );
     assert_eq!(decision.entry("leaving").disposition, Disposition::Await);
     assert!(decision.entry("pipe").is(Verdict::Stray));

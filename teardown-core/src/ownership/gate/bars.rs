@@ -67,16 +67,16 @@ impl Gate<'_> {
                 self.close(newest.clone());
             }
             let parts = links.from(holder, LinkType::TakesAlong).iter();
-            let parts = parts.filter(|it| is_part_of(&entries[it.other], &entries[holder]));
+            let parts = parts.filter(|it| is_part_of(&entries[it.other()], &entries[holder]));
             for edge in parts
                 .chain(links.from(holder, LinkType::Uses))
                 .chain(links.from(holder, LinkType::Needs))
             {
                 has_needs = true;
-                if !entries[edge.other].is(Verdict::Shared) && self.needed.insert(edge.other) {
-                    self.bar(edge.other);
-                    self.stays(edge.other);
-                    unexplored.push(edge.other);
+                if !entries[edge.other()].is(Verdict::Shared) && self.needed.insert(edge.other()) {
+                    self.bar(edge.other());
+                    self.stays(edge.other());
+                    unexplored.push(edge.other());
                 }
             }
         }
@@ -90,12 +90,13 @@ impl Gate<'_> {
         while let Some(taken) = unexplored.pop() {
             let is_spared = self.decision.entries[taken].is_spared();
             for taker in self.decision.links.to(taken, LinkType::TakesAlong) {
-                if self.life[taker.other] != Life::Present || (taker.detachable && is_spared) {
+                if self.life[taker.other()] != Life::Present || (taker.is_detachable() && is_spared)
+                {
                     continue;
                 }
                 would_be_taken = true;
-                if self.bar(taker.other) {
-                    unexplored.push(taker.other);
+                if self.bar(taker.other()) {
+                    unexplored.push(taker.other());
                 }
             }
         }

@@ -261,8 +261,8 @@ impl<'a> Gate<'a> {
         let mut next = 0;
         while let (Change::Delete(_), Some(&taker)) = (change, facts.get(next)) {
             for edge in self.decision.links.from(taker, LinkType::TakesAlong) {
-                if !(edge.detachable && self.decision.entries[edge.other].is_spared()) {
-                    self.add_fact(&mut facts, edge.other)?;
+                if !(edge.is_detachable() && self.decision.entries[edge.other()].is_spared()) {
+                    self.add_fact(&mut facts, edge.other())?;
                 }
             }
             next += 1;
@@ -292,7 +292,7 @@ impl<'a> Gate<'a> {
             &[]
         };
         used.iter()
-            .map(|edge| edge.other)
+            .map(|edge| edge.other())
             .filter(|&it| entries[it].disposition == Disposition::Delete)
     }
 

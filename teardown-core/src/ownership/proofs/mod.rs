@@ -20,11 +20,15 @@ mod tests;
 
 use std::sync::Arc;
 
+use thin_vec::ThinVec;
+
 pub(super) use check::Check;
 
-use super::{Decision, Entry, Ground, Rules};
+use super::{Decision, Disposition, Entry, Ground, LinkType, Rules};
 use crate::{
-    model::{Claim, Doubt, Key, Listing, OwnerIx, ProofLine, Resource, Verdict, Version},
+    model::{
+        Claim, Doubt, Key, Listing, OwnerIx, ProofLine, Resource, ResourceIx, Verdict, Version,
+    },
     util::{FastMap, FastSet},
 };
 
@@ -76,7 +80,7 @@ struct Standing {
     position: u32,
     resource: Arc<Resource>,
     /// The owners whose files have it.
-    filed_under: Vec<OwnerIx>,
+    filed_under: ThinVec<OwnerIx>,
 }
 
 /// A resource that a proof names, and that a listing omits.
@@ -141,11 +145,13 @@ impl Proofs {
                 (&Ground::Claim(position), Some(claim)) if !claim.evidence().is_empty() => {
                     self.prove(entry, position, decision);
                 }
-                (Ground::Doubt(doubt), _) if matches!(**doubt, Doubt::EvidenceReplaced(_)) => {
-                    self.mark_unconfirmed(&entry.resource.key);
+                (Ground::Doubt(_), _) => {
+                    let doubt = decision.doubt_about(entry).map(|it| &**it);
+                    if matches!(doubt, Some(Doubt::EvidenceReplaced(_))) {
+                        self.mark_unconfirmed(&entry.resource.key);
+                    }
                 }
                 (Ground::Proof { .. }, _) => self.revive(&entry.resource.key),
-                (Ground::Doubt(_), _) => {}
                 _ => self.refute(entry, decision, rules),
             }
         }
@@ -210,7 +216,7 @@ impl Proofs {
         let mut standing = self.standing.remove(key).unwrap_or_else(|| Standing {
             position: self.add_evidence(listed, EvidenceState::Exists),
             resource: listed.clone(),
-            filed_under: Vec::new(),
+            filed_under: ThinVec::new(),
         });
         standing.resource = listed.clone();
         if self.unstored.is_some() && !standing.filed_under.contains(&owner) {
@@ -330,6 +336,11 @@ impl Proofs {
     }
 
     fn forget_uncited_evidence(&mut self) {
+        if self.by_key.is_empty() {
+            self.by_key = FastMap::default();
+            self.standing = FastMap::default();
+            self.evidence = Vec::new();
+        }
         let mut is_cited = vec![false; self.evidence.len()];
         for &position in self.by_key.values().flat_map(|proof| &proof.evidence) {
             is_cited[position as usize] = true;
@@ -337,8 +348,21 @@ impl Proofs {
         self.standing.retain(|_, it| is_cited[it.position as usize]);
     }
 
-    /// A pass has deleted `resource`, or seen it go.
-    pub(crate) fn deleted(&mut self, resource: &Resource) {
+    /// A pass has deleted a resource, or seen it go.
+    pub(crate) fn went(&mut self, ix: ResourceIx, decision: &Decision) {
+        let entry = &decision.entries[ix];
+        let mut takers = decision.links.to(ix, LinkType::TakesAlong).iter();
+        if entry.ground == Ground::Itself {
+            self.end_evidence(&entry.resource.key, EvidenceState::Gone);
+        } else if takers.any(|it| decision.entries[it.other()].disposition == Disposition::Delete) {
+            // A part cannot be put back without its whole.
+            self.observed_gone(&entry.resource);
+        } else {
+            self.deleted(&entry.resource);
+        }
+    }
+
+    pub(super) fn deleted(&mut self, resource: &Resource) {
         let key = &resource.key;
         self.end_evidence(key, EvidenceState::Gone);
         match self.by_key.get_mut(key) {

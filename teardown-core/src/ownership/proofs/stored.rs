@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use thin_vec::ThinVec;
+
 use super::{EvidenceState, Proof, Proofs, Standing, Status};
 use crate::{
     model::{Key, OwnerIx, ProofLine, Resource, Verdict},
@@ -116,7 +118,7 @@ impl Proofs {
         let mut standing = self.standing.remove(&key).unwrap_or_else(|| Standing {
             position: self.add_evidence(&resource, EvidenceState::Exists),
             resource: resource.clone(),
-            filed_under: Vec::new(),
+            filed_under: ThinVec::new(),
         });
         standing.filed_under.push(reading.owner);
         reading.filed.insert(

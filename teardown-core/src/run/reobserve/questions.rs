@@ -1,6 +1,7 @@
 //! Picks the resources about which a listing cannot be taken at its word.
 
 use std::{
+    cell::LazyCell,
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
 };
@@ -123,7 +124,7 @@ impl ProviderRun {
 
     /// Someone else may have taken such a key, and a listing need not show what is theirs.
     fn gone_yet_cited<'l>(&self, listing: &'l Listing) -> BTreeSet<&'l Key> {
-        let gone_evidence: FastSet<&Key> = self.proofs.gone_evidence().collect();
+        let gone_evidence = LazyCell::new(|| FastSet::from_iter(self.proofs.gone_evidence()));
         let mut keys = BTreeSet::new();
         for resource in &listing.resources {
             let is_in_question = |key: &&Key| {
