@@ -295,6 +295,7 @@ impl Resource {
     }
 
     fn claim(mut self, claim: Claim) -> Self {
+        self.claims.reserve_exact(1);
         self.claims.push(claim);
         self
     }

@@ -58,7 +58,7 @@ pub(super) fn judge(listing: Listing, inputs: &Inputs<'_>) -> Decision {
         listing: &listing,
         inputs,
         entries: listing.resources.iter().map(by_itself).collect(),
-        claims: Vec::new(),
+        claims: Vec::with_capacity(listing.resources.iter().map(|it| it.claims.len()).sum()),
         waiting: FastMap::default(),
         ready: Default::default(),
         citations: Vec::new(),
@@ -252,6 +252,9 @@ impl<'a> Derivation<'a> {
             unconfirmed,
             ..
         } = self.listing;
+        if unconfirmed.is_empty() {
+            return None;
+        }
         let listed = claim.cited.iter().map(|&ix| &resources[ix].key);
         let mut evidence = listed.chain(resources[claim.subject].cited());
         evidence.find(|key| unconfirmed.contains(*key))

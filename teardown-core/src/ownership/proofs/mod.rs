@@ -106,6 +106,14 @@ impl Proof {
     }
 }
 
+fn add_evidence(all: &mut Vec<Evidence>, resource: &Resource, state: EvidenceState) -> u32 {
+    all.push(Evidence {
+        version: Version::of(resource),
+        state,
+    });
+    all.len() as u32 - 1
+}
+
 impl Proofs {
     /// What has to be observed before `listing` is judged.
     pub(crate) fn unlisted<'a>(
@@ -140,6 +148,11 @@ impl Proofs {
 
     /// Takes in a decision: proves what its claims prove, and forgets what it refutes.
     pub(crate) fn record(&mut self, decision: &Decision, rules: &Rules) {
+        let has_earlier = !self.by_key.is_empty();
+        if !has_earlier {
+            self.by_key
+                .reserve(decision.citations.chunk_by(|a, b| a.0 == b.0).count());
+        }
         for entry in &decision.entries {
             match (&entry.ground, entry.claim()) {
                 (&Ground::Claim(position), Some(claim)) if !claim.evidence().is_empty() => {
@@ -152,7 +165,8 @@ impl Proofs {
                     }
                 }
                 (Ground::Proof { .. }, _) => self.revive(&entry.resource.key),
-                _ => self.refute(entry, decision, rules),
+                _ if has_earlier => self.refute(entry, decision, rules),
+                _ => {}
             }
         }
         self.unobservable.clear();
@@ -203,7 +217,11 @@ impl Proofs {
                 .find(|&it| self.is_gone_evidence(it, key))
                 .unwrap_or_else(|| {
                     self.store(owner, || ProofLine::EvidenceGone(key.clone()));
-                    self.add_evidence(&Resource::new(key.clone()), EvidenceState::Gone)
+                    add_evidence(
+                        &mut self.evidence,
+                        &Resource::new(key.clone()),
+                        EvidenceState::Gone,
+                    )
                 });
         };
         if self
@@ -213,32 +231,26 @@ impl Proofs {
         {
             self.end_evidence(key, EvidenceState::Replaced);
         }
-        let mut standing = self.standing.remove(key).unwrap_or_else(|| Standing {
-            position: self.add_evidence(listed, EvidenceState::Exists),
-            resource: listed.clone(),
-            filed_under: ThinVec::new(),
-        });
+        let standing = self
+            .standing
+            .entry(key.clone())
+            .or_insert_with(|| Standing {
+                position: add_evidence(&mut self.evidence, listed, EvidenceState::Exists),
+                resource: listed.clone(),
+                filed_under: ThinVec::new(),
+            });
         standing.resource = listed.clone();
+        let position = standing.position;
         if self.unstored.is_some() && !standing.filed_under.contains(&owner) {
             standing.filed_under.push(owner);
             self.store(owner, || ProofLine::Evidence(listed.clone()));
         }
-        let position = standing.position;
-        self.standing.insert(key.clone(), standing);
         position
     }
 
     fn is_gone_evidence(&self, position: u32, key: &Key) -> bool {
         let evidence = &self.evidence[position as usize];
         evidence.version.key == *key && evidence.state == EvidenceState::Gone
-    }
-
-    fn add_evidence(&mut self, resource: &Resource, state: EvidenceState) -> u32 {
-        self.evidence.push(Evidence {
-            version: Version::of(resource),
-            state,
-        });
-        self.evidence.len() as u32 - 1
     }
 
     fn end_evidence(&mut self, key: &Key, state: EvidenceState) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use thin_vec::ThinVec;
 
-use super::{EvidenceState, Proof, Proofs, Standing, Status};
+use super::{EvidenceState, Proof, Proofs, Standing, Status, add_evidence};
 use crate::{
     model::{Key, OwnerIx, ProofLine, Resource, Verdict},
     ownership::Rules,
@@ -116,7 +116,7 @@ impl Proofs {
             self.end_evidence(&key, EvidenceState::Replaced);
         }
         let mut standing = self.standing.remove(&key).unwrap_or_else(|| Standing {
-            position: self.add_evidence(&resource, EvidenceState::Exists),
+            position: add_evidence(&mut self.evidence, &resource, EvidenceState::Exists),
             resource: resource.clone(),
             filed_under: ThinVec::new(),
         });
@@ -136,7 +136,7 @@ impl Proofs {
         let filed = reading.filed.entry(key.clone()).or_insert_with(|| {
             let resource = Arc::new(Resource::new(key));
             Filed {
-                position: self.add_evidence(&resource, EvidenceState::Gone),
+                position: add_evidence(&mut self.evidence, &resource, EvidenceState::Gone),
                 resource,
             }
         });
@@ -159,7 +159,11 @@ impl Proofs {
         let position_of = |key: &Key| match reading.filed.get(key) {
             Some(filed) => filed.position,
             // Version 0.1 did not store evidence that had gone already.
-            None => self.add_evidence(&Resource::new(key.clone()), EvidenceState::Gone),
+            None => add_evidence(
+                &mut self.evidence,
+                &Resource::new(key.clone()),
+                EvidenceState::Gone,
+            ),
         };
         let evidence = resource.claims[claim]
             .evidence()
