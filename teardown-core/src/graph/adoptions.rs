@@ -29,15 +29,20 @@ pub(super) fn add(graph: &mut Graph, decision: &Decision, late: Vec<(ResourceIx,
             .filter(|&it| decision.entries[it].disposition.is_due());
         let mut evidence = with_what_they_guard(graph, &sooner);
         evidence.extend(due.map(NodeIx::from));
-        if evidence.iter().all(|&it| graph.task(it) != Task::Untouched) {
-            planned.push((derived, evidence, sooner));
-        }
+        planned.push((derived, evidence, sooner));
     }
     let mut barriers = BTreeMap::new();
     let mut adoptions = Vec::new();
     for (derived, evidence, sooner) in planned {
         let adopt = graph.add_task(Task::Adopt(derived));
         for piece in evidence {
+            // What is held is never free to go, so the other pieces stay too.
+            if graph.task(piece) == Task::Untouched {
+                graph.add_edge(piece, adopt, EdgeKind::Required);
+                // The report names a blocker only through an edge between resources.
+                graph.add_edge(piece, derived, EdgeKind::Required);
+                continue;
+            }
             let is_free = *barriers
                 .entry(piece)
                 .or_insert_with(|| barrier_before(graph, piece));

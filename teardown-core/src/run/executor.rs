@@ -92,10 +92,11 @@ impl Audience<'_> {
             self.control.confirm_verified_stages();
         }
         while let Some((mut level, ix, event)) = scheduler.poll_event() {
-            let resource = &*self.decision.entries[ix].resource;
+            let entry = &self.decision.entries[ix];
+            let resource = &*entry.resource;
             match event {
                 EventKind::Deleted { .. } | EventKind::Vanished => {
-                    self.proofs.went(ix, self.decision)
+                    self.proofs.went(entry, scheduler.was_taken_along(ix))
                 }
                 // While a run waits for blockers, one resource may fail again and again.
                 EventKind::Failed { .. } if !self.events.warning_is_due(&resource.key) => {

@@ -9,7 +9,7 @@ pub(super) use super::record::PassResult;
 use super::record::{self, Record};
 use crate::{
     model::{Error, ErrorKind, Key, Listing, OwnerIx, Resource, Verdict, Version},
-    ownership::{Decision, Past, Rules},
+    ownership::{Decision, Ground, Past, Rules},
     report::{Fate, Reported},
     util::{FastMap, FastSet, name_some},
 };
@@ -30,6 +30,8 @@ pub(super) struct History {
     released: FastMap<Key, Option<String>>,
     /// The keys of what this run deleted, and someone else has had since.
     taken_over: FastSet<Key>,
+    /// The keys of what was in doubt when it was last listed.
+    doubted: FastSet<Key>,
     /// For each resource that has failed while the run waits for blockers, its last pause and when that ends.
     pauses: FastMap<Key, (Duration, Instant)>,
     /// Refusals for protection. They count whatever later becomes of the record.
@@ -168,10 +170,41 @@ impl History {
         listing.resources.iter().filter(is_done)
     }
 
-    pub(super) fn note_namesakes(&mut self, decision: &Decision) {
-        for entry in decision.entries.iter().filter(|it| !it.is_ours()) {
-            self.note_namesake(&entry.resource, entry.ownership.protects());
+    /// Takes in the resources that must prove nothing once they have gone.
+    pub(super) fn note_weak_evidence(&mut self, decision: &Decision) {
+        for entry in &decision.entries {
+            if !entry.is_ours() {
+                self.note_namesake(&entry.resource, entry.ownership.protects());
+            } else if matches!(entry.ground, Ground::Doubt(_)) {
+                self.doubt(&entry.resource);
+            }
         }
+    }
+
+    /// A doubt is not ended by its resource's going. What is listed beyond doubt is judged afresh.
+    pub(super) fn carry_doubts_to(&mut self, listing: &mut Listing) {
+        let is_unconfirmed = |key: &Key| listing.unconfirmed.contains(key);
+        self.doubted
+            .retain(|key| listing.find(key).is_none() || is_unconfirmed(key));
+        let unsettled = listing.conflicts.iter().filter(|key| is_unconfirmed(key));
+        for resource in unsettled.filter_map(|key| listing.get(key)) {
+            self.doubt(resource);
+        }
+        listing.unconfirmed.extend(self.doubted.iter().cloned());
+    }
+
+    /// What this run is deleting was shown to be ours before that. What it has deleted may have a namesake.
+    fn doubt(&mut self, resource: &Resource) {
+        let was_sent_a_delete = self
+            .about(resource)
+            .is_some_and(|it| it.reported.attempts > 0);
+        if !was_sent_a_delete || self.has_done(&resource.key) {
+            self.doubt_name(resource.key.clone());
+        }
+    }
+
+    pub(super) fn doubt_name(&mut self, key: Key) {
+        self.doubted.insert(key);
     }
 
     /// Takes in a resource that is not ours. Once such a one has the name of what we deleted, to cite that name proves nothing.

@@ -141,7 +141,7 @@ impl ProviderRun {
         };
         let decision = ownership::decide(listing, &self.rules, &self.kinds, &known);
         self.proofs.record(&decision, &self.rules);
-        self.history.note_namesakes(&decision);
+        self.history.note_weak_evidence(&decision);
         if let Some(restriction) = &mut self.restriction {
             restriction.take_note(&decision);
         }

@@ -55,6 +55,7 @@ impl Scheduler<'_> {
             let helpers = self.helpers.get(&ix).into_iter().flatten().copied();
             let mut attempts = helpers
                 .chain([ix.into()])
+                .filter(|&node| self.results.nodes[node].state != State::Deferred)
                 .filter_map(|node| self.attempts[node].as_ref());
             self.is_ending |= attempts.any(|it| matches!(it.next, Next::Change | Next::Remedy(_)));
         }

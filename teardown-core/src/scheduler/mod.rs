@@ -382,6 +382,15 @@ impl<'a> Scheduler<'a> {
             || causes.any(|it| self.results.nodes[NodeIx::from(it)].counts_as_deleted)
     }
 
+    /// Whether a finished resource needed no delete of its own, since what takes it along has gone.
+    pub(crate) fn was_taken_along(&self, ix: ResourceIx) -> bool {
+        let progress = |ix: ResourceIx| &self.results.nodes[NodeIx::from(ix)];
+        let mut takers = self.work.decision.links.to(ix, LinkType::TakesAlong).iter();
+        let was_deleted =
+            |it: ResourceIx| self.deletes(it.into()) && progress(it).state == State::Done;
+        progress(ix).attempts == 0 && takers.any(|it| was_deleted(it.other()))
+    }
+
     /// The entry of a node that is a resource.
     fn entry(&self, node: NodeIx) -> Option<&'a Entry> {
         self.work

@@ -1,7 +1,7 @@
 //! A tag cannot be withdrawn, so a derived resource is adopted only as its evidence is about to go.
 
 use teardown_core::Tags;
-use teardown_sim::{Thing, owned_by};
+use teardown_sim::{Thing, Trouble, owned_by};
 
 use crate::{KEPT, cloud, destroy, destroy_while, key, left, ours, quirks::*, run, secs, untagged};
 
@@ -132,4 +132,18 @@ async fn adoption_does_not_outlive_the_piece_that_goes_later() {
         destroy_while(run(&cloud), 10, || cloud.retag(&key("a"), owned_by("them"))).await;
         assert_stays(&cloud, "snapshot");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_piece_of_evidence_stays_while_another_holds_up_the_adoption() {
+    let cloud = cloud([
+        ours("a").goes_before(&key("snapshot")),
+        ours("b").with(Trouble::Protected),
+        snapshot_of_both().with(crate::denied()),
+    ]);
+    let report = destroy(run(&cloud)).await;
+    assert_eq!(left(&cloud), ["a", "b", "snapshot"]);
+    let blockers = &crate::entry(&report, "snapshot").blocked_by;
+    assert!(blockers.iter().any(|it| it.key == key("b")), "{report}");
+    assert_eq!(cloud.tags(&key("snapshot")), Some(Tags::default()));
 }

@@ -200,3 +200,12 @@ async fn a_gap_that_hides_only_a_claim_on_the_evidence_does_not_void_a_proof() {
     cloud.remove(&key("us-pool"));
     assert_honest(&destroy(journalled(run(&cloud), &state)).await, &cloud);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_part_that_survived_its_whole_keeps_its_proof_past_a_false_gone() {
+    let whole = ours("pool").takes_along(&key("check"));
+    let cloud = plain(true, 0, [whole, check().with(Trouble::FailsLater)]);
+    let report = destroy(run_odd(&cloud, Quirk::FalseGoneOnce).limits(within(300))).await;
+    assert_eq!(left(&cloud), ["check"]);
+    assert_honest(&report, &cloud);
+}

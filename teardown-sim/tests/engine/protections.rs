@@ -115,3 +115,24 @@ async fn a_protection_withdraws_a_detach_that_waits_for_a_rate_limit() {
         .collect();
     assert!(late.is_empty(), "{late:?}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_new_need_of_what_is_protected_outlasts_a_lagging_listing() {
+    let database = || ours("database").with(refuses_as_protected());
+    let cloud = plain(
+        false,
+        0,
+        [
+            ours("delay").takes(secs(40)).goes_before(&key("database")),
+            database(),
+            ours("slow").takes(secs(100)).goes_before(&key("key")),
+            ours("key"),
+        ],
+    );
+    destroy_while(run(&cloud), 5, || {
+        cloud.freeze_listings(true);
+        cloud.create(database().needs(&key("key")));
+    })
+    .await;
+    assert_stays(&cloud, "key");
+}

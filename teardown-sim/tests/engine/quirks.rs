@@ -116,7 +116,9 @@ impl Provider for Odd {
                 self.0.discover(cx, sink).await
             }
             Quirk::AlsoListsVolumeAsOurs => {
-                sink.found(Resource::new(key("volume")).tagged(owned_by("us")));
+                if self.0.inventory().contains(&key("volume")) {
+                    sink.found(Resource::new(key("volume")).tagged(owned_by("us")));
+                }
                 self.0.discover(cx, sink).await
             }
             _ => self.0.discover(cx, sink).await,

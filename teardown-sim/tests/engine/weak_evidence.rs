@@ -222,3 +222,113 @@ async fn evidence_listed_twice_and_draining_proves_nothing() {
     destroy(run_odd(&cloud, Quirk::AlsoListsVolumeAsOurs)).await;
     assert_stays(&cloud, "snapshot");
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_name_of_gone_evidence_is_checked_within_a_pass() {
+    for namesake in [
+        theirs("balancer"),
+        theirs("balancer").with(Trouble::Unlisted),
+    ] {
+        let at = Key::new("record", "", "record");
+        let slow = ours("slow").takes(secs(100)).uses(&at);
+        let cloud = plain(true, 0, [ours("balancer").goes_before(&at), alias(), slow]);
+        destroy_while(run(&cloud), 10, || cloud.create(namesake)).await;
+        assert_stays(&cloud, "record");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_cites_gone_evidence_goes_if_nobody_has_taken_its_name() {
+    let at = Key::new("record", "", "record");
+    let slow = ours("slow").takes(secs(100)).uses(&at);
+    let cloud = plain(true, 0, [ours("balancer").goes_before(&at), alias(), slow]);
+    let report = destroy(run(&cloud)).await;
+    assert!(left(&cloud).is_empty(), "{report}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn evidence_that_went_while_in_doubt_proves_nothing() {
+    let cloud = plain(
+        false,
+        0,
+        [
+            untagged("volume").takes(secs(60)).with(Trouble::Draining),
+            record().described(|it| it.derived_from([key("volume")], "a copy")),
+        ],
+    );
+    let builder = run_odd(&cloud, Quirk::AlsoListsVolumeAsOurs).limits(within(300));
+    let report = destroy(builder.wait_for_blockers(true)).await;
+    assert_eq!(left(&cloud), ["record"]);
+    assert_honest(&report, &cloud);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_went_with_an_unconfirmed_proof_proves_nothing() {
+    let cloud = plain(
+        true,
+        0,
+        [
+            ours("pool"),
+            untagged("balancer").derived_from(&key("pool")),
+            untagged("stray").uses(&key("balancer")),
+        ],
+    );
+    let neighbour = async {
+        sleep(secs(10)).await;
+        cloud.withdraw_evidence(&key("balancer"));
+        cloud.create(ours("pool"));
+        cloud.create(alias());
+        sleep(secs(60)).await;
+        cloud.remove(&key("stray"));
+        cloud.remove(&key("balancer"));
+    };
+    tokio::join!(destroy(waiting(&cloud)), neighbour);
+    assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_draining_namesake_of_derived_evidence_proves_nothing() {
+    for goes_at in [130, 3600] {
+        meet_a_draining_namesake(goes_at).await;
+    }
+}
+
+async fn meet_a_draining_namesake(goes_at: u64) {
+    let cloud = plain(
+        true,
+        0,
+        [
+            ours("pool"),
+            untagged("balancer").derived_from(&key("pool")),
+            ours("slow").takes(secs(100)),
+        ],
+    );
+    let neighbour = async {
+        sleep(secs(10)).await;
+        let namesake = theirs("balancer").with(Trouble::Unlisted);
+        cloud.create(namesake.described(|mut it| {
+            it.draining = true;
+            it
+        }));
+        cloud.create(alias());
+        sleep(secs(goes_at - 10)).await;
+        cloud.remove(&key("balancer"));
+    };
+    tokio::join!(destroy(run(&cloud).limits(within(300))), neighbour);
+    assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unlisted_namesake_of_gone_evidence_keeps_what_it_needs() {
+    let cloud = blocked_cloud(true);
+    let neighbour = async {
+        sleep(secs(10)).await;
+        let namesake = theirs("balancer").with(Trouble::Unlisted);
+        cloud.create(namesake.needs(&key("network")));
+        cloud.create(alias());
+        sleep(secs(60)).await;
+        cloud.remove(&key("stray"));
+    };
+    tokio::join!(destroy(waiting(&cloud)), neighbour);
+    assert_stays(&cloud, "network");
+}

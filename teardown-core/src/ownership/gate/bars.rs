@@ -15,7 +15,7 @@ impl Gate<'_> {
     /// Returns whether that is new.
     pub(super) fn bar(&mut self, ix: ResourceIx) -> bool {
         let is_new = self.barred.insert(ix);
-        if is_new && self.life[ix] == Life::Present {
+        if is_new && self.life[ix] != Life::Gone {
             self.newly_barred.push(ix);
         }
         is_new
@@ -40,14 +40,10 @@ impl Gate<'_> {
         if entry.ground == (Ground::Proof { while_listed: true }) && entry.resource.draining {
             return true;
         }
-        let is_gone = |key| {
-            let listed = self.decision.find(key);
-            listed.is_none_or(|it| self.life[it] == Life::Gone)
-        };
         let all = entry.resource.claims.iter();
         let mut claims = all.filter(|&it| entry.claim().is_none_or(|ground| ground == it));
         entry.is_ours_only_while_listed()
-            && claims.any(|it| it.holds_only_while_listed() && it.evidence().iter().any(is_gone))
+            && claims.any(|it| it.holds_only_while_listed() && self.cites_what_has_gone(it))
     }
 
     /// Bars what would harm a resource that `error` holds. Returns whether there is any such thing.

@@ -14,7 +14,7 @@ use tokio::time::Instant;
 
 use super::{Decision, Disposition, Entry, Ground, LinkType, Rules};
 use crate::{
-    model::{Error, ErrorKind, Kinds, LinkKind, Resource, ResourceIx, Verdict},
+    model::{Claim, Error, ErrorKind, Kinds, LinkKind, Resource, ResourceIx, Verdict},
     util::{FastMap, FastSet},
 };
 
@@ -170,6 +170,8 @@ impl<'a> Gate<'a> {
         for ix in decision.those(|entry| entry.rests_on_a_passing_claim) {
             gate.bar_if_outlived(ix);
         }
+        // No change is waiting yet, so none has to be withdrawn.
+        gate.newly_barred.clear();
         gate
     }
 
@@ -360,7 +362,7 @@ impl<'a> Gate<'a> {
         if !shows_its_ground {
             self.silent_kinds.insert(listed.key.kind());
         }
-        let reading = if shows_its_ground && self.rests_on_this_listing(entry) {
+        let reading = if shows_its_ground && self.is_confirmed_by(entry, &fresh) {
             Reading::Taken {
                 at: now,
                 resource: fresh,
@@ -378,8 +380,22 @@ impl<'a> Gate<'a> {
         News::None
     }
 
-    fn rests_on_this_listing(&self, entry: &Entry) -> bool {
-        !entry.is_ours() || matches!(entry.ground, Ground::Itself | Ground::Claim(_))
+    /// Whether an observation can renew a verdict. Only after a listing is a proof checked, or the name of gone evidence.
+    fn is_confirmed_by(&self, entry: &Entry, fresh: &Resource) -> bool {
+        match entry.claim() {
+            _ if !entry.is_ours() || entry.ground == Ground::Itself => true,
+            Some(claim) => {
+                !self.cites_what_has_gone(claim) || self.rules.ownership(fresh).is_ours()
+            }
+            None => false,
+        }
+    }
+
+    fn cites_what_has_gone(&self, claim: &Claim) -> bool {
+        claim.evidence().iter().any(|key| {
+            let listed = self.decision.find(key);
+            listed.is_none_or(|it| self.life[it] == Life::Gone)
+        })
     }
 
     /// Takes in what a refusal said of a holder. That may be only part of the truth, so it makes nothing fresh.

@@ -24,11 +24,9 @@ use thin_vec::ThinVec;
 
 pub(super) use check::Check;
 
-use super::{Decision, Disposition, Entry, Ground, LinkType, Rules};
+use super::{Decision, Entry, Ground, Rules};
 use crate::{
-    model::{
-        Claim, Doubt, Key, Listing, OwnerIx, ProofLine, Resource, ResourceIx, Verdict, Version,
-    },
+    model::{Claim, Doubt, Key, Listing, OwnerIx, ProofLine, Resource, Verdict, Version},
     util::{FastMap, FastSet},
 };
 
@@ -361,12 +359,10 @@ impl Proofs {
     }
 
     /// A pass has deleted a resource, or seen it go.
-    pub(crate) fn went(&mut self, ix: ResourceIx, decision: &Decision) {
-        let entry = &decision.entries[ix];
-        let mut takers = decision.links.to(ix, LinkType::TakesAlong).iter();
+    pub(crate) fn went(&mut self, entry: &Entry, was_taken_along: bool) {
         if entry.ground == Ground::Itself {
             self.end_evidence(&entry.resource.key, EvidenceState::Gone);
-        } else if takers.any(|it| decision.entries[it.other()].disposition == Disposition::Delete) {
+        } else if was_taken_along {
             // A part cannot be put back without its whole.
             self.observed_gone(&entry.resource);
         } else {

@@ -64,6 +64,7 @@ impl ProviderRun {
             ));
         }
         self.link_holders(listing);
+        self.history.carry_doubts_to(listing);
         Some(())
     }
 
@@ -74,9 +75,14 @@ impl ProviderRun {
                 listing.merge(Arc::new(*fresh), Source::Observed);
             }
             Ok(Observation::Present(fresh)) => {
-                self.history
-                    .note_namesake(&fresh, self.rules.ownership(&fresh).protects());
+                let has_to_stay = self.rules.ownership(&fresh).protects();
+                self.history.note_namesake(&fresh, has_to_stay);
                 self.proofs.observed_in_place_of_gone_evidence(&key);
+                if has_to_stay {
+                    let fresh = Arc::new(*fresh);
+                    self.watchlist.watch(fresh.clone());
+                    listing.merge(fresh, Source::Observed);
+                }
             }
             // A provider may need more than a key to observe. Its listing is then all that can be known.
             Err(error)
@@ -98,12 +104,16 @@ impl ProviderRun {
     ) {
         let key = question.known.key.clone();
         let is_omitted = listing.find(&key).is_none() && !listing.may_hide(key.kind());
-        // Neither answer has the tags that would settle two sightings.
+        // Neither answer has the tags that would settle two sightings, or tell a namesake of what has gone.
         let shows_no_tags = matches!(
             observation,
             Ok(Observation::Deleting(_) | Observation::Failed(_))
         );
-        if shows_no_tags && listing.conflicts.contains(&key) {
+        let may_be_a_namesake = listing.find(&key).is_none() && self.history.has_done(&key);
+        if shows_no_tags && may_be_a_namesake {
+            self.history.doubt_name(key.clone());
+        }
+        if shows_no_tags && (may_be_a_namesake || listing.conflicts.contains(&key)) {
             listing.unconfirmed.insert(key.clone());
         }
         match observation {

@@ -112,9 +112,12 @@ impl ProviderRun {
             ask(&Arc::new(Resource::new(key.clone())), Reason::Cited);
         }
         for known in self.watchlist.readings.values() {
+            let lacks_a_need = |listed: &Resource| {
+                known.tags == listed.tags && known.is_same_as(listed) && known.needs_anew(listed)
+            };
             if listing
                 .get(&known.key)
-                .is_none_or(|listed| is_contradicted(known, listed))
+                .is_none_or(|listed| is_contradicted(known, listed) || lacks_a_need(listed))
             {
                 ask(known, Reason::Reading);
             }
