@@ -1,4 +1,4 @@
-use std::{fmt, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -45,7 +45,7 @@ pub enum ErrorKind {
 /// A classified failure. It reaches logs and reports, so it must never hold a secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
-pub struct Error(Box<Details>);
+pub struct Error(Arc<Details>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(inline)]
@@ -80,7 +80,7 @@ impl Error {
     /// An error with the service's message, or one that names the cause.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details {
+        Self(Arc::new(Details {
             kind,
             message,
             code: None,
@@ -92,38 +92,43 @@ impl Error {
         }))
     }
 
+    /// Clones share their details, since one error may stand for a million resources.
+    fn details_mut(&mut self) -> &mut Details {
+        Arc::make_mut(&mut self.0)
+    }
+
     /// Reclassifies the error.
     #[must_use]
     pub fn with_kind(mut self, kind: ErrorKind) -> Self {
-        self.0.kind = kind;
+        self.details_mut().kind = kind;
         self
     }
 
     /// Records the service's own error code.
     #[must_use]
     pub fn with_code(mut self, code: impl Into<String>) -> Self {
-        self.0.code = Some(code.into());
+        self.details_mut().code = Some(code.into());
         self
     }
 
     /// Records the call that failed. [`Context::call`](crate::Context::call) does this by itself.
     #[must_use]
     pub fn with_operation(mut self, operation: impl Into<String>) -> Self {
-        self.0.operation = Some(operation.into());
+        self.details_mut().operation = Some(operation.into());
         self
     }
 
     /// Records the id by which the service's support can find the request.
     #[must_use]
     pub fn with_request_id(mut self, id: impl Into<String>) -> Self {
-        self.0.request_id = Some(id.into());
+        self.details_mut().request_id = Some(id.into());
         self
     }
 
     /// Says, in a sentence, what a person can do next.
     #[must_use]
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
-        self.0.hint = Some(hint.into());
+        self.details_mut().hint = Some(hint.into());
         self
     }
 
@@ -132,19 +137,19 @@ impl Error {
     /// The engine applies it only if the user allowed exactly this text.
     #[must_use]
     pub fn with_remedy(mut self, remedy: impl Into<String>) -> Self {
-        self.0.remedies.push(remedy.into());
+        self.details_mut().remedies.push(remedy.into());
         self
     }
 
     /// Records the service's `Retry-After`. The engine does not repeat the request sooner.
     #[must_use]
     pub fn with_retry_after(mut self, pause: Duration) -> Self {
-        self.0.retry_after = Some(pause);
+        self.details_mut().retry_after = Some(pause);
         self
     }
 
     pub(crate) fn with_detail(mut self, detail: &str) -> Self {
-        self.0.message = format!("{} ({detail})", self.0.message);
+        self.details_mut().message = format!("{} ({detail})", self.0.message);
         self
     }
 

@@ -166,6 +166,16 @@ impl Decision {
         self.index.get_or_init(index).get(key).copied()
     }
 
+    /// As [`find`](Self::find), for a key that `derived` cites. It seldom has to build the index.
+    pub(super) fn find_evidence(&self, derived: ResourceIx, key: &Key) -> Option<ResourceIx> {
+        /// A claim that cites more than this is cheaper to look up in the index.
+        const SEARCHED: usize = 8;
+        self.evidence_of(derived)
+            .take(SEARCHED)
+            .find(|&ix| self.entries[ix].resource.key == *key)
+            .or_else(|| self.find(key))
+    }
+
     /// Frees the index until [`find`](Self::find) next needs it, which most passes never do.
     pub(crate) fn shrink(&mut self) {
         self.index.take();

@@ -210,6 +210,8 @@ impl ProviderRun {
                 self.plugin.name
             ));
         }
+        // The report is the largest allocation of a large run, so the proofs make room for it.
+        drop(self.proofs);
         report.resources.extend(self.history.into_entries());
     }
 

@@ -1,6 +1,6 @@
 //! Takes in a finished job, and acts on each answer that is no error.
 
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
 use tokio::time::Instant;
 
@@ -14,6 +14,10 @@ use crate::{
 };
 
 const WAITING_MAY_HELP: &str = "Run again later; waiting may be enough.";
+
+/// Most polled resources have this cause, so they share one copy.
+static STILL_BEING_DELETED: LazyLock<Error> =
+    LazyLock::new(|| worth_waiting_for("still being deleted".into()));
 
 impl Scheduler<'_> {
     pub(crate) fn handle(&mut self, mut finished: Finished, now: Instant) {
@@ -56,7 +60,7 @@ impl Scheduler<'_> {
             let mut attempts = helpers
                 .chain([ix.into()])
                 .filter(|&node| self.results.nodes[node].state != State::Deferred)
-                .filter_map(|node| self.attempts[node].as_ref());
+                .filter_map(|node| self.attempts.get(node));
             self.is_ending |= attempts.any(|it| matches!(it.next, Next::Change | Next::Remedy(_)));
         }
     }
@@ -73,7 +77,8 @@ impl Scheduler<'_> {
             Read::Witness(ix) => return self.witnessed(ix, observation, now),
             Read::Own(node) => node,
         };
-        let (Some(attempt), Some(ix)) = (&mut self.attempts[node], self.work.graph.resource(node))
+        let (Some(attempt), Some(ix)) =
+            (self.attempts.get_mut(node), self.work.graph.resource(node))
         else {
             return;
         };
@@ -87,7 +92,7 @@ impl Scheduler<'_> {
 
     /// Books a change's retries and throttled time, and whether it may have taken effect.
     fn count(&mut self, node: NodeIx, answer: &Result<Answer>, finished: &Finished, now: Instant) {
-        if let Some(attempt) = &mut self.attempts[node] {
+        if let Some(attempt) = self.attempts.get_mut(node) {
             attempt.pause_clocks(finished.throttled, now);
         }
         let progress = &mut self.results.nodes[node];
@@ -111,7 +116,7 @@ impl Scheduler<'_> {
     }
 
     fn try_in_a_smaller_batch(&mut self, node: NodeIx, size: usize, now: Instant) {
-        if let Some(attempt) = &mut self.attempts[node] {
+        if let Some(attempt) = self.attempts.get_mut(node) {
             attempt.largest_batch = size.div_ceil(2) as u32;
         }
         self.results.nodes[node].attempts -= 1;
@@ -161,10 +166,7 @@ impl Scheduler<'_> {
         let Some(error) = finished.last_retried.clone() else {
             return self.enqueue(node, now);
         };
-        if let Some(attempt) = self.attempts[node]
-            .as_ref()
-            .filter(|_| finished.retries > 0)
-        {
+        if let Some(attempt) = self.attempts.get(node).filter(|_| finished.retries > 0) {
             return self.retry(node, error, attempt.next.clone(), now);
         }
         self.results.nodes[node].error = Some(error);
@@ -174,7 +176,7 @@ impl Scheduler<'_> {
     /// Progress restarts the deadline, so a delete that only ever progresses has to be logged.
     fn progressed(&mut self, node: NodeIx, now: Instant) {
         let every = self.work.rules.options().limits.warn_after;
-        let Some(attempt) = &mut self.attempts[node] else {
+        let Some(attempt) = self.attempts.get_mut(node) else {
             return;
         };
         attempt.restart_budget(now);
@@ -196,8 +198,8 @@ impl Scheduler<'_> {
     }
 
     fn accepted(&mut self, node: NodeIx, token: Option<String>, now: Instant) {
-        if let Some(attempt) = &mut self.attempts[node] {
-            attempt.token = token;
+        if let Some(attempt) = self.attempts.get_mut(node) {
+            attempt.token = token.map(Into::into);
             attempt.accepted = Some(now);
         }
         self.results.nodes[node]
@@ -210,7 +212,8 @@ impl Scheduler<'_> {
         let every = self.work.rules.options().limits.warn_after;
         let left = self.budget_left(node, now);
         let is_awaited = self.is_awaited(node);
-        let (Some(attempt), Some(ix)) = (&mut self.attempts[node], self.work.graph.resource(node))
+        let (Some(attempt), Some(ix)) =
+            (self.attempts.get_mut(node), self.work.graph.resource(node))
         else {
             return;
         };
@@ -276,7 +279,7 @@ impl Scheduler<'_> {
                 .entry((entry.resource.key.clone(), remedy.into()))
                 .or_default() += 1;
         }
-        if let Some(attempt) = &mut self.attempts[node] {
+        if let Some(attempt) = self.attempts.get_mut(node) {
             attempt.restart_budget(now);
         }
         self.schedule(node, Next::Check, Duration::ZERO, now);
@@ -296,11 +299,14 @@ impl Answer {
 fn still_going(last: Option<Error>, detail: Option<String>) -> Error {
     let is_failure =
         |last: &Error| last.operation().is_some() || last.hint() != Some(WAITING_MAY_HELP);
-    let message = match (last, detail) {
-        (Some(last), _) if is_failure(&last) => return last,
-        (_, Some(detail)) => format!("still there: {detail}"),
-        (Some(last), None) => return last,
-        (None, None) => "still being deleted".into(),
-    };
+    match (last, detail) {
+        (Some(last), _) if is_failure(&last) => last,
+        (_, Some(detail)) => worth_waiting_for(format!("still there: {detail}")),
+        (Some(last), None) => last,
+        (None, None) => STILL_BEING_DELETED.clone(),
+    }
+}
+
+fn worth_waiting_for(message: String) -> Error {
     Error::new(ErrorKind::Transient, message).with_hint(WAITING_MAY_HELP)
 }

@@ -1,12 +1,13 @@
-//! The state of a node that is being worked on.
+//! The state of each node that is being worked on.
 
 use std::time::Duration;
 
 use backon::ExponentialBackoff;
+use slab::Slab;
 use tokio::time::Instant;
 
 use super::LaneIx;
-use crate::model::Error;
+use crate::model::{Error, NodeIx};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Next {
@@ -44,7 +45,7 @@ pub(super) struct Attempt {
     pub(super) announced: Option<Instant>,
     pub(super) warned: Option<Instant>,
     pub(super) wake: Option<Instant>,
-    pub(super) token: Option<String>,
+    pub(super) token: Option<Box<str>>,
     pub(super) delays: Option<Box<ExponentialBackoff>>,
     /// It is halved whenever a batch with this node fails as a whole.
     pub(super) largest_batch: u32,
@@ -98,5 +99,52 @@ impl Attempt {
         self.deadline_from = Some(now);
         self.warned = None;
         self.delays = None;
+    }
+}
+
+/// The attempts of one pass. They lie in one block, which goes back to the system when the pass ends.
+pub(super) struct Attempts {
+    /// Each node's position in `live`. A node without an attempt has [`Self::NONE`].
+    positions: Vec<u32>,
+    live: Slab<Attempt>,
+}
+
+impl Attempts {
+    const NONE: u32 = u32::MAX;
+
+    pub(super) fn new(nodes: usize) -> Self {
+        Self {
+            positions: vec![Self::NONE; nodes],
+            live: Slab::new(),
+        }
+    }
+
+    pub(super) fn get(&self, node: NodeIx) -> Option<&Attempt> {
+        self.live.get(self.positions[node] as usize)
+    }
+
+    pub(super) fn get_mut(&mut self, node: NodeIx) -> Option<&mut Attempt> {
+        self.live.get_mut(self.positions[node] as usize)
+    }
+
+    pub(super) fn get_or_insert(
+        &mut self,
+        node: NodeIx,
+        new: impl FnOnce() -> Attempt,
+    ) -> &mut Attempt {
+        if self.positions[node] == Self::NONE {
+            self.insert(node, new());
+        }
+        &mut self.live[self.positions[node] as usize]
+    }
+
+    pub(super) fn insert(&mut self, node: NodeIx, attempt: Attempt) {
+        self.take(node);
+        self.positions[node] = self.live.insert(attempt) as u32;
+    }
+
+    pub(super) fn take(&mut self, node: NodeIx) -> Option<Attempt> {
+        let position = std::mem::replace(&mut self.positions[node], Self::NONE);
+        self.live.try_remove(position as usize)
     }
 }

@@ -77,8 +77,9 @@ impl Scheduler<'_> {
         if *operation != Operation::Delete {
             return 1;
         }
-        let own = self.attempts[node]
-            .as_ref()
+        let own = self
+            .attempts
+            .get(node)
             .map_or(usize::MAX, |it| it.largest_batch as usize);
         own.min(self.queues.lane(lane).kind.delete_batch)
     }
@@ -86,7 +87,7 @@ impl Scheduler<'_> {
     /// What a queued node asks of the provider, and the change that this makes.
     fn operation_of(&self, node: NodeIx) -> (Operation, Option<Change>) {
         let own = self.work.graph.resource(node);
-        let next = self.attempts[node].as_ref().map(|attempt| &attempt.next);
+        let next = self.attempts.get(node).map(|attempt| &attempt.next);
         match (self.work.graph.task(node), next) {
             (Task::Detach { from, to }, _) => {
                 let detached = self.gate.newest(to).0.clone();
@@ -193,8 +194,8 @@ impl Scheduler<'_> {
 
     /// Starts a node's clocks, and gives its item.
     fn enter_job(&mut self, node: NodeIx, now: Instant) -> Option<Item> {
-        let attempt = self.attempts[node].as_mut()?;
-        let token = attempt.token.clone();
+        let attempt = self.attempts.get_mut(node)?;
+        let token = attempt.token.as_deref().map(String::from);
         if attempt.begin_job(now) && self.work.graph.task(node) == Task::Resource {
             self.started.extend(self.work.graph.resource(node));
         }

@@ -15,7 +15,7 @@ impl Scheduler<'_> {
         if options.wait_for_blockers {
             return Duration::MAX;
         }
-        let from = self.attempts[node].as_ref().and_then(|it| it.deadline_from);
+        let from = self.attempts.get(node).and_then(|it| it.deadline_from);
         let own = options
             .limits
             .resource_deadline
@@ -28,9 +28,7 @@ impl Scheduler<'_> {
 
     /// The time used by this node and the longest chain of its owner's before it, in this pass and earlier ones.
     fn owner_time(&self, node: NodeIx, now: Instant) -> Duration {
-        let from = self.attempts[node]
-            .as_ref()
-            .and_then(|it| it.owner_clock_from);
+        let from = self.attempts.get(node).and_then(|it| it.owner_clock_from);
         let earlier = self
             .owner_of(node)
             .and_then(|owner| self.carry.owner_time.get(&owner));

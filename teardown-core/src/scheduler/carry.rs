@@ -61,7 +61,7 @@ impl Scheduler<'_> {
         if let Some(queued) = attempt.queued.take() {
             attempt.pause_clocks(now - queued, now);
         }
-        self.attempts[node] = Some(attempt);
+        self.attempts.insert(node, *attempt);
         self.schedule(node, next, wake.saturating_duration_since(now), now);
         true
     }
@@ -97,13 +97,13 @@ impl Scheduler<'_> {
     }
 
     fn suspend(&mut self, node: NodeIx, now: Instant) -> Option<Box<Attempt>> {
-        self.attempts[node].as_ref()?.started?;
+        self.attempts.get(node)?.started?;
         self.charge(node, now);
-        let mut attempt = self.attempts[node].take()?;
+        let mut attempt = self.attempts.take(node)?;
         attempt.next = Next::Change;
         attempt.owner_clock_from = None;
         attempt.witness_rounds = 0;
         attempt.queued.get_or_insert(now);
-        Some(attempt)
+        Some(Box::new(attempt))
     }
 }

@@ -26,7 +26,7 @@ impl Scheduler<'_> {
             .resource(node)
             .filter(|_| self.deletes(node));
         let is_awaited = self.is_awaited(node);
-        let Some(attempt) = &mut self.attempts[node] else {
+        let Some(attempt) = self.attempts.get_mut(node) else {
             return;
         };
         attempt.token = None;
@@ -85,7 +85,7 @@ impl Scheduler<'_> {
             self.results.nodes[node].error = Some(error);
             return self.wait_for_a_listing(node);
         }
-        if let Some(attempt) = &self.attempts[node] {
+        if let Some(attempt) = self.attempts.get(node) {
             self.retry_or_fail(node, error, attempt.next.clone(), now);
         }
     }
@@ -133,7 +133,7 @@ impl Scheduler<'_> {
         if left.is_zero() || asked > left {
             return self.give_up(node, State::TimedOut, error, now);
         }
-        let Some(attempt) = &mut self.attempts[node] else {
+        let Some(attempt) = self.attempts.get_mut(node) else {
             return;
         };
         let since = *attempt.deadline_from.get_or_insert(now);

@@ -42,7 +42,7 @@ use std::{cmp::Reverse, collections::VecDeque, time::Duration};
 
 use tokio::time::Instant;
 
-use attempt::{Attempt, Next};
+use attempt::{Attempt, Attempts, Next};
 pub(crate) use carry::Carry;
 pub(crate) use job::{Answer, Finished, Job, Operation, may_be_one_items_fault};
 use queues::{LaneIx, Queues, Ranked, Read};
@@ -75,7 +75,7 @@ pub(crate) struct Scheduler<'a> {
     carry: &'a mut Carry,
     waiting_for: Vec<u32>,
     ready: Vec<NodeIx>,
-    attempts: Vec<Option<Box<Attempt>>>,
+    attempts: Attempts,
     /// For each resource, the detaches and adoptions that would change it.
     helpers: FastMap<ResourceIx, Vec<NodeIx>>,
     queues: Queues,
@@ -119,7 +119,7 @@ impl<'a> Scheduler<'a> {
                 .filter(|&node| waiting_for[node] == 0)
                 .collect(),
             waiting_for,
-            attempts: std::iter::repeat_with(|| None).take(graph.len()).collect(),
+            attempts: Attempts::new(graph.len()),
             queues: Queues::default(),
             witnesses: FastMap::default(),
             owner_time_before: vec![Duration::ZERO; budgets],
@@ -253,13 +253,14 @@ impl<'a> Scheduler<'a> {
 
     /// The node's attempt, which begins with `first` if it is new.
     fn attempt_mut(&mut self, node: NodeIx, lane: LaneIx, first: Next) -> &mut Attempt {
-        self.attempts[node].get_or_insert_with(|| Box::new(Attempt::new(lane, first)))
+        self.attempts
+            .get_or_insert(node, || Attempt::new(lane, first))
     }
 
     /// Sets what a node does next, and when.
     fn schedule(&mut self, node: NodeIx, next: Next, delay: Duration, now: Instant) {
         self.set_next(node, next);
-        let Some(attempt) = &mut self.attempts[node] else {
+        let Some(attempt) = self.attempts.get_mut(node) else {
             return;
         };
         if delay.is_zero() {
@@ -271,7 +272,7 @@ impl<'a> Scheduler<'a> {
     }
 
     fn set_next(&mut self, node: NodeIx, next: Next) {
-        let Some(attempt) = &mut self.attempts[node] else {
+        let Some(attempt) = self.attempts.get_mut(node) else {
             return;
         };
         let lane = self.queues.wake(attempt.lane);
@@ -281,7 +282,7 @@ impl<'a> Scheduler<'a> {
     }
 
     fn enqueue(&mut self, node: NodeIx, now: Instant) {
-        let Some(attempt) = &mut self.attempts[node] else {
+        let Some(attempt) = self.attempts.get_mut(node) else {
             return;
         };
         attempt.queued.get_or_insert(now);
@@ -307,7 +308,7 @@ impl<'a> Scheduler<'a> {
     }
 
     fn cancel_timer(&mut self, node: NodeIx) {
-        if let Some(attempt) = &mut self.attempts[node]
+        if let Some(attempt) = self.attempts.get_mut(node)
             && let Some(at) = attempt.wake.take()
         {
             self.queues.cancel_timer(node, attempt.lane, at);
@@ -326,9 +327,7 @@ impl<'a> Scheduler<'a> {
         self.set_next(node, Next::Change);
         self.charge(node, now);
         self.results.nodes[node].state = state;
-        let started = self.attempts[node]
-            .take()
-            .and_then(|attempt| attempt.started);
+        let started = self.attempts.take(node).and_then(|attempt| attempt.started);
         started.map_or(Duration::ZERO, |started| now - started)
     }
 

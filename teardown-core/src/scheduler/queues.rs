@@ -14,7 +14,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct LaneIx(usize);
+pub(super) struct LaneIx(u32);
 
 /// Greater goes first. What has been read again leads, so that its reading does not go stale in the queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +62,7 @@ impl Queues {
         if let Some(&lane) = by_scope.and_then(|lanes| lanes.get(key.scope())) {
             return lane;
         }
-        let lane = LaneIx(self.lanes.len());
+        let lane = LaneIx(self.lanes.len() as u32);
         self.lanes.push(Lane {
             kind: kinds.get(key.kind()).clone(),
             ..Lane::default()
@@ -73,12 +73,12 @@ impl Queues {
     }
 
     pub(super) fn lane(&mut self, lane: LaneIx) -> &mut Lane {
-        &mut self.lanes[lane.0]
+        &mut self.lanes[lane.0 as usize]
     }
 
     /// A lane that is about to change, and so may have something to start.
     pub(super) fn wake(&mut self, ix: LaneIx) -> &mut Lane {
-        let lane = &mut self.lanes[ix.0];
+        let lane = &mut self.lanes[ix.0 as usize];
         if !lane.is_woken {
             lane.is_woken = true;
             self.woken.push(ix);

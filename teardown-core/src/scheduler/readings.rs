@@ -34,7 +34,7 @@ impl Scheduler<'_> {
     }
 
     fn call_witnesses(&mut self, node: NodeIx, witnesses: Vec<ResourceIx>, now: Instant) {
-        let Some(attempt) = &mut self.attempts[node] else {
+        let Some(attempt) = self.attempts.get_mut(node) else {
             return;
         };
         if attempt.witness_rounds == WITNESS_ROUNDS {
@@ -74,10 +74,7 @@ impl Scheduler<'_> {
             Ok(Observation::Failed(_)) | Err(_) => self.gate.unreadable(ix),
         }
         for node in self.witnesses.remove(&ix).unwrap_or_default() {
-            match self.attempts[node]
-                .as_mut()
-                .map(|attempt| &mut attempt.next)
-            {
+            match self.attempts.get_mut(node).map(|attempt| &mut attempt.next) {
                 Some(Next::Witnesses(left @ 2..)) => *left -= 1,
                 _ => self.schedule(node, self.change_after_reading(node), Duration::ZERO, now),
             }
@@ -104,8 +101,9 @@ impl Scheduler<'_> {
         observation: Observation,
         now: Instant,
     ) {
-        let is_check = self.attempts[node]
-            .as_ref()
+        let is_check = self
+            .attempts
+            .get(node)
             .is_some_and(|it| it.next == Next::Check);
         match observation {
             Observation::Gone => self.finish(node, now),
@@ -126,7 +124,7 @@ impl Scheduler<'_> {
     fn still_present(&mut self, node: NodeIx, ix: ResourceIx, fresh: Resource, now: Instant) {
         let obstacle = fresh.obstacle.clone().filter(|_| self.deletes(node));
         let news = self.gate.read(ix, fresh, now);
-        let Some(attempt) = &mut self.attempts[node] else {
+        let Some(attempt) = self.attempts.get_mut(node) else {
             return;
         };
         attempt.token = None;

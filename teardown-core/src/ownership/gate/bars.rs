@@ -37,13 +37,15 @@ impl Gate<'_> {
     /// What was ours only while its evidence stood, and is still there, may have been rescued.
     pub(super) fn has_outlived_its_claim(&self, ix: ResourceIx) -> bool {
         let entry = &self.decision.entries[ix];
+        if !entry.is_ours_only_while_listed() {
+            return false;
+        }
         if entry.ground == (Ground::Proof { while_listed: true }) && entry.resource.draining {
             return true;
         }
         let all = entry.resource.claims.iter();
         let mut claims = all.filter(|&it| entry.claim().is_none_or(|ground| ground == it));
-        entry.is_ours_only_while_listed()
-            && claims.any(|it| it.holds_only_while_listed() && self.cites_what_has_gone(it))
+        claims.any(|it| it.holds_only_while_listed() && self.cites_what_has_gone(ix, it))
     }
 
     /// Bars what would harm a resource that `error` holds. Returns whether there is any such thing.

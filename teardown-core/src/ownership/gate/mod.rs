@@ -362,7 +362,7 @@ impl<'a> Gate<'a> {
         if !shows_its_ground {
             self.silent_kinds.insert(listed.key.kind());
         }
-        let reading = if shows_its_ground && self.is_confirmed_by(entry, &fresh) {
+        let reading = if shows_its_ground && self.is_confirmed_by(ix, &fresh) {
             Reading::Taken {
                 at: now,
                 resource: fresh,
@@ -381,19 +381,20 @@ impl<'a> Gate<'a> {
     }
 
     /// Whether an observation can renew a verdict. Only after a listing is a proof checked, or the name of gone evidence.
-    fn is_confirmed_by(&self, entry: &Entry, fresh: &Resource) -> bool {
+    fn is_confirmed_by(&self, ix: ResourceIx, fresh: &Resource) -> bool {
+        let entry = &self.decision.entries[ix];
         match entry.claim() {
             _ if !entry.is_ours() || entry.ground == Ground::Itself => true,
             Some(claim) => {
-                !self.cites_what_has_gone(claim) || self.rules.ownership(fresh).is_ours()
+                !self.cites_what_has_gone(ix, claim) || self.rules.ownership(fresh).is_ours()
             }
             None => false,
         }
     }
 
-    fn cites_what_has_gone(&self, claim: &Claim) -> bool {
+    fn cites_what_has_gone(&self, ix: ResourceIx, claim: &Claim) -> bool {
         claim.evidence().iter().any(|key| {
-            let listed = self.decision.find(key);
+            let listed = self.decision.find_evidence(ix, key);
             listed.is_none_or(|it| self.life[it] == Life::Gone)
         })
     }
