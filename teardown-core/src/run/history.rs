@@ -195,10 +195,10 @@ impl History {
 
     /// What this run is deleting was shown to be ours before that. What it has deleted may have a namesake.
     fn doubt(&mut self, resource: &Resource) {
-        let was_sent_a_delete = self
+        let is_being_deleted = self
             .about(resource)
-            .is_some_and(|it| it.reported.attempts > 0);
-        if !was_sent_a_delete || self.has_done(&resource.key) {
+            .is_some_and(|it| it.reported.attempts > 0 && it.counts_as_deleted);
+        if !is_being_deleted || self.has_done(&resource.key) {
             self.doubt_name(resource.key.clone());
         }
     }

@@ -332,3 +332,61 @@ async fn an_unlisted_namesake_of_gone_evidence_keeps_what_it_needs() {
     tokio::join!(destroy(waiting(&cloud)), neighbour);
     assert_stays(&cloud, "network");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_delete_does_not_put_evidence_beyond_doubt() {
+    let in_use = Trouble::Refuses(Error::new(ErrorKind::InUse, "in use"));
+    let cloud = plain(
+        true,
+        0,
+        [
+            ours("pool"),
+            untagged("balancer").derived_from(&key("pool")).with(in_use),
+        ],
+    );
+    let neighbour = async {
+        sleep(secs(10)).await;
+        cloud.withdraw_evidence(&key("balancer"));
+        cloud.create(ours("pool"));
+        sleep(secs(700)).await;
+        cloud.remove(&key("balancer"));
+        cloud.create(alias());
+    };
+    tokio::join!(destroy(waiting(&cloud).limits(within(2000))), neighbour);
+    assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn gone_evidence_of_a_skipped_kind_proves_nothing() {
+    let state = tempfile::tempdir().unwrap();
+    let at = Key::new("record", "", "record");
+    let stray = untagged("stray").uses(&at);
+    let cloud = plain(true, 0, [ours("balancer").goes_before(&at), alias(), stray]);
+    destroy(journalled(run(&cloud), &state)).await;
+    assert_eq!(left(&cloud), ["record", "stray"]);
+
+    cloud.remove(&key("stray"));
+    cloud.create(theirs("balancer").with(Trouble::Unlisted));
+    let skipping = run(&cloud).skip_kind(key("balancer").kind());
+    destroy(journalled(skipping, &state)).await;
+    assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_doubt_about_evidence_outlasts_the_run() {
+    let state = tempfile::tempdir().unwrap();
+    let copy = record().described(|it| it.derived_from([key("volume")], "a copy"));
+    let stray = untagged("stray").uses(&Key::new("record", "", "record"));
+    let cloud = plain(false, 0, [ours("volume"), copy, stray]);
+    destroy(journalled(run(&cloud), &state)).await;
+    assert_eq!(left(&cloud), ["record", "stray", "volume"]);
+
+    cloud.remove(&key("stray"));
+    cloud.create(untagged("volume").takes(secs(60)).with(Trouble::Draining));
+    let builder = run_odd(&cloud, Quirk::AlsoListsVolumeAsOurs).limits(within(300));
+    destroy(journalled(builder.wait_for_blockers(true), &state)).await;
+    assert_eq!(left(&cloud), ["record"]);
+
+    destroy(journalled(run(&cloud), &state)).await;
+    assert_stays(&cloud, "record");
+}

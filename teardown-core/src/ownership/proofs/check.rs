@@ -103,9 +103,9 @@ impl Proofs {
                     check.cited.extend(listed.filter(|_| is_cited));
                     check.doubt = Some(Doubt::EvidenceReplaced(key.clone()));
                 }
+                // If it or a namesake exists, that is kept, and what is kept proves nothing.
+                (None, _) if inputs.rules.skips(key.kind()) => return None,
                 (None, EvidenceState::Gone) => {}
-                // If it exists it is kept, and what is kept proves nothing.
-                (None, EvidenceState::Exists) if inputs.rules.skips(key.kind()) => return None,
                 (None, EvidenceState::Exists) => {
                     check.doubt = Some(Doubt::EvidenceUnlisted(key.clone()))
                 }

@@ -157,8 +157,13 @@ impl Proofs {
                     self.prove(entry, position, decision);
                 }
                 (Ground::Doubt(_), _) => {
-                    let doubt = decision.doubt_about(entry).map(|it| &**it);
-                    if matches!(doubt, Some(Doubt::EvidenceReplaced(_))) {
+                    // These doubts leave no trace once the evidence has gone, so they are stored.
+                    let is_lasting = match decision.doubt_about(entry).map(|it| &**it) {
+                        Some(Doubt::EvidenceReplaced(_)) => true,
+                        Some(Doubt::EvidenceUnconfirmed(key)) => decision.find(key).is_some(),
+                        _ => false,
+                    };
+                    if is_lasting {
                         self.mark_unconfirmed(&entry.resource.key);
                     }
                 }
