@@ -1,6 +1,11 @@
 //! One remote call through all of its attempts: admission, counts, and whether to try again.
 
-use std::{future::pending, sync::Arc, time::Duration};
+use std::{
+    future::pending,
+    pin::{Pin, pin},
+    sync::Arc,
+    time::Duration,
+};
 
 use backon::ExponentialBackoff;
 use tokio::{
@@ -35,7 +40,7 @@ pub(super) struct Call<'a> {
     revoked: Option<&'a CancellationToken>,
     started: Instant,
     last_sent: Instant,
-    delays: Option<ExponentialBackoff>,
+    delays: Option<Box<ExponentialBackoff>>,
     transient_failures: u32,
     has_refreshed: bool,
 }
@@ -68,15 +73,15 @@ impl<'a> Call<'a> {
     pub(super) async fn admit(&mut self) -> Result<Option<SemaphorePermit<'a>>> {
         let calls = &self.cx.calls;
         let queued = Instant::now();
-        let slot = self
-            .unless_withdrawn(self.limiter.admit(calls.slots.acquire()))
-            .await;
+        self.ensure_wanted(queued)?;
+        let admission = pin!(self.limiter.admit(&calls.slots));
+        let slot = self.unless_withdrawn(admission).await;
         self.last_sent = Instant::now();
         self.cx.activity.record().throttled += self.last_sent - queued;
         let slot = slot?;
+        self.ensure_wanted(self.last_sent)?;
         calls.count(&self.api);
-        // The semaphore is never closed.
-        Ok(slot.ok())
+        Ok(slot)
     }
 
     pub(super) fn timeout(&self) -> Duration {
@@ -124,7 +129,7 @@ impl<'a> Call<'a> {
         }
         cx.activity.record().last_retried = Some(error.clone());
         self.log_retry(error, age);
-        self.unless_withdrawn(sleep(delay)).await
+        self.unless_withdrawn(pin!(sleep(delay))).await
     }
 
     fn may_try_again(&mut self, error: &Error, timed_out: bool) -> bool {
@@ -157,11 +162,8 @@ impl<'a> Call<'a> {
     fn next_delay(&mut self) -> Duration {
         let seeds = &self.cx.calls.seeds;
         let delays = self.delays.get_or_insert_with(|| {
-            backoff(
-                Duration::from_millis(50),
-                Duration::from_secs(4),
-                seeds.next(),
-            )
+            let (first, longest) = (Duration::from_millis(50), Duration::from_secs(4));
+            Box::new(backoff(first, longest, seeds.next()))
         });
         delays.next().unwrap_or_default()
     }
@@ -184,21 +186,20 @@ impl<'a> Call<'a> {
     }
 
     /// Awaits `wait`, unless the run stops or the permit ends first.
-    async fn unless_withdrawn<T>(&self, wait: impl Future<Output = T>) -> Result<T> {
-        self.ensure_wanted()?;
-        let value = tokio::select! {
+    async fn unless_withdrawn<T>(&self, wait: Pin<&mut impl Future<Output = T>>) -> Result<T> {
+        // Most calls do not wait, and so need no room for this.
+        let withdrawal = async { Box::pin(self.withdrawal()).await };
+        tokio::select! {
             biased;
-            value = wait => value,
-            () = self.withdrawal() => return Err(self.withdraw()),
-        };
-        self.ensure_wanted()?;
-        Ok(value)
+            value = wait => Ok(value),
+            () = withdrawal => Err(self.withdraw()),
+        }
     }
 
-    fn ensure_wanted(&self) -> Result<()> {
+    fn ensure_wanted(&self, now: Instant) -> Result<()> {
         let is_withdrawn = self.cx.calls.stop.is_cancelled()
             || self.revoked.is_some_and(CancellationToken::is_cancelled)
-            || self.valid_until.is_some_and(|time| Instant::now() >= time);
+            || self.valid_until.is_some_and(|time| now >= time);
         if is_withdrawn {
             Err(self.withdraw())
         } else {

@@ -151,7 +151,8 @@ impl Context {
                 Err(_) => Failure::TimedOut,
             };
             drop(slot);
-            call.pause_or_give_up(failure).await?;
+            // The rare path is boxed, so that each of a provider's futures stays small.
+            Box::pin(call.pause_or_give_up(failure)).await?;
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    time::{Instant, sleep, sleep_until},
+};
 
 use crate::util::Mutex;
 
@@ -61,8 +64,8 @@ impl Limiter {
         }
     }
 
-    /// Waits for a token and then for `slot`. The token is spent last, or calls would bunch up behind the slots.
-    pub(super) async fn admit<T>(&self, slot: impl Future<Output = T>) -> T {
+    /// Waits for a token and then for a slot. The token is spent last, or calls would bunch up behind the slots.
+    pub(super) async fn admit<'s>(&self, slots: &'s Semaphore) -> Option<SemaphorePermit<'s>> {
         let _turn = self.queue.lock().await;
         loop {
             let Some(wait) = self.bucket.lock().refill(Instant::now()) else {
@@ -70,14 +73,17 @@ impl Limiter {
             };
             sleep(wait).await;
         }
-        let slot = slot.await;
+        // The semaphore is never closed.
+        let slot = slots.acquire().await.ok();
         // Another call may have been told to wait meanwhile.
         let paused_until = self.bucket.lock().paused_until;
-        if paused_until > Instant::now() {
+        let mut now = Instant::now();
+        if paused_until > now {
             sleep_until(paused_until).await;
+            now = Instant::now();
         }
         let mut bucket = self.bucket.lock();
-        bucket.refill(Instant::now());
+        bucket.refill(now);
         bucket.tokens -= 1.0;
         slot
     }

@@ -1,6 +1,6 @@
 //! The state of each node that is being worked on.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use backon::ExponentialBackoff;
 use slab::Slab;
@@ -17,7 +17,7 @@ pub(super) enum Next {
     Witnesses(u32),
     /// Delete, release, detach or adopt.
     Change,
-    Remedy(String),
+    Remedy(Arc<String>),
     /// Ask who caused this refusal.
     FindHolders(Error),
     Poll,
@@ -29,7 +29,7 @@ impl Next {
     }
 }
 
-/// A node from when its blockers are gone until it ends.
+/// A node from when its blockers are gone until it ends. A pass may hold a million, so what is rare is one pointer.
 #[derive(Debug)]
 pub(super) struct Attempt {
     pub(super) lane: LaneIx,
@@ -45,7 +45,7 @@ pub(super) struct Attempt {
     pub(super) announced: Option<Instant>,
     pub(super) warned: Option<Instant>,
     pub(super) wake: Option<Instant>,
-    pub(super) token: Option<Box<str>>,
+    pub(super) token: Option<Arc<String>>,
     pub(super) delays: Option<Box<ExponentialBackoff>>,
     /// It is halved whenever a batch with this node fails as a whole.
     pub(super) largest_batch: u32,

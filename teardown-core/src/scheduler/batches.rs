@@ -195,7 +195,7 @@ impl Scheduler<'_> {
     /// Starts a node's clocks, and gives its item.
     fn enter_job(&mut self, node: NodeIx, now: Instant) -> Option<Item> {
         let attempt = self.attempts.get_mut(node)?;
-        let token = attempt.token.as_deref().map(String::from);
+        let token = attempt.token.as_deref().cloned();
         if attempt.begin_job(now) && self.work.graph.task(node) == Task::Resource {
             self.started.extend(self.work.graph.resource(node));
         }

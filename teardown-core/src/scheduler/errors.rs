@@ -1,6 +1,6 @@
 //! What the scheduler does with each kind of error.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use tokio::time::Instant;
 
@@ -108,7 +108,7 @@ impl Scheduler<'_> {
         }
     }
 
-    pub(super) fn allowed_remedy(&self, ix: ResourceIx, error: &Error) -> Option<String> {
+    pub(super) fn allowed_remedy(&self, ix: ResourceIx, error: &Error) -> Option<Arc<String>> {
         let key = &self.work.decision.entries[ix].resource.key;
         let tries = |remedy: &String| {
             self.carry
@@ -123,6 +123,7 @@ impl Scheduler<'_> {
         allowed
             .find(|remedy| tries(remedy).unwrap_or(0) < REMEDY_TRIES)
             .cloned()
+            .map(Arc::new)
     }
 
     /// Backs off, at DEBUG until the resource has been failing for a while, and then at WARN once per interval.

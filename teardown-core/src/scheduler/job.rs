@@ -14,7 +14,7 @@ pub(crate) enum Operation {
     Release,
     Adopt,
     Detach(Arc<Resource>),
-    Remedy(String),
+    Remedy(Arc<String>),
     Observe,
     FindHolders(Error),
 }
