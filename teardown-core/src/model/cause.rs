@@ -46,6 +46,8 @@ pub(crate) enum Doubt {
     Earlier,
     /// Its evidence is not listed, and is not known to be gone.
     EvidenceUnlisted(Key),
+    /// Its evidence went, but its kind is skipped, so that a namesake would not be seen.
+    EvidenceSkipped(Key),
     /// Its evidence is itself in doubt.
     EvidenceUnconfirmed(Key),
     /// The provider no longer cites its evidence, but a gap may be the reason.

@@ -169,6 +169,7 @@ impl Setting {
         };
         let decision = decide(listing, &self.rules, &self.kinds, &known);
         self.proofs.record(&decision, &self.rules);
+        self.proofs.keep_doubts(&decision, |_| false);
         decision
     }
 }

@@ -195,12 +195,18 @@ impl History {
 
     /// What this run is deleting was shown to be ours before that. What it has deleted may have a namesake.
     fn doubt(&mut self, resource: &Resource) {
-        let is_being_deleted = self
+        let was_sent_a_delete = self
             .about(resource)
             .is_some_and(|it| it.reported.attempts > 0 && it.counts_as_deleted);
+        // An accepted delete may have failed since.
+        let is_being_deleted = was_sent_a_delete && resource.draining;
         if !is_being_deleted || self.has_done(&resource.key) {
             self.doubt_name(resource.key.clone());
         }
+    }
+
+    pub(super) fn is_doubted(&self, key: &Key) -> bool {
+        self.doubted.contains(key)
     }
 
     pub(super) fn doubt_name(&mut self, key: Key) {

@@ -142,6 +142,8 @@ impl ProviderRun {
         let decision = ownership::decide(listing, &self.rules, &self.kinds, &known);
         self.proofs.record(&decision, &self.rules);
         self.history.note_weak_evidence(&decision);
+        self.proofs
+            .keep_doubts(&decision, |key| self.history.is_doubted(key));
         if let Some(restriction) = &mut self.restriction {
             restriction.take_note(&decision);
         }

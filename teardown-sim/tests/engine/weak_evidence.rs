@@ -1,6 +1,6 @@
 //! Evidence that has lapsed, cannot be read, or has only the name of what we deleted proves nothing.
 
-use teardown_core::{Error, ErrorKind, Key};
+use teardown_core::{Error, ErrorKind, Key, Outcome};
 use teardown_sim::{Cloud, Thing, Trouble, Weather};
 use tokio::time::sleep;
 
@@ -387,6 +387,118 @@ async fn a_doubt_about_evidence_outlasts_the_run() {
     destroy(journalled(builder.wait_for_blockers(true), &state)).await;
     assert_eq!(left(&cloud), ["record"]);
 
+    destroy(journalled(run(&cloud), &state)).await;
+    assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failed_read_of_gone_derived_evidence_is_not_for_ever() {
+    let state = tempfile::tempdir().unwrap();
+    let at = Key::new("record", "", "record");
+    let balancer = untagged("balancer").derived_from(&key("pool"));
+    let cloud = plain(
+        true,
+        0,
+        [
+            ours("pool"),
+            balancer.takes(secs(200)).goes_before(&at),
+            alias(),
+        ],
+    );
+    destroy(journalled(run(&cloud).limits(within(100)), &state)).await;
+    sleep(secs(200)).await;
+    assert_eq!(left(&cloud), ["record", "pool"], "set-up");
+    cloud.fail_observations(Some(silence()));
+    destroy(journalled(run(&cloud), &state)).await;
+    cloud.fail_observations(None);
+    let last = destroy(journalled(run(&cloud), &state)).await;
+    assert!(left(&cloud).is_empty(), "{:?} {last}", left(&cloud));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failed_read_of_gone_tagged_evidence_is_not_for_ever() {
+    let state = tempfile::tempdir().unwrap();
+    let at = Key::new("record", "", "record");
+    let stray = untagged("stray").uses(&key("balancer"));
+    let cloud = plain(true, 0, [ours("balancer").goes_before(&at), alias(), stray]);
+    let person = async {
+        sleep(secs(10)).await;
+        cloud.remove(&key("stray"));
+        cloud.remove(&key("balancer"));
+        cloud.fail_observations(Some(Error::new(ErrorKind::Denied, "no")));
+    };
+    tokio::join!(destroy(journalled(waiting(&cloud), &state)), person);
+    cloud.fail_observations(None);
+    let last = destroy(journalled(run(&cloud), &state)).await;
+    assert!(left(&cloud).is_empty(), "{:?} {last}", left(&cloud));
+}
+
+#[tokio::test(start_paused = true)]
+async fn skipping_the_kind_of_gone_evidence_is_not_clean() {
+    let state = tempfile::tempdir().unwrap();
+    let at = Key::new("record", "", "record");
+    let stray = untagged("stray").uses(&at);
+    let cloud = plain(true, 0, [ours("balancer").goes_before(&at), alias(), stray]);
+    destroy(journalled(run(&cloud), &state)).await;
+    assert_eq!(left(&cloud), ["record", "stray"]);
+    cloud.remove(&key("stray"));
+    let second = destroy(journalled(
+        run(&cloud).skip_kind(key("balancer").kind()),
+        &state,
+    ))
+    .await;
+    assert_eq!(left(&cloud), ["record"]);
+    assert_eq!(second.outcome, Outcome::Blocked, "{second}");
+    assert!(second.to_string().contains("is skipped"), "{second}");
+    destroy(journalled(run(&cloud), &state)).await;
+    assert!(left(&cloud).is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_delete_that_failed_later_does_not_put_evidence_beyond_doubt() {
+    let balancer = untagged("balancer").derived_from(&key("pool"));
+    let cloud = plain(
+        true,
+        0,
+        [
+            ours("pool"),
+            balancer.takes(secs(2)).with(Trouble::FailsLater),
+        ],
+    );
+    let neighbour = async {
+        sleep(secs(10)).await;
+        cloud.withdraw_evidence(&key("balancer"));
+        cloud.create(ours("pool"));
+        sleep(secs(700)).await;
+        cloud.remove(&key("balancer"));
+        cloud.create(alias());
+    };
+    tokio::join!(destroy(waiting(&cloud).limits(within(2000))), neighbour);
+    assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_doubt_about_a_draining_namesake_outlasts_the_run() {
+    let state = tempfile::tempdir().unwrap();
+    let at = Key::new("record", "", "record");
+    let stray = untagged("stray").uses(&at);
+    let cloud = plain(true, 0, [ours("balancer").goes_before(&at), alias(), stray]);
+    let neighbour = async {
+        sleep(secs(10)).await;
+        cloud.create(
+            theirs("balancer")
+                .with(Trouble::Unlisted)
+                .described(|mut it| {
+                    it.draining = true;
+                    it
+                }),
+        );
+        sleep(secs(60)).await;
+        cloud.remove(&key("balancer"));
+        cloud.remove(&key("stray"));
+    };
+    tokio::join!(destroy(journalled(waiting(&cloud), &state)), neighbour);
+    assert_eq!(left(&cloud), ["record"], "set-up");
     destroy(journalled(run(&cloud), &state)).await;
     assert_stays(&cloud, "record");
 }

@@ -104,7 +104,10 @@ impl Proofs {
                     check.doubt = Some(Doubt::EvidenceReplaced(key.clone()));
                 }
                 // If it or a namesake exists, that is kept, and what is kept proves nothing.
-                (None, _) if inputs.rules.skips(key.kind()) => return None,
+                (None, EvidenceState::Exists) if inputs.rules.skips(key.kind()) => return None,
+                (None, EvidenceState::Gone) if inputs.rules.skips(key.kind()) => {
+                    check.doubt = Some(Doubt::EvidenceSkipped(key.clone()))
+                }
                 (None, EvidenceState::Gone) => {}
                 (None, EvidenceState::Exists) => {
                     check.doubt = Some(Doubt::EvidenceUnlisted(key.clone()))

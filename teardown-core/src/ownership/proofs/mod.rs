@@ -156,17 +156,8 @@ impl Proofs {
                 (&Ground::Claim(position), Some(claim)) if !claim.evidence().is_empty() => {
                     self.prove(entry, position, decision);
                 }
-                (Ground::Doubt(_), _) => {
-                    // These doubts leave no trace once the evidence has gone, so they are stored.
-                    let is_lasting = match decision.doubt_about(entry).map(|it| &**it) {
-                        Some(Doubt::EvidenceReplaced(_)) => true,
-                        Some(Doubt::EvidenceUnconfirmed(key)) => decision.find(key).is_some(),
-                        _ => false,
-                    };
-                    if is_lasting {
-                        self.mark_unconfirmed(&entry.resource.key);
-                    }
-                }
+                // A doubt refutes nothing.
+                (Ground::Doubt(_), _) => {}
                 (Ground::Proof { .. }, _) => self.revive(&entry.resource.key),
                 _ if has_earlier => self.refute(entry, decision, rules),
                 _ => {}
@@ -174,6 +165,20 @@ impl Proofs {
         }
         self.unobservable.clear();
         self.forget_uncited_evidence();
+    }
+
+    /// Stores the doubts that would leave no trace once the evidence has gone. A failed read is not one of them.
+    pub(crate) fn keep_doubts(&mut self, decision: &Decision, is_weak: impl Fn(&Key) -> bool) {
+        for entry in &decision.entries {
+            let is_lasting = match decision.doubt_about(entry).map(|it| &**it) {
+                Some(Doubt::EvidenceReplaced(_)) => true,
+                Some(Doubt::EvidenceUnconfirmed(key)) => is_weak(key),
+                _ => false,
+            };
+            if is_lasting {
+                self.mark_unconfirmed(&entry.resource.key);
+            }
+        }
     }
 
     fn prove(&mut self, entry: &Entry, claim: u32, decision: &Decision) {

@@ -68,6 +68,7 @@ fn describe(doubt: &Doubt) -> String {
         Doubt::EvidenceReplaced(key) => format!("a namesake has replaced its evidence, {key}"),
         Doubt::Earlier => "its evidence has since been replaced, or could not be confirmed".into(),
         Doubt::EvidenceUnlisted(key) => format!("its evidence, {key}, is neither listed nor gone"),
+        Doubt::EvidenceSkipped(key) => format!("the kind of its evidence, {key}, is skipped"),
         Doubt::EvidenceUnconfirmed(key) => format!("its evidence, {key}, is in doubt"),
         Doubt::ListingIncomplete => "an incomplete listing no longer shows that".into(),
         Doubt::Changed => "its name or tags have changed, so it may be a namesake".into(),
