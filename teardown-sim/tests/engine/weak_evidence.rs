@@ -502,3 +502,27 @@ async fn a_doubt_about_a_draining_namesake_outlasts_the_run() {
     destroy(journalled(run(&cloud), &state)).await;
     assert_stays(&cloud, "record");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_failed_read_does_not_mask_a_lasting_doubt() {
+    let state = tempfile::tempdir().unwrap();
+    let copy = record().described(|it| it.derived_from([key("a"), key("volume")], "a copy"));
+    let stray = untagged("stray").uses(&Key::new("record", "", "record"));
+    let cloud = plain(false, 0, [ours("a"), ours("volume"), copy, stray]);
+    let person = async {
+        sleep(secs(10)).await;
+        cloud.remove(&key("a"));
+        cloud.create(untagged("volume"));
+        cloud.fail_observations(Some(Error::new(ErrorKind::Denied, "no")));
+    };
+    let first = run_odd(&cloud, Quirk::AlsoListsVolumeAsOurs).limits(within(300));
+    tokio::join!(
+        destroy(journalled(first.wait_for_blockers(true), &state)),
+        person
+    );
+    cloud.fail_observations(None);
+    cloud.remove(&key("stray"));
+    cloud.remove(&key("volume"));
+    destroy(journalled(run(&cloud), &state)).await;
+    assert_stays(&cloud, "record");
+}

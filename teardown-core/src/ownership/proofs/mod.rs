@@ -172,8 +172,17 @@ impl Proofs {
         for entry in &decision.entries {
             let is_lasting = match decision.doubt_about(entry).map(|it| &**it) {
                 Some(Doubt::EvidenceReplaced(_)) => true,
-                Some(Doubt::EvidenceUnconfirmed(key)) => is_weak(key),
-                _ => false,
+                Some(Doubt::EvidenceUnconfirmed(key)) if is_weak(key) => true,
+                // A doubt names one reason, which may hide another.
+                Some(_) => self.by_key.get(&entry.resource.key).is_some_and(|proof| {
+                    let mut cited = proof
+                        .claim()
+                        .evidence()
+                        .iter()
+                        .chain(entry.resource.cited());
+                    cited.any(&is_weak)
+                }),
+                None => false,
             };
             if is_lasting {
                 self.mark_unconfirmed(&entry.resource.key);
