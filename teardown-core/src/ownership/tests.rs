@@ -408,3 +408,14 @@ fn what_is_shared_is_no_evidence_though_something_of_ours_controls_it() {
     let decision = Setting::default().decide([controlled, derived("record", "zone")]);
     assert_eq!(to_delete(&decision), NOTHING);
 }
+
+#[test]
+fn each_piece_of_evidence_is_found_by_its_own_key() {
+    let copy = untagged("copy").derived_from([key("a"), key("b")], "a copy of both");
+    let decision = Setting::default().decide([ours("a"), ours("b"), copy]);
+    let copy = decision.find(&key("copy")).unwrap();
+    for evidence in [key("a"), key("b")] {
+        let found = decision.find_evidence(copy, &evidence).unwrap();
+        assert_eq!(decision.entries[found].resource.key, evidence);
+    }
+}

@@ -454,3 +454,17 @@ fn an_unlisted_namesake_puts_only_the_proofs_of_that_evidence_in_doubt() {
         in_doubt(Doubt::EvidenceReplaced(key("pool")))
     );
 }
+
+#[test]
+fn the_proof_of_what_went_does_not_cover_a_namesake_without_an_incarnation() {
+    let gone = || {
+        let mut setting = Setting::default();
+        setting.proofs.begin_storing();
+        let decision = setting.decide([ours("pool"), derived("check", "pool")]);
+        for entry in &decision.entries {
+            setting.proofs.went(entry, false);
+        }
+        setting
+    };
+    assert_eq!(fate(gone, &[untagged("check")]), Disposition::Ignore);
+}
