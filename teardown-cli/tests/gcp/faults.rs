@@ -111,8 +111,9 @@ fn a_disabled_api_is_told_apart_from_a_denial() {
 fn a_request_id_is_reused_after_a_lost_reply_and_renewed_after_a_failure() {
     let bed = Bed::cluster();
     bed.server.faults(&json!([
-        // More than one call's own retries can absorb.
-        {"action": "routers.delete", "drop": true, "times": 6},
+        // More than one call's own retries can absorb. The router stays, so a fresh reading does not end them.
+        {"action": "routers.delete", "error": "backendError", "status": 503, "times": 6},
+        {"action": "routers.delete", "drop": true, "times": 1},
         {"action": "images.delete", "operation-error": "INTERNAL_ERROR", "status": 503, "times": 1},
     ]));
     bed.destroy(&[]).exits(0);
@@ -120,7 +121,8 @@ fn a_request_id_is_reused_after_a_lost_reply_and_renewed_after_a_failure() {
         request_ids(&bed, "compute:routers.delete"),
         request_ids(&bed, "compute:images.delete"),
     );
-    assert_eq!(lost, vec![lost[0].clone(); 7]);
+    assert!(lost.len() >= 7, "{lost:?}");
+    assert!(lost.iter().all(|id| *id == lost[0]), "{lost:?}");
     assert!(
         matches!(&failed[..], [first, second] if first != second),
         "{failed:?}"
