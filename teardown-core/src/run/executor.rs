@@ -1,6 +1,6 @@
 //! The Tokio side of the scheduler: it spawns jobs, tells the time, and passes events on.
 
-use std::time::Duration;
+use std::{pin::pin, time::Duration};
 
 use tokio::{
     task::JoinSet,
@@ -50,6 +50,9 @@ impl ProviderRun {
         };
         let revoked = CancellationToken::new();
         let mut running = JoinSet::new();
+        // A chain makes one turn for each resource, so the turns share these two futures.
+        let mut stopped = pin!(self.stop.cancelled());
+        let mut alarm = pin!(sleep_until(Instant::now()));
         while !self.stop.is_cancelled() {
             if scheduler.is_ending() {
                 revoked.cancel();
@@ -62,9 +65,12 @@ impl ProviderRun {
             if running.is_empty() && timer.is_none() {
                 break;
             }
+            if let Some(time) = timer {
+                alarm.as_mut().reset(time);
+            }
             tokio::select! {
                 biased;
-                () = self.stop.cancelled() => {}
+                () = &mut stopped => {}
                 Some(first) = running.join_next() => {
                     // Taking all that is ready lets the next jobs form full batches.
                     let others = std::iter::from_fn(|| running.try_join_next());
@@ -72,7 +78,7 @@ impl ProviderRun {
                         scheduler.handle(finished, Instant::now());
                     }
                 }
-                () = sleep_until(timer.unwrap_or_else(Instant::now)), if timer.is_some() => {}
+                () = &mut alarm, if timer.is_some() => {}
             }
         }
         let end = Instant::now() + GRACE;

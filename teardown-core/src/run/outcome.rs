@@ -1,6 +1,9 @@
 //! What each resource's fate means for the run.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    cell::LazyCell,
+    collections::{HashMap, HashSet},
+};
 
 use crate::{
     model::{ErrorKind, Key, Relation},
@@ -11,11 +14,11 @@ use crate::{
 pub(super) fn of_each<'r>(
     entries: impl Iterator<Item = &'r Reported> + Clone,
 ) -> impl Iterator<Item = (&'r Reported, Outcome)> {
-    let kept: HashSet<&Key> = entries
-        .clone()
-        .filter(|it| it.outcome == Fate::Kept)
-        .map(|it| &it.key)
-        .collect();
+    let all = entries.clone();
+    let kept = LazyCell::new(move || {
+        let kept = all.filter(|it| it.outcome == Fate::Kept);
+        kept.map(|it| &it.key).collect::<HashSet<&Key>>()
+    });
     entries.map(move |entry| {
         let in_line = |blocker: &Blocker| {
             blocker.relation != Relation::WouldTakeAlong && !kept.contains(&blocker.key)

@@ -145,7 +145,7 @@ impl ProviderRun {
             Outcome::Incomplete
         } else if !self.is_verified {
             Outcome::TimedOut
-        } else if self.history.has_vanished_any() {
+        } else if by_resource.is_some() || self.history.has_vanished_any() {
             Outcome::Clean
         } else {
             Outcome::NothingFound

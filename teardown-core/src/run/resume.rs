@@ -76,12 +76,10 @@ impl VerifiedStages {
 
     /// Takes note of what a stage that has ended verified.
     pub(super) fn note(&mut self, stage: &Stage) {
-        for run in stage
-            .runs
-            .iter()
-            .filter(|run| !run.was_verified_earlier && run.outcome().is_clean())
-        {
-            if let Some(name) = self.name(run).filter(|name| self.names.contains(name)) {
+        for run in stage.runs.iter().filter(|run| !run.was_verified_earlier) {
+            if let Some(name) = self.name(run).filter(|name| self.names.contains(name))
+                && run.outcome().is_clean()
+            {
                 self.unstored.push(name);
             }
         }
