@@ -2,7 +2,7 @@
 
 use teardown_core::{Error, ErrorKind, Key, Outcome};
 use teardown_sim::{Cloud, Thing, Trouble, Weather};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::{
     cloud, cloud_in, destroy, destroy_while, key, left, ours, quirks::*, run, secs, theirs,
@@ -525,4 +525,35 @@ async fn a_failed_read_does_not_mask_a_lasting_doubt() {
     cloud.remove(&key("volume"));
     destroy(journalled(run(&cloud), &state)).await;
     assert_stays(&cloud, "record");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failed_read_does_not_mask_replaced_evidence() {
+    for evidence in [["a", "volume"], ["volume", "a"]] {
+        let state = tempfile::tempdir().unwrap();
+        let changed = Instant::now() + secs(1000);
+        let copy = record().described(move |it| {
+            if Instant::now() < changed {
+                it.derived_from(evidence.map(key), "a copy")
+            } else {
+                it
+            }
+        });
+        let stray = untagged("stray").uses(&Key::new("record", "", "record"));
+        let cloud = plain(true, 0, [ours("a"), ours("volume"), copy, stray]);
+        destroy(journalled(run(&cloud), &state)).await;
+
+        sleep_until(changed).await;
+        cloud.remove(&key("a"));
+        cloud.remove(&key("volume"));
+        cloud.create(untagged("volume"));
+        cloud.fail_observations(Some(Error::new(ErrorKind::Denied, "no")));
+        destroy(journalled(run(&cloud), &state)).await;
+
+        cloud.fail_observations(None);
+        cloud.remove(&key("stray"));
+        cloud.remove(&key("volume"));
+        destroy(journalled(run(&cloud), &state)).await;
+        assert_stays(&cloud, "record");
+    }
 }

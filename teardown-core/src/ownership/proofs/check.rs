@@ -14,6 +14,15 @@ pub(in crate::ownership) struct Check<'p> {
     pub(in crate::ownership) doubt: Option<Doubt>,
 }
 
+impl Check<'_> {
+    /// Replaced evidence stays the reason, since that doubt is stored and the others pass.
+    fn add_doubt(&mut self, doubt: Doubt) {
+        if !matches!(self.doubt, Some(Doubt::EvidenceReplaced(_))) {
+            self.doubt = Some(doubt);
+        }
+    }
+}
+
 impl Proofs {
     /// `None` if this resource has no proof, or if its proof is void or withdrawn.
     pub(in crate::ownership) fn check(
@@ -52,7 +61,7 @@ impl Proofs {
             if listing.gaps.is_empty() {
                 return None;
             }
-            check.doubt = Some(Doubt::ListingIncomplete);
+            check.add_doubt(Doubt::ListingIncomplete);
         }
         Some(check)
     }
@@ -101,16 +110,16 @@ impl Proofs {
                 (_, EvidenceState::Disowned) => return None,
                 (Some(_), _) | (None, EvidenceState::Replaced) => {
                     check.cited.extend(listed.filter(|_| is_cited));
-                    check.doubt = Some(Doubt::EvidenceReplaced(key.clone()));
+                    check.add_doubt(Doubt::EvidenceReplaced(key.clone()));
                 }
                 // If it or a namesake exists, that is kept, and what is kept proves nothing.
                 (None, EvidenceState::Exists) if inputs.rules.skips(key.kind()) => return None,
                 (None, EvidenceState::Gone) if inputs.rules.skips(key.kind()) => {
-                    check.doubt = Some(Doubt::EvidenceSkipped(key.clone()))
+                    check.add_doubt(Doubt::EvidenceSkipped(key.clone()))
                 }
                 (None, EvidenceState::Gone) => {}
                 (None, EvidenceState::Exists) => {
-                    check.doubt = Some(Doubt::EvidenceUnlisted(key.clone()))
+                    check.add_doubt(Doubt::EvidenceUnlisted(key.clone()))
                 }
             }
         }
