@@ -9,9 +9,12 @@ cd "$(dirname "$0")"
 # Many tests wait for a server, so more of them run at once than there are cores.
 export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$((2 * $(getconf _NPROCESSORS_ONLN)))}
 
-without_sdks=(teardown-core teardown-sim teardown-exec teardown-example-provider teardown-compat-v0-1-library)
+without_sdks=(teardown-core teardown-sim teardown-exec teardown-openshift acme-sdk teardown-example-provider teardown-compat-v0-1-library)
 
 quick() { cargo test --locked --no-fail-fast "${without_sdks[@]/#/--package=}" "$@"; }
+
+# It is outside the workspace, as a user's package would be.
+custom_command() { cargo test --locked --manifest-path examples/custom-command/Cargo.toml; }
 
 # Naming packages would change the SDKs' features, and build them again. Leaving some out does not.
 with_sdks() { cargo "$1" --locked --workspace "${without_sdks[@]/#/--exclude=}" "${@:2}"; }
@@ -47,6 +50,7 @@ everything() {
   testbed/install &
   local installer=$!
   part "Core, the simulator and plugins" quick
+  part "A command with a platform of its own" custom_command
   part "Installing the test bed" wait $installer
   part "Building the providers and the command" with_sdks build --all-targets
   part "The providers, the command and the test bed" providers

@@ -52,9 +52,12 @@ def commands_parse_and_every_flag_is_described() -> None:
 
 def a_provider_from_the_guide_conforms(scratch: Path) -> None:
     guide = ROOT / "docs/plugins.md"
-    (create, test), crate = blocks(guide, "sh"), scratch / "scratch"
+    (create, test), crate = blocks(guide, "sh"), scratch / "acme"
     shell(create, scratch)
-    for name, code in zip(("src/lib.rs", "tests/conformance.rs"), blocks(guide, "rust"), strict=True):
+    provider, bed, command = blocks(guide, "rust")
+    expect(len(provider.splitlines()) < 200, "the provider of plugins.md has 200 lines or more")
+    expect(command == (ROOT / "examples/custom-command/src/main.rs").read_text(), "plugins.md has another command")
+    for name, code in (("src/lib.rs", provider), ("tests/conformance.rs", bed)):
         expect(code == (ROOT / "examples/provider" / name).read_text(), f"plugins.md differs from the example's {name}")
         (crate / name).write_text(code)
     shutil.copy(ROOT / "Cargo.lock", crate)

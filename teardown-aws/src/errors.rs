@@ -18,16 +18,17 @@ where
 {
     let response = error.raw_response();
     let status = response.map(|response| response.status().as_u16());
+    let header = |name| response?.headers().get(name);
     let Some(code) = error.code() else {
-        return without_code(action, error, status);
+        return without_code(action, error, status).with_retry_after_header(header("retry-after"));
     };
     let failure = from_code(
         action,
         code,
         error.message().unwrap_or("no message"),
         status,
-    );
-    let header = |name| response?.headers().get(name);
+    )
+    .with_retry_after_header(header("retry-after"));
     match error
         .meta()
         .extra("aws_request_id")
@@ -98,10 +99,7 @@ fn without_code<E: StdError + 'static>(
         }
         _ if fetching.is_some() => ErrorKind::Credentials,
         (SdkError::ConstructionFailure(_), _) => ErrorKind::Invalid,
-        (_, Some(401 | 403)) => ErrorKind::Denied,
-        (_, Some(429)) => ErrorKind::Throttled,
-        // Even a 404: without a code it may be a proxy's, and must not be read as "gone".
-        (_, Some(300..500)) => ErrorKind::Invalid,
+        (_, Some(status @ 300..)) => by_status(status),
         _ => ErrorKind::Transient,
     };
     // Only the outer causes: deeper ones can quote a credential process's output.
@@ -225,12 +223,16 @@ fn classify(action: &str, code: &str, message: &str, status: Option<u16>) -> Err
             ErrorKind::Transient
         }
         _ if code.starts_with("Internal") || code.starts_with("Incorrect") => ErrorKind::Transient,
-        _ => match status {
-            Some(429) => ErrorKind::Throttled,
-            Some(500 | 502..) => ErrorKind::Transient,
-            Some(403) => ErrorKind::Denied,
-            _ => ErrorKind::Invalid,
-        },
+        _ => status.map_or(ErrorKind::Invalid, by_status),
+    }
+}
+
+/// Only a known code shows that a resource is gone or held, or that credentials are bad. A proxy may have sent the status.
+fn by_status(status: u16) -> ErrorKind {
+    match ErrorKind::from_http(status) {
+        ErrorKind::Credentials => ErrorKind::Denied,
+        ErrorKind::NotFound | ErrorKind::InUse | ErrorKind::Unsupported => ErrorKind::Invalid,
+        kind => kind,
     }
 }
 

@@ -19,25 +19,7 @@ pub(crate) fn all() -> Vec<Mark> {
 ///
 /// A lone cluster mark stands for that cluster, with its id and all of its marks, as for the installer and for kops.
 pub fn owner_of(tags: impl Into<Tags>) -> Owner {
-    let (tags, marks): (Tags, _) = (tags.into(), all());
-    let marked = tags.iter().find_map(|(key, value)| {
-        Some((marks.iter().find_map(|mark| mark.owner(key, value))?, value))
-    });
-    match marked {
-        Some((id, value)) if tags.iter().count() == 1 && (value == "owned" || value == id) => {
-            Owner::new(id)
-                .tags([(format!("{CLUSTER}{id}"), "owned")])
-                .tags([(format!("{CLUSTER_API}{id}"), "owned")])
-                .tags([("KubernetesCluster", id)])
-        }
-        _ => {
-            let pairs: Vec<_> = tags
-                .iter()
-                .map(|(key, value)| format!("{key}={value}"))
-                .collect();
-            Owner::new(pairs.join(",")).tags(tags)
-        }
-    }
+    Owner::of_tags(tags, &all())
 }
 
 /// Tag keys, each with its values, such that whatever is selected or shared has one of the pairs.

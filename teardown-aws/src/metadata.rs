@@ -3,25 +3,15 @@
 use std::{collections::BTreeMap, path::Path};
 
 use serde::Deserialize;
-use teardown_core::{Owner, StartError, input};
+use teardown_core::{Owner, StartError};
 
 use crate::arn::{Arn, is_region};
-
-const SIZE_LIMIT: u64 = 1 << 20;
 
 /// The AWS part of a cluster's `metadata.json`. Unknown keys are ignored, since installers keep adding them.
 #[derive(Clone, Debug)]
 pub struct Metadata {
-    infra_id: String,
+    pub(crate) infra_id: String,
     pub(crate) platform: Platform,
-}
-
-#[derive(Deserialize)]
-#[serde(expecting = "an object with `infraID` and `aws`")]
-struct File {
-    #[serde(rename = "infraID")]
-    infra_id: String,
-    aws: Platform,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -46,16 +36,7 @@ struct Endpoint {
 impl Metadata {
     /// Reads and checks `metadata.json` in `dir`. It may be UTF-8 or UTF-16, of up to 1 MiB.
     pub fn read(dir: impl AsRef<Path>) -> Result<Self, StartError> {
-        let path = dir.as_ref().join("metadata.json");
-        let File { infra_id, aws } = input::read_json(&path, SIZE_LIMIT)?;
-        let metadata = Self {
-            infra_id,
-            platform: aws,
-        };
-        match metadata.fault() {
-            Some(fault) => Err(StartError::Input(format!("{}: {fault}", path.display()))),
-            None => Ok(metadata),
-        }
+        Self::try_from(&teardown_openshift::Metadata::read(dir)?)
     }
 
     /// The cluster's region.
@@ -81,9 +62,7 @@ impl Metadata {
             url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
         };
         let is_role = |arn: &str| Arn::parse(arn).is_some_and(|arn| arn.resource_type() == "role");
-        if blank(&self.infra_id) {
-            Some("`infraID` is empty".into())
-        } else if !is_region(region) {
+        if !is_region(region) {
             Some(format!(
                 "`aws.region` is {region:?}, which is not the name of a region"
             ))
@@ -118,6 +97,21 @@ impl Metadata {
             Some(format!(
                 "`aws.hostedZoneRole` is {role:?}, which is not the ARN of a role"
             ))
+        }
+    }
+}
+
+impl TryFrom<&teardown_openshift::Metadata> for Metadata {
+    type Error = StartError;
+
+    fn try_from(file: &teardown_openshift::Metadata) -> Result<Self, StartError> {
+        let metadata = Self {
+            infra_id: file.infra_id()?,
+            platform: file.section("aws")?,
+        };
+        match metadata.fault() {
+            Some(fault) => Err(file.refusal(fault)),
+            None => Ok(metadata),
         }
     }
 }

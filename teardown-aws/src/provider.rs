@@ -1,4 +1,4 @@
-//! The provider, which hands each request to the right kind in the right region.
+//! The provider: its regions, clients and credentials.
 
 use std::{
     collections::HashMap,
@@ -8,8 +8,9 @@ use std::{
 use async_trait::async_trait;
 use aws_config::SdkConfig;
 use teardown_core::{
-    Context, Error, ErrorKind, Identity, Item, Key, Kind, Mark, Observation, Provider, Remedy,
-    Resource, Result, Sink, StartError, Step,
+    Context, Error, ErrorKind, Identity, Item, Key, Mark, Remedy, Resource, Result, Sink,
+    StartError,
+    kit::{ByKind, KindHandler},
 };
 use tokio::sync::OnceCell;
 
@@ -20,9 +21,8 @@ use crate::{
     credentials::{Cached, as_role},
     discovery,
     errors::DISABLE_PROTECTION,
-    kinds::{self, Query, ec2, iam},
+    kinds::{ec2, iam, regional},
     marks,
-    metadata::Platform,
     session::{Caller, Session},
 };
 
@@ -34,7 +34,7 @@ pub struct Aws {
     endpoints: Endpoints,
     pub(crate) regions: Vec<String>,
     /// Present if the target is a `metadata.json`.
-    pub(crate) cluster: Option<Platform>,
+    pub(crate) cluster: Option<Metadata>,
     clients: Mutex<HashMap<String, Arc<Clients>>>,
     zone_role: OnceCell<(Cached, Arc<Clients>)>,
     caller: OnceLock<Caller>,
@@ -50,7 +50,7 @@ impl Aws {
             urls: metadata.platform.endpoints().into(),
             home_region: metadata.region().into(),
         };
-        aws.cluster = Some(metadata.platform.clone());
+        aws.cluster = Some(metadata.clone());
         aws
     }
 
@@ -122,7 +122,7 @@ impl Aws {
         &'a self,
         cx: &'a Context,
     ) -> Option<(Session<'a>, &'a str)> {
-        let role = self.cluster.as_ref()?.zone_role()?;
+        let role = self.cluster.as_ref()?.platform.zone_role()?;
         let base = self.session(cx, "");
         let assume = || async {
             let mut sts = base.config.to_builder();
@@ -143,7 +143,11 @@ impl Aws {
     }
 
     /// Only what was found through `hostedZoneRole` names an account.
-    async fn session_for<'a>(&'a self, cx: &'a Context, resource: &Resource) -> Session<'a> {
+    pub(crate) async fn session_for<'a>(
+        &'a self,
+        cx: &'a Context,
+        resource: &Resource,
+    ) -> Session<'a> {
         if resource.account.is_some()
             && let Some((session, _)) = self.zone_role_session(cx).await
         {
@@ -169,9 +173,19 @@ impl Aws {
 }
 
 #[async_trait]
-impl Provider for Aws {
-    fn name(&self) -> &str {
-        "aws"
+impl ByKind for Aws {
+    const NAME: &str = "aws";
+
+    fn handlers(&self) -> &[&dyn KindHandler<Self>] {
+        regional::all()
+    }
+
+    fn other_kinds(&self) -> Option<&dyn KindHandler<Self>> {
+        Some(&regional::OTHERS)
+    }
+
+    fn other_listings(&self) -> &[&str] {
+        &discovery::CHECKS
     }
 
     async fn identify(&self, cx: &Context) -> Result<Identity> {
@@ -193,25 +207,8 @@ impl Provider for Aws {
             partition: arn.partition.into(),
             account: account.into(),
         });
-        let mut identity = Identity::new(
-            account,
-            format!("AWS account {account} ({})", self.regions.join(", ")),
-        );
-        identity.caller = self.own_identity(arn);
-        Ok(identity)
-    }
-
-    fn kind(&self, kind: &str) -> Kind {
-        kinds::handler(kind).spec().into()
-    }
-
-    fn kinds(&self) -> Vec<String> {
-        kinds::ALL
-            .iter()
-            .map(|handler| handler.spec().name)
-            .chain(discovery::CHECKS)
-            .map(Into::into)
-            .collect()
+        let description = format!("AWS account {account} ({})", self.regions.join(", "));
+        Ok(Identity::new(account, description).with_caller(self.own_identity(arn)))
     }
 
     fn marks(&self) -> Vec<Mark> {
@@ -223,91 +220,8 @@ impl Provider for Aws {
         Ok(())
     }
 
-    async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
-        kinds::handler(item.key.kind())
-            .delete(&self.session_for(cx, item).await, item)
-            .await
-    }
-
-    async fn delete_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Step>>> {
-        let Some(first) = items.first() else {
-            return Ok(Vec::new());
-        };
-        kinds::handler(first.key.kind())
-            .delete_batch(&self.session_for(cx, first).await, items)
-            .await
-    }
-
-    async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
-        let mut seen = self.observe_batch(cx, std::slice::from_ref(item)).await?;
-        seen.pop()
-            .unwrap_or_else(|| Err(Error::new(ErrorKind::Invalid, "nothing was observed")))
-    }
-
-    async fn observe_batch(
-        &self,
-        cx: &Context,
-        items: &[Item],
-    ) -> Result<Vec<Result<Observation>>> {
-        let Some(first) = items.first() else {
-            return Ok(Vec::new());
-        };
-        let ids: Vec<String> = items.iter().map(|item| item.key.id().into()).collect();
-        let found = kinds::list(
-            &self.session_for(cx, first).await,
-            first.key.kind(),
-            Query::Ids(&ids),
-        )
-        .await?;
-        let mut found: HashMap<_, _> = found
-            .into_iter()
-            .map(|it| (it.resource.key.clone(), it.resource))
-            .collect();
-        let observe = |item: &Item| match found.remove(&item.key) {
-            // A token says that this kind goes on looking whole while it is being deleted.
-            Some(_) if item.token().is_some() => Observation::Deleting(None),
-            Some(fresh) if fresh.draining => {
-                Observation::Deleting(fresh.data["waiting"].as_str().map(Into::into))
-            }
-            Some(mut fresh) => {
-                fresh.account.clone_from(&item.account);
-                Some(fresh).into()
-            }
-            None => Observation::Gone,
-        };
-        Ok(items.iter().map(observe).map(Ok).collect())
-    }
-
     async fn holders(&self, cx: &Context, item: &Item, _refusal: &Error) -> Result<Vec<Resource>> {
         discovery::holders(&self.session_for(cx, item).await, item).await
-    }
-
-    async fn release(&self, cx: &Context, item: &Item) -> Result<()> {
-        let keys: Vec<String> = cx
-            .shared_marks(&item.tags)
-            .into_iter()
-            .map(Into::into)
-            .collect();
-        // EC2 reads an empty list as "every tag".
-        if keys.is_empty() {
-            return Ok(());
-        }
-        kinds::handler(item.key.kind())
-            .untag(&self.session_for(cx, item).await, item, &keys)
-            .await
-    }
-
-    async fn detach(&self, cx: &Context, from: &Item, to: &Resource) -> Result<()> {
-        kinds::handler(from.key.kind())
-            .detach(&self.session_for(cx, from).await, from, to)
-            .await
-    }
-
-    async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
-        match item.key.kind().starts_with("ec2:") {
-            true => ec2::adopt(&self.session_for(cx, item).await, item).await,
-            false => Ok(()),
-        }
     }
 
     fn remedies(&self) -> Vec<Remedy> {
@@ -315,13 +229,6 @@ impl Provider for Aws {
             DISABLE_PROTECTION,
             "Someone may have protected it on purpose.",
         )]
-    }
-
-    async fn apply_remedy(&self, cx: &Context, item: &Item, _remedy: &str) -> Result<String> {
-        kinds::handler(item.key.kind())
-            .unprotect(&self.session_for(cx, item).await, item)
-            .await?;
-        Ok("Its protection was turned off.".into())
     }
 
     async fn refresh_credentials(&self) {

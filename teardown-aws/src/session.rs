@@ -1,10 +1,11 @@
-//! What a kind needs in order to make calls: the clients of one region, behind the engine's door.
+//! What a kind needs in order to make calls: the clients of one region, and the engine's context.
 
-use std::{collections::HashSet, error::Error as StdError, ops::Deref, sync::Arc};
+use std::{error::Error as StdError, ops::Deref, sync::Arc};
 
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
-use futures::FutureExt;
-use teardown_core::{Api, Context, Error, ErrorKind, Key, Result, Step};
+use futures::{FutureExt, TryFutureExt, future::BoxFuture};
+use teardown_core::{Api, Context, Key, Result, Step};
+use teardown_openshift::names::{self, InfraIds};
 
 use crate::{
     Aws,
@@ -41,6 +42,20 @@ impl Session<'_> {
         Key::new(kind, &self.region, id)
     }
 
+    /// Our owners' ids, for the installer's naming rules.
+    pub(crate) fn infra_ids(&self) -> InfraIds {
+        let installed = self
+            .provider
+            .cluster
+            .as_ref()
+            .map(|it| it.infra_id.as_str());
+        let mut ids = InfraIds::new(&names::AWS, installed);
+        for owner in self.cx.selector().owners() {
+            ids.add_ours(owner.id());
+        }
+        ids
+    }
+
     /// Makes one call. `action` is the IAM action that it needs, so that a denial can name it.
     pub(crate) async fn send<T, E, F>(
         &self,
@@ -51,13 +66,9 @@ impl Session<'_> {
         F: Future<Output = SdkResult<T, E>> + Send,
         E: ProvideErrorMetadata + StdError + 'static,
     {
-        // The SDK's futures are large; boxed, they do not pile up on the stack.
-        let attempt = || {
-            request()
-                .map(|result| result.map_err(|error| from_sdk(action, &error)))
-                .boxed()
-        };
-        self.cx.call(self.api(action), attempt).await
+        self.cx
+            .call(self.api(action), || translated(action, request()))
+            .await
     }
 
     /// Makes the last call of a delete, whose success or "not found" means that the resource is gone.
@@ -87,20 +98,14 @@ impl Session<'_> {
         F: Future<Output = SdkResult<T, E>> + Send,
         E: ProvideErrorMetadata + StdError + 'static,
     {
-        let (mut all, mut token, mut seen) = (Vec::new(), None, HashSet::new());
-        loop {
-            let (items, next) = split(self.send(action, || request(token.clone())).await?);
-            all.extend(items.unwrap_or_default());
-            token = match next.filter(|next| !next.is_empty()) {
-                None => return Ok(all),
-                Some(next) if seen.insert(next.clone()) => Some(next),
-                Some(_) => {
-                    return Err(
-                        Error::new(ErrorKind::Invalid, "a page came twice").with_operation(action)
-                    );
-                }
-            };
-        }
+        let split = &split;
+        let page = |token| {
+            translated(action, request(token)).map_ok(move |reply| {
+                let (items, next) = split(reply);
+                (items.unwrap_or_default(), next)
+            })
+        };
+        self.cx.pages(self.api(action), page).await
     }
 
     /// The published limits. The engine learns the rest, and lower ones, from throttles.
@@ -126,4 +131,17 @@ impl Session<'_> {
             _ => api,
         }
     }
+}
+
+/// The SDK's futures are large; boxed, they do not pile up on the stack.
+fn translated<'a, T, E>(
+    action: &'static str,
+    reply: impl Future<Output = SdkResult<T, E>> + Send + 'a,
+) -> BoxFuture<'a, Result<T>>
+where
+    E: ProvideErrorMetadata + StdError + 'static,
+{
+    reply
+        .map(move |result| result.map_err(|error| from_sdk(action, &error)))
+        .boxed()
 }

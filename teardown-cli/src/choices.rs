@@ -2,10 +2,10 @@
 
 use std::{borrow::Cow, str::FromStr, time::Duration};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use teardown_core::{Builder, Keep, Limits, StartError};
+use teardown_core::{Builder, DataPolicy, Keep, Limits, StartError};
 
 /// A duration such as `90s` or `1h 30m`.
 #[derive(Clone, Copy, Debug)]
@@ -53,9 +53,21 @@ pub(crate) struct Choices {
     /// Keep looking until someone clears the blockers; only --deadline then applies
     #[arg(long)]
     pub(crate) wait_for_blockers: bool,
+    /// What becomes of data [default: a cluster's storage goes, and managed stores are held]
+    #[arg(long, value_enum, value_name = "CHOICE")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) data: Option<DataChoice>,
     /// Allow a risky fix, such as aws.disable-protection; repeatable
     #[arg(long, value_name = "REMEDY[=ARG]")]
     pub(crate) allow: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(rename = "Data")]
+pub(crate) enum DataChoice {
+    /// Managed stores, such as databases, are deleted too
+    Delete,
 }
 
 impl LimitArgs {
@@ -87,6 +99,7 @@ impl Choices {
         self.keep.extend_from_slice(&more.keep);
         self.skip_kinds.extend_from_slice(&more.skip_kinds);
         self.allow.extend_from_slice(&more.allow);
+        self.data = more.data.or(self.data);
         self.remove_blockers |= more.remove_blockers;
         self.wait_for_blockers |= more.wait_for_blockers;
     }
@@ -94,6 +107,7 @@ impl Choices {
     /// The first of these flags that would let a run do more than `planned` does.
     pub(crate) fn exceeds(&self, planned: &Self) -> Option<&'static str> {
         let flags = [
+            ("--data", self.data.is_some() && self.data != planned.data),
             (
                 "--remove-blockers",
                 self.remove_blockers && !planned.remove_blockers,
@@ -118,6 +132,10 @@ impl Choices {
         let builder = builder
             .remove_blockers(self.remove_blockers)
             .wait_for_blockers(self.wait_for_blockers);
+        let builder = match self.data {
+            Some(DataChoice::Delete) => builder.data(DataPolicy::Delete),
+            None => builder,
+        };
         let builder = self.skip_kinds.iter().fold(builder, Builder::skip_kind);
         let builder = self.allow.iter().fold(builder, Builder::allow);
         self.keep

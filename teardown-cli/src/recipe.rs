@@ -7,13 +7,13 @@ use std::{
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use teardown_core::{Builder, Owner, Teardown};
+use teardown_core::{Builder, Owner, Selector, Teardown};
 use teardown_exec::{Command, Plugin, Runner, Steps, Task};
 
 use crate::{
     choices::{Choices, LimitArgs, Time},
     failure::Failure,
-    targets::TargetFlags,
+    targets::{Platforms, TargetFlags},
 };
 
 /// The stage whose steps' provider is called just `steps`.
@@ -76,6 +76,15 @@ pub(crate) struct PluginSpec {
     run: Argv,
     /// What owned resources have; all must match.
     pub(crate) tags: BTreeMap<String, String>,
+    /// It answers `describe`, and so may have marks, remedies and further operations.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    describe: bool,
+    /// Nothing is changed unless its `identify` gives this account.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) account: Option<String>,
+    /// The program that makes resources for `teardown conformance`.
+    #[serde(default, skip_serializing)]
+    bed: Option<Argv>,
     /// For one request. Default: `limits.call-timeout`.
     timeout: Option<Time>,
     /// The time between SIGTERM and SIGKILL. Default: 5s.
@@ -109,9 +118,10 @@ impl Recipe {
         }
     }
 
-    /// Makes no remote call, and runs no command. The steps' locks go under `state`.
+    /// Makes no remote call, and runs no command but a plugin's `describe`. The steps' locks go under `state`.
     pub(crate) async fn builder(
         &self,
+        platforms: &Platforms,
         runner: &Runner,
         state: Option<&Path>,
     ) -> Result<Builder, Failure> {
@@ -120,15 +130,15 @@ impl Recipe {
             .apply(Teardown::builder().limits(self.limits.limits()))?;
         for stage in &self.stages {
             for target in &stage.targets {
-                builder = target.add_to(builder).await?;
+                builder = target.add_to(builder, platforms).await?;
             }
             for spec in &stage.plugins {
-                let plugin = Plugin::new(
-                    &spec.name,
-                    self.command(&spec.run, spec.timeout, spec.grace),
-                    runner.clone(),
-                )?;
-                builder = builder.provider(plugin, Owner::new(&self.name).tags(spec.tags.clone()));
+                let plugin = self.plugin(spec, runner).await?;
+                let selector = Selector::from(Owner::new(&self.name).tags(spec.tags.clone()));
+                builder = builder.provider(
+                    plugin,
+                    spec.account.iter().fold(selector, Selector::in_account),
+                );
             }
             if !stage.steps.is_empty() {
                 let tasks = stage.steps.iter().map(|step| self.task(step)).collect();
@@ -151,6 +161,28 @@ impl Recipe {
             };
         }
         Ok(builder)
+    }
+
+    pub(crate) fn plugins(&self) -> impl Iterator<Item = &PluginSpec> {
+        self.stages.iter().flat_map(|stage| &stage.plugins)
+    }
+
+    pub(crate) async fn plugin(
+        &self,
+        spec: &PluginSpec,
+        runner: &Runner,
+    ) -> Result<Plugin, Failure> {
+        let command = self.command(&spec.run, spec.timeout, spec.grace);
+        let plugin = Plugin::new(&spec.name, command, runner.clone())?;
+        Ok(if spec.describe {
+            plugin.described().await?
+        } else {
+            plugin
+        })
+    }
+
+    pub(crate) fn bed(&self, spec: &PluginSpec) -> Option<Command> {
+        Some(self.command(spec.bed.as_ref()?, None, spec.grace))
     }
 
     fn task(&self, step: &StepSpec) -> Task {

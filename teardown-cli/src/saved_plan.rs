@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use teardown_core::{Preview, Timestamp, input};
 
-use crate::{failure::Failure, recipe::Recipe, version::Version};
+use crate::{failure::Failure, recipe::Recipe, targets::Platforms, version::Version};
 
 const SIZE_LIMIT: u64 = 1 << 30;
 
@@ -25,14 +25,18 @@ pub(crate) struct SavedPlan {
 }
 
 impl SavedPlan {
-    pub(crate) fn new(mut run: Recipe, plan: Preview) -> Result<Self, Failure> {
+    pub(crate) fn new(
+        mut run: Recipe,
+        plan: Preview,
+        platforms: &Platforms,
+    ) -> Result<Self, Failure> {
         run.stages.retain(|stage| {
             !(stage.targets.is_empty() && stage.steps.is_empty() && stage.plugins.is_empty())
         });
         run.stages
             .iter_mut()
             .flat_map(|stage| &mut stage.targets)
-            .try_for_each(|target| target.make_portable())?;
+            .try_for_each(|target| target.make_portable(platforms))?;
         Ok(Self {
             version: Version,
             saved: Timestamp::now(),

@@ -1,9 +1,9 @@
 //! Reads small text files as people really save them.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{fs::File, io::Read, marker::PhantomData, path::Path};
 
 use encoding_rs::Encoding;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, DeserializeSeed};
 
 use crate::model::StartError;
 
@@ -54,7 +54,19 @@ fn unmarked_encoding(bytes: &[u8]) -> &'static Encoding {
 
 /// Reads a JSON file with [`read_text`]. An error names the field and the line. Nesting is limited to 128 levels.
 pub fn read_json<T: DeserializeOwned>(path: &Path, max_bytes: u64) -> Result<T, StartError> {
-    let text = read_text(path, max_bytes)?;
+    parse_json(
+        &path.display().to_string(),
+        &read_text(path, max_bytes)?,
+        PhantomData,
+    )
+}
+
+/// Parses JSON as [`read_json`] does. `source` names it in errors, and `seed` is usually [`PhantomData`].
+pub fn parse_json<'a, S: DeserializeSeed<'a>>(
+    source: &str,
+    text: &'a str,
+    seed: S,
+) -> Result<S::Value, StartError> {
     let refuse = |field: String, error: serde_json::Error| {
         let cause = match error.classify() {
             serde_json::error::Category::Eof => "is cut short".to_owned(),
@@ -62,11 +74,14 @@ pub fn read_json<T: DeserializeOwned>(path: &Path, max_bytes: u64) -> Result<T, 
             serde_json::error::Category::Data => "has the wrong content".to_owned(),
             _ => "is not valid JSON".to_owned(),
         };
-        StartError::Input(format!("{}: {cause}: {error}", path.display()))
+        StartError::Input(format!("{source}: {cause}: {error}"))
     };
-    let mut json = serde_json::Deserializer::from_str(&text);
-    let value = serde_path_to_error::deserialize(&mut json)
-        .map_err(|error| refuse(error.path().to_string(), error.into_inner()))?;
+    let mut json = serde_json::Deserializer::from_str(text);
+    let mut track = serde_path_to_error::Track::new();
+    let value = seed.deserialize(serde_path_to_error::Deserializer::new(
+        &mut json, &mut track,
+    ));
+    let value = value.map_err(|error| refuse(track.path().to_string(), error))?;
     json.end().map_err(|error| refuse(".".into(), error))?;
     Ok(value)
 }

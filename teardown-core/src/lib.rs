@@ -1,7 +1,7 @@
 //! Deletes everything that belongs to a cluster or environment, in dependency order, and says why
 //! when it cannot.
 //!
-//! Begin at [`Teardown::builder`] to run a teardown, or at [`Provider`] to add a platform. The
+//! Begin at [`Teardown::builder`] to run a teardown, or at [`kit`] to add a platform. The
 //! library has no global state, prints nothing and installs no signal handlers.
 //!
 //! ```
@@ -61,17 +61,20 @@ mod scheduler;
 mod provider;
 mod store;
 
+pub mod kit;
 mod run;
 
 mod sweep;
 
 pub use async_trait::async_trait;
 pub use jiff::Timestamp;
+pub use serde_json;
 pub use tokio_util::sync::CancellationToken;
 
 pub use model::{
-    Error, ErrorKind, Gap, Identity, Item, Keep, Key, Kind, Limits, Mark, Observation, Owner,
-    Relation, Remedy, Resource, Result, Selector, StartError, Step, Tags, Verdict,
+    Data, DataPolicy, Error, ErrorKind, Gap, Identity, Item, Keep, Key, Kind, Limits, LinkKind,
+    Mark, Observation, Owner, Relation, Remedy, Resource, Result, Selector, StartError, Step, Tags,
+    Verdict,
 };
 pub use provider::{Api, Context, Provider, Sink};
 pub use report::{

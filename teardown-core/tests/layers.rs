@@ -13,7 +13,7 @@ const LAYERS: [&[&str]; 9] = [
     &["graph"],
     &["scheduler"],
     &["provider", "store"],
-    &["run"],
+    &["kit", "run"],
     &["sweep"],
 ];
 

@@ -20,7 +20,10 @@
 //! # }
 //! ```
 
+mod answer;
 mod command;
+mod described;
+mod description;
 mod group;
 mod output;
 mod plugin;

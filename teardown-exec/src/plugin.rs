@@ -1,28 +1,32 @@
+//! A provider whose every request is a run of one program.
+
+use std::sync::Arc;
+
+use futures::future::join_all;
+use serde_json::{Value, json};
 use teardown_core::{
-    Context, Error, ErrorKind, Identity, Item, Kind, Observation, Provider, Resource, Result, Sink,
-    StartError, Step, async_trait,
+    Api, Context, Error, ErrorKind, Identity, Item, Kind, Limits, Mark, Observation, Owner,
+    Provider, Remedy, Resource, Result, Sink, StartError, Step, async_trait,
 };
 
 use crate::{
     Command, Runner,
     command::check_name,
-    output::without_secrets,
-    protocol::{Answer, Request, Selected, State, Subject, VERSION, Versioned},
-    runner::{Input, Ran, call},
+    description::{Description, Operation},
+    protocol::{Answer, Request, Selected, State, VERSION},
+    runner::call,
 };
-
-const PROCESSES_FOR_A_KIND: usize = 8;
-const QUOTED_CHARACTERS: usize = 200;
 
 /// A program that is started for each request, reads it as JSON on stdin, and answers as JSON on stdout.
 ///
 /// `docs/exec.md` gives the protocol. An answer may have up to 64 MiB. The engine judges what the
 /// plugin lists, so listing too much is safe.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Plugin {
     name: String,
     command: Command,
     runner: Runner,
+    description: Option<Arc<Description>>,
 }
 
 impl Plugin {
@@ -42,154 +46,137 @@ impl Plugin {
                 name,
                 command,
                 runner,
+                description: None,
             }),
         }
     }
 
-    async fn ask(
+    /// Asks the program for its kinds, marks, remedies and further operations. Call it only for one that answers `describe`.
+    pub async fn described(mut self) -> Result<Self, StartError> {
+        let request = json!({"protocol": VERSION, "operation": "describe", "owners": []});
+        let description = self
+            .runner
+            .ask(&self.command, Limits::default().call_timeout, &request)
+            .await;
+        let refuse = |error| {
+            StartError::Input(format!(
+                "the plugin {:?} did not describe itself: {error}",
+                self.name
+            ))
+        };
+        let description = description.and_then(Description::unless_refused);
+        self.description = Some(Arc::new(description.map_err(refuse)?));
+        Ok(self)
+    }
+
+    fn serves(&self, operation: Operation) -> bool {
+        self.description
+            .iter()
+            .any(|it| it.operations.contains(&operation))
+    }
+
+    fn api(&self, cx: &Context, operation: Operation) -> Api {
+        let limit = self.command.timeout.unwrap_or(cx.limits().call_timeout);
+        let api = call(operation.name(), &self.command, limit);
+        match self
+            .description
+            .as_ref()
+            .and_then(|it| it.rates.get(&operation))
+        {
+            Some(rate) => api.rate(rate.burst, rate.per_second),
+            None => api,
+        }
+    }
+
+    /// Runs the program once.
+    async fn send(&self, cx: &Context, operation: Operation, arguments: Value) -> Result<Answer> {
+        let owners = cx.selector().owners().map(|owner| Selected {
+            id: owner.id(),
+            tags: owner.terms(),
+            resources: self.description.as_ref().map(|_| owner.resources()),
+        });
+        let request = Request {
+            protocol: VERSION,
+            operation: &operation.name(),
+            owners: owners.collect(),
+            arguments,
+        };
+        let answer: Answer = self
+            .runner
+            .ask(&self.command, cx.limits().call_timeout, &request)
+            .await?;
+        answer.unless_refused()
+    }
+
+    async fn ask(&self, cx: &Context, operation: Operation, arguments: Value) -> Result<Answer> {
+        cx.call(self.api(cx, operation), || {
+            self.send(cx, operation, arguments.clone())
+        })
+        .await
+    }
+
+    /// For a change whose only good answer is `done`. Returns its `detail`.
+    async fn change(
         &self,
         cx: &Context,
-        operation: &'static str,
-        item: Option<&Item>,
-    ) -> Result<Answer> {
-        let owners = cx
-            .selector()
-            .owners()
-            .map(|owner| Selected {
-                id: owner.id(),
-                tags: owner.terms(),
-            })
-            .collect();
-        let resource = item.map(|item| Subject {
-            key: &item.key,
-            incarnation: item.incarnation.as_deref(),
-            data: &item.data,
-            token: item.token(),
-        });
-        let mut request = serde_json::to_vec(&Request {
-            protocol: VERSION,
-            operation,
-            owners,
-            resource,
-        })
-        .map_err(|error| Error::new(ErrorKind::Invalid, error.to_string()))?;
-        request.push(b'\n');
-        let limit = self.command.timeout.unwrap_or(cx.limits().call_timeout);
-        let ask = || async {
-            let mut answer = parse(
-                &self
-                    .runner
-                    .run(&self.command, limit, Input::Request(request.clone()))
-                    .await?,
-            )?;
-            match answer
-                .error
-                .take_if(|_| !matches!(answer.state, Some(State::Failed)))
-            {
-                Some(error) => Err(error),
-                None => Ok(answer),
-            }
-        };
-        cx.call(call(operation, &self.command, limit), ask).await
-    }
-
-    fn misspoke(&self, operation: &str, expected: &str) -> Error {
-        let cause = format!("the answer of plugin {} must have {expected}", self.name);
-        Error::new(ErrorKind::Invalid, cause).with_operation(operation)
-    }
-}
-
-fn parse(ran: &Ran) -> Result<Answer> {
-    if ran.code() != Some(0) {
-        return Err(ran.failure());
-    }
-    let json = ran
-        .answer
-        .strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(&ran.answer);
-    let excerpt = |bytes: &[u8]| -> String {
-        without_secrets(&bytes[..bytes.len().min(16 << 10)])
-            .trim()
-            .chars()
-            .take(QUOTED_CHARACTERS)
-            .collect()
-    };
-    let refuse = |error: serde_json::Error| {
-        let what = match error.is_data() {
-            true => format!(
-                "gave a wrong answer: {}",
-                excerpt(error.to_string().as_bytes())
-            ),
-            false if json.trim_ascii().is_empty() => "printed no answer".into(),
-            false => format!(
-                "printed something other than one JSON object ({error}): {:?}",
-                excerpt(json)
-            ),
-        };
-        ran.error(ErrorKind::Invalid, &what)
-            .with_hint("A plugin prints its answer on stdout, and all else on stderr.")
-    };
-    match serde_json::from_slice(json).map_err(refuse)? {
-        Versioned { protocol: VERSION } => serde_json::from_slice(json).map_err(refuse),
-        Versioned { protocol } => Err(ran.error(
-            ErrorKind::Unsupported,
-            &format!("speaks protocol {protocol}, and teardown speaks {VERSION}"),
-        )),
-    }
-}
-
-#[async_trait]
-impl Provider for Plugin {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    async fn identify(&self, _: &Context) -> Result<Identity> {
-        let mut identity = Identity::default();
-        identity.description = format!("the plugin {}", self.name);
-        Ok(identity)
-    }
-
-    fn kind(&self, _: &str) -> Kind {
-        let mut kind = Kind::default();
-        kind.concurrency = PROCESSES_FOR_A_KIND;
-        kind
-    }
-
-    async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
-        let answer = self.ask(cx, "discover", None).await?;
-        if answer.state.is_some() {
-            return Err(answer
-                .error
-                .unwrap_or_else(|| self.misspoke("discover", "no `state`")));
+        operation: Operation,
+        arguments: Value,
+    ) -> Result<Option<String>> {
+        if !self.serves(operation) {
+            let cause = format!(
+                "the plugin {} does not serve `{}`",
+                self.name,
+                operation.name()
+            );
+            return Err(Error::new(ErrorKind::Unsupported, cause));
         }
-        let resources = answer
-            .resources
-            .ok_or_else(|| self.misspoke("discover", "`resources`"))?;
-        resources
-            .into_iter()
-            .for_each(|resource| sink.found(resource.into()));
-        answer.gaps.into_iter().for_each(|gap| sink.gap(gap));
-        answer
-            .warnings
-            .into_iter()
-            .for_each(|warning| sink.note(warning));
-        Ok(())
+        let answer = self.ask(cx, operation, arguments).await?;
+        match (answer.state, answer.error) {
+            (_, Some(error)) => Err(error),
+            (Some(State::Done), _) => Ok(answer.detail),
+            _ => Err(self.misspoke(operation, "a `state` of done")),
+        }
     }
 
-    async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
-        let answer = self.ask(cx, "delete", Some(item)).await?;
+    async fn ask_about_each(
+        &self,
+        cx: &Context,
+        operation: Operation,
+        items: &[Item],
+    ) -> Result<Vec<Answer>> {
+        let resources: Vec<Value> = items.iter().map(|item| self.subject(item)).collect();
+        let answers = self
+            .ask(cx, operation, json!({"resources": resources}))
+            .await?
+            .answers;
+        answers
+            .filter(|it| it.len() == items.len())
+            .ok_or_else(|| self.misspoke(operation, "`answers`, one for each resource"))
+    }
+
+    fn subject(&self, item: &Item) -> Value {
+        let mut subject = brief(item);
+        subject["token"] = item.token().into();
+        if self.description.is_some() {
+            subject["tags"] = json!(item.tags);
+            subject["account"] = json!(item.account);
+            subject["owner"] = item.owner().map(Owner::id).into();
+        }
+        subject
+    }
+
+    fn step(&self, answer: Answer) -> Result<Step> {
         match (answer.state, answer.error) {
             (_, Some(error)) => Err(error),
             (Some(State::Gone), _) => Ok(Step::Gone),
             (Some(State::Deleting), _) => Ok(Step::Accepted(answer.token)),
             (Some(State::Progress), _) => Ok(Step::Progress),
-            _ => Err(self.misspoke("delete", "a `state` of gone, deleting or progress")),
+            _ => Err(self.misspoke(Operation::Delete, "a `state` of gone, deleting or progress")),
         }
     }
 
-    async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
-        let answer = self.ask(cx, "observe", Some(item)).await?;
+    fn observation(&self, item: &Item, answer: Answer) -> Result<Observation> {
+        let answer = answer.unless_refused()?;
         match (
             answer.state,
             answer.resource.map(Resource::from),
@@ -203,8 +190,234 @@ impl Provider for Plugin {
             }
             _ => {
                 let states = "a `state` of gone, deleting, present with this very `resource`, or failed with an `error`";
-                Err(self.misspoke("observe", states))
+                Err(self.misspoke(Operation::Observe, states))
             }
+        }
+    }
+
+    /// Gives each page to `sink` as it comes. A later page that fails is still an error, which holds every delete.
+    async fn page(
+        &self,
+        cx: &Context,
+        sink: &Sink,
+        token: Option<String>,
+    ) -> Result<Option<String>> {
+        let mut arguments = json!({});
+        if let Some(token) = token {
+            arguments["page"] = token.into();
+        }
+        if let Some(description) = &self.description {
+            arguments["census"] = cx.is_census().into();
+            arguments["skipped_kinds"] = description
+                .kinds
+                .keys()
+                .filter(|kind| cx.skips(kind))
+                .cloned()
+                .collect();
+        }
+        let answer = self.send(cx, Operation::Discover, arguments).await?;
+        if answer.state.is_some() {
+            return Err(answer
+                .error
+                .unwrap_or_else(|| self.misspoke(Operation::Discover, "no `state`")));
+        }
+        let resources = answer
+            .resources
+            .ok_or_else(|| self.misspoke(Operation::Discover, "`resources`"))?;
+        let resources: Vec<Resource> = resources.into_iter().map(Resource::from).collect();
+        if let Some(description) = &self.description {
+            description
+                .undeclared_among(&resources)
+                .for_each(|gap| sink.gap(gap));
+        }
+        resources.into_iter().for_each(|it| sink.found(it));
+        answer.gaps.into_iter().for_each(|gap| sink.gap(gap.into()));
+        answer
+            .warnings
+            .into_iter()
+            .for_each(|warning| sink.note(warning));
+        Ok(answer.next_page)
+    }
+
+    fn misspoke(&self, operation: Operation, expected: &str) -> Error {
+        let cause = format!("the answer of plugin {} must have {expected}", self.name);
+        Error::new(ErrorKind::Invalid, cause).with_operation(operation.name())
+    }
+}
+
+fn brief(resource: &Resource) -> Value {
+    let mut brief = json!(resource.key);
+    brief["incarnation"] = json!(resource.incarnation);
+    brief["data"] = resource.data.clone();
+    brief
+}
+
+#[async_trait]
+#[deny(
+    clippy::missing_trait_methods,
+    reason = "a plugin can say all that a provider can"
+)]
+impl Provider for Plugin {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    async fn identify(&self, cx: &Context) -> Result<Identity> {
+        let mut identity = Identity::default();
+        identity.description = format!("the plugin {}", self.name);
+        if self.serves(Operation::Identify) {
+            let answer = self.ask(cx, Operation::Identify, json!({})).await?;
+            let account = answer
+                .account
+                .ok_or_else(|| self.misspoke(Operation::Identify, "`account`"))?;
+            let description = answer
+                .detail
+                .unwrap_or_else(|| format!("{} ({account})", identity.description));
+            identity = Identity::new(account, description).with_caller(answer.caller);
+        }
+        Ok(identity)
+    }
+
+    fn kind(&self, name: &str) -> Kind {
+        let described = self.description.as_ref().and_then(|it| it.kinds.get(name));
+        described.cloned().unwrap_or_default().into()
+    }
+
+    fn kinds(&self) -> Vec<String> {
+        self.description
+            .iter()
+            .flat_map(|it| it.kinds.keys())
+            .cloned()
+            .collect()
+    }
+
+    fn marks(&self) -> Vec<Mark> {
+        self.description.iter().flat_map(|it| it.marks()).collect()
+    }
+
+    fn remedies(&self) -> Vec<Remedy> {
+        self.description
+            .iter()
+            .flat_map(|it| it.remedies())
+            .collect()
+    }
+
+    async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
+        let page = |token| async move { Ok((Vec::<()>::new(), self.page(cx, sink, token).await?)) };
+        cx.pages(self.api(cx, Operation::Discover), page)
+            .await
+            .map(drop)
+    }
+
+    async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
+        self.step(
+            self.ask(
+                cx,
+                Operation::Delete,
+                json!({"resource": self.subject(item)}),
+            )
+            .await?,
+        )
+    }
+
+    async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
+        let answer = self
+            .ask(
+                cx,
+                Operation::Observe,
+                json!({"resource": self.subject(item)}),
+            )
+            .await?;
+        self.observation(item, answer)
+    }
+
+    async fn delete_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Step>>> {
+        if !self.serves(Operation::DeleteBatch) {
+            return Ok(join_all(items.iter().map(|item| self.delete(cx, item))).await);
+        }
+        let answers = self
+            .ask_about_each(cx, Operation::DeleteBatch, items)
+            .await?;
+        Ok(answers
+            .into_iter()
+            .map(|answer| self.step(answer))
+            .collect())
+    }
+
+    async fn observe_batch(
+        &self,
+        cx: &Context,
+        items: &[Item],
+    ) -> Result<Vec<Result<Observation>>> {
+        if !self.serves(Operation::ObserveBatch) {
+            return Ok(join_all(items.iter().map(|item| self.observe(cx, item))).await);
+        }
+        let answers = self
+            .ask_about_each(cx, Operation::ObserveBatch, items)
+            .await?;
+        Ok(items
+            .iter()
+            .zip(answers)
+            .map(|(item, answer)| self.observation(item, answer))
+            .collect())
+    }
+
+    async fn holders(&self, cx: &Context, item: &Item, refusal: &Error) -> Result<Vec<Resource>> {
+        if !self.serves(Operation::Holders) {
+            return Ok(Vec::new());
+        }
+        let arguments = json!({"resource": self.subject(item), "refusal": refusal});
+        let holders = self.ask(cx, Operation::Holders, arguments).await?.resources;
+        let holders = holders.ok_or_else(|| self.misspoke(Operation::Holders, "`resources`"))?;
+        Ok(holders.into_iter().map(Resource::from).collect())
+    }
+
+    async fn release(&self, cx: &Context, item: &Item) -> Result<()> {
+        let keys = cx.shared_marks(&item.tags);
+        if !keys.is_empty() {
+            self.change(
+                cx,
+                Operation::Release,
+                json!({"resource": self.subject(item), "keys": keys}),
+            )
+            .await?;
+        }
+        Ok(())
+    }
+
+    async fn detach(&self, cx: &Context, from: &Item, to: &Resource) -> Result<()> {
+        let arguments = json!({"resource": self.subject(from), "other": brief(to)});
+        self.change(cx, Operation::Detach, arguments)
+            .await
+            .map(drop)
+    }
+
+    async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
+        if let Some(tags) = item.owner_tags().filter(|_| self.serves(Operation::Adopt)) {
+            self.change(
+                cx,
+                Operation::Adopt,
+                json!({"resource": self.subject(item), "tags": tags}),
+            )
+            .await?;
+        }
+        Ok(())
+    }
+
+    async fn apply_remedy(&self, cx: &Context, item: &Item, remedy: &str) -> Result<String> {
+        let arguments = json!({"resource": self.subject(item), "remedy": remedy});
+        let change = self.change(cx, Operation::ApplyRemedy, arguments).await?;
+        Ok(change.unwrap_or_else(|| "The plugin did not say what it changed.".into()))
+    }
+
+    async fn refresh_credentials(&self) {
+        if self.serves(Operation::RefreshCredentials) {
+            let request = json!({"protocol": VERSION, "operation": Operation::RefreshCredentials, "owners": []});
+            // If it fails, the request that is sent again says so.
+            let _: Result<Answer> = self
+                .runner
+                .ask(&self.command, Limits::default().call_timeout, &request)
+                .await;
         }
     }
 }

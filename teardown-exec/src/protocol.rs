@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use teardown_core::{Error, Gap, Key, Resource, Tags};
+use teardown_core::{Error, Gap, Key, Tags};
+
+use crate::described::Described;
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -11,23 +13,17 @@ pub(crate) struct Request<'a> {
     pub(crate) protocol: u32,
     pub(crate) operation: &'a str,
     pub(crate) owners: Vec<Selected<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) resource: Option<Subject<'a>>,
+    /// What the operation takes. A plugin that has not described itself gets only what the first release sent.
+    #[serde(flatten)]
+    pub(crate) arguments: Value,
 }
 
 #[derive(Serialize)]
 pub(crate) struct Selected<'a> {
     pub(crate) id: &'a str,
     pub(crate) tags: &'a [Tags],
-}
-
-#[derive(Serialize)]
-pub(crate) struct Subject<'a> {
-    #[serde(flatten)]
-    pub(crate) key: &'a Key,
-    pub(crate) incarnation: Option<&'a str>,
-    pub(crate) data: &'a Value,
-    pub(crate) token: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) resources: Option<&'a [Key]>,
 }
 
 /// What is read first, since another version may have other fields.
@@ -41,17 +37,31 @@ pub(crate) struct Versioned {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Answer {
     #[serde(rename = "protocol")]
-    _protocol: u32,
+    _protocol: Option<u32>,
     pub(crate) error: Option<Error>,
     pub(crate) resources: Option<Vec<Described>>,
     #[serde(default)]
-    pub(crate) gaps: Vec<Gap>,
+    pub(crate) gaps: Vec<DescribedGap>,
     #[serde(default)]
     pub(crate) warnings: Vec<String>,
+    pub(crate) next_page: Option<String>,
     pub(crate) state: Option<State>,
     pub(crate) resource: Option<Described>,
     pub(crate) token: Option<String>,
     pub(crate) detail: Option<String>,
+    /// For a batch, one for each resource.
+    pub(crate) answers: Option<Vec<Answer>>,
+    pub(crate) account: Option<String>,
+    #[serde(default)]
+    pub(crate) caller: Vec<Key>,
+}
+
+impl Answer {
+    /// An error without a `failed` state is the request's own.
+    pub(crate) fn unless_refused(mut self) -> Result<Self, Error> {
+        let is_refusal = !matches!(self.state, Some(State::Failed));
+        self.error.take_if(|_| is_refusal).map_or(Ok(self), Err)
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -62,64 +72,32 @@ pub(crate) enum State {
     Progress,
     Present,
     Failed,
+    Done,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Described {
+pub(crate) struct DescribedGap {
+    #[serde(default)]
     kind: String,
-    id: String,
+    error: Error,
+    holding_only: Option<Vec<String>>,
+    within: Option<String>,
     #[serde(default)]
-    scope: String,
-    name: Option<String>,
-    incarnation: Option<String>,
-    #[serde(default)]
-    tags: Tags,
-    #[serde(default)]
-    data: Value,
-    #[serde(default)]
-    uses: Vec<Link>,
-    #[serde(default)]
-    needs: Vec<Link>,
-    #[serde(default)]
-    takes_along: Vec<Link>,
-    #[serde(default)]
-    goes_before: Vec<Link>,
-    #[serde(default)]
-    derived_from: Vec<Link>,
+    even_if_skipped: bool,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Link {
-    kind: String,
-    id: String,
-    #[serde(default)]
-    scope: String,
-}
-
-fn keys(links: &[Link]) -> impl Iterator<Item = Key> {
-    links
-        .iter()
-        .map(|link| Key::new(&link.kind, &link.scope, &link.id))
-}
-
-impl From<Described> for Resource {
-    fn from(it: Described) -> Self {
-        let mut resource = Self::new(Key::new(&it.kind, &it.scope, &it.id))
-            .tagged(it.tags)
-            .with_data(it.data);
-        (resource.name, resource.incarnation) = (it.name, it.incarnation);
-        let resource = keys(&it.uses).fold(resource, Self::uses);
-        let resource = keys(&it.needs).fold(resource, Self::needs);
-        let resource = keys(&it.takes_along).fold(resource, Self::takes_along);
-        let resource = keys(&it.goes_before).fold(resource, Self::goes_before);
-        match keys(&it.derived_from)
-            .next()
-            .map(|first| format!("belongs to {first}"))
-        {
-            Some(reason) => resource.derived_from(keys(&it.derived_from), reason),
-            None => resource,
+impl From<DescribedGap> for Gap {
+    fn from(it: DescribedGap) -> Self {
+        let mut gap = Self::new(it.kind, it.error);
+        if let Some(kinds) = it.holding_only {
+            gap = gap.holding_only(kinds);
         }
+        if let Some(scope) = it.within {
+            gap = gap.within(scope);
+        }
+        if it.even_if_skipped {
+            gap = gap.even_if_skipped();
+        }
+        gap
     }
 }

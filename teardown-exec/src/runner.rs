@@ -1,6 +1,7 @@
 //! Runs one command to its end, and leaves nothing of it behind.
 
 use std::{
+    borrow::Cow,
     fs::File,
     io,
     pin::pin,
@@ -9,6 +10,7 @@ use std::{
     time::Duration,
 };
 
+use serde::{Serialize, de::DeserializeOwned};
 use teardown_core::{Api, CancellationToken, Error, ErrorKind, Result, brief};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -17,7 +19,7 @@ use tokio::{
 };
 
 use crate::{
-    Command,
+    Command, answer,
     group::{Group, held},
     output::Tail,
 };
@@ -61,6 +63,21 @@ impl Runner {
         drop(self.0.write().await);
     }
 
+    /// Gives `command` a request as JSON, and reads its answer as a plugin's: one object, with `"protocol": 1`.
+    ///
+    /// `limit` applies if the command has no [timeout](Command::timeout) of its own.
+    pub async fn ask<T: DeserializeOwned>(
+        &self,
+        command: &Command,
+        limit: Duration,
+        request: &(impl Serialize + Sync),
+    ) -> Result<T> {
+        let mut request = serde_json::to_vec(request)?;
+        request.push(b'\n');
+        let limit = command.timeout.unwrap_or(limit);
+        answer::parse(&self.run(command, limit, Input::Request(request)).await?)
+    }
+
     /// Dropping the future ends the command as its deadline would.
     pub(crate) async fn run(
         &self,
@@ -83,7 +100,7 @@ impl Runner {
 }
 
 /// A call that outlasts `command`, so that the command's own deadline is the one that ends it.
-pub(crate) fn call(name: &'static str, command: &Command, limit: Duration) -> Api {
+pub(crate) fn call(name: impl Into<Cow<'static, str>>, command: &Command, limit: Duration) -> Api {
     Api::new(name).timeout(limit + command.grace + REAPING * 5)
 }
 

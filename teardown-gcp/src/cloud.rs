@@ -1,8 +1,8 @@
-//! The way to Google: SDK clients made on first use, plain JSON requests, and paging.
+//! The way to Google: SDK clients made on first use, and plain JSON requests.
 
 use std::{
     any::{Any, TypeId},
-    collections::{HashMap, HashSet},
+    collections::HashMap,
 };
 
 use google_cloud_auth::credentials::{CacheableResource, Credentials};
@@ -14,7 +14,7 @@ use teardown_core::{Error, ErrorKind, Key, Resource, Result};
 use teardown_gcp_clients::Client;
 use tokio::sync::{Mutex, OnceCell};
 
-use crate::{Access, error, operations::Pending, site::Site};
+use crate::{Access, compute::kinds, error, operations::Pending, site::Site};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -61,6 +61,16 @@ impl Cloud {
         }
         resource.account = (project != self.site.project).then_some(project);
         resource
+    }
+
+    /// A blocker that we may not read stands as the refusal described it; the view is not incomplete.
+    pub(crate) fn excuse_denial(&self, key: &Key, error: Error) -> Error {
+        let is_beyond_us = !self.site.covers(self.project_of(key))
+            || kinds::by_kind(key.kind()).is_some_and(|it| it.exotic);
+        match error.kind() {
+            ErrorKind::Denied if is_beyond_us => error.with_kind(ErrorKind::Unsupported),
+            _ => error,
+        }
     }
 
     pub(crate) fn endpoint(&self, service: &str) -> String {
@@ -146,6 +156,7 @@ impl Cloud {
             .get("x-guploader-uploadid")
             .and_then(|id| id.to_str().ok())
             .map(str::to_owned);
+        let retry_after = error::retry_after(reply.headers()).map(str::to_owned);
         let (status, bytes) = (reply.status(), reply.bytes().await.map_err(lost)?);
         if status == http::StatusCode::NO_CONTENT {
             return Ok(Value::Null);
@@ -157,6 +168,7 @@ impl Cloud {
             Ok(details) => error::from_status(status.as_u16(), &details),
             Err(_) => error::without_status(status.as_u16()),
         };
+        let failure = failure.with_retry_after_header(retry_after.as_deref());
         Err(id.into_iter().fold(failure, Error::with_request_id))
     }
 }
@@ -173,28 +185,6 @@ pub(crate) fn segment(name: &str) -> String {
     utf8_percent_encode(name, RESERVED).to_string()
 }
 
-/// Gathers every page. `fetch` takes a token, at first none, and gives items and the next token, at last empty.
-pub(crate) async fn pages<T, F>(mut fetch: impl FnMut(Option<String>) -> F) -> Result<Vec<T>>
-where
-    F: Future<Output = Result<(Vec<T>, String)>>,
-{
-    let (mut all, mut seen, mut token) = (Vec::new(), HashSet::new(), None);
-    loop {
-        let (mut items, next) = fetch(token).await?;
-        all.append(&mut items);
-        if next.is_empty() {
-            return Ok(all);
-        }
-        if !seen.insert(next.clone()) {
-            return Err(Error::new(
-                ErrorKind::Invalid,
-                "the listing goes round in a circle",
-            ));
-        }
-        token = Some(next);
-    }
-}
-
 /// Every string at a dotted path, looking through arrays.
 pub(crate) fn texts<'a>(value: &'a Value, path: &str) -> Vec<&'a str> {
     match value {
@@ -206,6 +196,10 @@ pub(crate) fn texts<'a>(value: &'a Value, path: &str) -> Vec<&'a str> {
         }
         _ => Vec::new(),
     }
+}
+
+pub(crate) fn next_token(page: &Value) -> Option<String> {
+    page["nextPageToken"].as_str().map(Into::into)
 }
 
 /// A string, or nothing.

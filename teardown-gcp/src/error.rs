@@ -9,6 +9,7 @@ use teardown_core::{Error, ErrorKind, Result};
 use crate::access::HOW_TO_SIGN_IN;
 
 pub(crate) const DISABLE_PROTECTION: &str = "gcp.disable-protection";
+pub(crate) const UNPROTECTED: &str = "turned off deletion protection";
 const DISABLED: &str = "SERVICE_DISABLED";
 
 /// `reasons` are Google's codes, most specific first, in either `camelCase` or `UPPER_CASE`.
@@ -59,14 +60,15 @@ pub(crate) fn classify(status: u16, reasons: &[&str], message: &str) -> Error {
         }
         401 => error(ErrorKind::Credentials).with_hint(HOW_TO_SIGN_IN),
         403 => error(ErrorKind::Denied).with_hint("Grant the permission, then run again."),
-        // After a failed precondition, what we judged is not there as it was, so the engine has to look again.
-        404 | 410 | 412 => error(ErrorKind::NotFound),
         _ if is(&["resourcenotfound"]) => error(ErrorKind::NotFound),
-        409 => error(ErrorKind::InUse),
-        501 => error(ErrorKind::Unsupported),
-        408 | 499.. => error(ErrorKind::Transient),
-        _ => error(ErrorKind::Invalid),
+        // A proxy may have sent it, and it must not pass for a kind that cannot be read.
+        405 => error(ErrorKind::Invalid),
+        _ => error(ErrorKind::from_http(status)),
     }
+}
+
+pub(crate) fn retry_after(headers: &http::HeaderMap) -> Option<&str> {
+    headers.get(http::header::RETRY_AFTER)?.to_str().ok()
 }
 
 pub(crate) fn from_status(http: u16, status: &Status) -> Error {
@@ -98,7 +100,7 @@ pub(crate) fn from_rpc(code: i32, message: &str) -> Error {
 
 pub(crate) fn from_sdk(error: google_cloud_gax::error::Error) -> Error {
     let credentials = causes(&error).find_map(|cause| cause.downcast_ref::<CredentialsError>());
-    match (credentials, error.http_status_code(), error.status()) {
+    let failure = match (credentials, error.http_status_code(), error.status()) {
         (Some(credentials), ..) => from_credentials(credentials),
         (_, Some(http), Some(status)) => from_status(http, status),
         (_, Some(http), None) => without_status(http),
@@ -108,7 +110,8 @@ pub(crate) fn from_sdk(error: google_cloud_gax::error::Error) -> Error {
         // The parser's own message may quote the reply, and an instance's metadata can hold secrets.
         _ if error.is_deserialization() => malformed_reply(),
         _ => no_reply(&error),
-    }
+    };
+    failure.with_retry_after_header(error.http_headers().and_then(retry_after))
 }
 
 pub(crate) fn from_credentials(error: &CredentialsError) -> Error {

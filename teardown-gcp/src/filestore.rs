@@ -1,14 +1,20 @@
 //! Filestore instances, with their snapshots.
 
+use std::time::Duration;
+
 use google_cloud_filestore_v1::{
     client::CloudFilestoreManager,
     model::{Instance, instance::State},
 };
 use google_cloud_longrunning::model::Operation;
-use teardown_core::{Context, Gap, Item, Key, Observation, Resource, Result, Sink, Step};
+use teardown_core::{
+    Context, Data, Gap, Item, Key, Kind, Resource, Result, Sink, Step, async_trait, kit,
+    kit::KindHandler,
+};
 
 use crate::{
-    cloud::{Cloud, pages},
+    Gcp,
+    cloud::Cloud,
     compute::{self, kinds::NETWORK},
     error::{self, from_sdk},
     operations::{Change, Progress},
@@ -61,17 +67,14 @@ fn describe(cloud: &Cloud, instance: Instance) -> Result<Resource> {
 
 pub(crate) async fn list(cloud: &Cloud, cx: &Context, sink: &Sink) -> Result<Vec<Resource>> {
     let parent = &format!("projects/{}/locations/-", cloud.site.project());
-    let listed = pages(|token| async move {
-        let request = || async {
-            let request = sdk(cloud).await?.list_instances().set_parent(parent);
-            request
-                .set_page_token(token.clone().unwrap_or_default())
-                .send()
-                .await
-                .map_err(from_sdk)
-        };
-        let page = cx.call("file.instances.list", request).await?;
-        let next = page.next_page_token.clone();
+    let listed = cx.pages("file.instances.list", |token| async move {
+        let request = sdk(cloud).await?.list_instances().set_parent(parent);
+        let page = request
+            .set_page_token(token.unwrap_or_default())
+            .send()
+            .await
+            .map_err(from_sdk)?;
+        let next = Some(page.next_page_token.clone());
         Ok((vec![page], next))
     });
     let pages = match listed.await {
@@ -92,7 +95,7 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context, sink: &Sink) -> Result<Vec
         .collect()
 }
 
-pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
+async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
     let name = name_of(cloud, key);
     let request = || async {
         sdk(cloud)
@@ -106,66 +109,6 @@ pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option
     error::optional(cx.call("file.instances.get", request).await)?
         .map(|it| describe(cloud, it))
         .transpose()
-}
-
-pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
-    let name = name_of(cloud, &item.key);
-    let request = || async {
-        let request = sdk(cloud)
-            .await?
-            .delete_instance()
-            .set_name(&name)
-            .set_force(true);
-        error::or_conflict(request.send().await.map_err(from_sdk))
-    };
-    // There is no request id. A conflict may be with our own delete, whose reply was lost; observing will tell.
-    Ok(Step::Accepted(
-        cx.call("file.instances.delete", request)
-            .await?
-            .ok()
-            .map(|operation| operation.name),
-    ))
-}
-
-pub(crate) async fn outcome(
-    cloud: &Cloud,
-    cx: &Context,
-    token: Option<&str>,
-) -> Result<Option<Observation>> {
-    let Some(operation) = token else {
-        return Ok(None);
-    };
-    Ok(poll(cloud, cx, operation.to_owned()).await?.of_delete())
-}
-
-pub(crate) async fn unprotect(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
-    update(
-        cloud,
-        cx,
-        item,
-        "deletion_protection_enabled",
-        Instance::new(),
-    )
-    .await
-}
-
-pub(crate) async fn release(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
-    let Some(fresh) = get(cloud, cx, &item.key).await? else {
-        return Ok(());
-    };
-    let marks = cx.shared_marks(&fresh.tags);
-    if marks.is_empty() {
-        return Ok(());
-    }
-    let labels = fresh.tags.iter().filter(|(key, _)| !marks.contains(key));
-    update(
-        cloud,
-        cx,
-        item,
-        "labels",
-        Instance::new().set_labels(labels),
-    )
-    .await
 }
 
 /// Gives one field the value that it has in `wanted`.
@@ -218,5 +161,103 @@ fn progress(operation: Operation) -> Progress {
         ),
         None if operation.done => Progress::Succeeded,
         None => Progress::Running,
+    }
+}
+
+pub(crate) struct Filestores;
+
+#[async_trait]
+impl KindHandler<Gcp> for Filestores {
+    fn name(&self) -> &str {
+        INSTANCE
+    }
+
+    fn kind(&self) -> Kind {
+        Kind::default()
+            .with_estimate(Duration::from_secs(90))
+            .with_data(Data::Storage)
+    }
+
+    async fn get(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        key: &Key,
+    ) -> Result<Option<Resource>> {
+        get(cloud, cx, key)
+            .await
+            .map_err(|error| cloud.excuse_denial(key, error))
+    }
+
+    async fn delete(&self, Gcp { cloud, .. }: &Gcp, cx: &Context, item: &Item) -> Result<Step> {
+        let name = name_of(cloud, &item.key);
+        let request = || async {
+            let request = sdk(cloud)
+                .await?
+                .delete_instance()
+                .set_name(&name)
+                .set_force(true);
+            error::or_conflict(request.send().await.map_err(from_sdk))
+        };
+        // There is no request id. A conflict may be with our own delete, whose reply was lost; observing will tell.
+        Ok(Step::Accepted(
+            cx.call("file.instances.delete", request)
+                .await?
+                .ok()
+                .map(|operation| operation.name),
+        ))
+    }
+
+    async fn operation(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        _item: &Item,
+        token: &str,
+    ) -> Result<kit::Operation> {
+        Ok(poll(cloud, cx, token.into()).await?.into())
+    }
+
+    async fn untag(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        item: &Item,
+        _keys: &[&str],
+    ) -> Result<()> {
+        let Some(fresh) = get(cloud, cx, &item.key).await? else {
+            return Ok(());
+        };
+        let marks = cx.shared_marks(&fresh.tags);
+        if marks.is_empty() {
+            return Ok(());
+        }
+        let labels = fresh.tags.iter().filter(|(key, _)| !marks.contains(key));
+        update(
+            cloud,
+            cx,
+            item,
+            "labels",
+            Instance::new().set_labels(labels),
+        )
+        .await
+    }
+
+    async fn apply_remedy(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        item: &Item,
+        _remedy: &str,
+    ) -> Result<String> {
+        update(
+            cloud,
+            cx,
+            item,
+            "deletion_protection_enabled",
+            Instance::new(),
+        )
+        .await?;
+        Ok(error::UNPROTECTED.into())
     }
 }

@@ -54,7 +54,6 @@ mod operations;
 mod provider;
 mod site;
 mod storage;
-mod suffixes;
 mod target;
 mod volumes;
 

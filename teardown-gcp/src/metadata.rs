@@ -3,11 +3,9 @@
 use std::path::Path;
 
 use serde::Deserialize;
-use teardown_core::{StartError, input::read_json};
+use teardown_core::StartError;
 
 use crate::names::{check_name, check_project};
-
-const MAX_BYTES: u64 = 1 << 20;
 
 /// What `openshift-install` recorded about a cluster on Google Cloud. It converts into a [`Target`](crate::Target).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,14 +20,6 @@ pub struct Metadata {
     /// The name of a Private Service Connect endpoint for Google's APIs.
     pub(crate) private_endpoint: Option<String>,
     pub(crate) user_made_firewalls: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(expecting = "an object with `infraID` and `gcp`")]
-struct File {
-    #[serde(rename = "infraID")]
-    infra_id: String,
-    gcp: Option<Platform>,
 }
 
 #[derive(Deserialize)]
@@ -60,9 +50,7 @@ struct Endpoint {
 impl Metadata {
     /// Reads `metadata.json` in `dir`. The file may be up to 1 MiB, and unknown keys are ignored.
     pub fn read(dir: impl AsRef<Path>) -> Result<Self, StartError> {
-        let path = dir.as_ref().join("metadata.json");
-        Self::check(read_json(&path, MAX_BYTES)?)
-            .map_err(|cause| StartError::Input(format!("{}: {cause}", path.display())))
+        Self::try_from(&teardown_openshift::Metadata::read(dir)?)
     }
 
     /// The cluster's region.
@@ -70,10 +58,7 @@ impl Metadata {
         &self.region
     }
 
-    fn check(file: File) -> Result<Self, String> {
-        let gcp = file
-            .gcp
-            .ok_or("has no `gcp` section, so it is not for a cluster on Google Cloud")?;
+    fn check(infra_id: &str, gcp: Platform) -> Result<Self, String> {
         let given = |value: Option<String>| value.filter(|value| !value.trim().is_empty());
         let other_project = |field, value| {
             given(value)
@@ -96,7 +81,7 @@ impl Metadata {
             }
         };
         Ok(Self {
-            infra_id: check_name("`infraID`", &file.infra_id)?,
+            infra_id: check_name("`infraID`", infra_id)?,
             project: check_project("`gcp.projectID`", &gcp.project)?,
             region: check_name("`gcp.region`", &gcp.region)?,
             network_project: other_project("`gcp.networkProjectID`", gcp.network_project)?,
@@ -110,6 +95,14 @@ impl Metadata {
                 .transpose()?,
             user_made_firewalls,
         })
+    }
+}
+
+impl TryFrom<&teardown_openshift::Metadata> for Metadata {
+    type Error = StartError;
+
+    fn try_from(file: &teardown_openshift::Metadata) -> Result<Self, StartError> {
+        Self::check(&file.infra_id()?, file.section("gcp")?).map_err(|cause| file.refusal(cause))
     }
 }
 

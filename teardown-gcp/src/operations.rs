@@ -5,7 +5,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use teardown_core::{Error, ErrorKind, Key, Observation, Resource, Result};
+use teardown_core::{Error, ErrorKind, Key, Resource, Result, kit::Operation};
 use uuid::Uuid;
 
 /// What has become of an operation.
@@ -17,16 +17,13 @@ pub(crate) enum Progress {
     Expired,
 }
 
-impl Progress {
-    /// What a delete's operation shows, or `None` if only a look at the resource can tell.
-    pub(crate) fn of_delete(self) -> Option<Observation> {
-        match self {
-            Self::Running => Some(Observation::Deleting(None)),
-            Self::Succeeded => Some(Observation::Gone),
-            Self::Failed(error) if error.kind() != ErrorKind::NotFound => {
-                Some(Observation::Failed(error))
-            }
-            Self::Failed(_) | Self::Expired => None,
+impl From<Progress> for Operation {
+    fn from(progress: Progress) -> Self {
+        match progress {
+            Progress::Running => Self::Running,
+            Progress::Succeeded => Self::Succeeded,
+            Progress::Failed(error) => Self::Failed(error),
+            Progress::Expired => Self::Unknown,
         }
     }
 }

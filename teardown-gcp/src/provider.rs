@@ -1,35 +1,53 @@
-//! Hands each of the engine's requests to the service that it is for.
+//! The provider: its kinds, its caller, and who holds what it could not delete.
 
-use std::{fmt, time::Duration};
+use std::{fmt, sync::LazyLock};
 
 use teardown_core::{
-    Context, Error, ErrorKind, Identity, Item, Key, Kind, Mark, Observation, Provider, Remedy,
-    Resource, Result, Sink, StartError, Step, async_trait,
+    Context, Error, ErrorKind, Identity, Item, Mark, Remedy, Resource, Result, Sink, StartError,
+    async_trait,
+    kit::{ByKind, KindHandler},
 };
 use tokio::sync::OnceCell;
 
 use crate::{
     Access, Target, census,
     cloud::Cloud,
-    clusters::{self, Clusters},
-    compute::{self, changes, kinds, kinds::PEERING, peerings},
+    clusters,
+    compute::{self, kinds, peerings},
     discover::discover,
-    dns::{self, records, records::RECORD},
+    dns,
     error::DISABLE_PROTECTION,
     filestore,
     iam::{
-        self, bindings,
-        bindings::BINDINGS,
+        self,
         caller::{self, Caller},
     },
     names::check_project,
     site::Site,
-    storage, volumes,
+    storage,
 };
+
+static HANDLERS: LazyLock<Vec<&dyn KindHandler<Gcp>>> = LazyLock::new(|| {
+    let mut all: Vec<&dyn KindHandler<Gcp>> = vec![
+        &peerings::Peerings,
+        &dns::Zones,
+        &dns::records::Records,
+        &iam::Accounts,
+        &iam::bindings::RoleBindings,
+        &storage::Buckets,
+        &filestore::Filestores,
+    ];
+    all.extend(
+        kinds::COLLECTIONS
+            .iter()
+            .map(|it| it as &dyn KindHandler<Gcp>),
+    );
+    all
+});
 
 /// The provider for one project, or for one [`Target`]'s projects. It connects on first use.
 pub struct Gcp {
-    cloud: Cloud,
+    pub(crate) cloud: Cloud,
     caller: OnceCell<Caller>,
 }
 
@@ -60,30 +78,6 @@ impl Gcp {
             caller: OnceCell::new(),
         }
     }
-
-    /// Needs nothing but the key.
-    async fn get(&self, cx: &Context, key: &Key) -> Result<Option<Resource>> {
-        let cloud = &self.cloud;
-        let found = match key.kind() {
-            dns::ZONE => dns::get(cloud, cx, key).await,
-            RECORD => records::get(cloud, cx, key).await,
-            iam::ACCOUNT => iam::get(cloud, cx, key.id()).await,
-            BINDINGS => {
-                let all = bindings::list(cloud, cx, cloud.project_of(key)).await?;
-                Ok(all.into_iter().find(|roles| roles.key == *key))
-            }
-            storage::BUCKET => storage::get(cloud, cx, key).await,
-            filestore::INSTANCE => filestore::get(cloud, cx, key).await,
-            _ => changes::get(cloud, cx, key).await,
-        };
-        let is_beyond_us = !cloud.site.covers(cloud.project_of(key))
-            || kinds::by_kind(key.kind()).is_some_and(|collection| collection.exotic);
-        found.map_err(|error| match error.kind() {
-            // A blocker that we may not read stands as the refusal described it; the view is not incomplete.
-            ErrorKind::Denied if is_beyond_us => error.with_kind(ErrorKind::Unsupported),
-            _ => error,
-        })
-    }
 }
 
 impl fmt::Debug for Gcp {
@@ -96,9 +90,11 @@ impl fmt::Debug for Gcp {
 }
 
 #[async_trait]
-impl Provider for Gcp {
-    fn name(&self) -> &str {
-        "gcp"
+impl ByKind for Gcp {
+    const NAME: &str = "gcp";
+
+    fn handlers(&self) -> &[&dyn KindHandler<Self>] {
+        &HANDLERS
     }
 
     async fn identify(&self, cx: &Context) -> Result<Identity> {
@@ -126,52 +122,8 @@ impl Provider for Gcp {
                 .iter()
                 .filter_map(|(what, value)| Some(format!(", {what} {}", (*value)?))),
         );
-        let mut identity = Identity::new(site.project(), description);
-        identity.caller.extend(
-            caller
-                .into_iter()
-                .chain(self.cloud.access.go_betweens())
-                .map(iam::account_key),
-        );
-        Ok(identity)
-    }
-
-    fn kind(&self, name: &str) -> Kind {
-        let mut kind = Kind::default();
-        if let Some(collection) = kinds::by_kind(name) {
-            (kind.estimate, kind.plumbing) =
-                (Duration::from_secs(collection.seconds), collection.plumbing);
-        }
-        match name {
-            // A network takes one peering operation at a time.
-            PEERING => {
-                (kind.estimate, kind.plumbing, kind.concurrency) =
-                    (Duration::from_secs(10), true, 1)
-            }
-            // One writer for each policy, or our own writes would race.
-            BINDINGS => (kind.delete_batch, kind.concurrency) = (250, 1),
-            filestore::INSTANCE => kind.estimate = Duration::from_secs(90),
-            _ => {}
-        }
-        kind
-    }
-
-    fn kinds(&self) -> Vec<String> {
-        let others = [
-            PEERING,
-            dns::ZONE,
-            RECORD,
-            iam::ACCOUNT,
-            BINDINGS,
-            storage::BUCKET,
-            filestore::INSTANCE,
-        ];
-        kinds::COLLECTIONS
-            .iter()
-            .map(|collection| collection.kind)
-            .chain(others)
-            .map(Into::into)
-            .collect()
+        let accounts = caller.into_iter().chain(self.cloud.access.go_betweens());
+        Ok(Identity::new(site.project(), description).with_caller(accounts.map(iam::account_key)))
     }
 
     fn marks(&self) -> Vec<Mark> {
@@ -190,54 +142,6 @@ impl Provider for Gcp {
         Ok(())
     }
 
-    async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
-        let cloud = &self.cloud;
-        match item.key.kind() {
-            dns::ZONE => dns::delete(cloud, cx, item).await,
-            RECORD => records::delete(cloud, cx, item).await,
-            iam::ACCOUNT => iam::delete(cloud, cx, item).await,
-            BINDINGS => bindings::remove(cloud, cx, std::slice::from_ref(item))
-                .await
-                .map(|()| Step::Gone),
-            storage::BUCKET => storage::delete(cloud, cx, item).await,
-            filestore::INSTANCE => filestore::delete(cloud, cx, item).await,
-            PEERING => peerings::delete(cloud, cx, item).await,
-            _ => changes::delete(cloud, cx, item).await,
-        }
-    }
-
-    async fn delete_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Step>>> {
-        if items.iter().all(|item| item.key.kind() == BINDINGS) {
-            // No one member is to blame for a refusal, so the batch is not to be split.
-            return Ok(vec![
-                bindings::remove(&self.cloud, cx, items)
-                    .await
-                    .map(|()| Step::Gone);
-                items.len()
-            ]);
-        }
-        Ok(futures::future::join_all(items.iter().map(|item| self.delete(cx, item))).await)
-    }
-
-    async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
-        let by_operation = match item.key.kind() {
-            PEERING => return peerings::observe(&self.cloud, cx, item).await,
-            filestore::INSTANCE => filestore::outcome(&self.cloud, cx, item.token()).await?,
-            _ => changes::outcome(&self.cloud, cx, &item.key, item.token()).await?,
-        };
-        if let Some(seen) = by_operation {
-            return Ok(seen);
-        }
-        let fresh = self.get(cx, &item.key).await?;
-        let read_as_listed = |fresh: Resource| match volumes::may_have_old_label(&fresh) {
-            true => Clusters::selected(&self.cloud.site, cx.selector())
-                .volumes()
-                .read_label(fresh),
-            false => fresh,
-        };
-        Ok(fresh.map(read_as_listed).into())
-    }
-
     async fn holders(&self, cx: &Context, item: &Item, refusal: &Error) -> Result<Vec<Resource>> {
         let Some(key) = compute::holder_in(&self.cloud, refusal.message()) else {
             return Ok(Vec::new());
@@ -245,7 +149,14 @@ impl Provider for Gcp {
         if key.kind() == kinds::NETWORK {
             return peerings::holding(&self.cloud, cx, &item.key, key, refusal).await;
         }
-        Ok(match self.get(cx, &key).await {
+        let read = match HANDLERS.iter().find(|it| it.name() == key.kind()) {
+            Some(handler) => handler.get(self, cx, &key).await,
+            None => Err(Error::new(
+                ErrorKind::Unsupported,
+                format!("{} is not a supported kind", key.kind()),
+            )),
+        };
+        Ok(match read {
             Ok(holder) => holder.into_iter().collect(),
             Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Denied) => {
                 let mut unread = self.cloud.resource(key);
@@ -257,49 +168,10 @@ impl Provider for Gcp {
         })
     }
 
-    async fn release(&self, cx: &Context, item: &Item) -> Result<()> {
-        match item.key.kind() {
-            dns::ZONE => dns::release(&self.cloud, cx, item).await,
-            storage::BUCKET => storage::release(&self.cloud, cx, item).await,
-            filestore::INSTANCE => filestore::release(&self.cloud, cx, item).await,
-            kinds::TEMPLATE => Err(Error::new(
-                ErrorKind::Unsupported,
-                "a template's labels cannot be changed",
-            )),
-            _ => changes::release(&self.cloud, cx, item).await,
-        }
-    }
-
-    async fn detach(&self, cx: &Context, instance: &Item, disk: &Resource) -> Result<()> {
-        changes::spare(&self.cloud, cx, instance, &disk.key).await
-    }
-
-    async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
-        changes::adopt(&self.cloud, cx, item).await
-    }
-
     fn remedies(&self) -> Vec<Remedy> {
         vec![Remedy::new(
             DISABLE_PROTECTION,
             "Someone protected this instance on purpose; its data is lost for good.",
         )]
-    }
-
-    async fn apply_remedy(&self, cx: &Context, item: &Item, remedy: &str) -> Result<String> {
-        match (remedy, item.key.kind()) {
-            (DISABLE_PROTECTION, kinds::INSTANCE) => {
-                changes::unprotect(&self.cloud, cx, item).await?
-            }
-            (DISABLE_PROTECTION, filestore::INSTANCE) => {
-                filestore::unprotect(&self.cloud, cx, item).await?
-            }
-            (_, kind) => {
-                return Err(Error::new(
-                    ErrorKind::Unsupported,
-                    format!("{remedy} does not apply to {kind}"),
-                ));
-            }
-        }
-        Ok("turned off deletion protection".into())
     }
 }

@@ -3,11 +3,15 @@
 use futures::{StreamExt, stream};
 use http::Method;
 use serde_json::{Value, json};
-use teardown_core::{Context, Error, ErrorKind, Item, Key, Resource, Result, Step};
+use teardown_core::{
+    Context, Data, Error, ErrorKind, Item, Key, Kind, Resource, Result, Step, async_trait,
+    kit::KindHandler,
+};
 
 use crate::{
+    Gcp,
     barriers::machines_gone,
-    cloud::{Cloud, items, labels, pages, segment, text},
+    cloud::{Cloud, items, labels, next_token, segment, text},
     error,
 };
 
@@ -34,91 +38,36 @@ pub(crate) fn location(bucket: &Resource) -> &str {
 }
 
 pub(crate) async fn list(cloud: &Cloud, cx: &Context) -> Result<Vec<Resource>> {
-    pages(|token| async move {
+    cx.pages("storage.buckets.list", |token| async move {
         let query = [
             ("project", cloud.site.project()),
-            ("pageToken", token.as_deref().unwrap_or_default()),
+            ("pageToken", &token.unwrap_or_default()),
         ];
-        let request = || cloud.json(Method::GET, "storage", "storage/v1/b", &query, None);
-        let page = cx.call("storage.buckets.list", request).await?;
+        let page = cloud
+            .json(Method::GET, "storage", "storage/v1/b", &query, None)
+            .await?;
         Ok((
             items(&page["items"]).iter().map(describe).collect(),
-            text(&page["nextPageToken"]).to_owned(),
+            next_token(&page),
         ))
     })
     .await
 }
 
-pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
-    let path = path(key);
-    let bucket = cx
-        .call("storage.buckets.get", || {
-            cloud.json(Method::GET, "storage", &path, &[], None)
-        })
-        .await;
-    Ok(error::optional(bucket)?.as_ref().map(describe))
-}
-
-/// Deletes one page of object versions, or the bucket once there are none.
-pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
-    let (path, unchanged) = (
-        path(&item.key),
-        [("ifMetagenerationMatch", text(&item.data["metageneration"]))],
-    );
-    let versions = first_versions(cloud, cx, &path).await?;
-    // Deleting an object takes no condition on its bucket, and no condition tells a bucket from a later namesake.
-    let fresh = cx
-        .call("storage.buckets.get", || {
-            cloud.json(Method::GET, "storage", &path, &unchanged, None)
-        })
-        .await?;
-    if describe(&fresh).incarnation != item.incarnation {
-        return Err(Error::new(
-            ErrorKind::NotFound,
-            "another bucket has taken its name",
-        ));
-    }
-    if versions.is_empty() {
-        cx.call("storage.buckets.delete", || {
-            cloud.json(Method::DELETE, "storage", &path, &unchanged, None)
-        })
-        .await?;
-        return Ok(Step::Gone);
-    }
-    let deletes: Vec<_> = versions
-        .iter()
-        .map(|version| delete_version(cloud, cx, &path, version))
-        .collect();
-    let results: Vec<_> = stream::iter(deletes)
-        .buffer_unordered(DELETES_AT_ONCE)
-        .collect()
-        .await;
-    if !results.iter().any(Result::is_ok) {
-        results.into_iter().collect::<Result<()>>()?;
-    }
-    Ok(Step::Progress)
-}
-
 /// A page may be empty though more follow.
 async fn first_versions(cloud: &Cloud, cx: &Context, bucket: &str) -> Result<Vec<Value>> {
     let path = &format!("{bucket}/o");
-    pages(|token| async move {
+    cx.pages("storage.objects.list", |token| async move {
         let query = [
             ("versions", "true"),
-            ("pageToken", token.as_deref().unwrap_or_default()),
+            ("pageToken", &token.unwrap_or_default()),
         ];
-        let page = cx
-            .call("storage.objects.list", || {
-                cloud.json(Method::GET, "storage", path, &query, None)
-            })
+        let page = cloud
+            .json(Method::GET, "storage", path, &query, None)
             .await?;
         let versions = items(&page["items"]).to_vec();
-        let next = if versions.is_empty() {
-            text(&page["nextPageToken"])
-        } else {
-            ""
-        };
-        Ok((versions, next.to_owned()))
+        let next = next_token(&page).filter(|_| versions.is_empty());
+        Ok((versions, next))
     })
     .await
 }
@@ -130,16 +79,90 @@ async fn delete_version(cloud: &Cloud, cx: &Context, bucket: &str, version: &Val
     error::optional(cx.call("storage.objects.delete", request).await).map(drop)
 }
 
-pub(crate) async fn release(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
-    let labels: Value = cx
-        .shared_marks(&item.tags)
-        .into_iter()
-        .map(|key| (key, Value::Null))
-        .collect();
-    let (path, body) = (path(&item.key), json!({"labels": labels}));
-    cx.call("storage.buckets.patch", || {
-        cloud.json(Method::PATCH, "storage", &path, &[], Some(&body))
-    })
-    .await
-    .map(drop)
+pub(crate) struct Buckets;
+
+#[async_trait]
+impl KindHandler<Gcp> for Buckets {
+    fn name(&self) -> &str {
+        BUCKET
+    }
+
+    fn kind(&self) -> Kind {
+        Kind::default().with_data(Data::Storage)
+    }
+
+    fn spares_namesakes(&self) -> bool {
+        true
+    }
+
+    async fn get(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        key: &Key,
+    ) -> Result<Option<Resource>> {
+        let path = path(key);
+        let bucket = cx
+            .call("storage.buckets.get", || {
+                cloud.json(Method::GET, "storage", &path, &[], None)
+            })
+            .await;
+        Ok(Some(describe(&bucket?)))
+    }
+
+    /// Deletes one page of object versions, or the bucket once there are none.
+    async fn delete(&self, Gcp { cloud, .. }: &Gcp, cx: &Context, item: &Item) -> Result<Step> {
+        let (path, unchanged) = (
+            path(&item.key),
+            [("ifMetagenerationMatch", text(&item.data["metageneration"]))],
+        );
+        let versions = first_versions(cloud, cx, &path).await?;
+        // Deleting an object takes no condition on its bucket, and no condition tells a bucket from a later namesake.
+        let fresh = cx
+            .call("storage.buckets.get", || {
+                cloud.json(Method::GET, "storage", &path, &unchanged, None)
+            })
+            .await?;
+        if describe(&fresh).incarnation != item.incarnation {
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                "another bucket has taken its name",
+            ));
+        }
+        if versions.is_empty() {
+            cx.call("storage.buckets.delete", || {
+                cloud.json(Method::DELETE, "storage", &path, &unchanged, None)
+            })
+            .await?;
+            return Ok(Step::Gone);
+        }
+        let deletes: Vec<_> = versions
+            .iter()
+            .map(|version| delete_version(cloud, cx, &path, version))
+            .collect();
+        let results: Vec<_> = stream::iter(deletes)
+            .buffer_unordered(DELETES_AT_ONCE)
+            .collect()
+            .await;
+        if !results.iter().any(Result::is_ok) {
+            results.into_iter().collect::<Result<()>>()?;
+        }
+        Ok(Step::Progress)
+    }
+
+    async fn untag(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        item: &Item,
+        keys: &[&str],
+    ) -> Result<()> {
+        let labels: Value = keys.iter().map(|&key| (key, Value::Null)).collect();
+        let (path, body) = (path(&item.key), json!({"labels": labels}));
+        cx.call("storage.buckets.patch", || {
+            cloud.json(Method::PATCH, "storage", &path, &[], Some(&body))
+        })
+        .await
+        .map(drop)
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use teardown_core::{Owner, StartError, Tags};
+use teardown_core::{Mark, Owner, StartError, Tags};
 
 use crate::{
     Metadata,
@@ -102,9 +102,7 @@ impl From<Metadata> for Target {
 }
 
 fn cluster(id: &str) -> Owner {
-    CLUSTER_LABELS.iter().fold(Owner::new(id), |owner, prefix| {
-        owner.tags([(format!("{prefix}{id}"), "owned")])
-    })
+    Owner::marked(id, &CLUSTER_LABELS.map(Mark::key_prefix))
 }
 
 /// Locks go by the owner's id, so a lone mark must give the id that a sweep would give.

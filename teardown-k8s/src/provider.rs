@@ -4,8 +4,8 @@ use http::Method;
 use kube::{Client, Config};
 use serde_json::{Value, json};
 use teardown_core::{
-    Context, Error, ErrorKind, Identity, Item, Key, Kind, Observation, Provider, Remedy, Resource,
-    Result, Selector, Sink, StartError, Step, async_trait,
+    Context, Data, Error, ErrorKind, Identity, Item, Key, Kind, Observation, Provider, Remedy,
+    Resource, Result, Selector, Sink, StartError, Step, async_trait,
 };
 
 use crate::{
@@ -199,6 +199,9 @@ impl Provider for Kubernetes {
             kind::POD | kind::VOLUME => 5,
             _ => 1,
         });
+        if [kind::CLAIM, kind::VOLUME, kind::SECRET].contains(&name) {
+            kind.data = Data::Storage;
+        }
         kind
     }
 

@@ -305,7 +305,7 @@ impl Provider for Cloud {
     }
 
     async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
-        let term = item.owner().and_then(|owner| owner.terms().first());
+        let term = item.owner_tags();
         let Some(term) = term.filter(|_| self.weather.adopts) else {
             return Ok(());
         };

@@ -1,24 +1,9 @@
 //! The example, against the strict AWS server.
 
-#![allow(
-    clippy::unwrap_used,
-    clippy::expect_used,
-    dead_code,
-    reason = "shared helpers of tests"
-)]
-
-#[path = "../../../teardown-cli/tests/support/paths.rs"]
-mod paths;
-#[path = "../../../teardown-cli/tests/support/python.rs"]
-mod python;
-#[path = "../../../teardown-cli/tests/support/server.rs"]
-mod server;
-
 use std::process::Command;
 
-use python::run_python;
 use serde_json::json;
-use server::Server;
+use teardown_testbed::{Server, run_python};
 
 #[test]
 fn the_state_is_removed_only_after_a_clean_run() {

@@ -8,13 +8,12 @@ mod census;
 mod elsewhere;
 mod index;
 mod leads;
-mod skipped;
 mod weave;
 
 use std::collections::{BTreeMap, btree_map::Entry};
 
 use futures::future::join_all;
-use teardown_core::{Context, Error, Gap, Key, Resource, Result, Sink};
+use teardown_core::{Context, Error, Key, Resource, Result, Sink};
 
 pub(crate) use leads::holders;
 
@@ -37,7 +36,7 @@ struct Inventory<'a> {
     found: BTreeMap<Key, Found>,
     /// Second sightings, whose links the engine adds to the first.
     more_links: Vec<Found>,
-    unlisted: Vec<(&'static str, String, Error)>,
+    unlisted: Vec<(&'static str, String)>,
 }
 
 /// The answer to one listing of one kind in one region.
@@ -65,7 +64,6 @@ pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
         elsewhere::hold_global_resources(&mut inventory).await;
         weave::link(&mut inventory);
     }
-    skipped::hold_what_they_need(&inventory);
     inventory
         .found
         .into_values()
@@ -239,21 +237,20 @@ impl Inventory<'_> {
         if self.has_failed(kind, &region) {
             return;
         }
-        let mut gap = Gap::new(kind, error.clone());
-        if let Some(kinds) = kinds::handler(kind).spec().vetoes {
-            gap = gap.holding_only(kinds.iter().copied().chain([kind]));
-        }
+        let gap = kinds::handler(kind)
+            .spec()
+            .gap(kind, error, self.cx.skips(kind));
         self.sink.gap(if region.is_empty() {
             gap
         } else {
             gap.within(&region)
         });
-        self.unlisted.push((kind, region, error));
+        self.unlisted.push((kind, region));
     }
 
     fn has_failed(&self, kind: &str, region: &str) -> bool {
         self.unlisted
             .iter()
-            .any(|(failed, at, _)| *failed == kind && (at == region || at.is_empty()))
+            .any(|(failed, at)| *failed == kind && (at == region || at.is_empty()))
     }
 }

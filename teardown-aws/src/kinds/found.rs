@@ -13,6 +13,17 @@ pub(crate) struct Found {
     pub(crate) parts: Vec<Key>,
 }
 
+impl From<Resource> for Found {
+    fn from(resource: Resource) -> Self {
+        Self {
+            resource,
+            vpc: None,
+            holders: Vec::new(),
+            parts: Vec::new(),
+        }
+    }
+}
+
 impl Found {
     pub(crate) fn new(key: Key, tags: Tags) -> Self {
         let mut resource = Resource::new(key).tagged(tags);
@@ -21,12 +32,7 @@ impl Found {
             .get("Name")
             .filter(|name| !name.is_empty())
             .map(Into::into);
-        Self {
-            resource,
-            vpc: None,
-            holders: Vec::new(),
-            parts: Vec::new(),
-        }
+        resource.into()
     }
 
     pub(crate) fn with(mut self, change: impl FnOnce(Resource) -> Resource) -> Self {

@@ -10,6 +10,7 @@ mod event_rule;
 mod found;
 pub(crate) mod iam;
 mod queue;
+pub(crate) mod regional;
 mod spec;
 pub(crate) mod unsupported;
 

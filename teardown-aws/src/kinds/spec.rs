@@ -1,9 +1,9 @@
 use std::time::Duration;
 
-use teardown_core::Kind;
+use teardown_core::{Data, Error, Gap, Kind};
 
 /// The fixed facts about a kind.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Spec {
     pub(crate) name: &'static str,
     /// Its service and resource type in an ARN, where that differs from the name.
@@ -14,12 +14,10 @@ pub(crate) struct Spec {
     /// It has no tags, and is found only through other resources.
     pub(crate) untagged: bool,
     /// The kinds to hold when this one cannot be listed; `None` for all.
-    pub(crate) vetoes: Option<&'static [&'static str]>,
-    seconds: u64,
-    plumbing: bool,
-    foundation: bool,
-    delete_batch: usize,
-    observe_batch: usize,
+    vetoes: Option<&'static [&'static str]>,
+    /// The kinds that could destroy it or cut it off unseen, and so are held even if it is skipped; `None` for all.
+    endangered_by: Option<&'static [&'static str]>,
+    pub(crate) kind: Kind,
 }
 
 impl Spec {
@@ -31,11 +29,10 @@ impl Spec {
             kops_only: false,
             untagged: false,
             vetoes: None,
-            seconds: 0,
-            plumbing: false,
-            foundation: false,
-            delete_batch: 1,
-            observe_batch: 100,
+            endangered_by: Some(&[]),
+            kind: Kind::default()
+                .with_estimate(Duration::from_millis(300))
+                .with_observe_batch(100),
         }
     }
 
@@ -72,48 +69,54 @@ impl Spec {
         }
     }
 
+    pub(super) fn endangered_by(self, endangered_by: Option<&'static [&'static str]>) -> Self {
+        Self {
+            endangered_by,
+            ..self
+        }
+    }
+
     /// The usual time to go.
-    pub(super) fn takes(self, seconds: u64) -> Self {
-        Self { seconds, ..self }
+    pub(super) fn takes(mut self, seconds: u64) -> Self {
+        self.kind.estimate = Duration::from_secs(seconds);
+        self
     }
 
-    pub(super) fn plumbing(self) -> Self {
-        Self {
-            plumbing: true,
-            ..self
-        }
+    pub(super) fn plumbing(mut self) -> Self {
+        self.kind.plumbing = true;
+        self
     }
 
-    pub(super) fn foundation(self) -> Self {
-        Self {
-            foundation: true,
-            ..self
-        }
+    pub(super) fn foundation(mut self) -> Self {
+        self.kind.foundation = true;
+        self
     }
 
-    pub(super) fn deleted_in_batches(self, delete_batch: usize) -> Self {
-        Self {
-            delete_batch,
-            ..self
-        }
+    pub(super) fn storage(mut self) -> Self {
+        self.kind.data = Data::Storage;
+        self
+    }
+
+    pub(super) fn deleted_in_batches(mut self, size: usize) -> Self {
+        self.kind.delete_batch = size;
+        self
     }
 
     /// Reading several costs no less than reading each.
-    pub(super) fn one_by_one(self) -> Self {
-        Self {
-            observe_batch: 1,
-            ..self
-        }
+    pub(super) fn one_by_one(mut self) -> Self {
+        self.kind.observe_batch = 1;
+        self
     }
-}
 
-impl From<Spec> for Kind {
-    fn from(spec: Spec) -> Self {
-        let mut kind = Self::default();
-        kind.estimate = Duration::from_secs(spec.seconds).max(Duration::from_millis(300));
-        (kind.plumbing, kind.delete_batch, kind.observe_batch) =
-            (spec.plumbing, spec.delete_batch, spec.observe_batch);
-        kind.foundation = spec.foundation;
-        kind
+    pub(crate) fn gap(&self, kind: &str, error: Error, is_skipped: bool) -> Gap {
+        let gap = Gap::new(kind, error).even_if_skipped();
+        match if is_skipped {
+            self.endangered_by
+        } else {
+            self.vetoes
+        } {
+            Some(kinds) => gap.holding_only(kinds.iter().copied().chain([kind])),
+            None => gap,
+        }
     }
 }

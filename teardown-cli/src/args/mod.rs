@@ -4,7 +4,7 @@ mod sweep;
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint};
 use teardown_core::Level;
 
 pub(crate) use sweep::SweepArgs;
@@ -15,7 +15,7 @@ use crate::{
     failure::Failure,
     recipe::Recipe,
     report_file::ReportFile,
-    targets::TargetFlags,
+    targets::{PlatformFlags, Platforms, Purpose, TargetFlags},
 };
 
 const AFTER_HELP: &str = "\
@@ -88,6 +88,12 @@ pub(crate) enum Command {
     /// Show the runs on this machine: live, ended or died
     #[command(after_help = STATUS_EXAMPLES)]
     Status(StatusArgs),
+    /// Check that a config's plugins keep the engine's contract, on resources that their beds create
+    Conformance {
+        /// A teardown.toml in which a plugin has a `bed`
+        #[arg(long, value_name = "FILE")]
+        config: PathBuf,
+    },
     /// Print the JSON Schema of a format
     Schema { document: Document },
     /// Print a shell's completion script
@@ -160,8 +166,14 @@ pub(crate) struct Source {
     /// A teardown.toml, for one target across several providers
     #[arg(long, value_name = "FILE", help_heading = "Target")]
     pub(crate) config: Option<PathBuf>,
+    /// The directory with a cluster's metadata.json
+    #[arg(long, value_hint = ValueHint::DirPath, help_heading = "Target")]
+    dir: Option<String>,
+    /// Change nothing unless the credentials are for this account, project or server
+    #[arg(long, value_name = "ID", help_heading = "Target")]
+    account: Option<String>,
     #[command(flatten)]
-    pub(crate) target: TargetFlags,
+    flags: PlatformFlags,
 }
 
 #[derive(Debug, Args)]
@@ -222,22 +234,44 @@ impl From<LogLevel> for Level {
     }
 }
 
+impl Cli {
+    /// The parser, with these platforms' flags.
+    pub(crate) fn with(platforms: &Platforms) -> Result<clap::Command, Failure> {
+        config::check_names(platforms)?;
+        let mut cli = Self::command();
+        for subcommand in cli.get_subcommands_mut() {
+            let purpose = match subcommand.get_name() {
+                "plan" | "destroy" | "explain" | "status" => Purpose::Target,
+                "sweep" => Purpose::Sweep,
+                _ => continue,
+            };
+            *subcommand = platforms.add_flags(subcommand.clone(), purpose)?;
+        }
+        Ok(cli)
+    }
+}
+
 impl Source {
-    /// The first of these flags that was given.
-    pub(crate) fn first(&self) -> Option<&str> {
-        self.config
-            .as_ref()
-            .map(|_| "--config")
-            .or(self.target.first())
+    pub(crate) fn target(&self) -> TargetFlags {
+        let dir = self.dir.iter().map(|dir| format!("--dir={dir}"));
+        let flags = dir.chain(self.flags.all().into_iter().map(Into::into));
+        TargetFlags::new(flags.collect(), self.account.as_deref())
     }
 
-    pub(crate) fn recipe(&self) -> Result<Recipe, Failure> {
-        match (&self.config, self.target.first()) {
+    /// The first of these flags that was given.
+    pub(crate) fn first(&self) -> Option<String> {
+        let config = self.config.as_ref().map(|_| "--config");
+        config.or(self.target().first()).map(Into::into)
+    }
+
+    pub(crate) fn recipe(&self, platforms: &Platforms) -> Result<Recipe, Failure> {
+        let target = self.target();
+        match (&self.config, target.first()) {
             (Some(_), Some(flag)) => Err(Failure::usage(format!(
                 "{flag} cannot go with --config; put it in the file"
             ))),
-            (Some(path), None) => config::read(path),
-            (None, _) => Ok(Recipe::for_target(self.target.clone())),
+            (Some(path), None) => config::read(path, platforms),
+            (None, _) => Ok(Recipe::for_target(target)),
         }
     }
 }

@@ -8,7 +8,7 @@ use teardown_core::Sweep;
 use super::Format;
 use crate::{
     choices::{Choices, LimitArgs, Time},
-    targets::SweepPlace,
+    targets::PlatformFlags,
 };
 
 pub(super) const EXAMPLES: &str = "\
@@ -24,18 +24,16 @@ pub(crate) struct SweepArgs {
     #[arg(long, short, requires = "account")]
     pub(crate) yes: bool,
     #[command(flatten)]
-    pub(crate) place: SweepPlace,
+    pub(crate) place: PlatformFlags,
+    /// A teardown.toml whose only target is a plugin to sweep
+    #[arg(long, value_name = "FILE", help_heading = "Target")]
+    pub(crate) config: Option<PathBuf>,
     /// Change nothing unless the credentials are for this account, project or server
     #[arg(long, value_name = "ID", help_heading = "Target")]
-    account: Option<String>,
+    pub(crate) account: Option<String>,
     /// Take each value of this tag or label for an owner [default: the clusters' own marks]
-    #[arg(
-        long,
-        value_name = "KEY",
-        conflicts_with = "selector",
-        help_heading = "Owners"
-    )]
-    owner_tag: Option<String>,
+    #[arg(long, value_name = "KEY", help_heading = "Owners")]
+    pub(crate) owner_tag: Option<String>,
     /// Consider only these owners; needed to delete by age; repeatable
     #[arg(long, value_name = "GLOB", help_heading = "Owners")]
     include: Vec<String>,

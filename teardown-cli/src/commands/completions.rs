@@ -1,14 +1,22 @@
 //! `completions`.
 
-use clap::CommandFactory;
+use std::path::PathBuf;
+
 use clap_complete::Shell;
 
-use crate::{args::Cli, console};
+use crate::{args::Cli, console, failure::Failure, targets::Platforms};
 
-pub(super) fn run(shell: Shell) -> u8 {
+pub(super) fn run(shell: Shell, platforms: &Platforms) -> Result<u8, Failure> {
+    let program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let name = program.file_name().and_then(|name| name.to_str());
     // Into memory, since the generator panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "teardown", &mut script);
+    clap_complete::generate(
+        shell,
+        &mut Cli::with(platforms)?,
+        name.unwrap_or("teardown"),
+        &mut script,
+    );
     console::print(String::from_utf8_lossy(&script));
-    0
+    Ok(0)
 }

@@ -5,33 +5,27 @@ use std::{
     time::Instant,
 };
 
-use teardown_core::{Builder, Level, Listener, Outcome, Preview, Report};
-use teardown_exec::Runner;
+use teardown_core::{Builder, Listener, Outcome, Preview, Report};
 
-use super::make_plan;
+use super::{Setting, make_plan};
 use crate::{
     args::{DestroyArgs, Format},
     console::{self, Console},
     failure::Failure,
     recipe::Recipe,
     saved_plan::SavedPlan,
-    signals::Signals,
     state,
     stream::Last,
+    targets::Platforms,
 };
 
-pub(super) async fn run(
-    mut args: DestroyArgs,
-    level: Level,
-    signals: &Signals,
-    runner: &Runner,
-) -> Result<u8, Failure> {
-    let (listener, console) = Console::start(level, args.output);
+pub(super) async fn run(args: &DestroyArgs, setting: &Setting<'_>) -> Result<u8, Failure> {
+    let (listener, console) = Console::start(setting.level, args.output);
     let ended = async {
         let file = args
             .run
             .output_file(args.run.report.as_deref(), args.plan.as_deref())?;
-        let report = destroy(&mut args, listener, signals, runner).await?;
+        let report = destroy(args, listener, setting).await?;
         // Before anything that a full pipe could hold up.
         Ok::<_, Failure>((file.map_or(Ok(()), |file| file.write(&report)), report))
     }
@@ -44,13 +38,13 @@ pub(super) async fn run(
             .map_or_else(Last::from, |(_, report)| Last::Report(report)),
     );
     let (written, report) = ended?;
-    written.map(|()| signals.exit_code(report.outcome))
+    written.map(|()| setting.signals.exit_code(report.outcome))
 }
 
 /// What to run, and the saved plan that confines it.
-fn recipe(args: &mut DestroyArgs) -> Result<(Recipe, Option<Preview>), Failure> {
-    let source = &mut args.run.source;
-    let (recipe, approved) = match (&args.plan, source.first()) {
+fn recipe(args: &DestroyArgs, platforms: &Platforms) -> Result<(Recipe, Option<Preview>), Failure> {
+    let source = &args.run.source;
+    let (recipe, approved) = match (&args.plan, source.first().as_deref()) {
         (Some(_), Some(flag)) => {
             return Err(Failure::usage(format!(
                 "--plan has its own target; leave out {flag}"
@@ -65,27 +59,34 @@ fn recipe(args: &mut DestroyArgs) -> Result<(Recipe, Option<Preview>), Failure> 
             }
             (saved.run, Some(saved.plan))
         }
-        (None, _) if args.cluster.is_none() => (source.recipe()?, None),
+        (None, _) if args.cluster.is_none() => (source.recipe(platforms)?, None),
         (None, Some("--config")) => {
             return Err(Failure::usage(
                 "`destroy cluster` takes only --dir, not --config",
             ));
         }
         (None, _) => {
-            source.target.insist_on_directory()?;
-            (source.recipe()?, None)
+            let mut target = source.target();
+            target.insist_on_directory()?;
+            (Recipe::for_target(target), None)
         }
     };
     Ok((args.run.applied_to(recipe), approved))
 }
 
 async fn destroy(
-    args: &mut DestroyArgs,
+    args: &DestroyArgs,
     listener: Listener,
-    signals: &Signals,
-    runner: &Runner,
+    setting: &Setting<'_>,
 ) -> Result<Report, Failure> {
-    let (started, (recipe, approved)) = (Instant::now(), recipe(args)?);
+    let Setting {
+        platforms,
+        signals,
+        runner,
+        ..
+    } = setting;
+    let started = Instant::now();
+    let (recipe, approved) = recipe(args, platforms)?;
     let asks = args.cluster.is_none() && !args.yes;
     if asks && !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
         return Err(Failure::usage(
@@ -95,7 +96,7 @@ async fn destroy(
     let builder = async {
         let state = state::writable();
         let builder = recipe
-            .builder(runner, state.as_deref())
+            .builder(platforms, runner, state.as_deref())
             .await?
             .listener(listener);
         Ok(approved

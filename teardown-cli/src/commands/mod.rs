@@ -1,6 +1,7 @@
 //! One module for each subcommand. Each returns its exit code.
 
 mod completions;
+mod conformance;
 mod demo;
 mod destroy;
 mod plan;
@@ -8,28 +9,43 @@ mod schema;
 mod status;
 mod sweep;
 
-use teardown_core::{Builder, Plan};
+use teardown_core::{Builder, Level, Plan};
 use teardown_exec::Runner;
 
 use crate::{
     args::{Cli, Command},
     failure::Failure,
     signals::Signals,
+    targets::Platforms,
 };
 
-pub(crate) async fn run(cli: Cli) -> Result<u8, Failure> {
-    let (level, signals, runner) = (cli.log_level.into(), Signals::install()?, Runner::default());
-    let code = match cli.command {
-        Command::Plan(args) => plan::plan(&args, level, &signals, &runner).await,
-        Command::Explain(args) => plan::explain(&args, level, &signals, &runner).await,
-        Command::Destroy(args) => destroy::run(args, level, &signals, &runner).await,
-        Command::Sweep(args) => sweep::run(&args, level, &signals).await,
-        Command::Status(args) => status::run(&args).await,
-        Command::Schema { document } => Ok(schema::run(document)),
-        Command::Completions { shell } => Ok(completions::run(shell)),
-        Command::Demo => demo::run(level, &signals).await,
+/// What every subcommand has at hand.
+struct Setting<'a> {
+    platforms: &'a Platforms,
+    level: Level,
+    signals: Signals,
+    runner: Runner,
+}
+
+pub(crate) async fn run(cli: Cli, platforms: &Platforms) -> Result<u8, Failure> {
+    let setting = Setting {
+        platforms,
+        level: cli.log_level.into(),
+        signals: Signals::install()?,
+        runner: Runner::default(),
     };
-    runner.idle().await;
+    let code = match cli.command {
+        Command::Plan(args) => plan::plan(&args, &setting).await,
+        Command::Explain(args) => plan::explain(&args, &setting).await,
+        Command::Destroy(args) => destroy::run(&args, &setting).await,
+        Command::Sweep(args) => sweep::run(&args, &setting).await,
+        Command::Status(args) => status::run(&args, &setting).await,
+        Command::Conformance { config } => conformance::run(&config, &setting).await,
+        Command::Schema { document } => Ok(schema::run(document, platforms)),
+        Command::Completions { shell } => completions::run(shell, platforms),
+        Command::Demo => demo::run(setting.level, &setting.signals).await,
+    };
+    setting.runner.idle().await;
     code
 }
 

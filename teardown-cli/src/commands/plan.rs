@@ -1,25 +1,18 @@
 //! `plan` and `explain`, which take no lock and exit with the code that they predict.
 
-use teardown_core::{Level, Outcome, Plan, Preview};
-use teardown_exec::Runner;
+use teardown_core::{Outcome, Plan, Preview};
 
-use super::make_plan;
+use super::{Setting, make_plan};
 use crate::{
     args::{ExplainArgs, Format, PlanArgs, PlanFormat, RunArgs},
     console::{self, Console},
     failure::Failure,
     recipe::Recipe,
     saved_plan::SavedPlan,
-    signals::Signals,
     state,
 };
 
-pub(super) async fn plan(
-    args: &PlanArgs,
-    level: Level,
-    signals: &Signals,
-    runner: &Runner,
-) -> Result<u8, Failure> {
+pub(super) async fn plan(args: &PlanArgs, setting: &Setting<'_>) -> Result<u8, Failure> {
     let out = args
         .run
         .output_file(args.out.as_deref(), args.run.report.as_deref())?;
@@ -29,26 +22,25 @@ pub(super) async fn plan(
         PlanFormat::Dot => plan.drawing().dot().to_string(),
         PlanFormat::Mermaid => plan.drawing().mermaid().to_string(),
     };
-    let Some((recipe, preview)) = look(&args.run, show, level, signals, runner).await? else {
-        return Ok(signals.exit_code(Outcome::Interrupted));
+    let Some((recipe, preview)) = look(&args.run, show, setting).await? else {
+        return Ok(setting.signals.exit_code(Outcome::Interrupted));
     };
     let code = preview.outcome.exit_code();
-    out.map_or(Ok(()), |file| file.write(&SavedPlan::new(recipe, preview)?))
-        .map(|()| code)
+    out.map_or(Ok(()), |file| {
+        file.write(&SavedPlan::new(recipe, preview, setting.platforms)?)
+    })
+    .map(|()| code)
 }
 
-pub(super) async fn explain(
-    args: &ExplainArgs,
-    level: Level,
-    signals: &Signals,
-    runner: &Runner,
-) -> Result<u8, Failure> {
+pub(super) async fn explain(args: &ExplainArgs, setting: &Setting<'_>) -> Result<u8, Failure> {
     let show = |_: &Plan, preview: &Preview| match args.output {
         Format::Text => preview.explanation().to_string(),
         Format::Json => json_line(preview),
     };
-    let found = look(&args.run, show, level, signals, runner).await?;
-    Ok(signals.exit_code(found.map_or(Outcome::Interrupted, |(_, preview)| preview.outcome)))
+    let found = look(&args.run, show, setting).await?;
+    Ok(setting
+        .signals
+        .exit_code(found.map_or(Outcome::Interrupted, |(_, preview)| preview.outcome)))
 }
 
 fn json_line(preview: &Preview) -> String {
@@ -59,19 +51,20 @@ fn json_line(preview: &Preview) -> String {
 async fn look(
     args: &RunArgs,
     show: impl FnOnce(&Plan, &Preview) -> String,
-    level: Level,
-    signals: &Signals,
-    runner: &Runner,
+    setting: &Setting<'_>,
 ) -> Result<Option<(Recipe, Preview)>, Failure> {
     let file = args.output_file(args.report.as_deref(), None)?;
-    let recipe = args.applied_to(args.source.recipe()?);
-    let (listener, console) = Console::start(level, Format::Text);
+    let recipe = args.applied_to(args.source.recipe(setting.platforms)?);
+    let (listener, console) = Console::start(setting.level, Format::Text);
     let builder = async {
-        let builder = recipe.builder(runner, None).await?.listener(listener);
+        let builder = recipe
+            .builder(setting.platforms, &setting.runner, None)
+            .await?
+            .listener(listener);
         Ok(state::with_recall(builder))
     };
     // The console ends only once the plan is dropped.
-    let found = make_plan(builder, signals).await.map(|plan| {
+    let found = make_plan(builder, &setting.signals).await.map(|plan| {
         let preview = plan.as_ref()?.preview();
         Some((show(&plan?, &preview), preview))
     });

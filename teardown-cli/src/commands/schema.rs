@@ -4,23 +4,22 @@ use schemars::generate::SchemaSettings;
 use teardown_core::{Preview, Report, SweepReport};
 
 use super::status::Status;
-use crate::{args::Document, config::Config, console, saved_plan::SavedPlan, stream::Line};
+use crate::{
+    args::Document, config, console, saved_plan::SavedPlan, stream::Line, targets::Platforms,
+};
 
-pub(super) fn run(document: Document) -> u8 {
-    let read = SchemaSettings::draft2020_12()
-        .for_deserialize()
-        .into_generator();
+pub(super) fn run(document: Document, platforms: &Platforms) -> u8 {
     let written = SchemaSettings::draft2020_12()
         .for_serialize()
         .into_generator();
     let schema = match document {
-        Document::Config => read.into_root_schema_for::<Config>(),
-        Document::Plan => written.into_root_schema_for::<Preview>(),
-        Document::SavedPlan => written.into_root_schema_for::<SavedPlan>(),
-        Document::Events => written.into_root_schema_for::<Line<'_>>(),
-        Document::Report => written.into_root_schema_for::<Report>(),
-        Document::SweepReport => written.into_root_schema_for::<SweepReport>(),
-        Document::Status => written.into_root_schema_for::<Status>(),
+        Document::Config => config::schema(platforms),
+        Document::Plan => written.into_root_schema_for::<Preview>().into(),
+        Document::SavedPlan => written.into_root_schema_for::<SavedPlan>().into(),
+        Document::Events => written.into_root_schema_for::<Line<'_>>().into(),
+        Document::Report => written.into_root_schema_for::<Report>().into(),
+        Document::SweepReport => written.into_root_schema_for::<SweepReport>().into(),
+        Document::Status => written.into_root_schema_for::<Status>().into(),
     };
     console::print(format_args!(
         "{}\n",

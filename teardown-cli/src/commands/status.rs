@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use teardown_core::{RunStatus, StateDir};
-use teardown_exec::Runner;
 
+use super::Setting;
 use crate::{
     args::{Format, StatusArgs},
     console,
@@ -21,15 +21,15 @@ pub(super) struct Status {
     runs: Vec<RunStatus>,
 }
 
-pub(super) async fn run(args: &StatusArgs) -> Result<u8, Failure> {
+pub(super) async fn run(args: &StatusArgs, setting: &Setting<'_>) -> Result<u8, Failure> {
     let mut runs = state::existing()
         .map(|dir| StateDir::new(dir).runs())
         .unwrap_or_default();
     if args.source.first().is_some() {
         let builder = args
             .source
-            .recipe()?
-            .builder(&Runner::default(), None)
+            .recipe(setting.platforms)?
+            .builder(setting.platforms, &setting.runner, None)
             .await?;
         let owners: Vec<_> = builder.owners().collect();
         runs.retain(|run| {

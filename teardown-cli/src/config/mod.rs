@@ -1,19 +1,24 @@
 //! Reads `teardown.toml` into a recipe.
 
 mod file;
+mod table;
 mod typos;
 
 use std::{collections::BTreeMap, path::Path};
 
+use schemars::generate::SchemaSettings;
+use serde::Deserialize;
+use serde_json::Value;
 use teardown_core::input;
+use toml::de::{DeTable, Deserializer};
 
-pub(crate) use file::Config;
+use file::Config;
 
 use crate::{
     choices::Choices,
     failure::Failure,
     recipe::{Recipe, STEPS, Stage},
-    targets::TargetFlags,
+    targets::{Platforms, TargetFlags},
 };
 
 const SIZE_LIMIT: u64 = 1 << 20;
@@ -21,7 +26,14 @@ const KUBERNETES: &str = "kubernetes";
 const CLOUD: &str = "cloud";
 const DEFAULT_STAGES: [&str; 4] = [KUBERNETES, STEPS, CLOUD, "credentials"];
 
-pub(crate) fn read(path: &Path) -> Result<Recipe, Failure> {
+/// The target that one table names.
+struct Section {
+    name: &'static str,
+    stage: String,
+    target: TargetFlags,
+}
+
+pub(crate) fn read(path: &Path, platforms: &Platforms) -> Result<Recipe, Failure> {
     let text = input::read_text(path, SIZE_LIMIT)?
         .replace("\r\n", "\n")
         .replace('\r', "\n");
@@ -29,23 +41,82 @@ pub(crate) fn read(path: &Path) -> Result<Recipe, Failure> {
         .parent()
         .map(Path::to_owned)
         .unwrap_or_default();
-    let config = toml::from_str::<Config>(&text).map_err(|error| typos::describe(&error, &text));
-    config
-        .and_then(|it| it.into_recipe(&dir))
+    parse(&text, &dir, platforms)
         .map_err(|cause| Failure::usage(format!("{}: {cause}", path.display())))
 }
 
-impl Config {
-    fn into_recipe(self, dir: &Path) -> Result<Recipe, String> {
-        let mut stages = self.empty_stages()?;
-        let targets = self.targets(dir)?;
-        let has_commands = !self.step.is_empty() || !self.plugin.is_empty();
-        if targets.is_empty() && !has_commands {
-            return Err(
-                "has no target: add [kubernetes], [cluster], [aws], [gcp], [[step]] or [[plugin]]"
-                    .into(),
-            );
+fn parse(text: &str, dir: &Path, platforms: &Platforms) -> Result<Recipe, String> {
+    let names: Vec<&str> = platforms.iter().map(|it| it.name()).collect();
+    let describe = |error| typos::describe(&error, text, &names);
+    let mut top = DeTable::parse(text).map_err(describe)?;
+    let mut sections = Vec::new();
+    for platform in platforms.iter() {
+        if let Some(table) = top.get_mut().remove(platform.name()) {
+            let section = table::read(platform, &table, dir);
+            sections.push(section.map_err(|(span, cause)| typos::at(Some(span), text, cause))?);
         }
+    }
+    let config = Config::deserialize(Deserializer::from(top)).map_err(describe)?;
+    if let Some(cluster) = &config.cluster {
+        let flag = format!("--dir={}", dir.join(&cluster.dir).display());
+        sections.insert(
+            0,
+            Section {
+                name: "cluster",
+                stage: cluster.stage.as_deref().unwrap_or(CLOUD).into(),
+                target: TargetFlags::new(vec![flag], cluster.account.as_deref()),
+            },
+        );
+    }
+    // The record of a verified stage goes by the order of the last stage's providers.
+    sections.sort_by_key(|section| section.name != KUBERNETES);
+    if sections.is_empty() && config.step.is_empty() && config.plugin.is_empty() {
+        let tables: String = names.iter().map(|name| format!("[{name}], ")).collect();
+        return Err(format!(
+            "has no target: add {tables}[cluster], [[step]] or [[plugin]]"
+        ));
+    }
+    config.into_recipe(sections, dir)
+}
+
+fn own_schema() -> Value {
+    let generator = SchemaSettings::draft2020_12()
+        .for_deserialize()
+        .into_generator();
+    generator.into_root_schema_for::<Config>().into()
+}
+
+pub(crate) fn schema(platforms: &Platforms) -> Value {
+    let mut schema = own_schema();
+    for platform in platforms.iter() {
+        schema["properties"][platform.name()] = table::schema(platform);
+    }
+    schema
+}
+
+/// Refuses a platform whose table or keys would hide others.
+pub(crate) fn check_names(platforms: &Platforms) -> Result<(), Failure> {
+    let mut keys = own_schema()["properties"].take();
+    for platform in platforms.iter() {
+        let name = platform.name();
+        if !std::mem::replace(&mut keys[name], true.into()).is_null() {
+            return Err(Failure::other(format!(
+                "the platform {name} has a name that is taken"
+            )));
+        }
+        if let Some(key) = table::reserved_key_of(platform) {
+            return Err(Failure::other(format!(
+                "the platform {name} has a field `{key}`, which every table has already"
+            )));
+        }
+    }
+    Ok(())
+}
+
+impl Config {
+    fn into_recipe(self, sections: Vec<Section>, dir: &Path) -> Result<Recipe, String> {
+        let mut stages = self.empty_stages()?;
+        let has_commands = !self.step.is_empty() || !self.plugin.is_empty();
         if has_commands
             && self
                 .name
@@ -57,8 +128,13 @@ impl Config {
                     .into(),
             );
         }
-        for (section, stage, target) in targets {
-            stage_called(&mut stages, stage, section)?
+        for Section {
+            name,
+            stage,
+            target,
+        } in sections
+        {
+            stage_called(&mut stages, &stage, &format!("[{name}]"))?
                 .targets
                 .push(target);
         }
@@ -92,6 +168,7 @@ impl Config {
             skip_kinds: self.skip_kinds,
             remove_blockers: self.remove_blockers,
             wait_for_blockers: self.wait_for_blockers,
+            data: self.data,
             allow: self.allow,
         };
         let (name, limits) = (
@@ -125,64 +202,6 @@ impl Config {
                 .map(|it| stage(&it.name, it.optional))
                 .collect()),
         }
-    }
-
-    /// Each with its section and its stage.
-    fn targets(&self, dir: &Path) -> Result<Vec<(&str, &str, TargetFlags)>, String> {
-        let (mut targets, new) = (Vec::new(), TargetFlags::default);
-        let path = |path: &Path| dir.join(path).display().to_string();
-        if let Some(it) = &self.kubernetes {
-            let blank = it
-                .selector
-                .as_ref()
-                .map(|selector| selector.trim().is_empty());
-            if blank.unwrap_or(it.namespaces.is_empty() && it.resources.is_empty()) {
-                return Err("[kubernetes] has an empty selector: give `namespaces`, `selector` or `resources`".into());
-            }
-            let target = new()
-                .with("namespace", &it.namespaces)
-                .with("selector", &it.selector);
-            let target = target
-                .with("resource", &it.resources)
-                .with("in-namespace", &it.in_namespace);
-            let target = target
-                .with("kubeconfig", it.kubeconfig.as_deref().map(path))
-                .with("context", &it.context);
-            let target = target
-                .with_switch("only-terminating", it.only_terminating)
-                .with("account", &it.account);
-            targets.push((
-                "[kubernetes]",
-                it.stage.as_deref().unwrap_or(KUBERNETES),
-                target,
-            ));
-        }
-        if let Some(it) = &self.cluster {
-            let target = new()
-                .with("dir", [path(&it.dir)])
-                .with("account", &it.account);
-            targets.push(("[cluster]", it.stage.as_deref().unwrap_or(CLOUD), target));
-        }
-        if let Some(it) = &self.aws {
-            if it.regions.is_empty() {
-                return Err("`aws.regions` is empty".into());
-            }
-            let target = new()
-                .with("aws-region", &it.regions)
-                .with("tag", pairs("`aws.tags`", &it.tags)?);
-            targets.push((
-                "[aws]",
-                it.stage.as_deref().unwrap_or(CLOUD),
-                target.with("account", &it.account),
-            ));
-        }
-        if let Some(it) = &self.gcp {
-            let target = new()
-                .with("gcp-project", [&it.project])
-                .with("label", pairs("`gcp.labels`", &it.labels)?);
-            targets.push(("[gcp]", it.stage.as_deref().unwrap_or(CLOUD), target));
-        }
-        Ok(targets)
     }
 }
 

@@ -1,16 +1,32 @@
 //! Errors that show the line, and the nearest right word.
 
-/// A TOML error as one line.
-pub(super) fn describe(error: &toml::de::Error, text: &str) -> String {
+use std::ops::Range;
+
+/// A key that only the top of the file has.
+const TOP_LEVEL_KEY: &str = "skip-kinds";
+
+/// A TOML error as one line. `tables` are the keys at the top of the file that its parser does not know.
+pub(super) fn describe(error: &toml::de::Error, text: &str, tables: &[&str]) -> String {
     let message = error.message().trim();
     let cause = match message
         .strip_prefix("unknown field `")
         .and_then(|rest| rest.split_once("`, expected "))
     {
-        Some((key, expected)) => unknown("key", key, expected.split('`').skip(1).step_by(2)),
+        Some((key, expected)) => {
+            let mut keys: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
+            if keys.contains(&TOP_LEVEL_KEY) {
+                keys.extend(tables);
+            }
+            unknown("key", key, keys)
+        }
         None => message.replace("missing field", "missing key"),
     };
-    let Some(before) = error.span().and_then(|span| text.get(..span.start)) else {
+    at(error.span(), text, cause)
+}
+
+/// Puts the line before the cause.
+pub(super) fn at(span: Option<Range<usize>>, text: &str, cause: String) -> String {
+    let Some(before) = span.and_then(|span| text.get(..span.start)) else {
         return cause;
     };
     let number = before.matches('\n').count();

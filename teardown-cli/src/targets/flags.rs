@@ -1,18 +1,20 @@
-//! One built-in provider's target as the flags that name it, so that every source of targets is checked alike.
+//! One platform's target as the flags that name it, so that every source of targets is checked alike.
 
-use std::{fs, path::Path};
-
-use clap::{ArgMatches, Args, Command, FromArgMatches, error::ErrorKind, parser::ValueSource};
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, ValueHint, parser::ValueSource};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use teardown_core::{Builder, input};
+use teardown_core::Builder;
 
-use super::{METADATA_LIMIT, TargetArgs};
-use crate::failure::Failure;
+use super::{Platforms, Purpose};
+use crate::{Metadata, Target, failure::Failure};
 
-const DIR: &str = "--dir=";
-const KUBECONFIG: &str = "--kubeconfig=";
+const DIR: &str = "--dir";
+const ACCOUNT: &str = "--account";
+
+/// The flags of any platform that the command line has, each as `--NAME` or `--NAME=VALUE`.
+#[derive(Debug)]
+pub(crate) struct PlatformFlags(Vec<String>);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -25,143 +27,166 @@ pub(crate) struct TargetFlags {
     metadata: Option<Map<String, Value>>,
 }
 
-impl TargetFlags {
-    pub(crate) fn with(
-        mut self,
-        flag: &str,
-        values: impl IntoIterator<Item = impl std::fmt::Display>,
-    ) -> Self {
-        self.flags
-            .extend(values.into_iter().map(|value| format!("--{flag}={value}")));
-        self
-    }
+pub(super) fn name_of(flag: &str) -> &str {
+    flag.split('=').next().unwrap_or(flag)
+}
 
-    pub(crate) fn with_switch(mut self, flag: &str, on: bool) -> Self {
-        self.flags.extend(on.then(|| format!("--{flag}")));
-        self
+impl PlatformFlags {
+    pub(crate) fn all(&self) -> Vec<&str> {
+        self.0.iter().map(String::as_str).collect()
+    }
+}
+
+impl TargetFlags {
+    pub(crate) fn new(mut flags: Vec<String>, account: Option<&str>) -> Self {
+        flags.extend(account.map(|id| format!("{ACCOUNT}={id}")));
+        Self {
+            flags,
+            metadata: None,
+        }
     }
 
     pub(crate) fn first(&self) -> Option<&str> {
-        self.flags.first()?.split('=').next()
+        self.flags.first().map(|flag| name_of(flag))
     }
 
+    fn value_of(&self, name: &str) -> Result<Option<&str>, Failure> {
+        let mut given = self.flags.iter().filter(|flag| name_of(flag) == name);
+        match (given.next().map(|flag| flag.split_once('=')), given.next()) {
+            (None, _) => Ok(None),
+            (Some(Some((_, value))), None) if !value.is_empty() => Ok(Some(value)),
+            _ => Err(Failure::usage(format!("{name} takes exactly one value"))),
+        }
+    }
+
+    fn platform_flags(&self) -> Vec<&str> {
+        let flags = self.flags.iter().map(String::as_str);
+        flags
+            .filter(|flag| ![DIR, ACCOUNT].contains(&name_of(flag)))
+            .collect()
+    }
+
+    /// `destroy cluster` asks no question, so it takes no target but a directory.
     pub(crate) fn insist_on_directory(&mut self) -> Result<(), Failure> {
-        if !self.flags.iter().any(|flag| flag.starts_with(DIR)) {
-            self.flags.push(format!("{DIR}."));
+        if let Some(other) = self.platform_flags().first() {
+            return Err(Failure::usage(format!(
+                "`destroy cluster` takes only --dir, not {}",
+                name_of(other)
+            )));
         }
-        self.parse()?.insist_on_directory()
-    }
-
-    /// Makes the target mean the same from any directory or context, and without the installer's files.
-    pub(crate) fn make_portable(&mut self) -> Result<(), Failure> {
-        for dir in self.flags.extract_if(.., |flag| flag.starts_with(DIR)) {
-            let path = Path::new(&dir[DIR.len()..]).join("metadata.json");
-            let mut fields: Map<String, Value> = input::read_json(&path, METADATA_LIMIT)?;
-            fields.retain(|name, _| ["infraID", "aws", "gcp"].contains(&name.as_str()));
-            self.metadata = Some(fields);
+        if self.value_of(DIR)?.is_none() {
+            self.flags.push(format!("{DIR}=."));
         }
-        for flag in self
-            .flags
-            .iter_mut()
-            .filter(|flag| flag.starts_with(KUBECONFIG))
-        {
-            *flag = format!(
-                "{KUBECONFIG}{}",
-                std::path::absolute(&flag[KUBECONFIG.len()..])?.display()
-            );
-        }
-        #[cfg(feature = "k8s")]
-        self.flags.extend(
-            self.parse()?
-                .k8s
-                .implied_namespace()?
-                .map(|name| format!("--context-namespace={name}")),
-        );
         Ok(())
     }
 
-    pub(crate) async fn add_to(&self, builder: Builder) -> Result<Builder, Failure> {
-        let Some(metadata) = &self.metadata else {
-            return self.parse()?.add_to(builder).await;
-        };
-        let dir = tempfile::Builder::new().prefix("saved-plan-").tempdir()?;
-        fs::write(
-            dir.path().join("metadata.json"),
-            Value::from(metadata.clone()).to_string(),
-        )?;
-        self.clone()
-            .with("dir", [dir.path().display()])
-            .parse()?
-            .add_to(builder)
-            .await
+    /// The cluster's `metadata.json`, if that is what names the target.
+    fn cluster(&self) -> Result<Option<Metadata>, Failure> {
+        let other = self.platform_flags().first().map(|flag| name_of(flag));
+        let two_targets =
+            |other| Failure::usage(format!("{DIR} and {other} are two targets; give one"));
+        match (&self.metadata, self.value_of(DIR)?, other) {
+            (None, None, _) => Ok(None),
+            (_, _, Some(other)) => Err(two_targets(other)),
+            (Some(_), Some(_), _) => Err(two_targets("the saved metadata")),
+            (Some(saved), None, _) => {
+                let text = Value::from(saved.clone()).to_string();
+                Ok(Some(Metadata::parse("the saved plan's metadata", text)?))
+            }
+            (None, Some(dir), _) => Ok(Some(Metadata::read(dir)?)),
+        }
     }
 
-    fn parse(&self) -> Result<TargetArgs, Failure> {
-        let matches = command().try_get_matches_from(&self.flags);
-        matches
-            .and_then(|matches| TargetArgs::from_arg_matches(&matches))
-            .map_err(|error| {
-                let text = error.to_string();
-                let cause: Vec<_> = text
-                    .lines()
-                    .take_while(|line| !line.is_empty())
-                    .map(str::trim)
-                    .collect();
-                Failure::usage(format!(
-                    "this build cannot use the target: {}",
-                    cause.join(" ").trim_start_matches("error: ")
-                ))
-            })
+    pub(crate) async fn add_to(
+        &self,
+        builder: Builder,
+        platforms: &Platforms,
+    ) -> Result<Builder, Failure> {
+        let Target {
+            provider,
+            mut selector,
+        } = match self.cluster()? {
+            Some(metadata) => platforms.of_cluster(&metadata)?.cluster(&metadata).await?,
+            None => {
+                let (platform, matches) =
+                    platforms.parse(&self.platform_flags(), Purpose::Target)?;
+                platform.target(&matches).await?
+            }
+        };
+        if let Some(account) = self.value_of(ACCOUNT)? {
+            selector = selector.in_account(account);
+        }
+        Ok(builder.provider(provider, selector))
+    }
+
+    /// Makes the target mean the same from any directory or context, and without the installer's files.
+    pub(crate) fn make_portable(&mut self, platforms: &Platforms) -> Result<(), Failure> {
+        if let Some(metadata) = self.cluster()? {
+            self.metadata = Some(metadata.without_secrets(platforms.of_cluster(&metadata)?.name()));
+            self.flags.retain(|flag| name_of(flag) != DIR);
+            return Ok(());
+        }
+        let (platform, matches) = platforms.parse(&self.platform_flags(), Purpose::Target)?;
+        for arg in platform
+            .parser(Purpose::Target)
+            .get_arguments()
+            .filter(|arg| is_path(arg))
+        {
+            let prefix = format!("--{}=", arg.get_long().unwrap_or_default());
+            for flag in &mut self.flags {
+                if let Some(path) = flag.strip_prefix(&prefix) {
+                    *flag = format!("{prefix}{}", std::path::absolute(path)?.display());
+                }
+            }
+        }
+        self.flags.extend(platform.flags_to_save(&matches)?);
+        Ok(())
     }
 }
 
-fn command() -> Command {
-    TargetArgs::augment_args(
-        Command::new("target")
-            .no_binary_name(true)
-            .disable_help_flag(true),
+pub(crate) fn is_path(arg: &Arg) -> bool {
+    matches!(
+        arg.get_value_hint(),
+        ValueHint::AnyPath | ValueHint::FilePath | ValueHint::DirPath
     )
 }
 
-impl FromArgMatches for TargetFlags {
+impl FromArgMatches for PlatformFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let mut target = Self::default();
-        for arg in command().get_arguments() {
-            let (id, flag) = (arg.get_id().as_str(), arg.get_long().unwrap_or_default());
+        let mut flags = Vec::new();
+        for id in matches
+            .ids()
+            .map(clap::Id::as_str)
+            .filter(|id| id.starts_with("--"))
+        {
             if matches.value_source(id) != Some(ValueSource::CommandLine) {
                 continue;
             }
-            let values: Option<Vec<_>> = matches
-                .get_raw(id)
-                .into_iter()
-                .flatten()
-                .map(|it| it.to_str())
-                .collect();
-            target = match values {
-                _ if !arg.get_action().takes_values() => target.with_switch(flag, true),
-                Some(values) => target.with(flag, values),
-                None => {
-                    return Err(clap::Error::raw(
-                        ErrorKind::InvalidUtf8,
-                        format!("--{flag} is not UTF-8"),
-                    ));
-                }
-            };
+            match matches.try_get_many::<String>(id) {
+                Ok(values) => flags.extend(
+                    values
+                        .into_iter()
+                        .flatten()
+                        .map(|value| format!("{id}={value}")),
+                ),
+                Err(_) => flags.push(id.into()),
+            }
         }
-        Ok(target)
+        Ok(Self(flags))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|mut given| self.flags.append(&mut given.flags))
+        Self::from_arg_matches(matches).map(|given| *self = given)
     }
 }
 
-impl Args for TargetFlags {
+/// The flags themselves are [added](Platforms::add_flags) once the platforms are known.
+impl Args for PlatformFlags {
     fn augment_args(command: Command) -> Command {
-        TargetArgs::augment_args(command)
+        command
     }
 
     fn augment_args_for_update(command: Command) -> Command {
-        TargetArgs::augment_args_for_update(command)
+        command
     }
 }

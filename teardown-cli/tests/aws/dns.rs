@@ -111,3 +111,25 @@ fn with_only_a_tag_records_for_lost_balancers_in_a_shared_zone_go_or_are_reporte
     run.says("points at a balancer that is not listed");
     assert!(!has("api-int.demo.") && has(".apps.demo."));
 }
+
+#[test]
+fn a_balancers_name_proves_nothing_with_a_common_id_or_in_another_region() {
+    let account = Account::empty("us-east-1");
+    account.boto(
+        "from aws_fixture.account import *\n\
+         vpc = aws.ec2.create_vpc(CidrBlock='10.7.0.0/16')['Vpc']['VpcId']\n\
+         tags = [{'Key': f'kubernetes.io/cluster/{id}', 'Value': 'shared'} for id in ['prod', 'demo-x7k2p']]\n\
+         zone = create_zone(aws, 'team.test.', tags, vpc)\n\
+         add_records(aws, zone, alias('shop.team.test.', 'prod-ext-1a2b.elb.us-east-1.amazonaws.com.'))\n\
+         add_records(aws, zone, alias('blog.team.test.', 'demo-x7k2p-ext-1a2b.elb.eu-west-1.amazonaws.com.'))",
+    );
+    for id in ["prod", "demo-x7k2p"] {
+        destroy_by_tag(&account, &format!("kubernetes.io/cluster/{id}=owned"))
+            .exits(0)
+            .says("points at a balancer that is not listed");
+    }
+    let inventory = account.inventory();
+    for name in ["shop.team.test", "blog.team.test"] {
+        assert!(inventory.keys().any(|it| it.contains(name)), "{name} went");
+    }
+}

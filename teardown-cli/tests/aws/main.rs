@@ -7,7 +7,6 @@ mod account;
 mod big_accounts;
 mod blockers;
 mod cluster;
-mod conformance;
 mod dns;
 mod faults;
 mod manual;

@@ -126,3 +126,28 @@ fn our_endpoint_service_stays_for_a_kept_endpoint_in_another_network() {
             .any(|action| action.contains("RejectVpcEndpointConnections"))
     );
 }
+
+#[test]
+fn another_clusters_instance_profile_stays_though_it_holds_our_role() {
+    let account = Account::empty("us-east-1");
+    account.boto(
+        "tags = [{'Key': 'kubernetes.io/cluster/demo-x7k2p', 'Value': 'owned'}]\n\
+         aws.iam.create_role(RoleName='nodes', AssumeRolePolicyDocument='{}', Tags=tags)\n\
+         aws.iam.create_instance_profile(InstanceProfileName='other-q9w8z-worker-profile')\n\
+         aws.iam.add_role_to_instance_profile(InstanceProfileName='other-q9w8z-worker-profile', RoleName='nodes')",
+    );
+    let before = account.inventory();
+    let tag = "kubernetes.io/cluster/demo-x7k2p=owned";
+    account
+        .teardown(&[
+            "destroy",
+            "--yes",
+            "--aws-region",
+            "us-east-1",
+            "--tag",
+            tag,
+        ])
+        .run()
+        .says("other-q9w8z-worker-profile");
+    assert_eq!(account.inventory(), before);
+}

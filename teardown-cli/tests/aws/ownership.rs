@@ -269,7 +269,7 @@ fn skipped_instances_that_cannot_be_listed_hold_what_they_might_need() {
     account
         .destroy(&["--skip-kind", "instance"])
         .exits(5)
-        .says("what skipped instances need");
+        .says("the kind is skipped, but a delete could harm it unseen");
     assert_eq!(account.mutations(), [""; 0]);
 }
 

@@ -80,7 +80,7 @@ fn a_bad_metadata_file_is_refused_with_its_cause() {
         ),
         (
             json!({ "infraID": "x" }).to_string().into(),
-            "has no `aws` or `gcp` section",
+            "has no section for a platform",
         ),
         (with("identifier", json!([])), "`aws.identifier` is empty"),
         (

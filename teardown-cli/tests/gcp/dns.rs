@@ -61,3 +61,33 @@ fn without_a_known_domain_only_its_address_claims_a_record_in_a_shared_zone() {
         [true, true, false, false]
     );
 }
+
+#[test]
+fn our_record_goes_though_another_network_has_reserved_its_address() {
+    let bed = Bed::cluster();
+    bed.scenario("shared-zone");
+    let rules = "/compute/v1/projects/acme-dev/regions/us-east1/forwardingRules";
+    let rules = bed.server.request("GET", rules, "");
+    let mut rules = rules["items"].as_array().unwrap().iter();
+    let unreserved = rules.find(|it| it["ports"] == json!(["5432"])).unwrap();
+    let ip = unreserved["IPAddress"].as_str().unwrap();
+    let network = bed.insert(
+        "global/networks",
+        json!({"name": "next-door", "autoCreateSubnetworks": false}),
+    );
+    let subnet = json!({"name": "next-door", "network": network, "ipCidrRange": "10.0.0.0/8"});
+    let subnet = bed.insert("regions/us-east1/subnetworks", subnet);
+    let address = json!({"name": "next-door", "addressType": "INTERNAL", "subnetwork": subnet, "address": ip});
+    let address = bed.insert("regions/us-east1/addresses", address);
+    let record = bed.record("team-zone", "*.apps.demo.team.example.com.", ip);
+    let metadata = bed.dir.path().join("metadata.json");
+    let text = std::fs::read_to_string(&metadata).unwrap();
+    std::fs::write(
+        metadata,
+        text.replace("demo.example.com.", "demo.team.example.com."),
+    )
+    .unwrap();
+    bed.destroy(&[]).exits(0);
+    let now = bed.inventory();
+    assert!(now.contains_key(&address) && !now.contains_key(&record));
+}

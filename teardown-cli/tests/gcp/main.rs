@@ -9,7 +9,6 @@ mod support;
 mod bed;
 mod blockers;
 mod clusters;
-mod conformance;
 mod dns;
 mod faults;
 mod input;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::{
-    bed::{Bed, case},
+    bed::Bed,
     manifests::*,
     operator::{FINALIZER, Operator},
     proxy::{Gateway, Proxy, Treatment},
@@ -70,7 +70,7 @@ fn keeping_one_dependent_spares_no_other() {
     let owner = bed.uid("databases.teardown.test/db -n case-g");
     bed.kubectl_with(
         "apply -f -",
-        &case("g3-dependents").replace("OWNER_UID", &owner),
+        &teardown_testbed::case("g3-dependents").replace("OWNER_UID", &owner),
     );
     let uid = bed.uid("secret/credentials -n case-g");
 

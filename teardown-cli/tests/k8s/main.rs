@@ -16,7 +16,6 @@ mod operator;
 mod proxy;
 
 mod access;
-mod conformance;
 mod deploy;
 mod extensions;
 mod faults;

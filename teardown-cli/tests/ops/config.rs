@@ -29,10 +29,30 @@ fn a_bad_config_is_refused_before_any_call_with_its_cause() {
             "[[keep]]\nkind = \"thing\"".into(),
             "[[keep]] number 1 needs either `kind` and `name`",
         ),
+        (
+            "[aws]\nregoins = []".into(),
+            "line 7 (regoins = ...): unknown key `regoins`; the nearest is `regions`",
+        ),
+        (
+            "[aws]\nregions = [\"eu-west-1\"]".into(),
+            "line 6 ([aws]): missing key `tags`",
+        ),
+        (
+            "[aws]\nregions = []\ntags.a = \"b\"".into(),
+            "`aws.regions` is empty",
+        ),
+        (
+            "[aws]\nregions = \"eu-west-1\"\ntags = [\"a=b\"]".into(),
+            "`aws.tags` must be a table of strings",
+        ),
+        (
+            "[kubernetes]\nonly-terminating = \"no\"".into(),
+            "must be true or false",
+        ),
         ("[kubernetes]".into(), "[kubernetes] has an empty selector"),
         (
             "[kubernetes]\nnamespaces = [\"a\"]\nselector = \" \"".into(),
-            "[kubernetes] has an empty selector",
+            "line 8 (selector = ...): `kubernetes.selector` is empty",
         ),
         (
             "[aws]\nregions = [\"eu-west-1\"]\ntags = {}".into(),

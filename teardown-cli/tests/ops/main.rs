@@ -20,7 +20,7 @@ mod desk;
 #[cfg(all(feature = "aws", feature = "gcp", feature = "k8s"))]
 mod clouds;
 mod config;
-mod conformance;
+mod described;
 mod drawings;
 mod formats;
 mod journal;

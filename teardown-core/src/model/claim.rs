@@ -81,6 +81,11 @@ impl Claim {
         )
     }
 
+    /// Whether it makes the resource ours if other resources are.
+    pub(crate) fn may_prove(&self) -> bool {
+        matches!(self, Self::DerivedFrom { .. } | Self::EntryInShared { .. })
+    }
+
     /// Whether it is a reason to leave the resource.
     pub(crate) fn spares(&self) -> bool {
         matches!(

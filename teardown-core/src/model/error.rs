@@ -1,5 +1,6 @@
 use std::{fmt, sync::Arc, time::Duration};
 
+use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +41,26 @@ pub enum ErrorKind {
     Credentials,
     /// The run is ending, or the engine has to judge the resource again, so the call was not made or not awaited.
     Cancelled,
+}
+
+impl ErrorKind {
+    /// What an HTTP status usually means, where the service's own error code says nothing more.
+    ///
+    /// A 404 is [`NotFound`](Self::NotFound). Where a proxy may have sent it, check that the reply is the service's.
+    pub fn from_http(status: u16) -> Self {
+        match status {
+            401 => Self::Credentials,
+            403 => Self::Denied,
+            404 | 410 => Self::NotFound,
+            // What was judged is not there as it was, so the engine has to look again.
+            412 => Self::NotFound,
+            405 | 501 => Self::Unsupported,
+            409 | 423 => Self::InUse,
+            429 => Self::Throttled,
+            408 | 425 | 499.. => Self::Transient,
+            _ => Self::Invalid,
+        }
+    }
 }
 
 /// A classified failure. It reaches logs and reports, so it must never hold a secret.
@@ -90,6 +111,19 @@ impl Error {
             remedies: Vec::new(),
             retry_after: None,
         }))
+    }
+
+    /// The error for an HTTP reply, with the value of its `Retry-After` header if it has one.
+    ///
+    /// ```
+    /// # use teardown_core::{Error, ErrorKind};
+    /// let error = Error::from_http(429, Some("7"), "slow down");
+    /// assert_eq!((error.kind(), error.retry_after().unwrap().as_secs()), (ErrorKind::Throttled, 7));
+    /// ```
+    pub fn from_http(status: u16, retry_after: Option<&str>, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::from_http(status), message)
+            .with_code(format!("HTTP {status}"))
+            .with_retry_after_header(retry_after)
     }
 
     /// Clones share their details, since one error may stand for a million resources.
@@ -148,6 +182,15 @@ impl Error {
         self
     }
 
+    /// Like [`with_retry_after`](Self::with_retry_after), from the header's seconds or date. Anything else is ignored.
+    #[must_use]
+    pub fn with_retry_after_header(self, header: Option<&str>) -> Self {
+        match header.and_then(|text| pause_in(text.trim(), Timestamp::now())) {
+            Some(pause) => self.with_retry_after(pause),
+            None => self,
+        }
+    }
+
     pub(crate) fn with_detail(mut self, detail: &str) -> Self {
         self.details_mut().message = format!("{} ({detail})", self.0.message);
         self
@@ -194,6 +237,14 @@ impl Error {
     }
 }
 
+fn pause_in(header: &str, now: Timestamp) -> Option<Duration> {
+    if let Ok(seconds) = header.parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let date = DateTimeParser::new().parse_timestamp(header).ok()?;
+    now.duration_until(date).try_into().ok()
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for prefix in [self.operation(), self.code()].into_iter().flatten() {
@@ -219,5 +270,45 @@ impl From<std::io::Error> for Error {
             _ => ErrorKind::Transient,
         };
         Self::new(kind, error.to_string())
+    }
+}
+
+/// The parser's own message is left out, since it may quote a secret.
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        let place = format!("line {}, column {}", error.line(), error.column());
+        if error.is_eof() || error.is_io() {
+            Self::new(
+                ErrorKind::Transient,
+                format!("the JSON is cut short at {place}"),
+            )
+        } else {
+            Self::new(
+                ErrorKind::Invalid,
+                format!("the JSON is not as expected at {place}"),
+            )
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        let now = "2026-01-01T12:00:00Z".parse().unwrap();
+        let seconds = |header| pause_in(header, now).map(|pause| pause.as_secs());
+        assert_eq!(seconds("120"), Some(120));
+        assert_eq!(seconds("Thu, 01 Jan 2026 12:01:30 GMT"), Some(90));
+        for header in ["Thu, 01 Jan 2026 11:00:00 GMT", "-1", "soon", ""] {
+            assert_eq!(seconds(header), None, "{header}");
+        }
+    }
+
+    #[test]
+    fn a_reply_that_cannot_be_parsed_is_not_quoted() {
+        let error = Error::from(serde_json::from_str::<u32>(r#""hunter2""#).unwrap_err());
+        assert!(!error.to_string().contains("hunter2"), "{error}");
     }
 }

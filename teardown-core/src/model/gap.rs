@@ -19,6 +19,8 @@ pub struct Gap {
     held_kinds: Option<Vec<String>>,
     #[serde(skip)]
     held_scope: Option<String>,
+    #[serde(skip)]
+    pub(crate) counts_if_skipped: bool,
 }
 
 impl Gap {
@@ -30,6 +32,7 @@ impl Gap {
             error,
             held_kinds: None,
             held_scope: None,
+            counts_if_skipped: false,
         }
     }
 
@@ -44,6 +47,15 @@ impl Gap {
     #[must_use]
     pub fn within(mut self, scope: impl Into<String>) -> Self {
         self.held_scope = Some(scope.into());
+        self
+    }
+
+    /// Counts even if the user skips this kind, for as long as it holds anything that may be ours.
+    ///
+    /// It suits a kind that could be destroyed or cut off unseen, as a disk that its machine takes along.
+    #[must_use]
+    pub fn even_if_skipped(mut self) -> Self {
+        self.counts_if_skipped = true;
         self
     }
 

@@ -25,4 +25,11 @@ impl Identity {
             caller: Vec::new(),
         }
     }
+
+    /// Adds to [`caller`](Self::caller).
+    #[must_use]
+    pub fn with_caller(mut self, keys: impl IntoIterator<Item = Key>) -> Self {
+        self.caller.extend(keys);
+        self
+    }
 }

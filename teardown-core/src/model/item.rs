@@ -2,7 +2,7 @@
 
 use std::{ops::Deref, sync::Arc};
 
-use super::{Error, Owner, Resource};
+use super::{Error, Owner, Resource, Tags};
 
 /// A [`Resource`] that the engine is working on.
 #[derive(Clone, Debug)]
@@ -16,6 +16,18 @@ impl Item {
     /// Whose teardown this is part of.
     pub fn owner(&self) -> Option<&Owner> {
         self.owner.as_deref()
+    }
+
+    /// The tags that would show it to be its owner's.
+    pub fn owner_tags(&self) -> Option<&Tags> {
+        self.owner()?.terms().first()
+    }
+
+    /// Sets the [token](Self::token), as the engine does. It is for tests.
+    #[must_use]
+    pub fn with_token(mut self, token: Option<String>) -> Self {
+        self.token = token;
+        self
     }
 
     /// What [`Step::Accepted`] gave, while that delete is being awaited.

@@ -1,9 +1,31 @@
 use std::time::Duration;
 
-use super::{Error, Result};
+use serde::Deserialize;
+
+use super::{Error, Key, Result};
 use crate::util::FastMap;
 
-/// How the engine schedules one kind of resource.
+/// Whether deleting a kind of resource destroys data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Data {
+    /// It holds none.
+    #[default]
+    None,
+    /// A cluster's own storage, such as a disk or a bucket. It goes with its owner.
+    Storage,
+    /// A managed store, such as a database. It is held unless the user [chooses otherwise](crate::Builder::data).
+    Store,
+}
+
+/// How the engine treats one kind of resource.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use teardown_core::{Data, Kind};
+/// let disks = Kind::default().with_estimate(Duration::from_secs(3)).with_data(Data::Storage);
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Kind {
@@ -21,6 +43,8 @@ pub struct Kind {
     pub observe_batch: usize,
     /// The most deletes, and the most observations, in flight for one scope. Default: 32.
     pub concurrency: usize,
+    /// What it holds. A kind that holds data never counts as plumbing. Default: none.
+    pub data: Data,
 }
 
 impl Default for Kind {
@@ -33,19 +57,84 @@ impl Default for Kind {
             delete_batch: 1,
             observe_batch: 1,
             concurrency: 32,
+            data: Data::None,
         }
+    }
+}
+
+impl Kind {
+    /// Sets [`estimate`](Self::estimate).
+    #[must_use]
+    pub fn with_estimate(mut self, estimate: Duration) -> Self {
+        self.estimate = estimate;
+        self
+    }
+
+    /// Sets [`plumbing`](Self::plumbing).
+    #[must_use]
+    pub fn with_plumbing(mut self, plumbing: bool) -> Self {
+        self.plumbing = plumbing;
+        self
+    }
+
+    /// Sets [`foundation`](Self::foundation).
+    #[must_use]
+    pub fn with_foundation(mut self, foundation: bool) -> Self {
+        self.foundation = foundation;
+        self
+    }
+
+    /// Sets [`container`](Self::container).
+    #[must_use]
+    pub fn with_container(mut self, container: bool) -> Self {
+        self.container = container;
+        self
+    }
+
+    /// Sets [`delete_batch`](Self::delete_batch).
+    #[must_use]
+    pub fn with_delete_batch(mut self, delete_batch: usize) -> Self {
+        self.delete_batch = delete_batch;
+        self
+    }
+
+    /// Sets [`observe_batch`](Self::observe_batch).
+    #[must_use]
+    pub fn with_observe_batch(mut self, observe_batch: usize) -> Self {
+        self.observe_batch = observe_batch;
+        self
+    }
+
+    /// Sets [`concurrency`](Self::concurrency).
+    #[must_use]
+    pub fn with_concurrency(mut self, concurrency: usize) -> Self {
+        self.concurrency = concurrency;
+        self
+    }
+
+    /// Sets [`data`](Self::data).
+    #[must_use]
+    pub fn with_data(mut self, data: Data) -> Self {
+        self.data = data;
+        self
     }
 }
 
 /// What a provider says of each kind that has been seen. It is asked once for each.
 #[derive(Debug, Default)]
 pub(crate) struct Kinds {
+    /// Those of [`Data::Store`]. Most providers have none.
+    stores: Vec<String>,
     described: FastMap<Box<str>, Kind>,
     faults: FastMap<Box<str>, Error>,
     fallback: Kind,
 }
 
 impl Kinds {
+    pub(crate) fn is_store(&self, key: &Key) -> bool {
+        self.stores.iter().any(|kind| kind == key.kind())
+    }
+
     /// Calls `describe` if the kind is new.
     pub(crate) fn learn(&mut self, name: &str, describe: impl FnOnce() -> Result<Kind>) {
         if self.described.contains_key(name) {
@@ -55,6 +144,10 @@ impl Kinds {
             self.faults.insert(name.into(), fault);
             Kind::default()
         });
+        if kind.data == Data::Store {
+            self.stores.push(name.into());
+        }
+        kind.plumbing &= kind.data == Data::None;
         kind.delete_batch = kind.delete_batch.max(1);
         kind.observe_batch = kind.observe_batch.max(1);
         kind.concurrency = kind.concurrency.max(1);

@@ -8,8 +8,7 @@ pub(super) const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 ///
 /// ```
 /// # use std::time::Duration;
-/// let mut limits = teardown_core::Limits::default();
-/// limits.deadline = Duration::from_secs(600);
+/// let limits = teardown_core::Limits::default().with_deadline(Duration::from_secs(600));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -45,6 +44,55 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// Sets [`deadline`](Self::deadline).
+    #[must_use]
+    pub fn with_deadline(mut self, deadline: Duration) -> Self {
+        self.deadline = deadline;
+        self
+    }
+
+    /// Sets [`resource_deadline`](Self::resource_deadline).
+    #[must_use]
+    pub fn with_resource_deadline(mut self, resource_deadline: Duration) -> Self {
+        self.resource_deadline = resource_deadline;
+        self
+    }
+
+    /// Sets [`warn_after`](Self::warn_after).
+    #[must_use]
+    pub fn with_warn_after(mut self, warn_after: Duration) -> Self {
+        self.warn_after = warn_after;
+        self
+    }
+
+    /// Sets [`call_timeout`](Self::call_timeout).
+    #[must_use]
+    pub fn with_call_timeout(mut self, call_timeout: Duration) -> Self {
+        self.call_timeout = call_timeout;
+        self
+    }
+
+    /// Sets [`stuck_after`](Self::stuck_after).
+    #[must_use]
+    pub fn with_stuck_after(mut self, stuck_after: Duration) -> Self {
+        self.stuck_after = stuck_after;
+        self
+    }
+
+    /// Sets [`concurrent_calls`](Self::concurrent_calls).
+    #[must_use]
+    pub fn with_concurrent_calls(mut self, concurrent_calls: usize) -> Self {
+        self.concurrent_calls = concurrent_calls;
+        self
+    }
+
+    /// Sets [`passes`](Self::passes).
+    #[must_use]
+    pub fn with_passes(mut self, passes: u32) -> Self {
+        self.passes = passes;
+        self
+    }
+
     pub(crate) fn validate(&self) -> Result<(), StartError> {
         for (name, value, may_be_zero) in [
             ("deadline", self.deadline, false),

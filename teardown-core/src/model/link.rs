@@ -14,15 +14,25 @@ pub(crate) struct Link {
     pub(crate) detachable: bool,
 }
 
+/// How one resource is related to another. Each is named after the method of [`Resource`](crate::Resource) that adds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum LinkKind {
+#[non_exhaustive]
+pub enum LinkKind {
+    /// It must be gone before the other can go.
     Uses,
+    /// The other must be gone before it can go.
     UsedBy,
+    /// If it stays, so does the other.
     Needs,
+    /// If the other stays, so does it.
     NeededBy,
+    /// Deleting it deletes the other.
     TakesAlong,
+    /// Deleting the other deletes it.
     GoesWith,
+    /// If both go, it goes first.
     GoesBefore,
+    /// If both go, the other goes first.
     GoesAfter,
 }

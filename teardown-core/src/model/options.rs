@@ -2,6 +2,14 @@ use std::time::Duration;
 
 use super::{Error, Keep, Limits};
 
+/// What is to become of resources that hold [data](crate::Data).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DataPolicy {
+    /// Managed stores are deleted too.
+    Delete,
+}
+
 /// The user's choices, which all providers of a run share.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
@@ -9,6 +17,7 @@ pub(crate) struct Options {
     pub(crate) keeps: Vec<Keep>,
     pub(crate) skipped_kinds: Vec<String>,
     pub(crate) allowed: Vec<String>,
+    pub(crate) data: Option<DataPolicy>,
     pub(crate) remove_blockers: bool,
     pub(crate) wait_for_blockers: bool,
     /// In a sweep, each owner's budget.

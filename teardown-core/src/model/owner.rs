@@ -27,6 +27,37 @@ impl Owner {
         }
     }
 
+    /// The owner of whatever has any one of `marks` with this id.
+    pub fn marked(id: &str, marks: &[Mark]) -> Self {
+        let terms = marks.iter().map(|mark| mark.tag(id));
+        terms.fold(Self::new(id), Self::tags)
+    }
+
+    /// The owner of whatever has all of `tags`, with the id `KEY=VALUE,...`.
+    ///
+    /// If the only tag is one of `marks`, it stands for the [marked](Self::marked) owner that it names.
+    ///
+    /// ```
+    /// # use teardown_core::{Mark, Owner};
+    /// let marks = [Mark::key_prefix("cluster/"), Mark::value_of("cluster")];
+    /// assert_eq!(Owner::of_tags([("cluster", "demo")], &marks), Owner::marked("demo", &marks));
+    /// assert_eq!(Owner::of_tags([("cluster", "demo"), ("env", "ci")], &marks).id(), "cluster=demo,env=ci");
+    /// ```
+    pub fn of_tags(tags: impl Into<Tags>, marks: &[Mark]) -> Self {
+        let tags = tags.into();
+        let pairs: Vec<(&str, &str)> = tags.iter().collect();
+        if let [(key, value)] = pairs[..]
+            && let Some(id) = marks.iter().find_map(|mark| mark.sole_owner(key, value))
+        {
+            return Self::marked(id, marks);
+        }
+        let pairs: Vec<String> = pairs
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect();
+        Self::new(pairs.join(",")).tags(tags)
+    }
+
     /// Owns whatever has all of these tags. Each call adds an alternative.
     #[must_use]
     pub fn tags(mut self, all: impl Into<Tags>) -> Self {

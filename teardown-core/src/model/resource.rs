@@ -97,10 +97,51 @@ impl Resource {
         self
     }
 
+    /// Sets [`account`](Self::account).
+    #[must_use]
+    pub fn with_account(mut self, account: impl Into<String>) -> Self {
+        self.account = Some(account.into());
+        self
+    }
+
+    /// Sets [`incarnation`](Self::incarnation).
+    #[must_use]
+    pub fn with_incarnation(mut self, incarnation: impl Into<String>) -> Self {
+        self.incarnation = Some(incarnation.into());
+        self
+    }
+
+    /// Sets [`created`](Self::created).
+    #[must_use]
+    pub fn with_created(mut self, created: Timestamp) -> Self {
+        self.created = Some(created);
+        self
+    }
+
+    /// Sets [`draining`](Self::draining).
+    #[must_use]
+    pub fn with_draining(mut self, draining: bool) -> Self {
+        self.draining = draining;
+        self
+    }
+
+    /// Sets [`obstacle`](Self::obstacle).
+    #[must_use]
+    pub fn with_obstacle(mut self, obstacle: Error) -> Self {
+        self.obstacle = Some(obstacle);
+        self
+    }
+
     /// This must be gone before `other` can go, as a firewall before its network.
     #[must_use]
     pub fn uses(self, other: Key) -> Self {
         self.link(LinkKind::Uses, other)
+    }
+
+    /// This [`uses`](Self::uses) each of `others`.
+    #[must_use]
+    pub fn uses_all(self, others: impl IntoIterator<Item = Key>) -> Self {
+        others.into_iter().fold(self, Self::uses)
     }
 
     /// [`uses`](Self::uses), seen from the other end.
@@ -283,6 +324,16 @@ impl Resource {
             .iter()
             .filter(|link| link.kind == LinkKind::Uses)
             .map(|link| &link.other)
+    }
+
+    /// Each link that has been added, with its other end.
+    pub fn links(&self) -> impl Iterator<Item = (LinkKind, &Key)> {
+        self.links.iter().map(|link| (link.kind, &link.other))
+    }
+
+    /// Every key that it is said to be [derived from](Self::derived_from).
+    pub fn cited(&self) -> impl Iterator<Item = &Key> {
+        self.claims.iter().flat_map(Claim::evidence)
     }
 
     fn link(mut self, kind: LinkKind, other: Key) -> Self {

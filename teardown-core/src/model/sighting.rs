@@ -58,11 +58,6 @@ impl Resource {
         is_one_version(incarnations, self.created.zip(other.created))
     }
 
-    /// Every key that its claims give as evidence.
-    pub(crate) fn cited(&self) -> impl Iterator<Item = &Key> {
-        self.claims.iter().flat_map(Claim::evidence)
-    }
-
     /// The keys that this sighting cites, and `earlier` did not.
     pub(crate) fn cited_since<'r>(&'r self, earlier: &Self) -> Vec<&'r Key> {
         if self.claims.is_empty() || self.claims == earlier.claims {

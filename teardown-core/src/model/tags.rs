@@ -1,4 +1,8 @@
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    fmt,
+    sync::Arc,
+};
 
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
@@ -87,6 +91,21 @@ impl<K: Into<String>, V: Into<String>, const N: usize> From<[(K, V); N]> for Tag
 impl From<BTreeMap<String, String>> for Tags {
     fn from(map: BTreeMap<String, String>) -> Self {
         Self(map.into_iter().collect())
+    }
+}
+
+impl<S> From<HashMap<String, String, S>> for Tags {
+    fn from(map: HashMap<String, String, S>) -> Self {
+        map.into_iter().collect()
+    }
+}
+
+/// A key that is repeated keeps all of its values.
+impl From<Vec<(String, String)>> for Tags {
+    fn from(mut pairs: Vec<(String, String)>) -> Self {
+        pairs.sort_unstable();
+        pairs.dedup();
+        Self(pairs.into())
     }
 }
 

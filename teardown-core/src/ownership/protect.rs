@@ -9,7 +9,7 @@ use super::{
     retried,
 };
 use crate::{
-    model::{Cause, ErrorKind, Gap, LinkKind, Relation, ResourceIx, Verdict},
+    model::{Cause, ErrorKind, Gap, Key, LinkKind, Relation, ResourceIx, Verdict},
     util::FastMap,
 };
 
@@ -118,11 +118,17 @@ pub(super) fn unseen_cascade(
             Cause::Caller
         } else if inputs.rules.skips(key.kind()) {
             Cause::TakesAlongSkipped(key.clone())
+        } else if is_guarded_store(key, inputs) {
+            Cause::TakesAlongStore(key.clone())
         } else {
             return None;
         };
         decision.find(key).is_none().then_some(cause)
     })
+}
+
+fn is_guarded_store(key: &Key, inputs: &Inputs<'_>) -> bool {
+    inputs.options.data.is_none() && inputs.kinds.is_store(key)
 }
 
 pub(super) fn was_refused_as_protected(entry: &Entry, inputs: &Inputs<'_>) -> bool {
@@ -159,7 +165,7 @@ pub(super) fn gap_holding(entry: &Entry, gaps: &[Gap]) -> Option<Cause> {
     Some(Cause::Gap(position as u32))
 }
 
-/// What forbids `work` on this very resource: a restriction, an earlier failure or an obstacle.
+/// What forbids `work` on this very resource: a restriction, an earlier failure, its data or an obstacle.
 pub(super) fn obstruction(entry: &Entry, work: &Disposition, inputs: &Inputs<'_>) -> Option<Cause> {
     let Inputs {
         known,
@@ -180,6 +186,9 @@ pub(super) fn obstruction(entry: &Entry, work: &Disposition, inputs: &Inputs<'_>
         .or_else(|| kinds.fault(resource.key.kind()))
     {
         return Some(Cause::GaveUp(error.clone()));
+    }
+    if *work == Disposition::Delete && is_guarded_store(&resource.key, inputs) {
+        return Some(Cause::HoldsData);
     }
     let obstacle = resource.obstacle.as_ref()?;
     let is_passable = match work {

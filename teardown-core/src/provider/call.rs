@@ -50,7 +50,7 @@ impl<'a> Call<'a> {
         let started = Instant::now();
         let permit = match &cx.purpose {
             Purpose::Change(permit) => Some(permit),
-            Purpose::Listing | Purpose::Reading => None,
+            Purpose::Listing | Purpose::Reading | Purpose::Checking => None,
         };
         let has_begun = cx.activity.record().has_begun;
         Self {
@@ -90,9 +90,15 @@ impl<'a> Call<'a> {
 
     pub(super) fn served(&self) {
         self.limiter.served();
-        let mut record = self.cx.activity.record();
-        record.has_begun = true;
-        record.has_reached_the_service = true;
+        if !self.only_checks() {
+            let mut record = self.cx.activity.record();
+            record.has_begun = true;
+            record.has_reached_the_service = true;
+        }
+    }
+
+    fn only_checks(&self) -> bool {
+        matches!(self.cx.purpose, Purpose::Checking)
     }
 
     /// Returns when the next attempt is due, or with the error that ends the call.
@@ -108,7 +114,8 @@ impl<'a> Call<'a> {
         {
             self.limiter.pause_for(pause);
         }
-        cx.activity.record().has_reached_the_service |= error.kind() != ErrorKind::Throttled;
+        cx.activity.record().has_reached_the_service |=
+            error.kind() != ErrorKind::Throttled && !self.only_checks();
         match error.kind() {
             ErrorKind::Throttled => {
                 // A change is withdrawn and sent anew while it is throttled, so the age is its API's.

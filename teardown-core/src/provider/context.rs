@@ -73,6 +73,8 @@ pub struct Context {
 pub(super) enum Purpose {
     Listing,
     Reading,
+    /// A read just before a change.
+    Checking,
     Change(Permit),
 }
 
@@ -85,6 +87,15 @@ impl fmt::Debug for Context {
 }
 
 impl Context {
+    /// For a read inside a change. It does not count as the beginning of that change, which still needs its permit.
+    pub(crate) fn for_reading(&self) -> Self {
+        Self {
+            calls: self.calls.clone(),
+            activity: self.activity.clone(),
+            purpose: Purpose::Checking,
+        }
+    }
+
     /// Whose resources are wanted.
     pub fn selector(&self) -> &Selector {
         self.calls.rules.selector()

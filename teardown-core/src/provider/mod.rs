@@ -4,8 +4,10 @@ mod call;
 mod calls;
 mod context;
 mod guard;
+mod pages;
 mod permit;
 mod plugin;
+mod pointers;
 mod rate;
 mod sink;
 
@@ -28,6 +30,8 @@ use crate::model::{
 /// request through [`Context::call`] and returns a classified [`Error`]. Every method must be safe
 /// to repeat, and safe to drop at any `await`. One that panics, or that stays silent for
 /// [`call_timeout`](crate::Limits::call_timeout), fails only the resource that it was working on.
+///
+/// For a platform with several kinds, implement [`ByKind`](crate::kit::ByKind), which gives this trait.
 #[async_trait]
 pub trait Provider: Send + Sync + 'static {
     /// Sends `sink` everything that may be ours, and whatever holds it.

@@ -13,9 +13,13 @@ pub(crate) struct Plugin {
 }
 
 impl Plugin {
-    pub(crate) fn new(provider: Arc<dyn Provider>) -> Result<Arc<Self>, StartError> {
+    /// Without a `name`, it has the provider's own.
+    pub(crate) fn new(
+        provider: Arc<dyn Provider>,
+        name: Option<&str>,
+    ) -> Result<Arc<Self>, StartError> {
         let plugin = unless_it_panics(|| Self {
-            name: provider.name().into(),
+            name: name.unwrap_or_else(|| provider.name()).into(),
             marks: provider.marks(),
             remedies: provider.remedies(),
             provider: provider.clone(),

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::{Context, guard::Activity};
 use crate::{
-    model::{Error, Gap, Listing, Resource},
+    model::{Error, Gap, Listing, Resource, Result},
     util::Mutex,
 };
 
@@ -43,6 +43,18 @@ impl Sink {
     pub fn gap(&self, gap: Gap) {
         *self.last_error.lock() = Some(gap.error.clone());
         self.received.lock().gaps.push(gap);
+    }
+
+    /// Awaits the listing of one kind. If it fails, that is a gap which holds every delete, and nothing is returned.
+    pub async fn list<T>(
+        &self,
+        kind: &str,
+        listing: impl Future<Output = Result<Vec<T>>>,
+    ) -> Vec<T> {
+        listing.await.unwrap_or_else(|error| {
+            self.gap(Gap::new(kind, error));
+            Vec::new()
+        })
     }
 
     /// Adds a warning to the plan and the report.

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::{Plan, ProviderRun, RunControl, Stage, saved_plan::SavedPlanLimit};
 use crate::{
-    model::{Keep, Limits, Options, Remedy, Selector, StartError},
+    model::{DataPolicy, Keep, Limits, Options, Remedy, Selector, StartError},
     ownership::Rules,
     provider::{Plugin, Provider},
     report::{Listener, Preview},
@@ -39,14 +39,21 @@ impl Teardown {
 pub struct Builder {
     pub(crate) options: Options,
     pub(crate) journal: Option<Journal>,
-    /// Each with the number of its stage.
-    providers: Vec<(usize, Arc<dyn Provider>, Selector)>,
+    providers: Vec<Given>,
     /// Whether each is optional.
     ended_stages: Vec<bool>,
     saved_plan: Option<Preview>,
     listener: Option<Listener>,
     state: Option<StateDir>,
     seed: u64,
+}
+
+struct Given {
+    stage: usize,
+    /// In place of the provider's own.
+    name: Option<String>,
+    provider: Arc<dyn Provider>,
+    selector: Selector,
 }
 
 struct Target {
@@ -65,9 +72,35 @@ impl fmt::Debug for Builder {
 
 impl Builder {
     /// Adds a provider to the current stage. The providers of one stage run side by side.
-    pub fn provider(mut self, provider: impl Provider, selector: impl Into<Selector>) -> Self {
-        self.providers
-            .push((self.ended_stages.len(), Arc::new(provider), selector.into()));
+    pub fn provider(self, provider: impl Provider, selector: impl Into<Selector>) -> Self {
+        self.add(None, Arc::new(provider), selector.into())
+    }
+
+    /// Adds a provider under another name, so that two of a kind, such as two accounts, can share a run.
+    ///
+    /// Locks, proofs and saved plans go by this name, so give the same one in each run.
+    pub fn provider_named(
+        self,
+        name: impl Into<String>,
+        provider: impl Provider,
+        selector: impl Into<Selector>,
+    ) -> Self {
+        self.add(Some(name.into()), Arc::new(provider), selector.into())
+    }
+
+    fn add(
+        mut self,
+        name: Option<String>,
+        provider: Arc<dyn Provider>,
+        selector: Selector,
+    ) -> Self {
+        let stage = self.ended_stages.len();
+        self.providers.push(Given {
+            stage,
+            name,
+            provider,
+            selector,
+        });
         self
     }
 
@@ -106,6 +139,12 @@ impl Builder {
     /// Allows a [`Remedy`](crate::Remedy), given as `NAME` or `NAME=ARGUMENT`.
     pub fn allow(mut self, remedy: impl Into<String>) -> Self {
         self.options.allowed.push(remedy.into());
+        self
+    }
+
+    /// Says what is to become of data. Without this, [managed stores](crate::Data::Store) are held with what they need.
+    pub fn data(mut self, policy: DataPolicy) -> Self {
+        self.options.data = Some(policy);
         self
     }
 
@@ -151,8 +190,12 @@ impl Builder {
 
     /// The name of each provider so far, with the id of each of its owners.
     pub fn owners(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.providers.iter().flat_map(|(_, provider, selector)| {
-            selector.owners().map(|it| (provider.name(), it.id()))
+        self.providers.iter().flat_map(|given| {
+            let name = given
+                .name
+                .as_deref()
+                .unwrap_or_else(|| given.provider.name());
+            given.selector.owners().map(move |owner| (name, owner.id()))
         })
     }
 
@@ -220,8 +263,17 @@ impl Builder {
         }
         let mut names = HashSet::new();
         let mut targets = Vec::new();
-        for (stage, provider, selector) in std::mem::take(&mut self.providers) {
-            let plugin = Plugin::new(provider)?;
+        for Given {
+            stage,
+            name,
+            provider,
+            selector,
+        } in std::mem::take(&mut self.providers)
+        {
+            if name.as_ref().is_some_and(|name| name.trim().is_empty()) {
+                return Err(StartError::Input("a provider's name is empty".into()));
+            }
+            let plugin = Plugin::new(provider, name.as_deref())?;
             selector.validate(&plugin.marks)?;
             if !names.insert(plugin.name.clone()) {
                 return Err(StartError::Input(format!(

@@ -5,7 +5,7 @@ use tokio::time::Instant;
 use super::{ProviderRun, pass::Pass};
 use crate::{
     graph,
-    model::{Error, ErrorKind, Gap, Listing},
+    model::{Claim, Error, ErrorKind, Gap, Listing, Resource},
     ownership::{self, Decision, Known},
     provider::{Sink, guarded},
     report::{EventKind, Fate, Level},
@@ -79,14 +79,36 @@ impl ProviderRun {
         }
         let mut listing = sink.into_listing();
         self.has_answered |= !listing.resources.is_empty();
-        let skipped = listing.gaps.extract_if(.., |gap| {
-            !gap.kind.is_empty() && self.rules.skips(&gap.kind)
-        });
-        self.control
-            .spelling
-            .lock()
-            .note_kinds(skipped.map(|gap| gap.kind));
+        self.excuse_skipped_gaps(&mut listing);
         Some(listing)
+    }
+
+    /// A skipped kind need not be listed, unless its provider says that something of ours could harm it unseen.
+    fn excuse_skipped_gaps(&self, listing: &mut Listing) {
+        let rules = &self.rules;
+        let is_skipped = |gap: &mut Gap| !gap.kind.is_empty() && rules.skips(&gap.kind);
+        let skipped: Vec<Gap> = listing.gaps.extract_if(.., is_skipped).collect();
+        let kinds = skipped.iter().map(|gap| gap.kind.clone());
+        self.control.spelling.lock().note_kinds(kinds);
+
+        let may_go = |it: &Resource| {
+            let may_be_ours = rules.selects(&it.tags)
+                || rules.ownership(it).is_ours()
+                || it.claims.iter().any(Claim::may_prove);
+            may_be_ours && !rules.skips(it.key.kind())
+        };
+        for mut gap in skipped.into_iter().filter(|gap| gap.counts_if_skipped) {
+            if listing
+                .resources
+                .iter()
+                .any(|it| gap.holds(&it.key) && may_go(it))
+            {
+                gap.error = gap
+                    .error
+                    .with_detail("the kind is skipped, but a delete could harm it unseen");
+                listing.gaps.push(gap);
+            }
+        }
     }
 
     /// Nothing more can be seen with these credentials. Unless its stage is optional, that ends the whole run.
@@ -102,6 +124,10 @@ impl ProviderRun {
     /// Learns a finished listing's kinds, gaps and notes.
     fn take_in(&mut self, listing: &mut Listing) {
         self.calls.take_listing_error();
+        // A delete may take along a store that is not listed.
+        for kind in self.plugin.kinds() {
+            self.kinds.learn(&kind, || self.plugin.kind(&kind));
+        }
         for resource in &listing.resources {
             let kind = resource.key.kind();
             self.kinds.learn(kind, || self.plugin.kind(kind));

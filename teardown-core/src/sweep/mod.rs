@@ -64,7 +64,7 @@ impl SweepRun {
         builder.options.owner_deadline = Some(sweep.owner_deadline);
         builder.options.expiry_tags = sweep.expiry_tags().map(String::from).collect();
         builder.journal = builder.journal.filter(|_| sweep.deletes);
-        let plugin = Plugin::new(provider)?;
+        let plugin = Plugin::new(provider, None)?;
         let control = builder.into_control(&plugin.remedies)?;
         sweep.validate()?;
 

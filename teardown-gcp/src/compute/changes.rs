@@ -1,21 +1,29 @@
 //! Deletes and the other changes, and the operations that carry them out.
 
+use std::time::Duration;
+
 use futures::FutureExt;
 use serde_json::{Value, json};
 use teardown_core::{
-    Api, Context, ErrorKind, Item, Key, Observation, Resource, Result, Step, Tags,
+    Api, Context, Data, Error, ErrorKind, Item, Key, Kind, Resource, Result, Step, Tags,
+    async_trait,
+    kit::{self, KindHandler},
 };
 
 use super::{
     Found,
     calls::{self, Reply},
-    key_of, kinds,
+    key_of,
+    kinds::{self, Collection},
     path::Path,
 };
 use crate::{
+    Gcp,
     cloud::{Cloud, items, text, texts},
+    clusters::Clusters,
     error,
     operations::{Change, Progress},
+    volumes,
 };
 
 fn api(path: Path<'_>, verb: &str) -> Api {
@@ -29,115 +37,173 @@ pub(super) async fn read(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Optio
         .transpose()
 }
 
-pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
-    Ok(read(cloud, cx, key)
-        .await?
-        .map(|found| found.describe(cloud)))
-}
-
-pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
-    let path = Path::of(cloud, &item.key)?;
-    let send = |id| calls::delete(cloud, path, id);
-    Ok(Step::Accepted(Some(
-        start(
-            cloud,
-            cx,
-            &Change::new(item, "delete"),
-            path,
-            "delete",
-            send,
-        )
-        .await?,
-    )))
-}
-
-/// What the delete's operation, if there is one, shows.
-pub(crate) async fn outcome(
-    cloud: &Cloud,
-    cx: &Context,
-    key: &Key,
-    token: Option<&str>,
-) -> Result<Option<Observation>> {
-    let Some(operation) = token else {
-        return Ok(None);
-    };
-    Ok(poll(cloud, cx, Path::of(cloud, key)?, operation.to_owned())
-        .await?
-        .of_delete())
-}
-
-pub(crate) async fn unprotect(cloud: &Cloud, cx: &Context, instance: &Item) -> Result<()> {
-    let (path, change) = (
-        Path::of(cloud, &instance.key)?,
-        Change::new(instance, "unprotect"),
-    );
-    let start = start(cloud, cx, &change, path, "setDeletionProtection", |id| {
-        calls::unprotect(cloud, path, id)
-    });
-    cloud
-        .pending
-        .finish(&change, start, |operation| poll(cloud, cx, path, operation))
-        .await
-}
-
-/// Keeps `disk` from being deleted with `instance`.
-pub(crate) async fn spare(cloud: &Cloud, cx: &Context, instance: &Item, disk: &Key) -> Result<()> {
-    let (path, change) = (
-        Path::of(cloud, &instance.key)?,
-        Change::new(instance, format!("spare {disk}")),
-    );
-    let Some(fresh) = read(cloud, cx, &instance.key).await? else {
-        return Ok(());
-    };
-    let is_doomed = |it: &&Value| {
-        it["autoDelete"] == true && key_of(cloud, text(&it["source"])).as_ref() == Some(disk)
-    };
-    let Some(attachment) = items(&fresh.body["disks"]).iter().find(is_doomed) else {
-        return Ok(());
-    };
-    let send = |id| calls::spare_disk(cloud, path, text(&attachment["deviceName"]), id);
-    let start = start(cloud, cx, &change, path, "setDiskAutoDelete", send);
-    match cloud
-        .pending
-        .finish(&change, start, |operation| poll(cloud, cx, path, operation))
-        .await
-    {
-        // The engine would take that for done. Only the look above may say so.
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            Err(error.with_kind(ErrorKind::Transient))
-        }
-        result => result,
+#[async_trait]
+impl KindHandler<Gcp> for Collection {
+    fn name(&self) -> &str {
+        self.kind
     }
-}
 
-pub(crate) async fn release(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
-    let without_marks = |labels: &Tags| {
-        let marks = cx.shared_marks(labels);
-        labels
-            .iter()
-            .filter(|(key, _)| !marks.contains(key))
-            .collect()
-    };
-    relabel(cloud, cx, item, without_marks).await
-}
+    fn kind(&self) -> Kind {
+        let data = if [kinds::DISK, kinds::IMAGE].contains(&self.kind) {
+            Data::Storage
+        } else {
+            Data::None
+        };
+        Kind::default()
+            .with_estimate(Duration::from_secs(self.seconds))
+            .with_plumbing(self.plumbing)
+            .with_data(data)
+    }
 
-/// Labels what can be labelled. This only helps a later run, so a refusal does not hold up this one.
-pub(crate) async fn adopt(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
-    let can_be_labelled = [kinds::ADDRESS, kinds::RULE, kinds::DISK].contains(&item.key.kind());
-    let Some(ours) = item
-        .owner()
-        .and_then(|owner| owner.terms().first())
-        .filter(|_| can_be_labelled)
-    else {
-        return Ok(());
-    };
-    match relabel(cloud, cx, item, |labels| {
-        labels.iter().chain(ours.iter()).collect()
-    })
-    .await
-    {
-        Err(error) if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Invalid) => Ok(()),
-        result => result,
+    async fn get(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        key: &Key,
+    ) -> Result<Option<Resource>> {
+        let found = read(cloud, cx, key)
+            .await
+            .map_err(|error| cloud.excuse_denial(key, error))?;
+        Ok(found.map(|found| match found.describe(cloud) {
+            fresh if volumes::may_have_old_label(&fresh) => {
+                Clusters::selected(&cloud.site, cx.selector())
+                    .volumes()
+                    .read_label(fresh)
+            }
+            fresh => fresh,
+        }))
+    }
+
+    async fn delete(&self, Gcp { cloud, .. }: &Gcp, cx: &Context, item: &Item) -> Result<Step> {
+        let path = Path::of(cloud, &item.key)?;
+        let send = |id| calls::delete(cloud, path, id);
+        Ok(Step::Accepted(Some(
+            start(
+                cloud,
+                cx,
+                &Change::new(item, "delete"),
+                path,
+                "delete",
+                send,
+            )
+            .await?,
+        )))
+    }
+
+    async fn operation(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        item: &Item,
+        token: &str,
+    ) -> Result<kit::Operation> {
+        Ok(poll(cloud, cx, Path::of(cloud, &item.key)?, token.into())
+            .await?
+            .into())
+    }
+
+    async fn untag(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        item: &Item,
+        _keys: &[&str],
+    ) -> Result<()> {
+        if self.kind == kinds::TEMPLATE {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "a template's labels cannot be changed",
+            ));
+        }
+        relabel(cloud, cx, item, |labels| {
+            labels.without(&cx.shared_marks(labels))
+        })
+        .await
+    }
+
+    /// Labels what can be labelled. This only helps a later run, so a refusal does not hold up this one.
+    async fn tag(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        item: &Item,
+        ours: &Tags,
+    ) -> Result<()> {
+        if ![kinds::ADDRESS, kinds::RULE, kinds::DISK].contains(&self.kind) {
+            return Ok(());
+        }
+        match relabel(cloud, cx, item, |labels| {
+            labels.iter().chain(ours.iter()).collect()
+        })
+        .await
+        {
+            Err(error) if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Invalid) => Ok(()),
+            result => result,
+        }
+    }
+
+    /// Keeps `disk` from being deleted with `instance`.
+    async fn detach(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        instance: &Item,
+        disk: &Resource,
+    ) -> Result<()> {
+        let disk = &disk.key;
+        let (path, change) = (
+            Path::of(cloud, &instance.key)?,
+            Change::new(instance, format!("spare {disk}")),
+        );
+        let Some(fresh) = read(cloud, cx, &instance.key).await? else {
+            return Ok(());
+        };
+        let is_doomed = |it: &&Value| {
+            it["autoDelete"] == true && key_of(cloud, text(&it["source"])).as_ref() == Some(disk)
+        };
+        let Some(attachment) = items(&fresh.body["disks"]).iter().find(is_doomed) else {
+            return Ok(());
+        };
+        let send = |id| calls::spare_disk(cloud, path, text(&attachment["deviceName"]), id);
+        let start = start(cloud, cx, &change, path, "setDiskAutoDelete", send);
+        match cloud
+            .pending
+            .finish(&change, start, |operation| poll(cloud, cx, path, operation))
+            .await
+        {
+            // The engine would take that for done. Only the look above may say so.
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Err(error.with_kind(ErrorKind::Transient))
+            }
+            result => result,
+        }
+    }
+
+    async fn apply_remedy(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        instance: &Item,
+        _remedy: &str,
+    ) -> Result<String> {
+        if self.kind != kinds::INSTANCE {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "only a machine's protection can be turned off",
+            ));
+        }
+        let (path, change) = (
+            Path::of(cloud, &instance.key)?,
+            Change::new(instance, "unprotect"),
+        );
+        let start = start(cloud, cx, &change, path, "setDeletionProtection", |id| {
+            calls::unprotect(cloud, path, id)
+        });
+        cloud
+            .pending
+            .finish(&change, start, |operation| poll(cloud, cx, path, operation))
+            .await?;
+        Ok(error::UNPROTECTED.into())
     }
 }
 
@@ -188,7 +254,12 @@ pub(super) async fn start<'a>(
     cloud.pending.once(change, call).await
 }
 
-async fn poll(cloud: &Cloud, cx: &Context, path: Path<'_>, name: String) -> Result<Progress> {
+pub(super) async fn poll(
+    cloud: &Cloud,
+    cx: &Context,
+    path: Path<'_>,
+    name: String,
+) -> Result<Progress> {
     let reply = cx
         .call("compute.operations.get", || {
             calls::operation(cloud, path, &name)

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use teardown_core::{Context, Key, Resource, Sink};
+use teardown_openshift::names::ROLES;
 
 use super::{
     Found, Listing, balancers, kinds,
@@ -12,7 +13,6 @@ use super::{
 use crate::{
     cloud::{Cloud, texts},
     clusters::{Clusters, Sign},
-    suffixes::ROLES,
     volumes::Maker,
 };
 

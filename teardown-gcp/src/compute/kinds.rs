@@ -24,7 +24,7 @@ pub(crate) const PEERING: &str = "compute:peering";
 pub(crate) struct Collection {
     pub(crate) kind: &'static str,
     /// As in URLs.
-    pub(crate) name: &'static str,
+    pub(crate) segment: &'static str,
     /// The usual time to delete one.
     pub(crate) seconds: u64,
     /// Fields whose targets cannot go while this exists.
@@ -37,13 +37,13 @@ pub(crate) struct Collection {
 
 const fn of(
     kind: &'static str,
-    name: &'static str,
+    segment: &'static str,
     seconds: u64,
     uses: &'static [&'static str],
 ) -> Collection {
     Collection {
         kind,
-        name,
+        segment,
         seconds,
         uses,
         plumbing: false,
@@ -160,5 +160,5 @@ pub(crate) fn by_kind(kind: &str) -> Option<&'static Collection> {
 pub(super) fn by_name(name: &str) -> Option<&'static Collection> {
     COLLECTIONS
         .iter()
-        .find(|collection| collection.name == name)
+        .find(|collection| collection.segment == name)
 }

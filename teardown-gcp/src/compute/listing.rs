@@ -7,22 +7,15 @@ use serde_json::Value;
 use teardown_core::{Api, Context, Error, ErrorKind, Gap, Key, Resource, Result, Sink, Tags};
 
 use super::{
-    Found, balancers, calls, key_of,
+    Found, calls, key_of,
     kinds::{self, COLLECTIONS, Collection},
     path::{Level, Path},
 };
 use crate::{
-    cloud::{Cloud, items, pages, text, texts},
+    cloud::{Cloud, items, next_token, text, texts},
     clusters::{Clusters, Sign},
     error,
 };
-
-/// What has an IP address.
-pub(crate) struct Holder {
-    pub(crate) key: Key,
-    /// Its label, its name or its balancer's members settle whose it is.
-    pub(crate) is_traceable: bool,
-}
 
 #[derive(Default)]
 pub(crate) struct Listing {
@@ -76,7 +69,7 @@ impl Listing {
     fn add(&mut self, cloud: &Cloud, collection: &Collection, pages: Vec<Value>) -> Option<Gap> {
         let (mut down, mut malformed) = (BTreeSet::new(), false);
         for page in pages {
-            for body in unpack(page, collection.name, &mut down)
+            for body in unpack(page, collection.segment, &mut down)
                 .into_iter()
                 .filter(|body| !is_system_route(body))
             {
@@ -166,32 +159,34 @@ impl Listing {
         self.found.iter().map(|found| found.describe(cloud))
     }
 
-    /// Who has each IP address: its reservations, or for want of one its forwarding rules.
-    pub(crate) fn by_ip(&self, cloud: &Cloud, clusters: &Clusters) -> HashMap<&str, Vec<Holder>> {
-        let with_members = self.found.iter().filter(|part| !part.members.is_empty());
-        let traceable: HashSet<_> = with_members.filter_map(balancers::family).collect();
-        let mut all = HashMap::new();
-        for (kind, field) in [(kinds::RULE, "IPAddress"), (kinds::ADDRESS, "address")] {
-            let mut holders: HashMap<_, Vec<_>> = HashMap::new();
-            for found in self.of_kind(kind) {
-                let is_traceable = clusters.labelled(&found.labels).is_some()
-                    || clusters
-                        .installers(kind, found.place(cloud), found.name())
-                        .is_some()
-                    || traceable.contains(found.name());
-                let holder = Holder {
-                    key: found.key.clone(),
-                    is_traceable,
-                };
-                holders
-                    .entry(text(&found.body[field]))
-                    .or_default()
-                    .push(holder);
-            }
-            all.extend(holders);
+    /// Who has each IP address. A reservation stands for the forwarding rules that use it.
+    pub(crate) fn by_ip(&self) -> HashMap<&str, Vec<Key>> {
+        let mut holders: HashMap<&str, Vec<&Found>> = HashMap::new();
+        for address in self.of_kind(kinds::ADDRESS) {
+            let ip = text(&address.body["address"]);
+            holders.entry(ip).or_default().push(address);
         }
-        all
+        for rule in self.of_kind(kinds::RULE) {
+            let all = holders.entry(text(&rule.body["IPAddress"])).or_default();
+            let is_reserved = all
+                .iter()
+                .any(|it| it.is(kinds::ADDRESS) && !are_in_different_subnets(it, rule));
+            if !is_reserved {
+                all.push(rule);
+            }
+        }
+        let keys = |all: Vec<&Found>| all.iter().map(|it| it.key.clone()).collect();
+        holders
+            .into_iter()
+            .map(|(ip, all)| (ip, keys(all)))
+            .collect()
     }
+}
+
+/// Each network has its own private addresses.
+fn are_in_different_subnets(a: &Found, b: &Found) -> bool {
+    let [a, b] = [a, b].map(|it| text(&it.body["subnetwork"]));
+    !a.is_empty() && !b.is_empty() && a != b
 }
 
 async fn list(
@@ -200,18 +195,14 @@ async fn list(
     project: &str,
     collection: &Collection,
 ) -> Result<Vec<Value>> {
-    let api = &Api::new(format!(
+    let api = Api::new(format!(
         "compute.{}.{}",
-        collection.name,
-        calls::list_method(collection.name)
+        collection.segment,
+        calls::list_method(collection.segment)
     ));
-    pages(|token| async move {
-        let page = cx
-            .call(api.clone(), || {
-                calls::list(cloud, project, collection.name, token.clone())
-            })
-            .await?;
-        let next = text(&page["nextPageToken"]).to_owned();
+    cx.pages(api, |token| async move {
+        let page = calls::list(cloud, project, collection.segment, token).await?;
+        let next = next_token(&page);
         Ok((vec![page], next))
     })
     .await
@@ -222,16 +213,12 @@ async fn members(cloud: &Cloud, cx: &Context, group: &Key) -> Result<Vec<Key>> {
     if path.level() != Level::Zone {
         return Ok(Vec::new());
     }
-    pages(|token| async move {
-        let page = cx
-            .call("compute.instanceGroups.listInstances", || {
-                calls::members(cloud, path, token.clone())
-            })
-            .await?;
+    cx.pages("compute.instanceGroups.listInstances", |token| async move {
+        let page = calls::members(cloud, path, token).await?;
         let members = texts(&page, "items.instance")
             .into_iter()
             .filter_map(|url| key_of(cloud, url));
-        Ok((members.collect(), text(&page["nextPageToken"]).to_owned()))
+        Ok((members.collect(), next_token(&page)))
     })
     .await
 }

@@ -52,7 +52,7 @@ impl<'a> Path<'a> {
                 format!("{} is not a supported kind", key.kind()),
             )
         };
-        let collection = kinds::by_kind(key.kind()).ok_or_else(unknown)?.name;
+        let collection = kinds::by_kind(key.kind()).ok_or_else(unknown)?.segment;
         let (project, place) = cloud.site.locate(key.scope());
         Ok(Self {
             project,

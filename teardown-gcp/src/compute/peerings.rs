@@ -1,9 +1,15 @@
 //! A network's half of a peering. Its id is `NETWORK/PEERING`.
 
-use teardown_core::{Context, Error, ErrorKind, Item, Key, Observation, Resource, Result, Step};
+use std::time::Duration;
+
+use teardown_core::{
+    Context, Error, ErrorKind, Item, Key, Kind, Resource, Result, Step, async_trait, kit,
+    kit::KindHandler,
+};
 
 use super::{Found, calls, changes, key_of, kinds, path::Path};
 use crate::{
+    Gcp,
     cloud::{Cloud, items, text},
     operations::Change,
 };
@@ -38,37 +44,6 @@ pub(super) fn of<'a>(cloud: &'a Cloud, network: &'a Found) -> impl Iterator<Item
 fn split(key: &Key) -> (Key, &str) {
     let (network, peering) = key.id().split_once('/').unwrap_or_default();
     (Key::new(kinds::NETWORK, key.scope(), network), peering)
-}
-
-pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
-    let (network, peering) = split(&item.key);
-    let path = Path::of(cloud, &network)?;
-    let send = |id| calls::remove_peering(cloud, path, peering, id);
-    match changes::start(
-        cloud,
-        cx,
-        &Change::new(item, "delete"),
-        path,
-        "removePeering",
-        send,
-    )
-    .await
-    {
-        // A peering that is gone gives a plain 400.
-        Err(error)
-            if error.kind() == ErrorKind::Invalid && get(cloud, cx, &item.key).await?.is_none() =>
-        {
-            Ok(Step::Gone)
-        }
-        started => Ok(Step::Accepted(Some(started?))),
-    }
-}
-
-pub(crate) async fn observe(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Observation> {
-    match changes::outcome(cloud, cx, &split(&item.key).0, item.token()).await? {
-        Some(seen) => Ok(seen),
-        None => Ok(get(cloud, cx, &item.key).await?.into()),
-    }
 }
 
 /// Compute blames the peer's network for a refusal, but what has to go is only its half of the peering.
@@ -111,4 +86,70 @@ pub(crate) async fn holding(
 async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
     let network = changes::read(cloud, cx, &split(key).0).await?;
     Ok(network.and_then(|network| of(cloud, &network).find(|peering| peering.key == *key)))
+}
+
+pub(crate) struct Peerings;
+
+#[async_trait]
+impl KindHandler<Gcp> for Peerings {
+    fn name(&self) -> &str {
+        kinds::PEERING
+    }
+
+    /// A network takes one peering operation at a time.
+    fn kind(&self) -> Kind {
+        Kind::default()
+            .with_estimate(Duration::from_secs(10))
+            .with_plumbing(true)
+            .with_concurrency(1)
+    }
+
+    async fn get(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        key: &Key,
+    ) -> Result<Option<Resource>> {
+        get(cloud, cx, key).await
+    }
+
+    async fn delete(&self, Gcp { cloud, .. }: &Gcp, cx: &Context, item: &Item) -> Result<Step> {
+        let (network, peering) = split(&item.key);
+        let path = Path::of(cloud, &network)?;
+        let send = |id| calls::remove_peering(cloud, path, peering, id);
+        match changes::start(
+            cloud,
+            cx,
+            &Change::new(item, "delete"),
+            path,
+            "removePeering",
+            send,
+        )
+        .await
+        {
+            // A peering that is gone gives a plain 400.
+            Err(error)
+                if error.kind() == ErrorKind::Invalid
+                    && get(cloud, cx, &item.key).await?.is_none() =>
+            {
+                Ok(Step::Gone)
+            }
+            started => Ok(Step::Accepted(Some(started?))),
+        }
+    }
+
+    async fn operation(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        item: &Item,
+        token: &str,
+    ) -> Result<kit::Operation> {
+        let network = split(&item.key).0;
+        Ok(
+            changes::poll(cloud, cx, Path::of(cloud, &network)?, token.into())
+                .await?
+                .into(),
+        )
+    }
 }

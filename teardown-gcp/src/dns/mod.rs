@@ -8,12 +8,15 @@ use google_cloud_dns_v1::{
     model::{ManagedZone, managed_zone::Visibility},
 };
 use serde_json::json;
-use teardown_core::{Context, Item, Key, Resource, Result, Step, Tags};
+use teardown_core::{
+    Context, Item, Key, Resource, Result, Step, Tags, async_trait, kit::KindHandler,
+};
 
 use crate::{
+    Gcp,
     barriers::machines_gone,
-    cloud::{Cloud, pages, text},
-    error::{self, from_sdk},
+    cloud::{Cloud, text},
+    error::from_sdk,
 };
 
 pub(crate) const ZONE: &str = "dns:zone";
@@ -48,21 +51,18 @@ pub(crate) fn is_private(zone: &Resource) -> bool {
 }
 
 pub(crate) async fn list(cloud: &Cloud, cx: &Context, project: &str) -> Result<Vec<Resource>> {
-    pages(|token| async move {
-        let request = || async {
-            let request = sdk(cloud)
-                .await?
-                .list()
-                .set_project(project)
-                .set_or_clear_page_token(token.clone());
-            request.send().await.map_err(from_sdk)
-        };
-        let page = cx.call("dns.managedZones.list", request).await?;
+    cx.pages("dns.managedZones.list", |token| async move {
+        let request = sdk(cloud)
+            .await?
+            .list()
+            .set_project(project)
+            .set_or_clear_page_token(token);
+        let page = request.send().await.map_err(from_sdk)?;
         let zones = page
             .managed_zones
             .into_iter()
             .map(|zone| describe(cloud, cx, project, zone));
-        Ok((zones.collect(), page.next_page_token.unwrap_or_default()))
+        Ok((zones.collect(), page.next_page_token))
     })
     .await
 }
@@ -79,55 +79,83 @@ async fn read(cloud: &Cloud, cx: &Context, key: &Key) -> Result<ManagedZone> {
     cx.call("dns.managedZones.get", request).await
 }
 
-pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
-    Ok(error::optional(read(cloud, cx, key).await)?
-        .map(|zone| describe(cloud, cx, cloud.project_of(key), zone)))
-}
+pub(crate) struct Zones;
 
-pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
-    // The numeric id cannot hit a later zone with the same name.
-    let zone = Key::new(
-        ZONE,
-        item.key.scope(),
-        item.incarnation.as_deref().unwrap_or(item.key.id()),
-    );
-    let mut contents = records::list(cloud, cx, &zone, None).await?;
-    contents.retain(|record| !records::is_apex(record, domain(item)));
-    if !contents.is_empty() {
-        for some in contents.chunks(RECORDS_AT_ONCE) {
-            records::remove(cloud, cx, &zone, some).await?;
+#[async_trait]
+impl KindHandler<Gcp> for Zones {
+    fn name(&self) -> &str {
+        ZONE
+    }
+
+    fn spares_namesakes(&self) -> bool {
+        true
+    }
+
+    async fn get(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        key: &Key,
+    ) -> Result<Option<Resource>> {
+        Ok(Some(describe(
+            cloud,
+            cx,
+            cloud.project_of(key),
+            read(cloud, cx, key).await?,
+        )))
+    }
+
+    async fn delete(&self, Gcp { cloud, .. }: &Gcp, cx: &Context, item: &Item) -> Result<Step> {
+        // The numeric id cannot hit a later zone with the same name.
+        let zone = Key::new(
+            ZONE,
+            item.key.scope(),
+            item.incarnation.as_deref().unwrap_or(item.key.id()),
+        );
+        let mut contents = records::list(cloud, cx, &zone, None).await?;
+        contents.retain(|record| !records::is_apex(record, domain(item)));
+        if !contents.is_empty() {
+            for some in contents.chunks(RECORDS_AT_ONCE) {
+                records::remove(cloud, cx, &zone, some).await?;
+            }
+            return Ok(Step::Progress);
         }
-        return Ok(Step::Progress);
+        let request = || async {
+            let request = sdk(cloud)
+                .await?
+                .delete()
+                .set_project(cloud.project_of(&zone))
+                .set_managed_zone(zone.id());
+            request.send().await.map_err(from_sdk)
+        };
+        cx.call("dns.managedZones.delete", request).await?;
+        Ok(Step::Gone)
     }
-    let request = || async {
-        let request = sdk(cloud)
-            .await?
-            .delete()
-            .set_project(cloud.project_of(&zone))
-            .set_managed_zone(zone.id());
-        request.send().await.map_err(from_sdk)
-    };
-    cx.call("dns.managedZones.delete", request).await?;
-    Ok(Step::Gone)
-}
 
-/// A patch only merges labels, so dropping one takes an update of the whole zone.
-pub(crate) async fn release(cloud: &Cloud, cx: &Context, item: &Item) -> Result<()> {
-    let mut zone = read(cloud, cx, &item.key).await?;
-    for mark in cx.shared_marks(&Tags::from_iter(zone.labels.clone())) {
-        zone.labels.remove(mark);
+    /// A patch only merges labels, so dropping one takes an update of the whole zone.
+    async fn untag(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        item: &Item,
+        _keys: &[&str],
+    ) -> Result<()> {
+        let mut zone = read(cloud, cx, &item.key).await?;
+        for mark in cx.shared_marks(&Tags::from_iter(zone.labels.clone())) {
+            zone.labels.remove(mark);
+        }
+        let request = || async {
+            let request = sdk(cloud)
+                .await?
+                .update()
+                .set_project(cloud.project_of(&item.key));
+            request
+                .set_managed_zone(item.key.id())
+                .set_body(zone.clone())
+                .send()
+                .await
+                .map_err(from_sdk)
+        };
+        cx.call("dns.managedZones.update", request).await.map(drop)
     }
-    let request = || async {
-        let request = sdk(cloud)
-            .await?
-            .update()
-            .set_project(cloud.project_of(&item.key));
-        request
-            .set_managed_zone(item.key.id())
-            .set_body(zone.clone())
-            .send()
-            .await
-            .map_err(from_sdk)
-    };
-    cx.call("dns.managedZones.update", request).await.map(drop)
 }

@@ -4,14 +4,10 @@ use google_cloud_dns_v1::{
     client::{Changes, ResourceRecordSets},
     model::{Change, ResourceRecordSet as Record},
 };
-use teardown_core::{Context, Error, ErrorKind, Item, Key, Resource, Result, Step};
+use teardown_core::{Context, Item, Key, Resource, Result, Step, async_trait, kit::KindHandler};
 
 use super::ZONE;
-use crate::{
-    barriers::machines_gone,
-    cloud::{Cloud, pages},
-    error::{self, from_sdk},
-};
+use crate::{Gcp, barriers::machines_gone, cloud::Cloud, error::from_sdk};
 
 pub(crate) const RECORD: &str = "dns:record";
 
@@ -60,22 +56,18 @@ pub(super) async fn list(
     zone: &Key,
     name: Option<&str>,
 ) -> Result<Vec<Record>> {
-    pages(|token| async move {
-        let request = || async {
-            let request = cloud
-                .client::<ResourceRecordSets>()
-                .await?
-                .list()
-                .set_project(cloud.project_of(zone));
-            let request = request.set_managed_zone(zone.id()).set_or_clear_name(name);
-            request
-                .set_or_clear_page_token(token.clone())
-                .send()
-                .await
-                .map_err(from_sdk)
-        };
-        let page = cx.call("dns.resourceRecordSets.list", request).await?;
-        Ok((page.rrsets, page.next_page_token.unwrap_or_default()))
+    cx.pages("dns.resourceRecordSets.list", |token| async move {
+        let request = cloud
+            .client::<ResourceRecordSets>()
+            .await?
+            .list()
+            .set_project(cloud.project_of(zone));
+        let request = request
+            .set_managed_zone(zone.id())
+            .set_or_clear_name(name)
+            .set_or_clear_page_token(token);
+        let page = request.send().await.map_err(from_sdk)?;
+        Ok((page.rrsets, page.next_page_token))
     })
     .await
 }
@@ -104,22 +96,35 @@ pub(super) async fn remove(
     cx.call("dns.changes.create", request).await.map(drop)
 }
 
-pub(crate) async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
-    let (zone, name, record_type) = split(key);
-    let records = error::optional(list(cloud, cx, &zone, Some(name)).await)?.unwrap_or_default();
-    Ok(records
-        .iter()
-        .find(|record| type_of(record) == record_type)
-        .map(|record| describe(cloud, &zone, record)))
-}
+pub(crate) struct Records;
 
-pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
-    let record = serde_json::from_value(item.data.clone()).map_err(|error| {
-        Error::new(
-            ErrorKind::Invalid,
-            format!("the record's data is damaged: {error}"),
-        )
-    })?;
-    remove(cloud, cx, &split(&item.key).0, &[record]).await?;
-    Ok(Step::Accepted(None))
+#[async_trait]
+impl KindHandler<Gcp> for Records {
+    fn name(&self) -> &str {
+        RECORD
+    }
+
+    fn spares_namesakes(&self) -> bool {
+        true
+    }
+
+    async fn get(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        key: &Key,
+    ) -> Result<Option<Resource>> {
+        let (zone, name, record_type) = split(key);
+        let records = list(cloud, cx, &zone, Some(name)).await?;
+        Ok(records
+            .iter()
+            .find(|record| type_of(record) == record_type)
+            .map(|record| describe(cloud, &zone, record)))
+    }
+
+    async fn delete(&self, Gcp { cloud, .. }: &Gcp, cx: &Context, item: &Item) -> Result<Step> {
+        let record = serde_json::from_value(item.data.clone())?;
+        remove(cloud, cx, &split(&item.key).0, &[record]).await?;
+        Ok(Step::Accepted(None))
+    }
 }

@@ -4,10 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use google_cloud_iam_v1::model::{GetPolicyOptions, Policy};
 use google_cloud_resourcemanager_v3::client::Projects;
-use teardown_core::{Context, ErrorKind, Item, Key, Resource, Result};
+use teardown_core::{
+    Context, ErrorKind, Item, Key, Kind, Resource, Result, Step, async_trait, kit::KindHandler,
+};
 
 use super::{account_key, by_email};
 use crate::{
+    Gcp,
     barriers::machines_gone,
     cloud::Cloud,
     clusters::Clusters,
@@ -88,7 +91,7 @@ pub(crate) fn add_evidence(
 }
 
 /// Takes accounts out of one project's policy, in a single write that fails if anyone else wrote since the read.
-pub(crate) async fn remove(cloud: &Cloud, cx: &Context, items: &[Item]) -> Result<()> {
+async fn remove(cloud: &Cloud, cx: &Context, items: &[Item]) -> Result<()> {
     let Some(project) = items.first().map(|item| cloud.project_of(&item.key)) else {
         return Ok(());
     };
@@ -133,5 +136,45 @@ pub(crate) async fn remove(cloud: &Cloud, cx: &Context, items: &[Item]) -> Resul
             Err(error.with_kind(ErrorKind::Transient))
         }
         written => written.map(drop),
+    }
+}
+
+pub(crate) struct RoleBindings;
+
+#[async_trait]
+impl KindHandler<Gcp> for RoleBindings {
+    fn name(&self) -> &str {
+        BINDINGS
+    }
+
+    /// One writer for each policy, or our own writes would race.
+    fn kind(&self) -> Kind {
+        Kind::default().with_delete_batch(250).with_concurrency(1)
+    }
+
+    async fn get(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        key: &Key,
+    ) -> Result<Option<Resource>> {
+        let all = list(cloud, cx, cloud.project_of(key)).await?;
+        Ok(all.into_iter().find(|roles| roles.key == *key))
+    }
+
+    async fn delete(&self, Gcp { cloud, .. }: &Gcp, cx: &Context, item: &Item) -> Result<Step> {
+        remove(cloud, cx, std::slice::from_ref(item)).await?;
+        Ok(Step::Gone)
+    }
+
+    /// No one member is to blame for a refusal, so the batch is not to be split.
+    async fn delete_batch(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        items: &[Item],
+    ) -> Result<Vec<Result<Step>>> {
+        let removed = remove(cloud, cx, items).await;
+        Ok(vec![removed.map(|()| Step::Gone); items.len()])
     }
 }

@@ -4,11 +4,14 @@ pub(crate) mod bindings;
 pub(crate) mod caller;
 
 use google_cloud_iam_admin_v1::{client::Iam, model::ServiceAccount};
-use teardown_core::{Context, ErrorKind, Item, Key, Resource, Result, Step};
+use teardown_core::{
+    Context, ErrorKind, Item, Key, Resource, Result, Step, async_trait, kit::KindHandler,
+};
 
 use crate::{
+    Gcp,
     barriers::machines_gone,
-    cloud::{Cloud, pages},
+    cloud::Cloud,
     clusters::{Clusters, Sign},
     error::{self, from_sdk},
 };
@@ -81,23 +84,20 @@ pub(crate) fn add_evidence(clusters: &Clusters, account: Resource) -> Resource {
 
 pub(crate) async fn list(cloud: &Cloud, cx: &Context) -> Result<Vec<Resource>> {
     let project = &format!("projects/{}", cloud.site.project());
-    pages(|token| async move {
-        let request = || async {
-            let request = sdk(cloud)
-                .await?
-                .list_service_accounts()
-                .set_name(project)
-                .set_page_size(PAGE_SIZE);
-            request
-                .set_page_token(token.clone().unwrap_or_default())
-                .send()
-                .await
-                .map_err(from_sdk)
-        };
-        let page = cx.call("iam.serviceAccounts.list", request).await?;
+    cx.pages("iam.serviceAccounts.list", |token| async move {
+        let request = sdk(cloud)
+            .await?
+            .list_service_accounts()
+            .set_name(project)
+            .set_page_size(PAGE_SIZE);
+        let page = request
+            .set_page_token(token.unwrap_or_default())
+            .send()
+            .await
+            .map_err(from_sdk)?;
         Ok((
             page.accounts.into_iter().map(describe).collect(),
-            page.next_page_token,
+            Some(page.next_page_token),
         ))
     })
     .await
@@ -128,26 +128,48 @@ async fn in_listing(cloud: &Cloud, cx: &Context, account: &str) -> Result<Option
     Ok(list(cloud, cx).await?.into_iter().find(is_wanted))
 }
 
-pub(crate) async fn delete(cloud: &Cloud, cx: &Context, item: &Item) -> Result<Step> {
-    // The unique id cannot hit a later account with the same email.
-    let account = item.incarnation.as_deref().unwrap_or(item.key.id());
-    let name = name_of(cloud, account);
-    let request = || async {
-        sdk(cloud)
-            .await?
-            .delete_service_account()
-            .set_name(&name)
-            .send()
-            .await
-            .map_err(from_sdk)
-    };
-    match cx.call("iam.serviceAccounts.delete", request).await {
-        Err(error)
-            if error.kind() != ErrorKind::Denied
-                || in_listing(cloud, cx, account).await?.is_some() =>
-        {
+pub(crate) struct Accounts;
+
+#[async_trait]
+impl KindHandler<Gcp> for Accounts {
+    fn name(&self) -> &str {
+        ACCOUNT
+    }
+
+    fn spares_namesakes(&self) -> bool {
+        true
+    }
+
+    async fn get(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        key: &Key,
+    ) -> Result<Option<Resource>> {
+        get(cloud, cx, key.id()).await
+    }
+
+    async fn delete(&self, Gcp { cloud, .. }: &Gcp, cx: &Context, item: &Item) -> Result<Step> {
+        // The unique id cannot hit a later account with the same email.
+        let account = item.incarnation.as_deref().unwrap_or(item.key.id());
+        let name = name_of(cloud, account);
+        let request = || async {
+            sdk(cloud)
+                .await?
+                .delete_service_account()
+                .set_name(&name)
+                .send()
+                .await
+                .map_err(from_sdk)
+        };
+        match cx.call("iam.serviceAccounts.delete", request).await {
             Err(error)
+                if error.kind() != ErrorKind::Denied
+                    || in_listing(cloud, cx, account).await?.is_some() =>
+            {
+                Err(error)
+            }
+            _ => Ok(Step::Gone),
         }
-        _ => Ok(Step::Gone),
     }
 }

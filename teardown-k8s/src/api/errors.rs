@@ -56,19 +56,14 @@ pub(super) fn from_response(status: u16, body: &[u8], sensitive: bool) -> Error 
             reason = CONVERSION_FAILED.into();
             ErrorKind::Stuck
         }
-        401 => ErrorKind::Credentials,
-        403 => ErrorKind::Denied,
-        404 | 409 => ErrorKind::NotFound,
-        405 => ErrorKind::Unsupported,
+        409 => ErrorKind::NotFound,
         // A cache that cannot start answers so for ever, and throttles are retried without limit.
         429 if message.contains("storage is (re)initializing") => ErrorKind::Transient,
-        429 => ErrorKind::Throttled,
         410 => {
             reason = EXPIRED.into();
             ErrorKind::Stuck
         }
-        408 | 500.. => ErrorKind::Transient,
-        _ => ErrorKind::Invalid,
+        _ => ErrorKind::from_http(status),
     };
     match veto {
         Some(end) if sensitive => message.truncate(end),

@@ -103,7 +103,9 @@ impl Call {
             return Ok(body);
         }
         let mut error = errors::from_response(head.status.as_u16(), &body, self.sensitive);
-        if let Some(id) = head.headers.get("audit-id").and_then(|id| id.to_str().ok()) {
+        let header = |name| head.headers.get(name)?.to_str().ok();
+        error = error.with_retry_after_header(header("retry-after"));
+        if let Some(id) = header("audit-id") {
             error = error.with_request_id(id);
         }
         Err(if self.unavailable_is_final && head.status == 503 {

@@ -1,7 +1,8 @@
 //! Checks that a provider keeps the engine's contract, against the service itself or a stand-in for it.
 //!
-//! Implement [`Bed`], which creates and lists resources without the provider's help, and call [`check`].
-//! The suite deletes only what it has created, for owners whose ids begin with `conform`.
+//! Implement [`Bed`], which creates and lists resources without the provider's help, and call [`check_all`].
+//! The suite makes and deletes resources for owners whose ids begin with `conform`. `check_all` sends no
+//! change for what the bed's inventory showed before, but a faulty provider can still do harm: use a scratch account.
 //!
 //! ```
 //! use teardown_core::{Key, Selector, async_trait};
@@ -34,18 +35,28 @@
 //!
 //! # #[tokio::main(flavor = "current_thread", start_paused = true)]
 //! # async fn main() {
-//! conformance::check(Bed(Cloud::new(Default::default()))).await.unwrap();
+//! let skipped = conformance::check_all(Bed(Cloud::new(Default::default()))).await.unwrap();
+//! assert!(skipped.checks().any(|check| check == "denied reads"), "{skipped}");
 //! # }
 //! ```
 
+mod bystanders;
 mod checks;
+mod findings;
 mod probe;
+mod readings;
+mod relations;
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
-use teardown_core::{Key, Provider, Selector, async_trait};
+use teardown_core::{Key, Provider, Selector, Tags, async_trait};
+
+use checks::Suite;
+pub use findings::{Failures, Skipped};
 
 /// The service under a provider, reached without that provider. Its methods may panic if they fail.
+///
+/// Each method with a default makes a check possible. Keep the default only where the service has no such thing.
 #[async_trait]
 pub trait Bed: Send + Sync + 'static {
     /// The provider under test.
@@ -57,7 +68,9 @@ pub trait Bed: Send + Sync + 'static {
     /// Creates `count` resources that are marked as `owner`'s. It is called once for each owner.
     async fn create(&self, owner: &str, count: usize) -> Vec<Key>;
 
-    /// All that exists of what was created, including what is still being deleted. More does no harm.
+    /// All that exists of the provider's kinds, including what is still being deleted.
+    ///
+    /// Include what the bed did not create, since only what this shows is shielded from a faulty provider.
     async fn inventory(&self) -> Vec<Key>;
 
     /// The most resources in one page of the provider's listing; 1 if it does not page.
@@ -69,35 +82,54 @@ pub trait Bed: Send + Sync + 'static {
     async fn hold(&self, _key: &Key) -> bool {
         false
     }
-}
 
-/// What a provider got wrong. `Debug` is the same text as `Display`, so that `unwrap` reads well.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Failures(Vec<(&'static str, String)>);
+    /// Makes the service deny, or allow again, the provider's listings and reads of what `create` makes. Returns true.
+    async fn deny_reads(&self, _deny: bool) -> bool {
+        false
+    }
 
-impl fmt::Display for Failures {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the provider does not conform:")?;
-        self.0
-            .iter()
-            .try_for_each(|(check, fault)| write!(f, "\n  {check}: {fault}"))
+    /// Adds a tag to `key`, and returns true.
+    async fn retag(&self, _key: &Key, _name: &str, _value: &str) -> bool {
+        false
+    }
+
+    /// Replaces `key` by a new resource with the same id and tags, and returns true once that is done.
+    async fn recreate(&self, _key: &Key) -> bool {
+        false
+    }
+
+    /// Creates two or more resources of `owner`'s, each of which has to go before the next.
+    async fn create_chain(&self, _owner: &str) -> Option<Vec<Key>> {
+        None
+    }
+
+    /// Creates a resource that is marked as shared with `owner`, and with `neighbour` too.
+    async fn share(&self, _owner: &str, _neighbour: &str) -> Option<Key> {
+        None
+    }
+
+    /// The tags of what [`share`](Self::share) made.
+    async fn tags(&self, _key: &Key) -> Option<Tags> {
+        None
+    }
+
+    /// How many requests the service has had from providers.
+    async fn requests(&self) -> Option<u64> {
+        None
     }
 }
-
-impl fmt::Debug for Failures {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl std::error::Error for Failures {}
 
 /// Checks paging, selector handling, deleting twice, deleting what is gone, cancellation, refusals and neighbours.
 ///
-/// Each of its few runs has a deadline of two minutes. It leaves the neighbours and one held resource behind.
+/// It is the part of [`check_all`] that needs only [`Bed::hold`] and the required methods.
 pub async fn check(bed: impl Bed) -> Result<(), Failures> {
-    match checks::all(Arc::new(bed)).await {
-        failures if failures.is_empty() => Ok(()),
-        failures => Err(Failures(failures)),
-    }
+    Suite::new(Arc::new(bed), false).run().await.map(drop)
+}
+
+/// Runs every check that the bed makes possible, and returns those that it does not.
+///
+/// Each of its runs has a deadline of two minutes. It leaves behind the neighbours, a kept and a shared
+/// resource, and a held one with its holder. Delete those before another run.
+pub async fn check_all(bed: impl Bed) -> Result<Skipped, Failures> {
+    Suite::new(Arc::new(bed), true).run().await
 }

@@ -1,9 +1,6 @@
 //! Stands between the engine and the provider under test, to make awkward calls and to check the answers.
 
-use std::{
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use futures::FutureExt;
 use teardown_core::{
@@ -11,7 +8,11 @@ use teardown_core::{
     Provider, Remedy, Resource, Result, Sink, Step, async_trait,
 };
 
-use super::Bed;
+use super::{Bed, bystanders::Bystanders, findings::Log};
+
+/// How often, and how far apart, a delete that must not succeed is polled.
+pub(super) const POLLS: u32 = 50;
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 /// What to do to each delete.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,23 +26,8 @@ pub(super) enum Trial {
     Drop,
     /// Send it after something has come to hold the resource.
     Hold,
-}
-
-/// The first fault of each check.
-#[derive(Clone, Default)]
-pub(super) struct Log(Arc<Mutex<Vec<(&'static str, String)>>>);
-
-impl Log {
-    pub(super) fn fail(&self, check: &'static str, fault: String) {
-        let mut faults = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if faults.iter().all(|(known, _)| *known != check) {
-            faults.push((check, fault));
-        }
-    }
-
-    pub(super) fn take(&self) -> Vec<(&'static str, String)> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
-    }
+    /// The same, and then wait for a refusal that comes late, and ask who the holder is.
+    HoldAndFollow,
 }
 
 pub(super) struct Probe<B: Bed> {
@@ -49,6 +35,7 @@ pub(super) struct Probe<B: Bed> {
     bed: Arc<B>,
     trial: Trial,
     log: Log,
+    bystanders: Bystanders,
     cancel: CancellationToken,
 }
 
@@ -58,6 +45,7 @@ impl<B: Bed> Probe<B> {
         bed: Arc<B>,
         trial: Trial,
         log: Log,
+        bystanders: Bystanders,
         cancel: CancellationToken,
     ) -> Self {
         Self {
@@ -65,6 +53,7 @@ impl<B: Bed> Probe<B> {
             bed,
             trial,
             log,
+            bystanders,
             cancel,
         }
     }
@@ -125,9 +114,13 @@ impl<B: Bed> Probe<B> {
 
     async fn delete_held(&self, cx: &Context, item: &Item) {
         if !self.bed.hold(&item.key).await {
-            return;
+            return self.log.skip("refusals", "the bed has no `hold`");
         }
-        let fault = match self.inner.delete(cx, item).await {
+        let mut answer = self.inner.delete(cx, item).await;
+        if self.trial == Trial::HoldAndFollow {
+            answer = self.follow(cx, item, answer).await;
+        }
+        let fault = match answer {
             _ if !self.bed.inventory().await.contains(&item.key) => {
                 "was deleted, though something else held it".into()
             }
@@ -150,11 +143,57 @@ impl<B: Bed> Probe<B> {
         };
         self.log.fail("refusals", format!("{} {fault}", item.key));
     }
+
+    /// A refusal that comes in the background takes the place of the delete's own answer.
+    async fn follow(&self, cx: &Context, item: &Item, mut answer: Result<Step>) -> Result<Step> {
+        for _ in 0..POLLS {
+            let Ok(Step::Accepted(token)) = &answer else {
+                break;
+            };
+            match self
+                .inner
+                .observe(cx, &item.clone().with_token(token.clone()))
+                .await
+            {
+                Ok(Observation::Failed(error)) => answer = Err(error),
+                Ok(Observation::Gone) => answer = Ok(Step::Gone),
+                // A pause outside a call would count as the provider's silence.
+                _ => {
+                    cx.call("conformance", || tokio::time::sleep(POLL_INTERVAL).map(Ok))
+                        .await?
+                }
+            }
+        }
+        if let Err(refusal) = &answer
+            && refusal.kind() == ErrorKind::InUse
+        {
+            match self.inner.holders(cx, item, refusal).await {
+                Ok(holders) if holders.is_empty() => self
+                    .log
+                    .skip("holders", "the provider names no holder after a refusal"),
+                Ok(holders) if holders.iter().all(|it| it.key != item.key) => {}
+                Ok(_) => self.log.fail(
+                    "holders",
+                    format!("{} is named as its own holder", item.key),
+                ),
+                Err(error) => self.log.fail(
+                    "holders",
+                    format!("asking who holds {} failed: {error}", item.key),
+                ),
+            }
+        }
+        answer
+    }
 }
 
 #[async_trait]
+#[deny(
+    clippy::missing_trait_methods,
+    reason = "a default would hide the provider's own method"
+)]
 impl<B: Bed> Provider for Probe<B> {
     async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
+        self.bystanders.spare(&item.key, &self.log)?;
         match self.trial {
             Trial::None => return self.inner.delete(cx, item).await,
             Trial::Repeat => return self.delete_twice(cx, item).await,
@@ -168,7 +207,7 @@ impl<B: Bed> Provider for Probe<B> {
                 }
             }
             Trial::Drop => drop(self.inner.delete(cx, item).now_or_never()),
-            Trial::Hold => self.delete_held(cx, item).await,
+            Trial::Hold | Trial::HoldAndFollow => self.delete_held(cx, item).await,
         }
         Err(self.stop(cx).await)
     }
@@ -182,6 +221,7 @@ impl<B: Bed> Provider for Probe<B> {
             }
         };
         if is_gone && self.trial == Trial::Repeat {
+            self.bystanders.spare(&item.key, &self.log)?;
             self.said_gone(cx, item, "observe").await;
             return Ok(Observation::Gone);
         }
@@ -189,6 +229,9 @@ impl<B: Bed> Provider for Probe<B> {
     }
 
     async fn delete_batch(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Step>>> {
+        for item in items {
+            self.bystanders.spare(&item.key, &self.log)?;
+        }
         match self.trial {
             Trial::None => self.inner.delete_batch(cx, items).await,
             _ => {
@@ -239,19 +282,27 @@ impl<B: Bed> Provider for Probe<B> {
     }
 
     async fn release(&self, cx: &Context, item: &Item) -> Result<()> {
+        self.bystanders.spare(&item.key, &self.log)?;
         self.inner.release(cx, item).await
     }
 
     async fn detach(&self, cx: &Context, from: &Item, to: &Resource) -> Result<()> {
+        self.bystanders.spare(&from.key, &self.log)?;
         self.inner.detach(cx, from, to).await
     }
 
     async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
+        self.bystanders.spare(&item.key, &self.log)?;
         self.inner.adopt(cx, item).await
     }
 
     fn remedies(&self) -> Vec<Remedy> {
         self.inner.remedies()
+    }
+
+    async fn apply_remedy(&self, cx: &Context, item: &Item, remedy: &str) -> Result<String> {
+        self.bystanders.spare(&item.key, &self.log)?;
+        self.inner.apply_remedy(cx, item, remedy).await
     }
 
     async fn refresh_credentials(&self) {

@@ -17,6 +17,7 @@ pub(super) struct Buckets;
 impl Handler for Buckets {
     fn spec(&self) -> Spec {
         Spec::new(BUCKET)
+            .storage()
             .arn_type("s3:")
             .one_by_one()
             .takes(2)

@@ -1,14 +1,16 @@
-//! Finds our records in shared and public zones, and says what proves each.
-//!
-//! A twin of the same name and type is not enough: a live cluster may have taken over the domain.
+//! Reads the records in our zones and in the public zones above them. `teardown_openshift::dns` says whose each is.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use aws_sdk_route53::types::{ResourceRecordSet, RrType};
 use teardown_core::{Key, Resource, Result};
+use teardown_openshift::{
+    dns::{Aim, Domains, Record, Tie, Zone, is_within, plain},
+    names::InfraIds,
+};
 
 use super::{
-    ZONE, is_apex, is_below, is_within, plain,
+    ZONE, is_apex,
     record::{targets, translate},
     records_within,
 };
@@ -19,23 +21,19 @@ use crate::{
     session::Session,
 };
 
-/// A record of ours inside a zone that is owned or shared.
-struct Inside<'z> {
-    zone: &'z Resource,
-    shared: bool,
-    record: ResourceRecordSet,
-}
-
 struct Search<'a> {
     aws: &'a Session<'a>,
     balancers: HashMap<String, &'a Key>,
     zones: Vec<&'a Resource>,
-    cluster_domain: Option<String>,
+    domains: Domains,
+    ids: InfraIds,
+    found: Vec<Resource>,
 }
 
 /// `listed` must have every zone, and every balancer of the target's regions.
 pub(crate) async fn our_records(aws: &Session<'_>, listed: &[&Resource]) -> Result<Vec<Found>> {
-    let search = Search {
+    let cluster = aws.provider.cluster.as_ref();
+    let mut search = Search {
         aws,
         balancers: listed
             .iter()
@@ -46,267 +44,150 @@ pub(crate) async fn our_records(aws: &Session<'_>, listed: &[&Resource]) -> Resu
             .copied()
             .filter(|it| it.key.kind() == ZONE)
             .collect(),
-        cluster_domain: aws
-            .provider
-            .cluster
-            .as_ref()
-            .and_then(|cluster| cluster.domain())
-            .map(plain),
+        domains: Domains::new(cluster.and_then(|it| it.platform.domain())),
+        ids: aws.infra_ids(),
+        found: Vec::new(),
     };
-    let mut by_domain: BTreeMap<String, Vec<Inside<'_>>> = BTreeMap::new();
-    by_domain.extend(
-        search
-            .cluster_domain
-            .clone()
-            .map(|domain| (domain, Vec::new())),
-    );
-    let mut found = Vec::new();
-    for &zone in search
-        .zones
-        .iter()
-        .filter(|zone| aws.cx.selects(&zone.tags))
-    {
-        let (domain, inside) = search.inside(zone).await?;
-        found.extend(
-            inside
-                .iter()
-                .filter(|it| it.shared)
-                .filter_map(|it| search.in_shared_zone(it)),
-        );
-        found.extend(search.needed_by_balancers(zone, &inside));
-        by_domain.entry(domain).or_default().extend(inside);
-    }
-    for (domain, inside) in &by_domain {
-        for parent in search.public_parents(domain) {
-            let records = records_within(aws, parent.key.id(), domain)
-                .await
-                .if_found()?
-                .unwrap_or_default();
-            let records = records
-                .iter()
-                .filter(|record| !is_apex(record, name(parent)));
-            found
-                .extend(records.filter_map(|record| search.in_public_zone(parent, record, inside)));
+    for zone in search.zones.clone() {
+        if aws.cx.selects(&zone.tags) {
+            search.read_ours(zone).await?;
         }
     }
-    Ok(found)
-}
-
-/// A balancer that has to stay keeps its records.
-fn points_at(record: Found, balancers: BTreeSet<Key>) -> Found {
-    record
-        .each(balancers.clone(), Resource::needed_by)
-        .with(|it| it.derived_from(balancers, "points at our balancer"))
+    search.read_public().await?;
+    Ok(search.found.into_iter().map(Found::from).collect())
 }
 
 fn name(zone: &Resource) -> &str {
     zone.name.as_deref().unwrap_or_default()
 }
 
+fn is_public(zone: &Resource) -> bool {
+    zone.data["private"] == false
+}
+
 impl<'a> Search<'a> {
-    /// The part of a zone that concerns us, and its records.
-    async fn inside(&self, zone: &'a Resource) -> Result<(String, Vec<Inside<'a>>)> {
-        let shared = !self.aws.cx.shared_marks(&zone.tags).is_empty();
-        let ours = self
-            .cluster_domain
-            .as_deref()
-            .filter(|domain| shared && is_within(domain, name(zone)));
-        let domain = ours.unwrap_or(name(zone));
-        let role = if zone.account.is_some() {
-            self.aws.provider.zone_role_session(self.aws.cx).await
-        } else {
-            None
-        };
-        let session = role.as_ref().map_or(self.aws, |(session, _)| session);
-        let records = records_within(session, zone.key.id(), domain)
-            .await
-            .if_found()?
-            .unwrap_or_default();
-        // A public zone's own NS record is the twin of its delegation.
-        let delegated = |record: &ResourceRecordSet| {
-            !shared && zone.data["private"] == false && record.r#type == RrType::Ns
-        };
-        let records = records
-            .into_iter()
-            .filter(|record| !is_apex(record, name(zone)) || delegated(record));
-        Ok((
-            domain.into(),
-            records
-                .map(|record| Inside {
-                    zone,
-                    shared,
-                    record,
-                })
-                .collect(),
-        ))
+    async fn read_ours(&mut self, listed: &Resource) -> Result<()> {
+        let zone = Zone::new(listed.key.clone(), name(listed), self.tie(listed));
+        let domain = self.domains.add_zone(zone.clone());
+        let is_our_public = !zone.is_shared() && is_public(listed);
+        // Another sighting of our public zone: a balancer that has to stay cannot be reached without it.
+        let mut needed = Resource::new(listed.key.clone());
+        for set in self.read(listed, &domain).await? {
+            // A public zone's own NS record is the twin of its delegation.
+            if is_apex(&set, name(listed)) && !(is_our_public && set.r#type == RrType::Ns) {
+                continue;
+            }
+            let (record, aim) = self.describe(&set);
+            if zone.is_shared() {
+                let mut resource = translate(listed.key.id(), &set).resource;
+                resource.account.clone_from(&listed.account);
+                if !matches!(aim, Aim::Listed(_)) {
+                    resource = resource.goes_after(compute());
+                }
+                self.found
+                    .extend(self.domains.in_shared_zone(&zone, &record, resource));
+            } else {
+                self.domains.add_original(&zone, &record);
+            }
+            if let Aim::Listed(balancers) = aim {
+                needed = balancers.into_iter().fold(needed, Resource::needed_by);
+            }
+        }
+        self.found.extend(is_our_public.then_some(needed));
+        Ok(())
+    }
+
+    async fn read_public(&mut self) -> Result<()> {
+        for domain in self.domains.iter() {
+            for parent in self.public_parents(domain) {
+                for set in self.read(parent, domain).await? {
+                    if !is_apex(&set, name(parent)) {
+                        let resource = translate(parent.key.id(), &set).resource;
+                        let (record, _) = self.describe(&set);
+                        self.found.extend(self.domains.in_public_zone(
+                            name(parent),
+                            &record,
+                            resource,
+                        ));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn read(&self, zone: &Resource, domain: &str) -> Result<Vec<ResourceRecordSet>> {
+        let session = self.aws.provider.session_for(self.aws.cx, zone).await;
+        let records = records_within(&session, zone.key.id(), domain).await;
+        Ok(records.if_found()?.unwrap_or_default())
+    }
+
+    fn tie(&self, zone: &Resource) -> Tie {
+        let (marks, shared) = (marks::all(), self.aws.cx.shared_marks(&zone.tags));
+        let has_other_marks = zone.tags.iter().any(|(key, value)| {
+            !shared.contains(&key) && marks.iter().any(|it| it.owner(key, value).is_some())
+        });
+        match (shared.is_empty(), has_other_marks) {
+            (true, true) => Tie::Cluster,
+            (true, false) => Tie::Selected,
+            (false, true) => Tie::SharedWithOthers,
+            (false, false) => Tie::Shared,
+        }
     }
 
     /// The nearest public zones that are not ours. Two can have one name.
     fn public_parents(&self, domain: &str) -> Vec<&'a Resource> {
-        let above = |zone: &&&Resource| {
-            zone.data["private"] == false
+        let mut above = self.zones.clone();
+        above.retain(|zone| {
+            is_public(zone)
                 && zone.account.is_none()
                 && is_within(domain, name(zone))
                 && !self.aws.cx.selects(&zone.tags)
-        };
-        let nearest = self
-            .zones
-            .iter()
-            .filter(above)
-            .map(|zone| name(zone).len())
-            .max();
-        self.zones
-            .iter()
-            .filter(above)
-            .filter(|zone| Some(name(zone).len()) == nearest)
-            .copied()
-            .collect()
+        });
+        let nearest = above.iter().map(|zone| name(zone).len()).max();
+        above.retain(|zone| Some(name(zone).len()) == nearest);
+        above
     }
 
-    /// The balancers that a record points at, if it points at any. The engine checks whose they are.
-    fn aimed_at(&self, record: &ResourceRecordSet) -> Option<BTreeSet<Key>> {
-        let keys: Option<BTreeSet<Key>> = targets(record)
+    fn describe(&self, set: &ResourceRecordSet) -> (Record, Aim) {
+        let targets = targets(set);
+        let aim = self.aim(&targets);
+        (
+            Record::new(&set.name, set.r#type.as_str(), targets, aim.clone()),
+            aim,
+        )
+    }
+
+    fn aim(&self, targets: &[String]) -> Aim {
+        let listed: Option<BTreeSet<Key>> = targets
             .iter()
             .map(|it| self.balancers.get(it).copied().cloned())
             .collect();
-        keys.filter(|keys| !keys.is_empty())
-    }
-
-    fn is_below_cluster_domain(&self, record: &ResourceRecordSet) -> bool {
-        self.cluster_domain
-            .as_ref()
-            .is_some_and(|domain| is_below(&plain(&record.name), domain))
-    }
-
-    /// A balancer that is not listed is gone, unless it is in another region, or in the account of another of the zone's users.
-    fn may_serve_another(&self, inside: &Inside<'_>) -> bool {
-        let Inside { zone, record, .. } = inside;
-        let (marks, ours) = (marks::all(), self.aws.cx.shared_marks(&zone.tags));
-        let has_other_users = zone.tags.iter().any(|(key, value)| {
-            !ours.contains(&key) && marks.iter().any(|it| it.owner(key, value).is_some())
-        });
-        targets(record).into_iter().any(|target| {
-            let is_here = target.split('.').any(|label| {
-                self.aws
-                    .provider
-                    .regions
-                    .iter()
-                    .any(|region| region == label)
-            });
-            let is_unlisted = target.contains(".elb.") && !self.balancers.contains_key(&target);
-            is_unlisted && (has_other_users || !is_here) && !self.is_lost_balancer(&[target])
-        })
-    }
-
-    /// Another sighting of our public zone: a balancer that has to stay cannot be reached without it.
-    fn needed_by_balancers(&self, zone: &Resource, inside: &[Inside<'_>]) -> Option<Found> {
-        let balancers = inside
-            .iter()
-            .filter(|it| !it.shared)
-            .filter_map(|it| self.aimed_at(&it.record))
-            .flatten();
-        let zone = (zone.data["private"] == false)
-            .then(|| Found::new(zone.key.clone(), Default::default()))?;
-        Some(zone.each(balancers, Resource::needed_by))
-    }
-
-    fn in_shared_zone(&self, inside: &Inside<'_>) -> Option<Found> {
-        let Inside { zone, record, .. } = inside;
-        let mut found = translate(zone.key.id(), record);
-        found.resource.account.clone_from(&zone.account);
-        if let Some(balancers) = self.aimed_at(record) {
-            return Some(points_at(found, balancers));
-        }
-        let (is_below, targets) = (self.is_below_cluster_domain(record), targets(record));
-        let reason = if is_below && self.may_serve_another(inside) {
-            return Some(found.with(|it| {
-                it.resembles_ours("it points at a balancer that may be a live cluster's")
-            }));
-        } else if is_below {
-            "lies below the cluster's domain in a shared zone"
-        } else if self.is_lost_balancer(&targets) {
-            "points at our deleted balancer"
-        } else {
-            let may_be_ours = self.cluster_domain.is_none()
-                && targets.iter().any(|target| target.contains(".elb."));
-            let doubt =
-                "it is in a zone that we shared, and points at a balancer that is not listed";
-            return may_be_ours.then(|| found.with(|it| it.resembles_ours(doubt)));
+        let regions = &self.aws.provider.regions;
+        let is_here = |target: &String| {
+            target
+                .split('.')
+                .any(|label| regions.iter().any(|it| it == label))
         };
-        let found = found.with(|it| {
-            it.entry_in_shared(zone.key.clone(), reason)
-                .goes_after(compute())
-        });
-        Some(found.with(|it| it.resembles_ours("it is ours by its place in a zone that is kept")))
-    }
-
-    fn in_public_zone(
-        &self,
-        zone: &Resource,
-        record: &ResourceRecordSet,
-        inside: &[Inside<'_>],
-    ) -> Option<Found> {
-        let twin = inside.iter().find(|it| {
-            let ours = !it.shared
-                || (self.is_below_cluster_domain(&it.record) && !self.may_serve_another(it));
-            ours && (plain(&it.record.name), &it.record.r#type)
-                == (plain(&record.name), &record.r#type)
-        });
-        // Our zones are the only way to the domain, for a target that is just a tag.
-        let zones: BTreeSet<Key> = inside.iter().map(|it| it.zone.key.clone()).collect();
-        let mut found = translate(zone.key.id(), record).each(zones, Resource::goes_before);
-        if twin.is_some() {
-            let doubt = match twin.is_some_and(|twin| targets(&twin.record) == targets(record)) {
-                true => "our zone has a copy of it, but it points at nothing of ours",
-                false => "it has the name of one of our records, but points elsewhere",
-            };
-            found = found.with(|it| it.resembles_ours(doubt));
-        }
-        if let Some(balancers) = self.aimed_at(record) {
-            return Some(points_at(found, balancers));
-        }
-        let twin = twin?;
-        let reason = match targets(record) {
-            same if same == targets(&twin.record) && self.is_published_by_us(twin, zone) => {
-                "equals its twin in our zone"
+        match (listed, targets) {
+            (Some(balancers), [_, ..]) => Aim::Listed(balancers.into_iter().collect()),
+            (_, [target]) if is_here(target) && self.is_the_installers(target) => {
+                Aim::OurLostBalancer
             }
-            other if self.is_lost_balancer(&other) => {
-                "is the twin of our record, and points at our deleted balancer"
-            }
-            _ => return Some(found),
-        };
-        Some(found.with(|it| match twin.shared {
-            true => it.entry_in_shared(twin.zone.key.clone(), reason),
-            false => it.derived_from([twin.zone.key.clone()], reason),
-        }))
+            _ if !targets.iter().any(|it| it.contains(".elb.")) => Aim::Unknown,
+            (_, [target]) if is_here(target) => Aim::LostBalancer,
+            _ => Aim::BalancerElsewhere,
+        }
     }
 
-    /// A private zone may also copy records from a public one that serves others, so being equal is not enough.
-    fn is_published_by_us(&self, twin: &Inside<'_>, public: &Resource) -> bool {
-        let (domain, marks) = (name(twin.zone), marks::all());
-        let is_a_clusters = twin
-            .zone
-            .tags
-            .iter()
-            .any(|(key, value)| marks.iter().any(|it| it.owner(key, value).is_some()));
-        let is_the_installers = matches!(
-            plain(&twin.record.name).strip_suffix(domain),
-            Some("api." | "*.apps.")
-        );
-        self.is_below_cluster_domain(&twin.record)
-            || (domain != name(public)
-                && (is_apex(&twin.record, domain) || (is_a_clusters && is_the_installers)))
-    }
-
-    /// One of the installer's balancers, by its DNS name: `<id>-ext-<number>.….amazonaws.com`, or `-int-`.
-    fn is_lost_balancer(&self, targets: &[String]) -> bool {
-        let [target] = targets else { return false };
+    /// One of our installer's balancers, by its DNS name: `<id>-ext-<number>.….amazonaws.com`, or `-int-`.
+    fn is_the_installers(&self, target: &str) -> bool {
         let label = target
             .split('.')
             .next()
             .and_then(|label| label.rsplit_once("-ext-").or(label.rsplit_once("-int-")));
         let is_ours = |(id, number): (&str, &str)| {
-            !number.contains('-') && self.aws.cx.selector().owners().any(|it| it.id() == id)
+            !number.contains('-') && self.ids.is_ours(id) && self.ids.is_distinctive(id)
         };
         target.contains(".amazonaws.com") && label.is_some_and(is_ours)
     }

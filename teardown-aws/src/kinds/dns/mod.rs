@@ -6,6 +6,7 @@ mod zone;
 
 use aws_sdk_route53::types::{Change, ChangeAction, ChangeBatch, ResourceRecordSet, RrType};
 use teardown_core::{Error, ErrorKind, Result};
+use teardown_openshift::dns::{is_within, plain};
 
 pub(crate) use evidence::our_records;
 pub(super) use record::Records;
@@ -15,23 +16,6 @@ use crate::session::Session;
 
 pub(crate) const RECORD: &str = "route53:record";
 pub(crate) const ZONE: &str = "route53:hostedzone";
-
-/// Lower case, with no final dot, and `*` for Route 53's `\052`.
-fn plain(name: &str) -> String {
-    name.trim_end_matches('.')
-        .replace("\\052", "*")
-        .to_lowercase()
-}
-
-/// On label boundaries: `api.xdemo.test` is not below `demo.test`. Both must be [`plain`].
-fn is_below(name: &str, domain: &str) -> bool {
-    name.strip_suffix(domain)
-        .is_some_and(|rest| rest.ends_with('.'))
-}
-
-fn is_within(name: &str, domain: &str) -> bool {
-    name == domain || is_below(name, domain)
-}
 
 /// The two records that a zone cannot be without.
 fn is_apex(record: &ResourceRecordSet, zone_name: &str) -> bool {
@@ -44,43 +28,35 @@ async fn records_within(
     zone: &str,
     domain: &str,
 ) -> Result<Vec<ResourceRecordSet>> {
-    let mut all = Vec::new();
-    let mut start = (
-        Some(format!("{}.", domain.replace('*', "\\052"))),
-        None,
-        None,
-    );
-    loop {
-        let request = aws
-            .route53()
+    // The next page is named by three fields, which travel as one token.
+    let first = format!("{}.", domain.replace('*', "\\052"));
+    let request = |token: Option<String>| {
+        let next = token.and_then(|it| serde_json::from_str::<[Option<String>; 3]>(&it).ok());
+        let [name, record_type, identifier] = next.unwrap_or([Some(first.clone()), None, None]);
+        aws.route53()
             .list_resource_record_sets()
             .hosted_zone_id(zone)
-            .max_items(300);
-        let request = request
-            .set_start_record_name(start.0)
-            .set_start_record_type(start.1)
-            .set_start_record_identifier(start.2);
-        let page = aws
-            .send("route53:ListResourceRecordSets", || request.clone().send())
-            .await?;
-        let goes_on = page.is_truncated
-            && page
-                .next_record_name()
-                .is_some_and(|next| is_within(&plain(next), domain));
-        all.extend(
-            page.resource_record_sets
-                .into_iter()
-                .filter(|record| is_within(&plain(&record.name), domain)),
-        );
-        if !goes_on {
-            return Ok(all);
-        }
-        start = (
-            page.next_record_name,
-            page.next_record_type,
-            page.next_record_identifier,
-        );
-    }
+            .max_items(300)
+            .set_start_record_name(name)
+            .set_start_record_type(record_type.as_deref().map(Into::into))
+            .set_start_record_identifier(identifier)
+            .send()
+    };
+    let is_wanted = |name: &str| is_within(&plain(name), domain);
+    aws.pages("route53:ListResourceRecordSets", request, |mut page| {
+        let name = page
+            .next_record_name
+            .as_deref()
+            .filter(|it| page.is_truncated && is_wanted(it));
+        let record_type = page.next_record_type.as_ref().map(|it| it.as_str());
+        let next = name.map(|name| {
+            serde_json::json!([name, record_type, page.next_record_identifier]).to_string()
+        });
+        page.resource_record_sets
+            .retain(|record| is_wanted(&record.name));
+        (Some(page.resource_record_sets), next)
+    })
+    .await
 }
 
 /// Route 53 deletes a record only if it is sent back exactly, which guards against a change since it was read.
@@ -117,16 +93,4 @@ async fn delete_records(
     })
     .await
     .map(drop)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{is_below, plain};
-
-    #[test]
-    fn names_match_on_label_boundaries() {
-        assert!(is_below(&plain("\\052.Apps.demo.test."), "demo.test"));
-        assert!(!is_below("api.xdemo.test", "demo.test"));
-        assert!(!is_below("demo.test", "demo.test"));
-    }
 }

@@ -54,7 +54,7 @@ impl Handler for Zones {
             .provider
             .cluster
             .as_ref()
-            .and_then(|cluster| cluster.domain())
+            .and_then(|cluster| cluster.platform.domain())
             .map(plain);
         let wanted = |zone: &&HostedZone| match query {
             Query::Ours(indexed) => {

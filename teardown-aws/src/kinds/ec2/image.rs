@@ -90,7 +90,7 @@ pub(crate) struct Snapshots;
 impl Handler for Snapshots {
     fn spec(&self) -> Spec {
         // The image is the only way to its snapshots.
-        Spec::new(SNAPSHOT).vetoes(&[IMAGE])
+        Spec::new(SNAPSHOT).storage().vetoes(&[IMAGE])
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {

@@ -21,7 +21,10 @@ pub(crate) struct Instances;
 #[async_trait]
 impl Handler for Instances {
     fn spec(&self) -> Spec {
-        Spec::new(INSTANCE).takes(50).deleted_in_batches(100)
+        Spec::new(INSTANCE)
+            .endangered_by(None)
+            .takes(50)
+            .deleted_in_batches(100)
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {

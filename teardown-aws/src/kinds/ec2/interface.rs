@@ -15,7 +15,9 @@ pub(crate) struct Interfaces;
 #[async_trait]
 impl Handler for Interfaces {
     fn spec(&self) -> Spec {
-        Spec::new(INTERFACE).plumbing()
+        Spec::new(INTERFACE)
+            .endangered_by(Some(&[super::INSTANCE, crate::kinds::AUTO_SCALING_GROUP]))
+            .plumbing()
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {

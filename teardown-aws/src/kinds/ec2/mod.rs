@@ -162,11 +162,8 @@ fn refusal(action: &str, unsuccessful: &[UnsuccessfulItem], id: Option<&str>) ->
     ))
 }
 
-pub(crate) async fn adopt(aws: &Session<'_>, item: &Item) -> Result<()> {
-    let Some(term) = item.owner().and_then(|owner| owner.terms().first()) else {
-        return Ok(());
-    };
-    let tags: Vec<_> = term
+pub(crate) async fn tag(aws: &Session<'_>, item: &Item, tags: &teardown_core::Tags) -> Result<()> {
+    let tags: Vec<_> = tags
         .iter()
         .map(|(key, value)| Tag::builder().key(key).value(value).build())
         .collect();

@@ -16,6 +16,8 @@ pub(crate) struct Volumes;
 impl Handler for Volumes {
     fn spec(&self) -> Spec {
         Spec::new(VOLUME)
+            .storage()
+            .endangered_by(Some(&[INSTANCE, crate::kinds::AUTO_SCALING_GROUP]))
             .takes(3)
             .vetoes(&[INSTANCE, crate::kinds::AUTO_SCALING_GROUP])
     }

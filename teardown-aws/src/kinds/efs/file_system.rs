@@ -16,6 +16,7 @@ pub(crate) struct FileSystems;
 impl Handler for FileSystems {
     fn spec(&self) -> Spec {
         Spec::new(FILE_SYSTEM)
+            .storage()
             .arn_type("elasticfilesystem:file-system")
             .takes(5)
             .vetoes(&[ACCESS_POINT, MOUNT_TARGET])

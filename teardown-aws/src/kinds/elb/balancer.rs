@@ -25,6 +25,7 @@ impl Handler for Balancers {
     fn spec(&self) -> Spec {
         // The time is that of its interfaces, which linger.
         Spec::new(BALANCER)
+            .endangered_by(Some(&[crate::kinds::dns::ZONE, crate::kinds::dns::RECORD]))
             .arn_type("elasticloadbalancing:loadbalancer")
             .plumbing()
             .takes(30)

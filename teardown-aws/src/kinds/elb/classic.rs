@@ -21,6 +21,7 @@ impl Handler for ClassicBalancers {
     fn spec(&self) -> Spec {
         // The time is that of its interfaces, which linger.
         Spec::new(CLASSIC_BALANCER)
+            .endangered_by(Some(&[crate::kinds::dns::ZONE, crate::kinds::dns::RECORD]))
             .arn_type("elasticloadbalancing:loadbalancer")
             .plumbing()
             .takes(30)

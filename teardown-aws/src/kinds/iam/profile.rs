@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use aws_sdk_iam::types::Tag;
 use futures::FutureExt;
 use teardown_core::{ErrorKind, Item, Result, Step};
+use teardown_openshift::names::{self, Prefix};
 
 use super::{PROFILE, ROLE, key};
 use crate::{
@@ -12,8 +13,6 @@ use crate::{
     kinds::{Found, Handler, Query, Spec, compute, gather, tags},
     session::Session,
 };
-
-const SUFFIXES: [&str; 3] = ["-master-profile", "-worker-profile", "-bootstrap-profile"];
 
 pub(crate) struct Profiles;
 
@@ -38,7 +37,11 @@ impl Handler for Profiles {
                     .owners()
                     .map(|owner| owner.id())
                     .filter(is_name);
-                let usual = owners.flat_map(|id| SUFFIXES.map(|suffix| format!("{id}{suffix}")));
+                let usual = owners.flat_map(|id| {
+                    names::AWS
+                        .whole(PROFILE)
+                        .map(move |suffix| format!("{id}{suffix}"))
+                });
                 indexed
                     .iter()
                     .map(|arn| last_segment(arn).into())
@@ -55,11 +58,7 @@ impl Handler for Profiles {
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
         let name = item.key.id();
         // Its role may be the only proof, so it is tagged before the role comes out.
-        if let Some(term) = item
-            .owner()
-            .and_then(|owner| owner.terms().first())
-            .filter(|_| !aws.cx.selects(&item.tags))
-        {
+        if let Some(term) = item.owner_tags().filter(|_| !aws.cx.selects(&item.tags)) {
             let tags = term
                 .iter()
                 .filter_map(|(key, value)| Tag::builder().key(key).value(value).build().ok());
@@ -127,11 +126,12 @@ async fn read(aws: &Session<'_>, name: &str) -> Result<Option<Found>> {
         .data("arn", it.arn())
         .with(|it| it.goes_after(compute()));
     profile.resource.name = None;
-    if let Some((owner, suffix)) = SUFFIXES
-        .iter()
-        .find_map(|suffix| Some((name.strip_suffix(suffix)?, *suffix)))
-    {
-        profile = profile.with(|it| it.named_after(owner, suffix));
+    let ids = aws.infra_ids();
+    // An environment's tags may select the roles of many clusters, so a name counts only if the target is a cluster.
+    let targets_a_cluster = ids.ours().any(|id| ids.is_distinctive(id));
+    let name_counts = targets_a_cluster || matches!(ids.prefix(name), Some(Prefix::Ours(..)));
+    if name_counts && !aws.cx.selects(&profile.resource.tags) {
+        profile = profile.with(|it| ids.claim(it, "", name));
     }
     Ok(Some(
         profile

@@ -16,6 +16,10 @@ pub(crate) fn explain(cause: &Cause, resource: &Resource, gaps: &[Gap]) -> Optio
             let message = format!("held, because {} could not be listed", gap.subject());
             Error::new(gap.error.kind(), message)
         }
+        Cause::HoldsData => protected(
+            "it is a managed store of data",
+            "Run again with --data delete to delete it, or --keep it.",
+        ),
         Cause::Caller => protected(
             "this run's own credentials depend on it",
             "Run again with other credentials.",
@@ -23,6 +27,10 @@ pub(crate) fn explain(cause: &Cause, resource: &Resource, gaps: &[Gap]) -> Optio
         Cause::TakesAlongSkipped(key) => protected(
             format!("it would take along {key}, whose kind is skipped"),
             "Detach that by hand, or do not skip its kind.",
+        ),
+        Cause::TakesAlongStore(key) => protected(
+            format!("it would take along {key}, a managed store of data"),
+            "Run again with --data delete to delete both, or detach that by hand.",
         ),
         Cause::Contested => protected(
             "it matches the selector, but is not ours alone",

@@ -1,0 +1,20 @@
+//! The platforms of this repository. Each has a file and a cargo feature.
+
+#[cfg(feature = "aws")]
+mod aws;
+#[cfg(feature = "gcp")]
+mod gcp;
+#[cfg(feature = "k8s")]
+mod k8s;
+
+use crate::App;
+
+pub(crate) fn add_to(app: App) -> App {
+    #[cfg(feature = "aws")]
+    let app = app.platform(aws::AwsPlatform);
+    #[cfg(feature = "gcp")]
+    let app = app.platform(gcp::GcpPlatform);
+    #[cfg(feature = "k8s")]
+    let app = app.platform(k8s::KubernetesPlatform);
+    app
+}

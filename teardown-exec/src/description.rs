@@ -1,0 +1,139 @@
+//! What a plugin says of itself, in answer to `describe`.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+use teardown_core::{Data, Error, ErrorKind, Gap, Key, Kind, LinkKind, Mark, Remedy, Resource};
+
+const PROCESSES_FOR_A_KIND: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Operation {
+    Discover,
+    Delete,
+    Observe,
+    Identify,
+    DeleteBatch,
+    ObserveBatch,
+    Holders,
+    Release,
+    Detach,
+    Adopt,
+    ApplyRemedy,
+    RefreshCredentials,
+}
+
+impl Operation {
+    pub(crate) fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().into()
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Description {
+    #[serde(rename = "protocol")]
+    _protocol: u32,
+    error: Option<Error>,
+    /// Those that it serves besides `discover`, `delete` and `observe`.
+    pub(crate) operations: Vec<Operation>,
+    pub(crate) kinds: BTreeMap<String, DescribedKind>,
+    pub(crate) rates: BTreeMap<Operation, Rate>,
+    marks: Vec<DescribedMark>,
+    remedies: Vec<DescribedRemedy>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct DescribedKind {
+    /// In seconds.
+    estimate: Option<u32>,
+    plumbing: bool,
+    foundation: bool,
+    container: bool,
+    data: Data,
+    delete_batch: Option<usize>,
+    observe_batch: Option<usize>,
+    concurrency: Option<usize>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Rate {
+    pub(crate) burst: u32,
+    pub(crate) per_second: f64,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum DescribedMark {
+    KeyPrefix(String),
+    ValueOf(String),
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DescribedRemedy {
+    name: String,
+    risk: String,
+    argument: Option<String>,
+}
+
+impl Description {
+    pub(crate) fn unless_refused(mut self) -> Result<Self, Error> {
+        self.error.take().map_or(Ok(self), Err)
+    }
+
+    /// A gap for each kind that it lists or takes along, and does not declare.
+    ///
+    /// That may be a store whose name is misspelt, and a store keeps what it needs, so the gap holds every delete.
+    pub(crate) fn undeclared_among(&self, resources: &[Resource]) -> impl Iterator<Item = Gap> {
+        let links = resources.iter().flat_map(Resource::links);
+        let taken = links.filter_map(|(link, key)| (link == LinkKind::TakesAlong).then_some(key));
+        let keys = resources.iter().map(|it| &it.key).chain(taken);
+        let kinds: BTreeSet<&str> = keys.map(Key::kind).collect();
+        let is_undeclared = |kind: &&str| !self.kinds.is_empty() && !self.kinds.contains_key(*kind);
+        kinds.into_iter().filter(is_undeclared).map(|kind| {
+            let error = Error::new(
+                ErrorKind::Invalid,
+                "the plugin names this kind, but its `kinds` do not declare it",
+            );
+            Gap::new(kind, error)
+        })
+    }
+
+    pub(crate) fn marks(&self) -> Vec<Mark> {
+        let mark = |it: &DescribedMark| match it {
+            DescribedMark::KeyPrefix(prefix) => Mark::key_prefix(prefix),
+            DescribedMark::ValueOf(key) => Mark::value_of(key),
+        };
+        self.marks.iter().map(mark).collect()
+    }
+
+    pub(crate) fn remedies(&self) -> Vec<Remedy> {
+        let remedy = |it: &DescribedRemedy| {
+            let mut remedy = Remedy::new(&it.name, &it.risk);
+            remedy.argument.clone_from(&it.argument);
+            remedy
+        };
+        self.remedies.iter().map(remedy).collect()
+    }
+}
+
+impl From<DescribedKind> for Kind {
+    fn from(it: DescribedKind) -> Self {
+        Self::default()
+            .with_estimate(Duration::from_secs(it.estimate.unwrap_or(1).into()))
+            .with_plumbing(it.plumbing)
+            .with_foundation(it.foundation)
+            .with_container(it.container)
+            .with_data(it.data)
+            .with_delete_batch(it.delete_batch.unwrap_or(1))
+            .with_observe_batch(it.observe_batch.unwrap_or(1))
+            .with_concurrency(it.concurrency.unwrap_or(PROCESSES_FOR_A_KIND))
+    }
+}

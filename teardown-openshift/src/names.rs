@@ -1,0 +1,170 @@
+//! Tells from a name which cluster it points to.
+//!
+//! A name proves that a resource is a cluster's only if the whole of it is an infra id and a
+//! suffix that the installer gives to that kind, and if the id is known to be an installer's.
+
+use std::collections::HashSet;
+
+use teardown_core::Resource;
+
+pub use crate::suffixes::{AWS, GCP, ROLES, Suffixes};
+
+/// The installer draws the last five characters of an infra id from these.
+const RANDOM: &str = "bcdfghjklmnpqrstvwxz2456789";
+
+/// The cluster that a name begins with. It is no verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prefix<'a> {
+    /// One of our infra ids, and what follows it.
+    Ours(&'a str, &'a str),
+    /// Another cluster's id.
+    Other(&'a str),
+}
+
+/// The ids of our clusters, and of the others that have been seen.
+#[derive(Debug)]
+pub struct InfraIds {
+    suffixes: &'static Suffixes,
+    ours: HashSet<String>,
+    installed: Option<String>,
+    others: HashSet<String>,
+}
+
+impl InfraIds {
+    /// `installed` is the id in `metadata.json`, which the installer is known to have used.
+    pub fn new(suffixes: &'static Suffixes, installed: Option<&str>) -> Self {
+        Self {
+            suffixes,
+            ours: HashSet::new(),
+            installed: installed.map(Into::into),
+            others: HashSet::new(),
+        }
+    }
+
+    /// Adds one of our ids, and returns whether it is new.
+    pub fn add_ours(&mut self, id: &str) -> bool {
+        self.ours.insert(id.into())
+    }
+
+    /// Adds another cluster's id, and returns whether it is new.
+    pub fn add_other(&mut self, id: &str) -> bool {
+        self.others.insert(id.into())
+    }
+
+    /// Our ids, in no order.
+    pub fn ours(&self) -> impl Iterator<Item = &str> {
+        self.ours.iter().map(String::as_str)
+    }
+
+    /// Whether this is one of our ids.
+    pub fn is_ours(&self, id: &str) -> bool {
+        self.ours.contains(id)
+    }
+
+    /// Anyone might call something `prod-network`. An id is proof only if it is known to be an installer's.
+    pub fn is_distinctive(&self, id: &str) -> bool {
+        ends_at_random(id) || self.installed.as_deref() == Some(id)
+    }
+
+    /// The longest id wins, since a cluster may be named after another's infra id.
+    pub fn prefix<'a>(&self, name: &'a str) -> Option<Prefix<'a>> {
+        let dashes = name.rmatch_indices('-').map(|(at, _)| at);
+        std::iter::once(name.len()).chain(dashes).find_map(|end| {
+            let (id, rest) = name.split_at(end);
+            if self.is_ours(id) {
+                return Some(Prefix::Ours(id, rest));
+            }
+            let is_another = self.others.contains(id)
+                || (ends_at_random(id) && self.suffixes.has_for_any_kind(rest));
+            is_another.then_some(Prefix::Other(id))
+        })
+    }
+
+    /// Our infra id and the suffix, if `name` is a whole name that the installer gives to this kind in this place.
+    pub fn installers<'a>(
+        &self,
+        kind: &str,
+        place: &str,
+        name: &'a str,
+    ) -> Option<(&'a str, &'a str)> {
+        let Prefix::Ours(id, suffix) = self.prefix(name)? else {
+            return None;
+        };
+        (self.is_distinctive(id) && self.suffixes.has(kind, place, id, suffix))
+            .then_some((id, suffix))
+    }
+
+    /// States what `name` shows about a resource that its tags do not select.
+    pub fn claim(&self, resource: Resource, place: &str, name: &str) -> Resource {
+        if let Some((id, suffix)) = self.installers(resource.key.kind(), place, name) {
+            return resource.named_after(id, suffix);
+        }
+        match self.prefix(name) {
+            Some(Prefix::Ours(id, _)) => {
+                resource.resembles_ours(format!("its name starts with {id}, which is no proof"))
+            }
+            Some(Prefix::Other(id)) => {
+                resource.foreign_because(format!("named after the cluster {id}"))
+            }
+            None => resource,
+        }
+    }
+}
+
+fn ends_at_random(id: &str) -> bool {
+    id.rsplit_once('-')
+        .is_some_and(|(_, last)| last.len() == 5 && last.chars().all(|c| RANDOM.contains(c)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ID: &str = "demo-x7k2p";
+
+    #[test]
+    fn the_longest_id_claims_a_name() {
+        let mut ids = InfraIds::new(&GCP, None);
+        ids.add_ours(ID);
+        ids.add_other("demo-x7k2p-us");
+        ids.add_other("demo");
+        let (ours, other) = (
+            |rest| Some(Prefix::Ours(ID, rest)),
+            |id| Some(Prefix::Other(id)),
+        );
+        for (name, prefix) in [
+            ("demo-x7k2p-api", ours("-api")),
+            ("demo-x7k2p-worker-b-q9w8z", ours("-worker-b-q9w8z")),
+            ("demo-x7k2p-dynamic-x", ours("-dynamic-x")),
+            ("demo-x7k2p-us-anything", other("demo-x7k2p-us")),
+            ("demo-x7k2p-eu-q9w8z-api", other("demo-x7k2p-eu-q9w8z")),
+            (
+                "demo-x7k2p-openshift-q9w8z-master-node",
+                other("demo-x7k2p-openshift-q9w8z"),
+            ),
+            ("demo-x7k2pp-api", other("demo")),
+            ("my-demo-x7k2p-api", other("my-demo-x7k2p")),
+            ("my-demo-x7k2p-notes", None),
+        ] {
+            assert_eq!(ids.prefix(name), prefix, "{name}");
+        }
+    }
+
+    #[test]
+    fn on_every_platform_a_name_proves_nothing_unless_its_id_is_an_installers() {
+        for (suffixes, kind, suffix) in [
+            (&AWS, "iam:instance-profile", "-master-profile"),
+            (&GCP, "compute:network", "-network"),
+        ] {
+            let is_proof = |id: &str, installed, kind| {
+                let mut ids = InfraIds::new(suffixes, installed);
+                ids.add_ours(id);
+                ids.installers(kind, "", &format!("{id}{suffix}")).is_some()
+            };
+            assert!(is_proof(ID, None, kind));
+            assert!(is_proof("prod", Some("prod"), kind));
+            assert!(!is_proof("prod", None, kind));
+            assert!(!is_proof(ID, None, "another:kind"));
+        }
+    }
+}
