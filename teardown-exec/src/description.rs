@@ -106,6 +106,19 @@ impl Description {
         })
     }
 
+    /// A kind that is missing from those declared may be a misspelt store, and so is taken for one.
+    pub(crate) fn kind(&self, name: &str) -> Kind {
+        let undeclared = DescribedKind {
+            data: if self.kinds.is_empty() {
+                Data::None
+            } else {
+                Data::Store
+            },
+            ..DescribedKind::default()
+        };
+        self.kinds.get(name).cloned().unwrap_or(undeclared).into()
+    }
+
     pub(crate) fn marks(&self) -> Vec<Mark> {
         let mark = |it: &DescribedMark| match it {
             DescribedMark::KeyPrefix(prefix) => Mark::key_prefix(prefix),

@@ -12,7 +12,7 @@ use teardown_core::{
 use crate::{
     Command, Runner,
     command::check_name,
-    description::{Description, Operation},
+    description::{DescribedKind, Description, Operation},
     protocol::{Answer, Request, Selected, State, VERSION},
     runner::call,
 };
@@ -279,8 +279,9 @@ impl Provider for Plugin {
     }
 
     fn kind(&self, name: &str) -> Kind {
-        let described = self.description.as_ref().and_then(|it| it.kinds.get(name));
-        described.cloned().unwrap_or_default().into()
+        self.description
+            .as_ref()
+            .map_or_else(|| DescribedKind::default().into(), |it| it.kind(name))
     }
 
     fn kinds(&self) -> Vec<String> {

@@ -255,4 +255,9 @@ async fn an_undeclared_kind_holds_every_delete_even_if_it_is_only_taken_along() 
         assert_eq!(gaps.len(), 1);
         assert_eq!(gaps[0], Gap::new("db", gaps[0].error.clone()));
     }
+    // `holders` and `observe` can name one too.
+    assert_eq!(
+        harness.provider().kind("db").data,
+        teardown_core::Data::Store
+    );
 }

@@ -58,7 +58,7 @@ pub(crate) async fn discover(cloud: &Cloud, cx: &Context, sink: &Sink) {
         .chain(labelled)
         .for_each(|labels| clusters.learn(labels));
     compute.read_members(cloud, cx, sink, &clusters).await;
-    let by_ip = compute.by_ip();
+    let by_ip = compute.by_ip(cloud, &clusters);
     let records = services
         .list(
             RECORD,

@@ -112,8 +112,9 @@ impl InfraIds {
 }
 
 fn ends_at_random(id: &str) -> bool {
-    id.rsplit_once('-')
-        .is_some_and(|(_, last)| last.len() == 5 && last.chars().all(|c| RANDOM.contains(c)))
+    let is_random = |last: &str| last.len() == 5 && last.chars().all(|c| RANDOM.contains(c));
+    // An owner that is chosen by ordinary tags has the id `KEY=VALUE`.
+    !id.contains('=') && id.rsplit_once('-').is_some_and(|(_, last)| is_random(last))
 }
 
 #[cfg(test)]
@@ -121,6 +122,11 @@ mod tests {
     use super::*;
 
     const ID: &str = "demo-x7k2p";
+
+    #[test]
+    fn an_ordinary_tag_is_no_infra_id() {
+        assert!(ends_at_random("pr-24567") && !ends_at_random("env=pr-24567"));
+    }
 
     #[test]
     fn the_longest_id_claims_a_name() {

@@ -91,3 +91,21 @@ fn our_record_goes_though_another_network_has_reserved_its_address() {
     let now = bed.inventory();
     assert!(now.contains_key(&address) && !now.contains_key(&record));
 }
+
+#[test]
+fn the_clusters_record_goes_though_a_person_reserved_its_address() {
+    let bed = Bed::cluster();
+    let address = bed.insert("regions/us-east1/addresses", json!({"name": "ingress-ip"}));
+    let reserved = bed
+        .server
+        .request("GET", &format!("/compute/v1/{address}"), "");
+    for zone in [&format!("{ID}-private-zone"), PUBLIC] {
+        bed.record(
+            zone,
+            "*.shard.demo.example.com.",
+            reserved["address"].as_str().unwrap(),
+        );
+    }
+    bed.destroy(&[]).exits(0);
+    bed.assert_left([address]);
+}

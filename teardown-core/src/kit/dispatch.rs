@@ -109,7 +109,11 @@ impl<'a, P: ByKind> Dispatch<'a, P> {
         }
         let fresh = self.get(&self.cx.for_reading(), items).await?;
         let objection = |(item, fresh): (&Item, Result<Option<Resource>>)| match fresh {
-            Ok(Some(fresh)) if fresh.incarnation == item.incarnation => None,
+            // "Not found" makes the engine observe it, and so judge its new tags.
+            Ok(Some(fresh)) if fresh.incarnation == item.incarnation => self
+                .cx
+                .has_stopped_being_ours(item, &fresh)
+                .then(|| Err(Error::new(ErrorKind::NotFound, "its marks have changed"))),
             Ok(_) => Some(Err(Error::new(
                 ErrorKind::NotFound,
                 "it has gone, or another has taken its name",

@@ -133,6 +133,14 @@ impl Context {
         self.calls.rules.keep_reason(resource).is_some()
     }
 
+    /// Whether a later reading is kept or someone else's, or has lost the tags that selected it.
+    pub(crate) fn has_stopped_being_ours(&self, before: &Resource, now: &Resource) -> bool {
+        let rules = &self.calls.rules;
+        self.keeps(now)
+            || (rules.ownership(now).protects() && !rules.ownership(before).protects())
+            || (rules.selects(&before.tags) && !rules.selects(&now.tags))
+    }
+
     /// Whether the user asked to skip this kind. What is listed all the same is kept.
     pub fn skips(&self, kind: &str) -> bool {
         self.calls.rules.skips(kind)

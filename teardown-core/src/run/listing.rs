@@ -5,7 +5,7 @@ use tokio::time::Instant;
 use super::{ProviderRun, pass::Pass};
 use crate::{
     graph,
-    model::{Claim, Error, ErrorKind, Gap, Listing, Resource},
+    model::{Claim, Error, ErrorKind, Gap, LinkKind, Listing, Resource},
     ownership::{self, Decision, Known},
     provider::{Sink, guarded},
     report::{EventKind, Fate, Level},
@@ -124,13 +124,17 @@ impl ProviderRun {
     /// Learns a finished listing's kinds, gaps and notes.
     fn take_in(&mut self, listing: &mut Listing) {
         self.calls.take_listing_error();
-        // A delete may take along a store that is not listed.
         for kind in self.plugin.kinds() {
             self.kinds.learn(&kind, || self.plugin.kind(&kind));
         }
         for resource in &listing.resources {
-            let kind = resource.key.kind();
-            self.kinds.learn(kind, || self.plugin.kind(kind));
+            // A delete may take along a store that is not listed.
+            let links = resource.links();
+            let taken = links.filter(|(link, _)| *link == LinkKind::TakesAlong);
+            for key in taken.map(|(_, key)| key).chain([&resource.key]) {
+                self.kinds
+                    .learn(key.kind(), || self.plugin.kind(key.kind()));
+            }
         }
         self.control
             .spelling

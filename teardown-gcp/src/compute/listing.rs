@@ -7,15 +7,22 @@ use serde_json::Value;
 use teardown_core::{Api, Context, Error, ErrorKind, Gap, Key, Resource, Result, Sink, Tags};
 
 use super::{
-    Found, calls, key_of,
+    Found, balancers, calls, key_of,
     kinds::{self, COLLECTIONS, Collection},
     path::{Level, Path},
 };
 use crate::{
     cloud::{Cloud, items, next_token, text, texts},
-    clusters::{Clusters, Sign},
+    clusters::{Clusters, Sign, id_in},
     error,
 };
+
+/// A reservation or forwarding rule that has an IP address.
+pub(crate) struct Holder {
+    pub(crate) key: Key,
+    /// Its labels, name or members show which cluster it belongs to.
+    pub(crate) is_a_clusters: bool,
+}
 
 #[derive(Default)]
 pub(crate) struct Listing {
@@ -160,7 +167,7 @@ impl Listing {
     }
 
     /// Who has each IP address. A reservation stands for the forwarding rules that use it.
-    pub(crate) fn by_ip(&self) -> HashMap<&str, Vec<Key>> {
+    pub(crate) fn by_ip(&self, cloud: &Cloud, clusters: &Clusters) -> HashMap<&str, Vec<Holder>> {
         let mut holders: HashMap<&str, Vec<&Found>> = HashMap::new();
         for address in self.of_kind(kinds::ADDRESS) {
             let ip = text(&address.body["address"]);
@@ -175,10 +182,20 @@ impl Listing {
                 all.push(rule);
             }
         }
-        let keys = |all: Vec<&Found>| all.iter().map(|it| it.key.clone()).collect();
+        let with_members = self.found.iter().filter(|part| !part.members.is_empty());
+        let balancers: HashSet<&str> = with_members.filter_map(balancers::family).collect();
+        let holder = |found: &Found| Holder {
+            key: found.key.clone(),
+            is_a_clusters: found.labels.iter().any(|(key, _)| id_in(key).is_some())
+                || matches!(clusters.sign(found.name()), Sign::Other(_))
+                || clusters
+                    .installers(found.key.kind(), found.place(cloud), found.name())
+                    .is_some()
+                || balancers.contains(found.name()),
+        };
         holders
             .into_iter()
-            .map(|(ip, all)| (ip, keys(all)))
+            .map(|(ip, all)| (ip, all.into_iter().map(holder).collect()))
             .collect()
     }
 }

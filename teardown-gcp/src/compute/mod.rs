@@ -17,7 +17,7 @@ use serde_json::Value;
 use teardown_core::{Key, Resource, Tags};
 
 pub(crate) use evidence::Witnesses;
-pub(crate) use listing::Listing;
+pub(crate) use listing::{Holder, Listing};
 pub(crate) use path::{holder_in, key_of};
 
 use crate::{

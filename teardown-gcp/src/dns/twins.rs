@@ -8,10 +8,10 @@ use teardown_core::{Context, Key, Resource, Result};
 use teardown_openshift::dns::{Aim, Domains, Record, Tie, Zone, is_within, plain};
 
 use super::{ZONE, domain, is_private, records};
-use crate::{cloud::Cloud, clusters::Clusters, error};
+use crate::{cloud::Cloud, clusters::Clusters, compute::Holder, error};
 
 /// Who has each IP address.
-type Holders<'a> = HashMap<&'a str, Vec<Key>>;
+type Holders<'a> = HashMap<&'a str, Vec<Holder>>;
 
 pub(crate) async fn find(
     cloud: &Cloud,
@@ -102,14 +102,20 @@ async fn read<'a>(
 }
 
 fn record(set: &ResourceRecordSet, by_ip: &Holders<'_>) -> Record {
-    let holders: Option<Vec<_>> = set
+    let each: Option<Vec<_>> = set
         .rrdatas
         .iter()
-        .map(|ip| by_ip.get(ip.as_str()).cloned())
+        .map(|ip| by_ip.get(ip.as_str()))
         .collect();
-    let aim = holders
-        .filter(|each| !each.is_empty())
-        .map_or(Aim::Unknown, |each| Aim::Listed(each.concat()));
+    let holders: Vec<&Holder> = each.into_iter().flatten().flatten().collect();
+    let keys = holders.iter().map(|it| it.key.clone()).collect();
+    let aim = if holders.is_empty() {
+        Aim::Unknown
+    } else if holders.iter().any(|it| it.is_a_clusters) {
+        Aim::Listed(keys)
+    } else {
+        Aim::Unmarked(keys)
+    };
     Record::new(
         records::name(set),
         records::type_of(set),

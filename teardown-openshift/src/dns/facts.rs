@@ -55,6 +55,8 @@ impl Zone {
 pub enum Aim {
     /// Each of its values belongs to one of these resources. The engine checks whose they are.
     Listed(Vec<Key>),
+    /// The same, but they show no sign of any cluster, as an address that a person reserved. They rule nothing out.
+    Unmarked(Vec<Key>),
     /// A balancer that is gone, and whose name shows that it was ours.
     OurLostBalancer,
     /// A balancer that would have been listed if it still existed in this account.
@@ -84,6 +86,18 @@ impl Record {
             values,
             aim,
         }
+    }
+
+    /// If its holders are unmarked, the record as it is without them and with them.
+    pub(super) fn both_ways(&self) -> Option<(Self, Self)> {
+        let Aim::Unmarked(holders) = &self.aim else {
+            return None;
+        };
+        let with = |aim| Self {
+            aim,
+            ..self.clone()
+        };
+        Some((with(Aim::Unknown), with(Aim::Listed(holders.clone()))))
     }
 
     pub(super) fn name_and_type(&self) -> (String, String) {

@@ -13,7 +13,7 @@ mod name;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use teardown_core::{Key, Resource};
 
@@ -38,6 +38,8 @@ pub struct Domains {
     installed: Option<String>,
     zones: BTreeMap<String, Vec<Zone>>,
     originals: HashMap<(String, String), Vec<Original>>,
+    /// The name and type of each record below the cluster's domain in a shared zone, whoever made it.
+    below_our_domain: HashSet<(String, String)>,
 }
 
 impl Domains {
@@ -51,7 +53,7 @@ impl Domains {
         Self {
             installed,
             zones,
-            originals: HashMap::new(),
+            ..Self::default()
         }
     }
 
@@ -97,6 +99,12 @@ impl Domains {
         record: &Record,
         resource: Resource,
     ) -> Option<Resource> {
+        if let Some((by_name, by_aim)) = record.both_ways() {
+            let first = self.in_shared_zone(zone, &by_name, resource.clone());
+            return self
+                .in_shared_zone(zone, &by_aim, first.clone().unwrap_or(resource))
+                .or(first);
+        }
         let resource = resource.goes_before(zone.key.clone());
         let installed = self.installed.as_deref();
         let knows_the_domain = installed.is_some();
@@ -113,6 +121,9 @@ impl Domains {
             || (!knows_the_domain && begins_like_a_clusters(&record.name));
         if is_ours_by_name || (is_below && record.aim == Aim::OurLostBalancer) {
             self.add(zone, record, resource.key.clone(), is_ours_by_name);
+        }
+        if is_below {
+            self.below_our_domain.insert(record.name_and_type());
         }
         let doubt = match &record.aim {
             Aim::Listed(holders)
@@ -156,6 +167,12 @@ impl Domains {
         record: &Record,
         resource: Resource,
     ) -> Option<Resource> {
+        if let Some((by_name, by_aim)) = record.both_ways() {
+            let first = self.in_public_zone(public_domain, &by_name, resource.clone());
+            return self
+                .in_public_zone(public_domain, &by_aim, first.clone().unwrap_or(resource))
+                .or(first);
+        }
         ancestors(&record.name).find(|domain| self.zones.contains_key(*domain))?;
         // Our zones are how a later run would find this record.
         let zones = self.zones_above(&record.name).map(|zone| zone.key.clone());
@@ -165,6 +182,7 @@ impl Domains {
             .get(&record.name_and_type())
             .map_or(&[][..], Vec::as_slice);
         let has_our_name = !twins.is_empty()
+            || self.below_our_domain.contains(&record.name_and_type())
             || self
                 .clusters_above(&record.name)
                 .any(|it| is_made_by_cluster(&record.name, it))
@@ -203,7 +221,8 @@ impl Domains {
                 // A private zone hides the public one of the same domain, so people copy records into it.
                 let public_domain = plain(public_domain);
                 let may_hide = |twin: &Original| {
-                    twin.zone.domain == public_domain
+                    !twin.zone.is_shared()
+                        && twin.zone.domain == public_domain
                         && self.installed.as_ref() != Some(&public_domain)
                 };
                 let originals = copied.filter(|twin| twin.is_published_by_us && !may_hide(twin));

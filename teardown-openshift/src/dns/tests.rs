@@ -18,6 +18,10 @@ fn listed() -> Aim {
     Listed(vec![key("holder")])
 }
 
+fn unmarked() -> Aim {
+    Unmarked(vec![key("holder")])
+}
+
 /// Such as `api A`, under `example.com`.
 fn record(name_and_type: &str, value: &str, aim: Aim) -> Record {
     let (name, record_type) = name_and_type.split_once(' ').unwrap();
@@ -60,6 +64,16 @@ fn in_a_shared_zone() {
         ),
         (None, Shared, "shop CNAME", HOST, listed(), "holder"),
         (None, Shared, "api.demo A", IP, listed(), "holder"),
+        // An address that a person reserved does not speak against the cluster's own name.
+        (KNOWN, Shared, "api.demo A", IP, unmarked(), "zone"),
+        (
+            KNOWN,
+            SharedWithOthers,
+            "api.demo A",
+            IP,
+            unmarked(),
+            "holder",
+        ),
         // The same address may be someone else's, in another network.
         (None, Shared, "shop A", IP, listed(), "ignored"),
         (KNOWN, Shared, "db.demo A", IP, listed(), "named"),
@@ -185,6 +199,24 @@ fn in_a_public_zone() {
             KNOWN,
             (Cluster, DOMAIN),
             SAME,
+            "*.apps.demo A",
+            IP,
+            unmarked(),
+            "zone",
+        ),
+        (
+            KNOWN,
+            (Cluster, DOMAIN),
+            OTHER,
+            "*.apps.demo A",
+            IP,
+            unmarked(),
+            "holder",
+        ),
+        (
+            KNOWN,
+            (Cluster, DOMAIN),
+            SAME,
             "api.demo A",
             IP,
             Unknown,
@@ -227,6 +259,15 @@ fn in_a_public_zone() {
             "zone",
         ),
         // So has what a person copied into the private zone.
+        (
+            KNOWN,
+            (Shared, BASE),
+            SAME,
+            "console.demo CNAME",
+            "proxy.test",
+            Unknown,
+            "named",
+        ),
         (KNOWN, (Cluster, BASE), SAME, "api A", IP, Unknown, "named"),
         (
             None,

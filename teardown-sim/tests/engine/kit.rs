@@ -198,10 +198,19 @@ async fn only_not_found_means_gone_and_only_for_the_resource_itself() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_delete_is_sent_only_while_the_same_version_has_the_name() {
+async fn a_delete_is_sent_only_while_the_same_version_has_the_name_and_is_ours() {
     for (read, is_sent) in [
         (Ok(Some(version("1"))), true),
         (Ok(Some(version("2"))), false),
+        (
+            Ok(Some(
+                version("1").tagged([("cluster/us", "owned"), ("note", "new")]),
+            )),
+            true,
+        ),
+        (Ok(Some(version("1").tagged(crate::KEPT))), false),
+        (Ok(Some(version("1").tagged(owned_by("them")))), false),
+        (Ok(Some(version("1").tagged([("note", "new")]))), false),
         (Ok(None), false),
         (Err(error(ErrorKind::Denied)), false),
     ] {
@@ -353,4 +362,40 @@ async fn a_skipped_kinds_gap_counts_only_if_its_provider_says_so_and_it_holds_so
         assert_eq!(destroy(builder.skip_kind("disk")).await.outcome, outcome);
         assert_eq!(left(&cloud).len(), usize::from(is_left));
     }
+}
+
+/// It cannot name its kinds, and lists only a stack that takes a database along.
+struct Stacks;
+
+#[async_trait]
+impl Provider for Stacks {
+    fn kind(&self, kind: &str) -> Kind {
+        Kind::default().with_data(if kind == "database" {
+            Data::Store
+        } else {
+            Data::None
+        })
+    }
+
+    async fn discover(&self, _: &Context, sink: &Sink) -> Result<()> {
+        sink.found(version("1").takes_along(Key::new("database", "", "orders")));
+        Ok(())
+    }
+
+    async fn delete(&self, _: &Context, _: &Item) -> Result<Step> {
+        Ok(Step::Gone)
+    }
+
+    async fn observe(&self, _: &Context, _: &Item) -> Result<Observation> {
+        Ok(Observation::Gone)
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_store_that_only_a_link_names_holds_what_would_take_it_along() {
+    let report = destroy(Teardown::builder().provider(Stacks, owner("us"))).await;
+    assert_eq!(
+        (report.outcome, report.resources[0].attempts),
+        (Outcome::Blocked, 0)
+    );
 }
