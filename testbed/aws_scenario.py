@@ -11,7 +11,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from aws_fixture.client import Aws, Json, infra_id, loopback
 from aws_fixture.cluster import Cluster
-from aws_fixture.scenarios import byo, identities, kinds, loops, neighbours  # noqa: F401  (they register themselves)
+from aws_fixture.scenarios import byo, identities, kinds, loops, made, neighbours  # noqa: F401  (they register themselves)
 from aws_fixture.scenarios.registry import SCENARIOS
 
 
@@ -37,8 +37,8 @@ def main() -> None:
     cluster = Cluster(aws, args.infra_id or metadata.get("infraID", "demo-x7k2p"))
     if metadata.get("infraID") == cluster.id:
         cluster.name = metadata["clusterName"]
-    made = SCENARIOS[args.name][0](cluster, args)
-    for line in [made] if isinstance(made, dict) else made:
+    result = SCENARIOS[args.name][0](cluster, args)
+    for line in [result] if isinstance(result, dict) else result:
         print(json.dumps(line), flush=True)
 
 

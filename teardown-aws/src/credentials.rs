@@ -7,26 +7,49 @@ use std::{
 
 use aws_config::{
     BehaviorVersion, Region, SdkConfig, default_provider::credentials::DefaultCredentialsChain,
-    sts::AssumeRoleProvider,
+    provider_config::ProviderConfig, sts::AssumeRoleProvider,
 };
 use aws_credential_types::{
     Credentials,
     provider::{ProvideCredentials, SharedCredentialsProvider, error::CredentialsError, future},
 };
+use aws_smithy_runtime_api::client::http::SharedHttpClient;
 use teardown_core::StartError;
 use tokio::sync::Mutex;
 
-use crate::arn::Arn;
+use crate::{arn::Arn, trust};
 
 const RENEW_BEFORE_EXPIRY: Duration = Duration::from_secs(60);
 
-/// Loads the SDK's usual configuration: environment, profiles, SSO and instance roles. It makes no remote call.
+/// Loads the SDK's usual configuration: environment, profiles, SSO, instance roles and the CA bundle.
 ///
-/// When credentials are refused, the files are read again, so that keys renewed during a run are picked up.
-pub async fn load_config(region: &str) -> SdkConfig {
+/// It makes no remote call. When credentials are refused, the files are read again, so that keys renewed during a
+/// run are picked up. It fails only if the CA bundle cannot be read.
+pub async fn try_load_config(region: &str) -> Result<SdkConfig, StartError> {
     let region = Region::new(region.to_owned());
+    let config = load_with(&region, FreshChain(region.clone(), None)).await;
+    let Some(client) = trust::client(&config)? else {
+        return Ok(config);
+    };
+    let chain = SharedCredentialsProvider::new(FreshChain(region, Some(client.clone())));
+    Ok(config
+        .into_builder()
+        .http_client(client)
+        .credentials_provider(chain)
+        .build())
+}
+
+/// Like [`try_load_config`], but a CA bundle that cannot be read fails the first call instead.
+pub async fn load_config(region: &str) -> SdkConfig {
+    match try_load_config(region).await {
+        Ok(config) => config,
+        Err(error) => load_with(&Region::new(region.to_owned()), Refusal(error.to_string())).await,
+    }
+}
+
+async fn load_with(region: &Region, credentials: impl ProvideCredentials + 'static) -> SdkConfig {
     let loader = aws_config::defaults(BehaviorVersion::latest()).region(region.clone());
-    loader.credentials_provider(FreshChain(region)).load().await
+    loader.credentials_provider(credentials).load().await
 }
 
 /// The same configuration, acting as `role`. It makes no remote call; the role is assumed when first needed.
@@ -54,7 +77,7 @@ pub(crate) async fn as_role(config: &SdkConfig, role: &str) -> SharedCredentials
 
 /// The SDK's chain reads the profile files only once, so a new one is built for each fetch.
 #[derive(Debug)]
-struct FreshChain(Region);
+struct FreshChain(Region, Option<SharedHttpClient>);
 
 impl ProvideCredentials for FreshChain {
     fn provide_credentials<'a>(&'a self) -> future::ProvideCredentials<'a>
@@ -62,13 +85,27 @@ impl ProvideCredentials for FreshChain {
         Self: 'a,
     {
         future::ProvideCredentials::new(async {
-            DefaultCredentialsChain::builder()
-                .region(self.0.clone())
-                .build()
-                .await
-                .provide_credentials()
-                .await
+            let mut chain = DefaultCredentialsChain::builder().region(self.0.clone());
+            if let Some(client) = &self.1 {
+                chain = chain.configure(ProviderConfig::default().with_http_client(client.clone()));
+            }
+            chain.build().await.provide_credentials().await
         })
+    }
+}
+
+/// Gives no credentials, and says why.
+#[derive(Debug)]
+struct Refusal(String);
+
+impl ProvideCredentials for Refusal {
+    fn provide_credentials<'a>(&'a self) -> future::ProvideCredentials<'a>
+    where
+        Self: 'a,
+    {
+        future::ProvideCredentials::ready(Err(CredentialsError::invalid_configuration(
+            self.0.clone(),
+        )))
     }
 }
 

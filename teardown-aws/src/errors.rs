@@ -1,6 +1,6 @@
 //! Classifies AWS's errors, by code. EC2's are untyped in the SDK, and several have two spellings.
 
-use std::error::Error as StdError;
+use std::{collections::BTreeSet, error::Error as StdError};
 
 use aws_credential_types::provider::error::CredentialsError;
 use aws_sdk_sts::operation::assume_role::AssumeRoleError;
@@ -127,12 +127,21 @@ fn without_code<E: StdError + 'static>(
     )
 }
 
+const ABOUT_ONE_RESOURCE: &str = "permission to access the specified resource";
+
 fn classify(action: &str, code: &str, message: &str, status: Option<u16>) -> ErrorKind {
     let says = |text: &str| message.to_lowercase().contains(text);
     match (code, action) {
         ("AuthFailure", "ec2:ReleaseAddress") if !says("credentials") => ErrorKind::InUse,
         ("AuthFailure", "ec2:DeregisterImage") if !says("credentials") => ErrorKind::Protected,
-        ("AuthFailure", _) if says("not authorized") => ErrorKind::Denied,
+        // A service has yet to let go of it.
+        ("AuthFailure", "ec2:DeleteNetworkInterface") if says(ABOUT_ONE_RESOURCE) => {
+            ErrorKind::InUse
+        }
+        ("AuthFailure", _) if says("not authorized") || says(ABOUT_ONE_RESOURCE) => {
+            ErrorKind::Denied
+        }
+        ("Client.InvalidHost.Occupied", _) => ErrorKind::InUse,
         ("InvalidParameterValue", "ec2:DeleteNetworkInterface" | "ec2:DeleteNetworkAcl") => {
             ErrorKind::InUse
         }
@@ -234,6 +243,27 @@ fn by_status(status: u16) -> ErrorKind {
         ErrorKind::NotFound | ErrorKind::InUse | ErrorKind::Unsupported => ErrorKind::Invalid,
         kind => kind,
     }
+}
+
+/// One error for several denied calls, which names all their actions.
+pub(crate) fn all_denied(denials: &[Error]) -> Option<Error> {
+    let first = denials.first()?.clone();
+    Some(first.with_hint(format!("Allow {}, then run again.", actions_of(denials))))
+}
+
+pub(crate) fn actions_of<'e>(errors: impl IntoIterator<Item = &'e Error>) -> String {
+    let actions: BTreeSet<&str> = errors.into_iter().filter_map(Error::operation).collect();
+    let noun = if actions.len() == 1 {
+        "action"
+    } else {
+        "actions"
+    };
+    format!("the IAM {noun} {}", Vec::from_iter(actions).join(", "))
+}
+
+/// Whether the call may not be made, or does not exist in this partition.
+pub(crate) fn is_out_of_reach(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Denied | ErrorKind::Unsupported)
 }
 
 pub(crate) fn protected(what: &str) -> Error {

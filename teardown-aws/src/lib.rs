@@ -57,11 +57,12 @@ mod marks;
 mod metadata;
 mod provider;
 mod session;
+mod trust;
 
 pub use aws_config::{BehaviorVersion, Region, SdkConfig};
 pub use aws_credential_types::{Credentials, provider::SharedCredentialsProvider};
 
-pub use credentials::{assume_role, load_config};
+pub use credentials::{assume_role, load_config, try_load_config};
 pub use marks::owner_of;
 pub use metadata::Metadata;
 pub use provider::Aws;

@@ -1,18 +1,58 @@
-//! The tags by which clusters on AWS mark what is theirs.
+//! The tags by which clusters on AWS mark what is theirs, and backup tools what should outlive them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use teardown_core::{Mark, Owner, Selector, Tags};
+use teardown_core::{Mark, Owner, Resource, Selector, Tags};
 
 const CLUSTER: &str = "kubernetes.io/cluster/";
 const CLUSTER_API: &str = "sigs.k8s.io/cluster-api-provider-aws/cluster/";
+const LEGACY: &str = "KubernetesCluster";
+
+/// Keys whose value is a cluster's id. `karpenter.sh/discovery` is none: people put it on what they only lend.
+const CONTROLLERS: [&str; 4] = [
+    // The AWS Load Balancer Controller, and its first version.
+    "elbv2.k8s.aws/cluster",
+    "ingress.k8s.aws/cluster",
+    // The VPC CNI.
+    "cluster.k8s.amazonaws.com/name",
+    // The EBS CSI driver.
+    "ebs.csi.aws.com/cluster-name",
+];
+/// The same for Karpenter. Unlike those controllers, it makes kinds to which only the tag index leads.
+const KARPENTER: [&str; 3] = [
+    "eks:eks-cluster-name",
+    "karpenter.k8s.aws/cluster",
+    "karpenter.sh/managed-by",
+];
+
+pub(crate) const DELETE_BACKUPS: &str = "aws.delete-backups";
+
+/// Keys that a tool puts on its backups, beside the tags that they inherit.
+const BACKUPS: [(&str, &str); 5] = [
+    ("velero.io/backup", "Velero"),
+    ("velero.io/backup-location", "Velero"),
+    ("ark.heptio.com/backup", "Velero"),
+    ("aws:dlm:lifecycle-policy-id", "Data Lifecycle Manager"),
+    ("dlm:managed", "Data Lifecycle Manager"),
+];
 
 pub(crate) fn all() -> Vec<Mark> {
-    vec![
+    let mut marks = vec![
         Mark::key_prefix(CLUSTER),
-        Mark::key_prefix(CLUSTER_API),
-        Mark::value_of("KubernetesCluster"),
-    ]
+        Mark::key_prefix(CLUSTER_API).of_creator(),
+        Mark::value_of(LEGACY),
+    ];
+    marks.extend(controllers().map(|key| Mark::value_of(key).of_controller()));
+    marks
+}
+
+fn controllers() -> impl Iterator<Item = &'static str> {
+    CONTROLLERS.into_iter().chain(KARPENTER)
+}
+
+/// The key of a controller's mark that has this value.
+pub(crate) fn controllers_key(tags: &Tags, value: &str) -> Option<&'static str> {
+    controllers().find(|key| tags.get(key) == Some(value))
 }
 
 /// The owner of what has all of `tags`, with the id `KEY=VALUE,...`.
@@ -22,11 +62,42 @@ pub fn owner_of(tags: impl Into<Tags>) -> Owner {
     Owner::of_tags(tags, &all())
 }
 
+/// The cluster that a term of a selector stands for, if it is a lone cluster mark.
+pub(crate) fn cluster_of(term: &Tags) -> Option<&str> {
+    let [(key, value)] = term.iter().collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let in_key = key.strip_prefix(CLUSTER).or(key.strip_prefix(CLUSTER_API));
+    let id = in_key.or((key == LEGACY).then_some(value))?;
+    (!id.trim().is_empty()).then_some(id)
+}
+
+pub(crate) fn is_cluster(owner: &Owner) -> bool {
+    owner.terms().iter().any(|term| cluster_of(term).is_some())
+}
+
 /// Tag keys, each with its values, such that whatever is selected or shared has one of the pairs.
 pub(crate) fn search_terms(selector: &Selector) -> BTreeMap<String, BTreeSet<String>> {
+    search_for(selector.owners().flat_map(Owner::terms))
+}
+
+/// The same for the tag index, where each key costs a search. What the `CONTROLLERS` make is listed by
+/// its own service.
+pub(crate) fn index_terms(selector: &Selector) -> BTreeMap<String, BTreeSet<String>> {
+    let is_controllers = |term: &Tags| term.iter().all(|(key, _)| CONTROLLERS.contains(&key));
+    search_for(selector.owners().flat_map(|owner| {
+        let is_cluster = is_cluster(owner);
+        owner
+            .terms()
+            .iter()
+            .filter(move |term| !(is_cluster && is_controllers(term)))
+    }))
+}
+
+fn search_for<'t>(terms: impl Iterator<Item = &'t Tags>) -> BTreeMap<String, BTreeSet<String>> {
     let is_mark = |key: &str| key.starts_with(CLUSTER) || key.starts_with(CLUSTER_API);
     let mut search: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-    for term in selector.owners().flat_map(Owner::terms) {
+    for term in terms {
         if let Some((key, value)) = term.iter().max_by_key(|&(key, _)| is_mark(key)) {
             let values = search.entry(key.into()).or_default();
             values.insert(value.into());
@@ -42,4 +113,22 @@ pub(crate) fn is_of(owner: &Owner, tags: &Tags) -> bool {
             .is_some_and(|own| own == value || own == "shared")
     };
     owner.terms().iter().any(|term| term.iter().all(fits))
+}
+
+/// Keeps a snapshot, image or bucket that is a backup. It is not for volumes: a restored one has its backup's tags.
+pub(crate) fn spare_backup(resource: Resource) -> Resource {
+    // Only its vault can delete this one.
+    if resource.tags.get("aws:backup:source-resource").is_some() {
+        return resource.kept_because("AWS Backup manages it");
+    }
+    match BACKUPS
+        .iter()
+        .find(|(key, _)| resource.tags.get(key).is_some())
+    {
+        Some((key, tool)) => resource.kept_by_tool(
+            format!("it is a backup by {tool}, tagged {key}"),
+            DELETE_BACKUPS,
+        ),
+        None => resource,
+    }
 }

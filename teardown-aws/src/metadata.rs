@@ -3,15 +3,27 @@
 use std::{collections::BTreeMap, path::Path};
 
 use serde::Deserialize;
-use teardown_core::{Owner, StartError};
+use teardown_core::{Owner, StartError, Tags};
+use teardown_openshift::{dns::plain, names::is_own_domain};
 
-use crate::arn::{Arn, is_region};
+use crate::{
+    arn::{Arn, is_region},
+    marks,
+};
+
+const CLUSTER_ID: &str = "openshiftClusterID";
 
 /// The AWS part of a cluster's `metadata.json`. Unknown keys are ignored, since installers keep adding them.
 #[derive(Clone, Debug)]
 pub struct Metadata {
     pub(crate) infra_id: String,
     pub(crate) platform: Platform,
+    /// The name that the user gave the cluster. Other clusters may have it too.
+    pub(crate) name: Option<String>,
+    /// The cluster's own domain, if the file shows it.
+    pub(crate) domain: Option<String>,
+    /// Warnings about fields that contradict the rest of the file, and so are not believed.
+    pub(crate) doubts: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -44,19 +56,86 @@ impl Metadata {
         &self.platform.region
     }
 
-    /// The cluster as an owner: its infra id, and the tags of its `identifier`.
+    /// The cluster as an owner: its infra id, the tags of its `identifier`, and its other marks.
+    ///
+    /// The installer needs only one mark, since it deletes all that lies in the cluster's VPC.
     pub fn owner(&self) -> Owner {
-        self.platform
-            .identifier
+        let mut terms = self.platform.terms();
+        if terms
             .iter()
-            .cloned()
+            .any(|term| marks::cluster_of(term) == Some(&self.infra_id))
+        {
+            let marked = Owner::marked(&self.infra_id, &marks::all());
+            let others: Vec<Tags> = marked
+                .terms()
+                .iter()
+                .filter(|it| !terms.contains(it))
+                .cloned()
+                .collect();
+            terms.extend(others);
+        }
+        terms
+            .into_iter()
             .fold(Owner::new(&self.infra_id), Owner::tags)
     }
 
+    /// The id in the marks stands in for an `infraID` that is missing, and beats one that contradicts it.
+    fn settle_infra_id(&mut self, given: Option<String>) {
+        let terms = self.platform.terms();
+        let marked: Vec<&str> = terms.iter().filter_map(marks::cluster_of).collect();
+        self.infra_id = match (given, marked.first()) {
+            (Some(given), Some(&first)) if !marked.contains(&given.as_str()) => {
+                self.doubts.push(format!(
+                    "metadata.json has the infraID {given:?}, but marks {first:?}; only the marks are believed"
+                ));
+                first.into()
+            }
+            (Some(given), _) => given,
+            (None, Some(&first)) => first.into(),
+            (None, None) => terms
+                .first()
+                .map(|it| marks::owner_of(it.clone()).id().into())
+                .unwrap_or_default(),
+        };
+    }
+
+    fn settle_domain(&mut self) {
+        let given = self
+            .platform
+            .cluster_domain
+            .as_deref()
+            .map(|it| plain(it.trim()));
+        let Some(given) = given.filter(|it| !it.is_empty()) else {
+            return;
+        };
+        let is_own = is_own_domain(&given, self.name.as_deref(), &self.infra_id);
+        // Hive rebuilds the file with the base domain here, and with no term for the cluster's UUID.
+        let is_installers = self
+            .platform
+            .usable_identifier()
+            .any(|term| term.contains_key(CLUSTER_ID));
+        self.domain = match &self.name {
+            // A file that gives two ids has parts of two clusters.
+            _ if !self.doubts.is_empty() => None,
+            _ if is_installers => is_own.then(|| given.clone()),
+            Some(name) if !is_own => Some(format!("{}.{given}", plain(name))),
+            // A base domain may itself begin with the cluster's name.
+            _ => None,
+        };
+        match &self.domain {
+            Some(domain) if *domain == given => {}
+            Some(domain) => self.doubts.push(format!(
+                "metadata.json has the clusterDomain {given:?}, which is taken for the base domain of {domain:?}"
+            )),
+            None => self.doubts.push(format!(
+                "metadata.json has the clusterDomain {given:?}, which may not be this cluster's own, and so proves nothing"
+            )),
+        }
+    }
+
     fn fault(&self) -> Option<String> {
-        let Platform {
-            region, identifier, ..
-        } = &self.platform;
+        let region = &self.platform.region;
+        let identifier: Vec<_> = self.platform.usable_identifier().cloned().collect();
         let blank = |text: &String| text.trim().is_empty();
         let is_web = |url: &String| {
             url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
@@ -105,14 +184,19 @@ impl TryFrom<&teardown_openshift::Metadata> for Metadata {
     type Error = StartError;
 
     fn try_from(file: &teardown_openshift::Metadata) -> Result<Self, StartError> {
-        let metadata = Self {
-            infra_id: file.infra_id()?,
+        let mut metadata = Self {
+            infra_id: String::new(),
             platform: file.section("aws")?,
+            name: file.cluster_name()?,
+            domain: None,
+            doubts: Vec::new(),
         };
-        match metadata.fault() {
-            Some(fault) => Err(file.refusal(fault)),
-            None => Ok(metadata),
+        if let Some(fault) = metadata.fault() {
+            return Err(file.refusal(fault));
         }
+        metadata.settle_infra_id(file.infra_id_if_given()?);
+        metadata.settle_domain();
+        Ok(metadata)
     }
 }
 
@@ -122,10 +206,18 @@ fn is_miswritten_mark((key, value): &(&String, &String)) -> bool {
 }
 
 impl Platform {
-    pub(crate) fn domain(&self) -> Option<&str> {
-        self.cluster_domain
-            .as_deref()
-            .filter(|domain| !domain.trim_matches('.').is_empty())
+    /// Scripts that do not know the cluster's UUID leave its term empty.
+    fn usable_identifier(&self) -> impl Iterator<Item = &BTreeMap<String, String>> {
+        let lacks_the_uuid = |term: &BTreeMap<String, String>| {
+            term.len() == 1 && term.get(CLUSTER_ID).is_some_and(|id| id.trim().is_empty())
+        };
+        self.identifier
+            .iter()
+            .filter(move |term| !lacks_the_uuid(term))
+    }
+
+    fn terms(&self) -> Vec<Tags> {
+        self.usable_identifier().cloned().map(Tags::from).collect()
     }
 
     pub(crate) fn zone_role(&self) -> Option<&str> {
@@ -146,7 +238,15 @@ impl Platform {
         self.service_endpoints
             .iter()
             .flatten()
-            .map(|it| (it.name.to_lowercase(), with_scheme(&it.url)))
+            .map(|it| {
+                (
+                    it.name.to_lowercase().replace(' ', ""),
+                    with_scheme(&it.url),
+                )
+            })
             .collect()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,12 +1,13 @@
 //! The provider: its regions, clients and credentials.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
 use async_trait::async_trait;
-use aws_config::SdkConfig;
+use aws_config::{Region, SdkConfig};
+use aws_sdk_sts::operation::get_caller_identity::GetCallerIdentityOutput;
 use teardown_core::{
     Context, Error, ErrorKind, Identity, Item, Key, Mark, Remedy, Resource, Result, Sink,
     StartError,
@@ -16,8 +17,8 @@ use tokio::sync::OnceCell;
 
 use crate::{
     Metadata,
-    arn::{Arn, is_region, last_segment},
-    clients::{Clients, Endpoints},
+    arn::{Arn, global_index_region, is_region, last_segment},
+    clients::{Clients, Endpoints, signing_region},
     credentials::{Cached, as_role},
     discovery,
     errors::DISABLE_PROTECTION,
@@ -40,6 +41,8 @@ pub struct Aws {
     caller: OnceLock<Caller>,
     /// Set once the other regions are known to hold nothing of the owners'.
     pub(crate) nothing_elsewhere: OnceLock<()>,
+    /// Those that EC2 has deleted or not found. Their tags may be listed for a while yet.
+    pub(crate) gone_snapshots: tokio::sync::Mutex<HashSet<String>>,
 }
 
 impl Aws {
@@ -85,6 +88,7 @@ impl Aws {
             zone_role: OnceCell::new(),
             caller: OnceLock::new(),
             nothing_elsewhere: OnceLock::new(),
+            gone_snapshots: Default::default(),
         }
     }
 
@@ -128,12 +132,16 @@ impl Aws {
             let mut sts = base.config.to_builder();
             if let Some(url) = self.endpoints.get(&["sts"], &base.region) {
                 sts = sts.endpoint_url(url);
+                if let Some(region) = signing_region("sts", &base.region, Some(url)) {
+                    sts = sts.region(Region::new(region));
+                }
             }
             let credentials = Cached::new(Some(as_role(&sts.build(), role).await));
+            // Route 53 is global, so the region matters only to the tag index.
             let clients = Clients::new(
                 &self.config,
                 &credentials,
-                &base.region,
+                global_index_region(&base.caller.partition).unwrap_or(&base.region),
                 self.endpoints.clone(),
             );
             (credentials, Arc::new(clients))
@@ -154,6 +162,35 @@ impl Aws {
             return session;
         }
         self.session(cx, resource.key.scope())
+    }
+
+    /// Says where a listing failed, unless that is the only region.
+    pub(crate) fn in_region(&self, region: &str, error: Error) -> Error {
+        if region.is_empty() || self.regions == [region] {
+            return error;
+        }
+        error.with_detail(&format!("in {region}"))
+    }
+
+    /// An opt-in region may refuse credentials that the others take.
+    async fn ask_who_calls(&self, cx: &Context) -> Result<GetCallerIdentityOutput> {
+        let ask = async |region: &str| {
+            let aws = self.session(cx, region);
+            aws.send("sts:GetCallerIdentity", || {
+                aws.sts().get_caller_identity().send()
+            })
+            .await
+        };
+        let mut answer = ask("").await;
+        for region in self.regions.iter().skip(1) {
+            if answer
+                .as_ref()
+                .is_err_and(|it| it.kind() == ErrorKind::Credentials)
+            {
+                answer = ask(region).await;
+            }
+        }
+        answer
     }
 
     fn own_identity(&self, arn: Arn<'_>) -> Vec<Key> {
@@ -189,12 +226,7 @@ impl ByKind for Aws {
     }
 
     async fn identify(&self, cx: &Context) -> Result<Identity> {
-        let aws = self.session(cx, "");
-        let reply = aws
-            .send("sts:GetCallerIdentity", || {
-                aws.sts().get_caller_identity().send()
-            })
-            .await?;
+        let reply = self.ask_who_calls(cx).await?;
         let unreadable = || {
             Error::new(
                 ErrorKind::Invalid,
@@ -225,10 +257,16 @@ impl ByKind for Aws {
     }
 
     fn remedies(&self) -> Vec<Remedy> {
-        vec![Remedy::new(
-            DISABLE_PROTECTION,
-            "Someone may have protected it on purpose.",
-        )]
+        vec![
+            Remedy::new(
+                DISABLE_PROTECTION,
+                "Someone may have protected it on purpose.",
+            ),
+            Remedy::new(
+                marks::DELETE_BACKUPS,
+                "A backup may be the only copy of the cluster's data.",
+            ),
+        ]
     }
 
     async fn refresh_credentials(&self) {

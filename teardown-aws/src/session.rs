@@ -4,7 +4,7 @@ use std::{error::Error as StdError, ops::Deref, sync::Arc};
 
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use futures::{FutureExt, TryFutureExt, future::BoxFuture};
-use teardown_core::{Api, Context, Key, Result, Step};
+use teardown_core::{Api, Context, Key, Result, Step, Tags};
 use teardown_openshift::names::{self, InfraIds};
 
 use crate::{
@@ -71,7 +71,7 @@ impl Session<'_> {
             .await
     }
 
-    /// Makes the last call of a delete, whose success or "not found" means that the resource is gone.
+    /// Makes the last call of a delete. "Not found" is passed on, since it may be about something else.
     pub(crate) async fn remove<T, E, F>(
         &self,
         action: &'static str,
@@ -81,10 +81,30 @@ impl Session<'_> {
         F: Future<Output = SdkResult<T, E>> + Send,
         E: ProvideErrorMetadata + StdError + 'static,
     {
-        self.send(action, request)
-            .await
-            .if_found()
-            .map(|_| Step::Gone)
+        self.send(action, request).await.map(|_| Step::Gone)
+    }
+
+    /// Removes a part of a resource, unless that has gone already.
+    pub(crate) async fn unlink<T, E, F>(
+        &self,
+        action: &'static str,
+        request: impl Fn() -> F + Sync,
+    ) -> Result<()>
+    where
+        F: Future<Output = SdkResult<T, E>> + Send,
+        E: ProvideErrorMetadata + StdError + 'static,
+    {
+        self.send(action, request).await.if_found().map(drop)
+    }
+
+    /// Whether these tags make a resource ours, and not only shared with us. It is no verdict.
+    pub(crate) fn owns(&self, tags: &Tags) -> bool {
+        self.cx.selects(tags) && self.cx.shared_marks(tags).is_empty()
+    }
+
+    /// The cluster's own domain, if `metadata.json` shows it.
+    pub(crate) fn domain(&self) -> Option<&str> {
+        self.provider.cluster.as_ref()?.domain.as_deref()
     }
 
     /// Gets every page of a listing. `split` takes a page apart into its items and the next token.

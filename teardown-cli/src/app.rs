@@ -30,7 +30,7 @@ impl App {
         self
     }
 
-    /// Does what the process's arguments say. It starts a runtime, and takes over SIGINT and SIGTERM.
+    /// Does what the process's arguments say. It starts a runtime, and takes over SIGINT, SIGTERM and SIGQUIT.
     pub fn run(self) -> ExitCode {
         ExitCode::from(self.exit_code().unwrap_or_else(|failure| {
             console::log(Level::Error, &failure.message);
@@ -40,7 +40,8 @@ impl App {
 
     fn exit_code(&self) -> Result<u8, Failure> {
         let matches = Cli::with(&self.platforms)?.get_matches();
-        let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        cli.pass_on_dir()?;
         let runtime = tokio::runtime::Runtime::new()?;
         let result = runtime.block_on(commands::run(cli, &self.platforms));
         // A name lookup that hangs must not keep the process alive.

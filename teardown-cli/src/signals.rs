@@ -1,4 +1,4 @@
-//! The first SIGINT or SIGTERM cancels the run; the second ends the process.
+//! The first SIGINT, SIGTERM or SIGQUIT cancels the run; the second ends the process.
 
 use std::sync::{Arc, OnceLock};
 
@@ -15,16 +15,18 @@ pub(crate) struct Signals {
 
 impl Signals {
     pub(crate) fn install() -> std::io::Result<Self> {
-        let (mut interrupt, mut terminate) = (
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-        );
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut quit = signal(SignalKind::quit())?;
         let signals = Self::default();
         let shared = signals.clone();
         tokio::spawn(async move {
             loop {
-                let code =
-                    tokio::select! { _ = interrupt.recv() => 130, _ = terminate.recv() => 143 };
+                let code = tokio::select! {
+                    _ = interrupt.recv() => 130,
+                    _ = quit.recv() => 131,
+                    _ = terminate.recv() => 143,
+                };
                 if shared.exit_code.set(code).is_err() {
                     std::process::exit(code.into());
                 }

@@ -69,10 +69,39 @@ pub(crate) struct Rate {
 }
 
 #[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct MarkFields {
+    key_prefix: Option<String>,
+    value_of: Option<String>,
+    written_by: Option<Writer>,
+}
+
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum DescribedMark {
-    KeyPrefix(String),
-    ValueOf(String),
+enum Writer {
+    Creator,
+    Controller,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "MarkFields")]
+struct DescribedMark(Mark);
+
+impl TryFrom<MarkFields> for DescribedMark {
+    type Error = &'static str;
+
+    fn try_from(fields: MarkFields) -> Result<Self, Self::Error> {
+        let mark = match (fields.key_prefix, fields.value_of) {
+            (Some(prefix), None) => Mark::key_prefix(prefix),
+            (None, Some(key)) => Mark::value_of(key),
+            _ => return Err("a mark needs either `key_prefix` or `value_of`"),
+        };
+        Ok(Self(match fields.written_by {
+            Some(Writer::Creator) => mark.of_creator(),
+            Some(Writer::Controller) => mark.of_controller(),
+            None => mark,
+        }))
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -120,11 +149,7 @@ impl Description {
     }
 
     pub(crate) fn marks(&self) -> Vec<Mark> {
-        let mark = |it: &DescribedMark| match it {
-            DescribedMark::KeyPrefix(prefix) => Mark::key_prefix(prefix),
-            DescribedMark::ValueOf(key) => Mark::value_of(key),
-        };
-        self.marks.iter().map(mark).collect()
+        self.marks.iter().map(|it| it.0.clone()).collect()
     }
 
     pub(crate) fn remedies(&self) -> Vec<Remedy> {

@@ -261,3 +261,15 @@ async fn an_undeclared_kind_holds_every_delete_even_if_it_is_only_taken_along() 
         teardown_core::Data::Store
     );
 }
+
+#[tokio::test]
+async fn a_mark_can_say_who_writes_it() {
+    use teardown_core::Mark;
+    let marks = json!([{"key_prefix": "a/", "written_by": "creator"}, {"value_of": "b", "written_by": "controller"}]);
+    let (_script, harness) = Script::start(Some(json!({ "marks": marks }))).await;
+    let expected = [
+        Mark::key_prefix("a/").of_creator(),
+        Mark::value_of("b").of_controller(),
+    ];
+    assert_eq!(harness.provider().marks(), expected);
+}

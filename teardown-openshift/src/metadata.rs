@@ -56,6 +56,16 @@ impl Metadata {
         }
     }
 
+    /// The same, for a platform whose section can stand in for it. Scripts that rebuild the file leave it out.
+    pub fn infra_id_if_given(&self) -> Result<Option<String>, StartError> {
+        self.text_field(INFRA_ID)
+    }
+
+    /// The name that the user gave the cluster.
+    pub fn cluster_name(&self) -> Result<Option<String>, StartError> {
+        self.text_field("clusterName")
+    }
+
     /// The names of its sections, such as `aws`. The installer writes exactly one.
     pub fn platforms(&self) -> impl Iterator<Item = &str> {
         let sections = self
@@ -82,6 +92,13 @@ impl Metadata {
         fields.retain(|name, _| CLUSTER_FIELDS.contains(&name.as_str()) || name == platform);
         fields.values_mut().for_each(remove_secrets);
         fields
+    }
+
+    fn text_field(&self, name: &str) -> Result<Option<String>, StartError> {
+        let text = self.field::<String>(name)?;
+        Ok(text
+            .map(|it| it.trim().to_owned())
+            .filter(|it| !it.is_empty()))
     }
 
     fn field<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, StartError> {

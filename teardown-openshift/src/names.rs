@@ -7,10 +7,13 @@ use std::collections::HashSet;
 
 use teardown_core::Resource;
 
+use crate::dns::plain;
 pub use crate::suffixes::{AWS, GCP, ROLES, Suffixes};
 
 /// The installer draws the last five characters of an infra id from these.
 const RANDOM: &str = "bcdfghjklmnpqrstvwxz2456789";
+/// It cuts a cluster's name to 21 characters, and then drops a dash at the end.
+const SHORTEST_CUT_NAME: usize = 20;
 
 /// The cluster that a name begins with. It is no verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +114,28 @@ impl InfraIds {
     }
 }
 
+/// Whether `domain` can be a cluster's own, which is its name and then a base domain.
+///
+/// Without the name, the infra id tells: it begins with the name, cut short and with dashes for dots.
+pub fn is_own_domain(domain: &str, cluster_name: Option<&str>, infra_id: &str) -> bool {
+    let domain = plain(domain);
+    let base = match cluster_name {
+        Some(name) => domain.strip_prefix(&format!("{}.", plain(name))),
+        None => {
+            let stem = infra_id.rsplit_once('-').map_or(infra_id, |(stem, _)| stem);
+            let fits = |name: &str| {
+                let name = name.replace('.', "-");
+                name == stem || (stem.len() >= SHORTEST_CUT_NAME && name.starts_with(stem))
+            };
+            let mut dots = domain.match_indices('.').map(|(at, _)| at);
+            dots.find(|&at| fits(&domain[..at]))
+                .map(|at| &domain[at + 1..])
+        }
+    };
+    // A cluster `example` under `example.com` must not take the base domain for its own.
+    base.is_some_and(|base| base.contains('.'))
+}
+
 fn ends_at_random(id: &str) -> bool {
     let is_random = |last: &str| last.len() == 5 && last.chars().all(|c| RANDOM.contains(c));
     // An owner that is chosen by ordinary tags has the id `KEY=VALUE`.
@@ -122,6 +147,28 @@ mod tests {
     use super::*;
 
     const ID: &str = "demo-x7k2p";
+
+    #[test]
+    fn a_domain_is_the_clusters_own_only_if_it_begins_with_its_name() {
+        for (domain, name, id, is_own) in [
+            ("Demo.example.com.", Some("demo"), ID, true),
+            ("demo.example.com", None, ID, true),
+            ("a.b.example.com", None, "a-b-x7k2p", true),
+            (
+                "a-very-long-name-for-a-cluster.example.com",
+                None,
+                "a-very-long-name-for-x7k2p",
+                true,
+            ),
+            ("example.com", Some("demo"), ID, false),
+            ("example.com", Some("example"), "example-x7k2p", false),
+            ("demo-eu.example.com", Some("demo"), ID, false),
+            ("demo-eu.example.com", None, ID, false),
+            ("ci.example.com", None, ID, false),
+        ] {
+            assert_eq!(is_own_domain(domain, name, id), is_own, "{domain} {name:?}");
+        }
+    }
 
     #[test]
     fn an_ordinary_tag_is_no_infra_id() {

@@ -47,6 +47,8 @@ class Aws:
         core = botocore.session.Session()
         core.register_component("data_loader", MODELS)
         self.session = boto3.Session(*keys, region_name=region, botocore_session=core)
+        # The operations that this server does not have, and that an inventory therefore leaves out.
+        self.lacking: list[str] = []
         self.partition: str = self.session.get_partition_for_region(region)
 
     def __getattr__(self, service: str) -> Any:

@@ -33,6 +33,8 @@ EC2 = {
     "image": ("images", "ImageId"),
     "placement-group": ("placement_groups", "GroupId", "GroupName"),
     "key-pair": ("key_pairs", "KeyPairId", "KeyName"),
+    "dedicated-host": ("hosts", "HostId"),
+    "vpn-gateway": ("vpn_gateways", "VpnGatewayId", "VpcAttachments"),
     "launch-template": ("launch_templates", "LaunchTemplateId"),
 }
 CREDENTIALS = {
@@ -61,9 +63,11 @@ def list_ec2(aws: Aws) -> Iterator[Json]:
     owners = {"snapshot": {"OwnerIds": ["self"]}, "image": {"Owners": ["self"]}}
     for kind, (plural, id_key, *fields) in EC2.items():
         key = plural.title().replace("_", "").replace("VpcEndpointService", "Service")
+        if f"describe_{plural}" in aws.lacking:
+            continue
         for r in pages(aws.ec2, f"describe_{plural}", key, **owners.get(kind, {})):
             state = r["Status"]["Code"] if kind == "vpc-peering-connection" else r.get("State", "")
-            if state.lower() != "deleted":
+            if state.lower() not in ("deleted", "released"):
                 detail = {field: ordered(r.get(field)) for field in fields}
                 yield item(f"ec2:{kind}", r[id_key], r.get("Tags") or r.get("TagSet"), **detail)
     for reservation in pages(aws.ec2, "describe_instances", "Reservations"):
@@ -127,8 +131,12 @@ def list_storage(aws: Aws) -> Iterator[Json]:
 
 def list_credentials(aws: Aws, user: str) -> Iterator[Json]:
     for kind, (operation, key, id_key) in CREDENTIALS.items():
+        if operation in aws.lacking:
+            continue
         for r in pages(aws.iam, operation, key, UserName=user):
             yield item(f"iam:{kind}", f"{user}/{r[id_key]}")
+    if "get_login_profile" in aws.lacking:
+        return
     try:
         aws.iam.get_login_profile(UserName=user)
     except aws.iam.exceptions.NoSuchEntityException:

@@ -118,6 +118,10 @@ KINDS = {kind.name: kind for kind in (
          "InvalidVpcPeeringConnectionID.NotFound", "vpc_pcxs", {
         "vpc-peering-connection-id": "id", "status-code": "_status.code",
         "requester-vpc-info.vpc-id": "vpc.id", "accepter-vpc-info.vpc-id": "peer_vpc.id"}),
+    Kind("vpn-gateway", "vgw", "VpnGateways", "VpnGatewayIds", "InvalidVpnGatewayID.NotFound", "vpn_gateways", {
+        "vpn-gateway-id": "id", "attachment.vpc-id": "vpc_attachments.vpc_id"}),
+    Kind("spot-instances-request", "sir", "SpotInstanceRequests", "SpotInstanceRequestIds",
+         "InvalidSpotInstanceRequestID.NotFound", "spot_instance_requests", {"spot-instance-request-id": "id"}),
     Kind("vpc", "vpc", "Vpcs", "VpcIds", "InvalidVpcID.NotFound", "vpcs", {
         "vpc-id": "id", "dhcp-options-id": "dhcp_options.id"}),
     Kind("dhcp-options", "dopt", "DhcpOptions", "DhcpOptionsIds", "InvalidDhcpOptionID.NotFound", "dhcp_options_sets", {

@@ -13,6 +13,7 @@ from moto.utilities.utils import get_partition
 
 from .call import AwsError, Call, Json, handles
 from .ec2_kinds import KINDS, Kind, kind_of
+from .tags import DELETED
 
 LISTS = {f"ec2:Describe{kind.plural}": kind for kind in KINDS.values()}
 # Parameters that select by something other than the id: the attribute, and the code for an unknown value.
@@ -156,13 +157,14 @@ def describe(call: Call) -> Json:
 
 @handles("ec2:DescribeTags")
 def describe_tags(call: Call) -> Json:
+    """While the stale-tags fault is on, it lists the tags of what has been deleted too."""
     paths = {"key": "key", "value": "value", "resource-id": "resource_id", "resource-type": "resource_type"}
     asked, rows = filters(call), {}
     existing = {name for kind in KINDS.values() for name in kind.items(call.ec2)}
     for row in call.ec2.describe_tags():
         if kind := kind_of(row["resource_id"]):
             row["resource_type"] = kind.name
-        if kind and row["resource_id"] not in existing:
+        if kind and row["resource_id"] not in existing and not DELETED:
             continue
         if all(passes(row, {row["key"]: row["value"]}, paths, *spec) for spec in asked):
             rows[f"{row['resource_id']} {row['key']}"] = row

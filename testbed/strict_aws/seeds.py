@@ -17,6 +17,7 @@ from .ec2_kinds import KINDS
 from .faults import amount
 from .interfaces import manage, release
 
+LAMBDA = ("lambda", "AROAEXAMPLELAMBDA:audit", "AWS Lambda VPC ENI-audit")
 TRUST = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "ec2.amazonaws.com"}}
 
 
@@ -46,10 +47,18 @@ class Seeds:
             s3.put_object(bucket, f"bulk/{i // 3:06}", b"layer", disable_notification=True)
         return {"bucket": bucket, "versions": count}
 
-    def managed_interface(self, subnet: str, groups: list[str], seconds: float | None = None) -> Json:
+    def managed_interface(
+        self,
+        subnet: str,
+        groups: list[str],
+        seconds: float | None = None,
+        signs: tuple[str, str, str] = LAMBDA,
+        owner: str | None = None,
+    ) -> Json:
         ec2, delay = self.backend("ec2"), None if seconds is None else amount(seconds)
         eni = ec2.create_network_interface(KINDS["subnet"].get(ec2, subnet), None)
-        manage(eni, "lambda", "AROAEXAMPLELAMBDA:audit", "AWS Lambda VPC ENI-audit", groups)
+        manage(eni, *signs, groups)
+        eni.strict_owner = owner
         if delay is not None:
             self.clock.after(delay, partial(release, ec2, [eni.id]))
         return {"interface": eni.id}

@@ -29,7 +29,8 @@ async fn in_other_regions(aws: &Session<'_>) -> Result<Vec<Found>> {
         .map(|region| async move {
             let there = aws.provider.session(aws.cx, &region);
             let (mut found, indexed) =
-                futures::try_join!(elsewhere::signs_of_life(&there), index::regional(&there))?;
+                futures::try_join!(elsewhere::signs_of_life(&there), index::regional(&there))
+                    .map_err(|error| aws.provider.in_region(&region, error))?;
             let is_new = |it: &Found| {
                 !found
                     .iter()

@@ -115,7 +115,9 @@ pub(super) async fn signs_of_life(aws: &Session<'_>) -> Result<Vec<Found>> {
 
 async fn signs_in_other_regions(aws: &Session<'_>) -> Result<Vec<Found>> {
     let regions = other_regions(aws).await?.into_iter();
-    let looks = regions
-        .map(|region| async move { signs_of_life(&aws.provider.session(aws.cx, &region)).await });
+    let looks = regions.map(|region| async move {
+        let signs = signs_of_life(&aws.provider.session(aws.cx, &region)).await;
+        signs.map_err(|error| aws.provider.in_region(&region, error))
+    });
     Ok(try_join_all(looks).await?.into_iter().flatten().collect())
 }

@@ -17,7 +17,7 @@ use crate::{
 pub(super) const KIND: &str = "tag-index";
 
 /// Its filters are ANDed, so each key needs a search. Past this many, one scan of everything is cheaper.
-const MOST_SEARCHES: usize = 6;
+const MOST_SEARCHES: usize = 9;
 const MOST_VALUES: usize = 20;
 
 pub(super) struct Index<'a> {
@@ -38,7 +38,9 @@ impl<'a> Index<'a> {
         for (region, result) in join_all(searches).await {
             match result {
                 Ok(listed) => regions.push((region, listed)),
-                Err(error) => sink.gap(Gap::new(KIND, error).holding_only::<&str>([])),
+                Err(error) => {
+                    sink.gap(Gap::new(KIND, aws.in_region(region, error)).holding_only::<&str>([]))
+                }
             }
         }
         Self { aws, cx, regions }
@@ -88,6 +90,14 @@ pub(super) async fn regional(aws: &Session<'_>) -> Result<Vec<Found>> {
         .collect())
 }
 
+/// The ARNs of the zones that the index has for this session's account.
+pub(super) async fn zones(aws: &Session<'_>) -> Result<Vec<String>> {
+    let listed = search(aws).await?.into_keys();
+    Ok(listed
+        .filter(|arn| arn_type(arn) == kinds::dns::ZONE)
+        .collect())
+}
+
 fn is_global(arn: &str) -> bool {
     arn.split(':').nth(3) == Some("") && !arn_type(arn).starts_with("s3:")
 }
@@ -99,7 +109,7 @@ fn arn_type(arn: &str) -> String {
 }
 
 async fn search(aws: &Session<'_>) -> Result<BTreeMap<String, Tags>> {
-    let terms = marks::search_terms(aws.cx.selector());
+    let terms = marks::index_terms(aws.cx.selector());
     let filter = |(key, values): (String, BTreeSet<String>)| {
         let values = (values.len() <= MOST_VALUES).then(|| values.into_iter().collect());
         Some(vec![

@@ -7,12 +7,13 @@ use teardown_core::{Error, ErrorKind, Item, Key, Resource, Result};
 
 use super::{Inventory, list};
 use crate::{
-    kinds::{self, Found, Query, ec2::*, efs, iam},
+    errors::{all_denied, is_out_of_reach},
+    kinds::{self, Found, Need, Query, ec2::*, efs, iam},
     session::Session,
 };
 
 /// For a held kind: the kinds that can refer to it, and the filter that finds them.
-const REFERRERS: [(&str, &str, &str); 21] = [
+const REFERRERS: [(&str, &str, &str); 24] = [
     (VPC, INSTANCE, "vpc-id"),
     (VPC, INTERFACE, "vpc-id"),
     (VPC, SUBNET, "vpc-id"),
@@ -23,6 +24,8 @@ const REFERRERS: [(&str, &str, &str); 21] = [
     (VPC, ENDPOINT, "vpc-id"),
     (VPC, CARRIER_GATEWAY, "vpc-id"),
     (VPC, INTERNET_GATEWAY, "attachment.vpc-id"),
+    (VPC, VPN_GATEWAY, "attachment.vpc-id"),
+    (VPC, LOCAL_GATEWAY_ASSOCIATION, "vpc-id"),
     (VPC, PEERING, "requester-vpc-info.vpc-id"),
     (VPC, PEERING, "accepter-vpc-info.vpc-id"),
     (DHCP_OPTIONS, VPC, "dhcp-options-id"),
@@ -32,6 +35,7 @@ const REFERRERS: [(&str, &str, &str); 21] = [
         SECURITY_GROUP,
         "egress.ip-permission.group-id",
     ),
+    (SECURITY_GROUP, GROUP_ASSOCIATION, "group-id"),
     (SNAPSHOT, IMAGE, "block-device-mapping.snapshot-id"),
     (PLACEMENT_GROUP, INSTANCE, "placement-group-name"),
     (iam::PROFILE, INSTANCE, "iam-instance-profile.arn"),
@@ -221,6 +225,7 @@ pub(crate) async fn holders(aws: &Session<'_>, item: &Item) -> Result<Vec<Resour
             (INTERFACE, "group-id", id),
             (kind, "ip-permission.group-id", id),
             (kind, "egress.ip-permission.group-id", id),
+            (GROUP_ASSOCIATION, "group-id", id),
         ],
         INTERNET_GATEWAY => vec![(
             INTERFACE,
@@ -237,21 +242,28 @@ pub(crate) async fn holders(aws: &Session<'_>, item: &Item) -> Result<Vec<Resour
     let calls = lookups
         .into_iter()
         .map(|(referrer, filter, value)| async move {
-            kinds::handler(referrer)
-                .list(aws, Query::Filter(filter, &[value.into()]))
-                .await
+            let handler = kinds::handler(referrer);
+            (
+                handler.spec().need,
+                handler
+                    .list(aws, Query::Filter(filter, &[value.into()]))
+                    .await,
+            )
         });
+    let (mut listed, mut denials) = (Vec::new(), Vec::new());
+    for (need, result) in join_all(calls).await {
+        match result {
+            Ok(found) => listed.extend(found),
+            Err(error) if need == Need::Always || !is_out_of_reach(&error) => return Err(error),
+            Err(error) => denials.extend((error.kind() == ErrorKind::Denied).then_some(error)),
+        }
+    }
     let holds = |it: &Resource| match kind {
         INTERNET_GATEWAY => it.data["public"] == true,
         VPC => it.data["default"] != true,
         _ => true,
     };
-    let found = try_join_all(calls)
-        .await?
-        .into_iter()
-        .flatten()
-        .map(|found| found.resource)
-        .filter(holds);
+    let found = listed.into_iter().map(|found| found.resource).filter(holds);
     // Someone else's group holds ours only through a rule, and must not be taken for the blocker.
     let (groups, mut holders): (Vec<_>, Vec<_>) = found.partition(|it| {
         kind == SECURITY_GROUP && it.key.kind() == kind && !aws.cx.selects(&it.tags)
@@ -268,7 +280,10 @@ pub(crate) async fn holders(aws: &Session<'_>, item: &Item) -> Result<Vec<Resour
                 .filter(|rule| rule.used().any(|used| *used == item.key)),
         );
     }
-    Ok(holders)
+    match all_denied(&denials) {
+        Some(denial) if holders.is_empty() => Err(denial),
+        _ => Ok(holders),
+    }
 }
 
 async fn holders_that_it_names(aws: &Session<'_>, item: &Item) -> Result<Vec<Resource>> {

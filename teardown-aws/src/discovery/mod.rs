@@ -8,6 +8,7 @@ mod census;
 mod elsewhere;
 mod index;
 mod leads;
+mod optional;
 mod weave;
 
 use std::collections::{BTreeMap, btree_map::Entry};
@@ -21,9 +22,11 @@ use crate::{
     Aws,
     arn::last_segment,
     kinds::{self, AUTO_SCALING_GROUP, Found, Query, dns, ec2},
+    marks,
     session::Session,
 };
 use index::Index;
+use optional::{Missed, sign_of};
 
 /// Listings that are of no one kind, and can be skipped as if they were.
 pub(crate) const CHECKS: [&str; 2] = [elsewhere::KIND, index::KIND];
@@ -37,6 +40,9 @@ struct Inventory<'a> {
     /// Second sightings, whose links the engine adds to the first.
     more_links: Vec<Found>,
     unlisted: Vec<(&'static str, String)>,
+    missed: Vec<Missed>,
+    /// The ARNs in the tag index, by kind and region.
+    indexed: BTreeMap<(&'static str, String), Vec<String>>,
 }
 
 /// The answer to one listing of one kind in one region.
@@ -54,7 +60,13 @@ pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
         found: BTreeMap::new(),
         more_links: Vec::new(),
         unlisted: Vec::new(),
+        missed: Vec::new(),
+        indexed: BTreeMap::new(),
     };
+    aws.cluster
+        .iter()
+        .flat_map(|it| &it.doubts)
+        .for_each(|doubt| sink.note(doubt));
     if cx.is_census() {
         census::take(&mut inventory).await;
     } else {
@@ -63,7 +75,9 @@ pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
         inventory.list_records().await;
         elsewhere::hold_global_resources(&mut inventory).await;
         weave::link(&mut inventory);
+        inventory.note_namesakes();
     }
+    optional::settle(&mut inventory);
     inventory
         .found
         .into_values()
@@ -103,7 +117,9 @@ impl Inventory<'_> {
             };
             for region in regions {
                 let arns = index.arns(&spec, region);
-                if !spec.kops_only || aws.cluster.is_none() || !arns.is_empty() {
+                let scope = if spec.global { "" } else { region };
+                self.indexed.insert((spec.name, scope.into()), arns.clone());
+                if !spec.rare || aws.cluster.is_none() || !arns.is_empty() {
                     listings.push(async move {
                         list(&aws.session(cx, region), spec.name, Query::Ours(&arns)).await
                     });
@@ -114,7 +130,7 @@ impl Inventory<'_> {
             self.add(listed);
         }
         self.list_tagged_rules(&index).await;
-        self.list_auto_scaling_groups_if_any_sign().await;
+        self.list_launchers_if_any_sign().await;
         self.list_zones_through_role().await;
     }
 
@@ -150,20 +166,20 @@ impl Inventory<'_> {
         }
     }
 
-    /// They are not in the tag index, so for a `metadata.json` their instances or templates give them away.
-    async fn list_auto_scaling_groups_if_any_sign(&mut self) {
-        let is_sign = |it: &Resource| {
-            it.tags.get("aws:autoscaling:groupName").is_some()
-                || it.key.kind() == ec2::LAUNCH_TEMPLATE
-        };
-        if self.aws.cluster.is_some() && self.selected().any(|found| is_sign(&found.resource)) {
-            let listed = list(
-                &self.aws.session(self.cx, ""),
-                AUTO_SCALING_GROUP,
-                Query::Ours(&[]),
-            )
-            .await;
-            self.add(listed);
+    /// For a `metadata.json`, instances give away the groups and templates that the tag index does not show.
+    async fn list_launchers_if_any_sign(&mut self) {
+        if self.aws.cluster.is_none() {
+            return;
+        }
+        for kind in [ec2::LAUNCH_TEMPLATE, AUTO_SCALING_GROUP] {
+            let has_sign = self
+                .selected()
+                .any(|it| sign_of(kind, &it.resource).is_some());
+            let is_listed = self.selected().any(|it| it.resource.key.kind() == kind);
+            if has_sign && !is_listed {
+                let listed = list(&self.aws.session(self.cx, ""), kind, Query::Ours(&[])).await;
+                self.add(listed);
+            }
         }
     }
 
@@ -171,7 +187,14 @@ impl Inventory<'_> {
         let Some((session, account)) = self.aws.zone_role_session(self.cx).await else {
             return;
         };
-        let mut listed = list(&session, dns::ZONE, Query::Ours(&[])).await;
+        let indexed = index::zones(&session).await;
+        let query = match &indexed {
+            Ok(indexed) => Query::Ours(indexed),
+            // Without the index, the cluster's domain still leads to its zone.
+            Err(_) if session.domain().is_some() => Query::Ours(&[]),
+            Err(_) => Query::All,
+        };
+        let mut listed = list(&session, dns::ZONE, query).await;
         listed
             .result
             .iter_mut()
@@ -182,7 +205,7 @@ impl Inventory<'_> {
 
     async fn list_records(&mut self) {
         let listed: Vec<&Resource> = self.found.values().map(|found| &found.resource).collect();
-        let result = dns::our_records(&self.aws.session(self.cx, ""), &listed).await;
+        let result = dns::our_records(&self.aws.session(self.cx, ""), self.sink, &listed).await;
         let (zones, records) = match result {
             Ok(found) => found
                 .into_iter()
@@ -195,6 +218,23 @@ impl Inventory<'_> {
         for zone in &mut self.more_links {
             if let Some(listed) = self.found.get(&zone.resource.key) {
                 zone.resource.tags = listed.resource.tags.clone();
+            }
+        }
+    }
+
+    /// A controller may have been given the cluster's name for its id. Names are reused, so that proves nothing.
+    fn note_namesakes(&self) {
+        let Some(name) = self.aws.cluster.as_ref().and_then(|it| it.name.as_deref()) else {
+            return;
+        };
+        for Found { resource, .. } in self.found.values() {
+            if let Some(key) = marks::controllers_key(&resource.tags, name)
+                && !self.cx.selects(&resource.tags)
+            {
+                self.sink.note(format!(
+                    "{} is left: its tag {key} has the cluster's name, {name}, and not its id",
+                    resource.key
+                ));
             }
         }
     }
@@ -237,15 +277,28 @@ impl Inventory<'_> {
         if self.has_failed(kind, &region) {
             return;
         }
+        self.unlisted.push((kind, region.clone()));
+        if optional::may_excuse(self, kind, &error) {
+            self.missed.push(Missed {
+                kind,
+                region,
+                error,
+            });
+        } else {
+            self.report_gap(kind, &region, error);
+        }
+    }
+
+    fn report_gap(&self, kind: &str, region: &str, error: Error) {
+        let error = self.aws.in_region(region, error);
         let gap = kinds::handler(kind)
             .spec()
             .gap(kind, error, self.cx.skips(kind));
         self.sink.gap(if region.is_empty() {
             gap
         } else {
-            gap.within(&region)
+            gap.within(region)
         });
-        self.unlisted.push((kind, region));
     }
 
     fn has_failed(&self, kind: &str, region: &str) -> bool {

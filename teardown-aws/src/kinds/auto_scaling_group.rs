@@ -20,7 +20,7 @@ impl Handler for AutoScalingGroups {
     fn spec(&self) -> Spec {
         Spec::new(AUTO_SCALING_GROUP)
             .arn_type("autoscaling:autoScalingGroup")
-            .kops_only()
+            .rare()
             .takes(50)
     }
 

@@ -17,7 +17,7 @@ pub(super) struct EventRules;
 #[async_trait]
 impl Handler for EventRules {
     fn spec(&self) -> Spec {
-        Spec::new(RULE).kops_only().one_by_one().vetoes(&[])
+        Spec::new(RULE).rare().one_by_one().vetoes(&[])
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {

@@ -59,6 +59,12 @@ impl Found {
         self.each(keys, Resource::used_by)
     }
 
+    /// It stays if any of these does, so they are looked up.
+    pub(crate) fn needed_by(mut self, keys: Vec<Key>) -> Self {
+        self.holders.extend(keys.iter().cloned());
+        self.each(keys, Resource::needed_by)
+    }
+
     pub(crate) fn with_parts(mut self, keys: impl IntoIterator<Item = Key>) -> Self {
         self.parts.extend(keys);
         self

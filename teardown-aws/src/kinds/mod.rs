@@ -20,7 +20,7 @@ use teardown_core::{Error, ErrorKind, Item, Key, Resource, Result, Step};
 
 pub(crate) use auto_scaling_group::AUTO_SCALING_GROUP;
 pub(crate) use found::{Found, tags};
-pub(crate) use spec::Spec;
+pub(crate) use spec::{Need, Spec};
 
 use crate::session::Session;
 
@@ -31,10 +31,12 @@ pub(crate) static ALL: &[&dyn Handler] = &[
     &dns::Zones,
     &ec2::Addresses,
     &ec2::CarrierGateways,
+    &ec2::DedicatedHosts,
     &ec2::DhcpOptions,
     &ec2::EgressOnlyGateways,
     &ec2::EndpointServices,
     &ec2::Endpoints,
+    &ec2::GroupAssociations,
     &ec2::GroupRules,
     &ec2::Images,
     &ec2::Instances,
@@ -42,6 +44,7 @@ pub(crate) static ALL: &[&dyn Handler] = &[
     &ec2::InternetGateways,
     &ec2::KeyPairs,
     &ec2::LaunchTemplates,
+    &ec2::LocalGatewayAssociations,
     &ec2::NatGateways,
     &ec2::NetworkAcls,
     &ec2::Peerings,
@@ -49,9 +52,11 @@ pub(crate) static ALL: &[&dyn Handler] = &[
     &ec2::RouteTables,
     &ec2::SecurityGroups,
     &ec2::Snapshots,
+    &ec2::SpotRequests,
     &ec2::Subnets,
     &ec2::Volumes,
     &ec2::Vpcs,
+    &ec2::VpnGateways,
     &efs::AccessPoints,
     &efs::FileSystems,
     &efs::MountTargets,
@@ -100,7 +105,7 @@ pub(crate) enum Query<'a> {
     Ids(&'a [String]),
     /// What refers to any of these values, by the name of an EC2 filter.
     Filter(&'static str, &'a [String]),
-    /// All of an EC2 kind, where a filter is not supported.
+    /// All of the kind, where nothing narrows the search.
     All,
 }
 

@@ -16,7 +16,7 @@ impl Handler for Queues {
     fn spec(&self) -> Spec {
         Spec::new(QUEUE)
             .arn_type("sqs:")
-            .kops_only()
+            .rare()
             .one_by_one()
             .takes(60)
             .vetoes(&[])

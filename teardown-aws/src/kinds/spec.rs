@@ -2,6 +2,18 @@ use std::time::Duration;
 
 use teardown_core::{Data, Error, Gap, Kind};
 
+/// When a listing that is denied, or that does not exist, is a gap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Need {
+    Always,
+    /// The rights that made a cluster may not cover the kind, so for a cluster it takes a sign of one.
+    UnlessCluster,
+    /// Version 0.1 did not list the kind, so it takes a sign of one.
+    OnSign,
+    /// Nearly all that the tag index lists of the kind end by themselves.
+    Never,
+}
+
 /// The fixed facts about a kind.
 #[derive(Clone, Debug)]
 pub(crate) struct Spec {
@@ -9,8 +21,9 @@ pub(crate) struct Spec {
     /// Its service and resource type in an ARN, where that differs from the name.
     pub(crate) arn_type: &'static str,
     pub(crate) global: bool,
-    /// OpenShift never makes one, so for a `metadata.json` it is listed only if there is a sign of it.
-    pub(crate) kops_only: bool,
+    /// The installer never makes one, so for a `metadata.json` it is listed only if there is a sign of it.
+    pub(crate) rare: bool,
+    pub(crate) need: Need,
     /// It has no tags, and is found only through other resources.
     pub(crate) untagged: bool,
     /// The kinds to hold when this one cannot be listed; `None` for all.
@@ -26,7 +39,8 @@ impl Spec {
             name,
             arn_type: name,
             global: false,
-            kops_only: false,
+            rare: false,
+            need: Need::Always,
             untagged: false,
             vetoes: None,
             endangered_by: Some(&[]),
@@ -48,11 +62,12 @@ impl Spec {
         .one_by_one()
     }
 
-    pub(super) fn kops_only(self) -> Self {
-        Self {
-            kops_only: true,
-            ..self
-        }
+    pub(super) fn rare(self) -> Self {
+        Self { rare: true, ..self }.need(Need::UnlessCluster)
+    }
+
+    pub(super) fn need(self, need: Need) -> Self {
+        Self { need, ..self }
     }
 
     pub(super) fn untagged(self) -> Self {

@@ -59,9 +59,13 @@ Examples:
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
+    /// The installer takes this flag before the command too.
+    #[arg(long = "dir", id = "leading_dir", hide = true)]
+    dir: Option<String>,
     /// The least level of the log on stderr
     #[arg(
         long,
+        overrides_with = "log_level",
         global = true,
         value_enum,
         ignore_case = true,
@@ -97,10 +101,15 @@ pub(crate) enum Command {
     /// Print the JSON Schema of a format
     Schema { document: Document },
     /// Print a shell's completion script
-    #[command(after_help = "Example:\n  source <(teardown completions bash)")]
+    #[command(
+        alias = "completion",
+        after_help = "Example:\n  source <(teardown completions bash)"
+    )]
     Completions { shell: clap_complete::Shell },
     /// Tear down two clusters in a simulated cloud; needs no credentials
     Demo,
+    /// Print the version
+    Version,
 }
 
 #[derive(Debug, Args)]
@@ -216,10 +225,12 @@ pub(crate) enum Format {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub(crate) enum LogLevel {
+    #[value(alias = "trace")]
     Debug,
     Info,
     #[value(alias = "warning")]
     Warn,
+    #[value(aliases = ["fatal", "panic"])]
     Error,
 }
 
@@ -248,6 +259,25 @@ impl Cli {
             *subcommand = platforms.add_flags(subcommand.clone(), purpose)?;
         }
         Ok(cli)
+    }
+
+    /// Hands a `--dir` that came before the command to that command.
+    pub(crate) fn pass_on_dir(&mut self) -> Result<(), Failure> {
+        let Some(dir) = self.dir.take() else {
+            return Ok(());
+        };
+        let source = match &mut self.command {
+            Command::Plan(args) => &mut args.run.source,
+            Command::Destroy(args) => &mut args.run.source,
+            Command::Explain(args) => &mut args.run.source,
+            Command::Status(args) => &mut args.source,
+            Command::Version | Command::Completions { .. } => return Ok(()),
+            _ => return Err(Failure::usage("this command takes no --dir")),
+        };
+        if *source.dir.get_or_insert_with(|| dir.clone()) != dir {
+            return Err(Failure::usage("--dir is given twice, with two directories"));
+        }
+        Ok(())
     }
 }
 

@@ -29,8 +29,8 @@ pub(super) struct SweepFlags {
     role: Option<String>,
 }
 
-async fn load_config(regions: &[String]) -> SdkConfig {
-    teardown_aws::load_config(regions.first().map_or("", String::as_str)).await
+async fn load_config(regions: &[String]) -> Result<SdkConfig, StartError> {
+    teardown_aws::try_load_config(regions.first().map_or("", String::as_str)).await
 }
 
 #[async_trait]
@@ -41,7 +41,7 @@ impl Platform for AwsPlatform {
 
     async fn target(&self, flags: Flags) -> Result<Target, StartError> {
         let owner = teardown_aws::owner_of(tags_of(&flags.tags)?);
-        let config = load_config(&flags.regions).await;
+        let config = load_config(&flags.regions).await?;
         Ok(Target::new(
             Aws::in_regions(&config, &flags.regions)?,
             owner,
@@ -50,7 +50,7 @@ impl Platform for AwsPlatform {
 
     async fn cluster(&self, metadata: &Metadata) -> Result<Target, StartError> {
         let metadata = teardown_aws::Metadata::try_from(metadata)?;
-        let config = teardown_aws::load_config(metadata.region()).await;
+        let config = teardown_aws::try_load_config(metadata.region()).await?;
         Ok(Target::new(
             Aws::for_cluster(&config, &metadata),
             metadata.owner(),
@@ -58,7 +58,7 @@ impl Platform for AwsPlatform {
     }
 
     async fn sweep(&self, flags: SweepFlags) -> Result<SweepTarget, StartError> {
-        let mut config = load_config(&flags.regions).await;
+        let mut config = load_config(&flags.regions).await?;
         if let Some(role) = &flags.role {
             config = teardown_aws::assume_role(&config, role).await?;
         }

@@ -9,11 +9,13 @@ mod schema;
 mod status;
 mod sweep;
 
+use clap::CommandFactory;
 use teardown_core::{Builder, Level, Plan};
 use teardown_exec::Runner;
 
 use crate::{
     args::{Cli, Command},
+    console,
     failure::Failure,
     signals::Signals,
     targets::Platforms,
@@ -43,6 +45,10 @@ pub(crate) async fn run(cli: Cli, platforms: &Platforms) -> Result<u8, Failure> 
         Command::Conformance { config } => conformance::run(&config, &setting).await,
         Command::Schema { document } => Ok(schema::run(document, platforms)),
         Command::Completions { shell } => completions::run(shell, platforms),
+        Command::Version => {
+            console::print(Cli::command().render_version().trim_end());
+            Ok(0)
+        }
         Command::Demo => demo::run(setting.level, &setting.signals).await,
     };
     setting.runner.idle().await;

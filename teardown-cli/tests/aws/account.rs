@@ -16,6 +16,8 @@ use crate::support::{Run, Server, Teardown, python, run_python};
 pub(crate) const ID: &str = "demo-x7k2p";
 pub(crate) const TAG: &str = "kubernetes.io/cluster/demo-x7k2p=owned";
 
+pub(crate) const ACCOUNT: &str = "123456789012";
+
 /// Everything in a region, by `kind id`.
 pub(crate) type Inventory = BTreeMap<String, Value>;
 
@@ -127,6 +129,55 @@ impl Account {
             .into()
     }
 
+    /// The same, with `it` as the maker of the cluster [`ID`], which has a VPC and a subnet. Returns what it prints.
+    pub(crate) fn small_cluster(&self, code: &str) -> String {
+        self.boto(&format!(
+            "from pathlib import Path\n\
+             from aws_fixture.account import *\n\
+             from aws_fixture.client import tag_list\n\
+             from aws_fixture.makers.maker import *\n\
+             it = Maker(aws, {ID:?}, 'demo')\n\
+             it.write_metadata(Path({:?}))\n\
+             it.vpc = it.make('create_vpc', 'Vpc', it.owned, CidrBlock='10.0.0.0/16')\n\
+             it.private.append(subnet := it.subnet(it.zones[0], it.owned))\n\
+             {code}",
+            self.dir(ID)
+        ))
+    }
+
+    /// An account whose baseline is what predates a cluster.
+    pub(crate) fn blank() -> Self {
+        let mut account = Self::empty("us-east-1");
+        account.baseline = account.inventory();
+        account
+    }
+
+    /// Builds a cluster as `maker` does, and returns its rights and some of its ids.
+    pub(crate) fn made_by(&self, maker: &str, id: &str, flags: &[&str]) -> Value {
+        let args = [
+            "made-by",
+            "--maker",
+            maker,
+            "--infra-id",
+            id,
+            "--dir",
+            &self.dir(id),
+        ];
+        serde_json::from_str(&self.script("aws_scenario.py", &[&args, flags].concat())).unwrap()
+    }
+
+    /// From now on, only these actions are allowed in each account.
+    pub(crate) fn enforce(&self, rights: &Value) {
+        self.server.control("rights", rights);
+    }
+
+    pub(crate) fn edit_metadata(&self, edit: impl FnOnce(&mut Value)) {
+        let mut metadata =
+            serde_json::from_slice(&fs::read(self.metadata_path()).unwrap()).unwrap();
+        edit(&mut metadata);
+        fs::write(self.metadata_path(), metadata.to_string()).unwrap();
+    }
+
     pub(crate) fn time_scale(&self, scale: f64) {
         self.server
             .control("config", &json!({ "time-scale": scale }));
@@ -137,18 +188,7 @@ impl Account {
     }
 
     pub(crate) fn inventory_with(&self, args: &[&str]) -> Inventory {
-        let items: Vec<Value> =
-            serde_json::from_str(&self.script("aws_cluster.py", &[&["inventory"], args].concat()))
-                .unwrap();
-        items
-            .into_iter()
-            .map(|item| {
-                (
-                    format!("{} {}", text(&item["kind"]), text(&item["id"])),
-                    item,
-                )
-            })
-            .collect()
+        parse_inventory(&self.script("aws_cluster.py", &[&["inventory"], args].concat()))
     }
 
     /// What exists beyond the baseline. Panics if anything in the baseline is gone or changed.
@@ -297,4 +337,10 @@ pub(crate) fn id_of(inventory: &Inventory, kind: &str, name: &str) -> String {
             .unwrap_or_else(|| panic!("no {kind} {name}"))["id"],
     )
     .into()
+}
+
+pub(crate) fn parse_inventory(json: &str) -> Inventory {
+    let items: Vec<Value> = serde_json::from_str(json).unwrap();
+    let name = |item: &Value| format!("{} {}", text(&item["kind"]), text(&item["id"]));
+    items.into_iter().map(|item| (name(&item), item)).collect()
 }

@@ -61,7 +61,9 @@ fn all_nine_blockers_of_a_user_are_cleared_and_what_is_only_attached_survives() 
         left,
         [format!("iam:group {}", text(&made["foreign_group"]))]
     );
-    account.assert_no_refusals();
+    // The rare parts are read only after this.
+    let refusals = &account.server.stats()["refusals"];
+    assert_eq!(*refusals, json!({"iam:DeleteUser": {"DeleteConflict": 1}}));
 }
 
 #[test]

@@ -6,10 +6,15 @@
 mod account;
 mod big_accounts;
 mod blockers;
+mod callers;
 mod cluster;
 mod dns;
 mod faults;
+mod holders;
+mod makers;
 mod manual;
+mod marks;
+mod ministack;
 mod neighbours;
 mod ownership;
 mod permissions;

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fs, path::Path};
 use serde_json::{Value, json};
 
 use crate::{
-    account::{Account, TAG, text},
+    account::{ACCOUNT, Account, TAG, text},
     support::{Run, repository},
 };
 
@@ -27,9 +27,11 @@ const SERVICES: [&str; 11] = [
 const FREE: &str = "sts:GetCallerIdentity";
 
 fn policy(name: &str) -> BTreeSet<String> {
-    let document: Value =
-        serde_json::from_slice(&fs::read(repository().join("docs/aws").join(name)).unwrap())
-            .unwrap();
+    actions_allowed_by(&fs::read_to_string(repository().join("docs/aws").join(name)).unwrap())
+}
+
+fn actions_allowed_by(document: &str) -> BTreeSet<String> {
+    let document: Value = serde_json::from_str(document).unwrap();
     let statements = document["Statement"].as_array().unwrap().iter();
     statements
         .flat_map(|it| it["Action"].as_array().unwrap())
@@ -87,19 +89,26 @@ fn the_plan_policy_has_every_action_that_a_plan_calls_and_no_other() {
     for scenario in ["every-kind", "user-with-everything", "foreign-group-rule"] {
         account.scenario(&[scenario]);
     }
+    account.enforce(&json!({ ACCOUNT: policy("plan-policy.json") }));
     let by_tag = account
         .teardown(&["plan", "--aws-region", "us-east-1", "--tag", TAG])
         .run()
         .exits(3);
-    account
-        .server
-        .faults(&json!([{ "action": "GetAccountAuthorizationDetails", "error": "AccessDenied", "status": 403 }]));
+    let with_a_fallback = [
+        "GetAccountAuthorizationDetails",
+        "DescribeSnapshots",
+        "ListTagsForResources",
+    ];
+    let denials = with_a_fallback
+        .map(|action| json!({ "action": action, "error": "AccessDenied", "status": 403 }));
+    account.server.faults(&json!(denials));
     let without_bulk = account.read_only("plan", &[]).exits(3);
     assert_eq!(
         policy("plan-policy.json"),
         calls(&by_tag).chain(calls(&without_bulk)).collect()
     );
     assert_eq!(account.mutations(), [""; 0]);
+    assert_eq!(account.server.total("denials"), 0);
 }
 
 #[test]
@@ -123,4 +132,63 @@ fn a_cluster_needs_no_permission_for_kinds_that_it_never_has() {
     account.destroy(&[]).exits(0);
     account.assert_at_baseline();
     assert_eq!(account.server.total("faults"), 0);
+}
+
+#[test]
+fn todays_destroy_policy_and_that_of_the_first_release_are_each_enough_for_every_kind() {
+    let released = actions_allowed_by(include_str!("samples/destroy-policy-0.1.json"));
+    for (allowed, is_todays) in [(policy("destroy-policy.json"), true), (released, false)] {
+        let account = Account::with_cluster();
+        account.scenario(&["every-kind"]);
+        account.scenario(&["user-with-everything"]);
+        account.enforce(&json!({ ACCOUNT: allowed }));
+        account.destroy(&[]).exits(0);
+        assert_eq!(account.kinds_left(), ["iam:group"]);
+        assert_eq!(account.server.total("denials") == 0, is_todays);
+    }
+}
+
+#[test]
+fn a_denied_listing_is_not_excused_where_one_of_ours_gives_the_kind_away() {
+    let account = Account::blank();
+    let request = account.small_cluster(
+        "aws.efs.create_file_system(CreationToken='a', Tags=tag_list(it.owned))\n\
+         launch = {'ImageId': PUBLIC_IMAGE}\n\
+         aws.ec2.create_launch_template(LaunchTemplateName='nodes', LaunchTemplateData=launch, **specifications(it.owned, 'launch-template'))\n\
+         request = aws.ec2.request_spot_instances(Type='persistent', LaunchSpecification=launch)['SpotInstanceRequests'][0]\n\
+         aws.ec2.create_tags(Resources=[request['SpotInstanceRequestId']], Tags=tag_list(it.owned))\n\
+         print(request['SpotInstanceRequestId'])",
+    );
+    let deny = |action: &str| {
+        let denial = json!([{ "action": action, "error": "AccessDenied", "status": 403 }]);
+        account.server.faults(&denial);
+    };
+    deny("DescribeAutoScalingGroups");
+    account
+        .read_only("plan", &[])
+        .exits(5)
+        .says("a group for lt-");
+    deny("DescribeSpotInstanceRequests");
+    account
+        .read_only("plan", &[])
+        .exits(0)
+        .says(&request)
+        .says("unless it is persistent");
+    deny("DescribeAccessPoints");
+    account.destroy(&[]).exits(5);
+    assert!(
+        account
+            .kinds_left()
+            .iter()
+            .any(|it| it == "efs:file-system")
+    );
+}
+
+#[test]
+fn a_failed_read_of_the_bootstrap_bucket_is_a_gap() {
+    let account = Account::blank();
+    account.small_cluster("");
+    let fault = json!([{ "action": "GetBucketTagging", "error": "InternalError", "status": 500 }]);
+    account.server.faults(&fault);
+    account.read_only("plan", &[]).exits(5).says("s3:bucket");
 }

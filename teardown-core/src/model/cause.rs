@@ -33,6 +33,8 @@ pub(crate) enum Cause {
     GaveUp(Error),
     /// It is shared. Without our mark, this evidence would get it deleted.
     MarkProtectsIt(Arc<String>),
+    /// It is shared, and has this other mark of ours, whose value is not known.
+    UnknownMark(Arc<String>),
     /// It is shared. Without our mark, it would no longer protect what it needs of ours.
     MarkProtectsItsNeeds,
     /// It controls something that would have to be detached and left running. This remedy lets both go.

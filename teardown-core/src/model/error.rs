@@ -191,7 +191,9 @@ impl Error {
         }
     }
 
-    pub(crate) fn with_detail(mut self, detail: &str) -> Self {
+    /// Adds to the message, in brackets.
+    #[must_use]
+    pub fn with_detail(mut self, detail: &str) -> Self {
         self.details_mut().message = format!("{} ({detail})", self.0.message);
         self
     }

@@ -5,6 +5,14 @@ use super::Tags;
 pub struct Mark {
     key: String,
     owner_in_key: bool,
+    writer: Writer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Writer {
+    Anyone,
+    Creator,
+    Controller,
 }
 
 impl Mark {
@@ -13,6 +21,7 @@ impl Mark {
         Self {
             key: prefix.into(),
             owner_in_key: true,
+            writer: Writer::Anyone,
         }
     }
 
@@ -21,7 +30,25 @@ impl Mark {
         Self {
             key: key.into(),
             owner_in_key: false,
+            writer: Writer::Anyone,
         }
+    }
+
+    /// Says that only what made a resource writes this mark, so that it beats the same owner's `shared`.
+    #[must_use]
+    pub fn of_creator(mut self) -> Self {
+        self.writer = Writer::Creator;
+        self
+    }
+
+    /// Says that a controller within the owner writes this mark, on a few of its resources.
+    ///
+    /// It makes a resource ours or foreign as any mark does. But a sweep finds no owner by it, and as a
+    /// selector it stands only for itself, since the rest of that owner may be alive and have no marks.
+    #[must_use]
+    pub fn of_controller(mut self) -> Self {
+        self.writer = Writer::Controller;
+        self
     }
 
     /// The owner that this tag names, if it is such a mark.
@@ -38,6 +65,30 @@ impl Mark {
     pub(crate) fn sole_owner<'t>(&self, key: &'t str, value: &'t str) -> Option<&'t str> {
         self.owner(key, value)
             .filter(|id| !id.trim().is_empty() && (!self.owner_in_key || value == "owned"))
+    }
+
+    /// Like [`sole_owner`](Self::sole_owner), but only for a tag that can stand for the whole owner.
+    pub(crate) fn whole_owner<'t>(&self, key: &'t str, value: &'t str) -> Option<&'t str> {
+        self.sole_owner(key, value)
+            .filter(|_| !self.is_controllers())
+    }
+
+    /// The owner that this tag names, if its value is neither `owned` nor `shared`.
+    pub(crate) fn owner_of_unknown_value<'t>(
+        &self,
+        key: &'t str,
+        value: &'t str,
+    ) -> Option<&'t str> {
+        self.owner(key, value)
+            .filter(|_| self.owner_in_key && !["owned", "shared"].contains(&value))
+    }
+
+    pub(crate) fn is_creators(&self) -> bool {
+        self.writer == Writer::Creator
+    }
+
+    pub(crate) fn is_controllers(&self) -> bool {
+        self.writer == Writer::Controller
     }
 
     /// The tag that `owner` puts on what is its own.

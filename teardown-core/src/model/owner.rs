@@ -47,7 +47,7 @@ impl Owner {
         let tags = tags.into();
         let pairs: Vec<(&str, &str)> = tags.iter().collect();
         if let [(key, value)] = pairs[..]
-            && let Some(id) = marks.iter().find_map(|mark| mark.sole_owner(key, value))
+            && let Some(id) = marks.iter().find_map(|mark| mark.whole_owner(key, value))
         {
             return Self::marked(id, marks);
         }

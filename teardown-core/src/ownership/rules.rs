@@ -131,7 +131,8 @@ impl Rules {
                     evidence,
                 });
             }
-            for alias in self.marks.iter().filter_map(|mark| mark.owner(key, value)) {
+            let marks = self.marks.iter().filter(|mark| !mark.is_controllers());
+            for alias in marks.filter_map(|mark| mark.owner(key, value)) {
                 if is_narrowed {
                     self.partly_selected.insert(alias.to_owned());
                 } else {
@@ -189,17 +190,40 @@ impl Rules {
     /// The keys of the tags that share a resource with a selected owner, each with that owner.
     ///
     /// What one selected owner lends to another is simply the first's, and goes after the second's users.
+    /// What an owner's creator marks as its own is that, too.
     pub(crate) fn shared_marks<'t>(
         &self,
         tags: &'t Tags,
     ) -> impl Iterator<Item = (&'t str, OwnerIx)> {
         tags.iter().filter_map(|(key, value)| {
             let guest = self.guest(key, value)?;
-            let is_lent = self
+            let is_owned = self
                 .matching_term(tags)
-                .is_some_and(|host| host.owner != guest);
-            (!is_lent).then_some((key, guest))
+                .is_some_and(|host| host.owner != guest || self.was_made_by(guest, tags));
+            (!is_owned).then_some((key, guest))
         })
+    }
+
+    fn was_made_by(&self, owner: OwnerIx, tags: &Tags) -> bool {
+        let creators = self.marks.iter().filter(|mark| mark.is_creators());
+        creators
+            .flat_map(|mark| {
+                tags.iter()
+                    .filter_map(|(key, value)| mark.sole_owner(key, value))
+            })
+            .any(|id| self.owner_called(id) == Some(owner))
+    }
+
+    /// A mark that names a selected owner, with a value that may mean anything.
+    pub(super) fn unknown_mark(&self, tags: &Tags) -> Option<String> {
+        let (key, value) = tags.iter().find(|&(key, value)| {
+            let mut named = self
+                .marks
+                .iter()
+                .filter_map(|it| it.owner_of_unknown_value(key, value));
+            named.any(|id| self.aliases.contains_key(id))
+        })?;
+        Some(format!("tagged {key}={value}"))
     }
 
     /// The selected owner with which this tag shares a resource.
@@ -295,6 +319,7 @@ impl Rules {
 
     fn foreign_reason(&self, resource: &Resource) -> Option<String> {
         self.anothers_mark(resource)
+            .or_else(|| self.unknown_mark(&resource.tags))
             .or_else(|| self.other_selector_value(&resource.tags))
     }
 
@@ -302,10 +327,9 @@ impl Rules {
         let is_another =
             |id: &str| !self.aliases.contains_key(id) && !self.partly_selected.contains(id);
         let names_another = |&(key, value): &(&str, &str)| {
-            self.marks
-                .iter()
-                .filter_map(|mark| mark.owner(key, value))
-                .any(is_another)
+            let mut named = self.marks.iter().filter_map(|mark| mark.owner(key, value));
+            // A controller's mark that the user selects by gives its owner no alias.
+            named.any(is_another) && !self.terms.get(key).is_some_and(|it| it.contains_key(value))
         };
         if let Some((key, value)) = resource.tags.iter().find(names_another) {
             return Some(format!("tagged {key}={value}"));

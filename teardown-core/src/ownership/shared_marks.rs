@@ -9,6 +9,13 @@ use crate::{
 pub(super) fn hold_marks(decision: &mut Decision, needs: &Needs, inputs: &Inputs<'_>) {
     let releases = decision.those(|entry| entry.disposition == Disposition::Release);
     for &ix in &releases {
+        if let Some(mark) = inputs
+            .rules
+            .unknown_mark(&decision.entries[ix].resource.tags)
+        {
+            decision.entries[ix].disposition = Disposition::Hold(Cause::UnknownMark(mark.into()));
+            continue;
+        }
         match beneath_the_mark(decision, ix, inputs) {
             Ok(evidence) => decision
                 .mark_waits

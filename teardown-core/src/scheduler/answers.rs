@@ -134,6 +134,17 @@ impl Scheduler<'_> {
             (Ok(Answer::Holders(holders)), Operation::FindHolders(refusal)) => {
                 self.held(node, refusal.clone(), holders, now)
             }
+            (Err(denial), Operation::FindHolders(refusal))
+                if denial.kind() == ErrorKind::Denied =>
+            {
+                let mut refusal = refusal
+                    .clone()
+                    .with_detail("its holders may not all be read");
+                if let Some(hint) = denial.hint() {
+                    refusal = refusal.with_hint(hint);
+                }
+                self.held(node, refusal, Vec::new(), now)
+            }
             // Not knowing who holds it only means backing off.
             (_, Operation::FindHolders(refusal)) => {
                 self.held(node, refusal.clone(), Vec::new(), now)

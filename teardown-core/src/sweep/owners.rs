@@ -37,7 +37,11 @@ struct Tally {
 impl Search {
     pub(super) fn marks(&self, providers_marks: &[Mark]) -> Vec<Mark> {
         match self {
-            Self::Marks => providers_marks.to_vec(),
+            Self::Marks => providers_marks
+                .iter()
+                .filter(|mark| !mark.is_controllers())
+                .cloned()
+                .collect(),
             Self::Tag(key) => vec![Mark::value_of(key)],
             Self::Kind(_) => Vec::new(),
         }
@@ -49,13 +53,11 @@ impl Search {
             Self::Tag(key)
                 if marks
                     .iter()
-                    .all(|mark| mark.sole_owner(key, name) != Some(name)) =>
+                    .all(|mark| mark.whole_owner(key, name) != Some(name)) =>
             {
                 Owner::new(format!("{key}={name}")).tags([(key.as_str(), name)])
             }
-            Self::Marks | Self::Tag(_) => marks
-                .iter()
-                .fold(Owner::new(name), |owner, mark| owner.tags(mark.tag(name))),
+            Self::Marks | Self::Tag(_) => Owner::marked(name, marks),
             Self::Kind(_) => Owner::new(name).resource(resource.key.clone()),
         }
     }

@@ -8,11 +8,15 @@ use futures::{TryStreamExt, stream};
 use percent_encoding::percent_decode_str;
 use teardown_core::{Error, ErrorKind, Result};
 
-use crate::{errors::from_code, session::Session};
+use crate::{
+    errors::{Tolerate, from_code},
+    session::Session,
+};
 
 const PAGES_PER_STEP: usize = 32;
 const DELETES_AT_ONCE: usize = 8;
-const DELETE: &str = "s3:DeleteObjectVersion";
+const DELETE_VERSION: &str = "s3:DeleteObjectVersion";
+const DELETE: &str = "s3:DeleteObject";
 
 type Marker = (Option<String>, Option<String>);
 
@@ -81,7 +85,48 @@ fn objects(page: &ListObjectVersionsOutput) -> Result<Vec<ObjectIdentifier>> {
     versions.chain(markers).map(object).collect()
 }
 
+/// Naming any version, even "null", needs a right that the installer's policy lacks.
 async fn delete(aws: &Session<'_>, bucket: &str, objects: Vec<ObjectIdentifier>) -> Result<()> {
+    let has_versions = objects
+        .iter()
+        .any(|it| it.version_id().is_some_and(|id| id != "null"));
+    if !has_versions && !objects.is_empty() && never_had_versions(aws, bucket).await? {
+        let mut by_key = objects.clone();
+        by_key.iter_mut().for_each(|it| it.version_id = None);
+        return match delete_with(aws, DELETE, bucket, by_key).await {
+            Err(denial) if denial.kind() == ErrorKind::Denied => {
+                delete_with(aws, DELETE_VERSION, bucket, objects)
+                    .await
+                    .unless(ErrorKind::Denied)?
+                    .ok_or(denial)
+            }
+            result => result,
+        };
+    }
+    delete_with(aws, DELETE_VERSION, bucket, objects).await
+}
+
+/// Once versioning has been on, a delete by key alone only adds a marker.
+async fn never_had_versions(aws: &Session<'_>, bucket: &str) -> Result<bool> {
+    let request = aws
+        .s3()
+        .get_bucket_versioning()
+        .bucket(bucket)
+        .expected_bucket_owner(&aws.caller.account);
+    let reply = aws
+        .send("s3:GetBucketVersioning", || request.clone().send())
+        .await;
+    Ok(reply
+        .unless(ErrorKind::Denied)?
+        .is_some_and(|it| it.status.is_none()))
+}
+
+async fn delete_with(
+    aws: &Session<'_>,
+    action: &'static str,
+    bucket: &str,
+    objects: Vec<ObjectIdentifier>,
+) -> Result<()> {
     // XML cannot carry most control characters, so such keys go in a URL instead.
     let (odd, plain): (Vec<_>, Vec<_>) = objects
         .into_iter()
@@ -93,7 +138,7 @@ async fn delete(aws: &Session<'_>, bucket: &str, objects: Vec<ObjectIdentifier>)
             .bucket(bucket)
             .expected_bucket_owner(&aws.caller.account);
         let request = request.key(object.key).set_version_id(object.version_id);
-        aws.send(DELETE, || request.clone().send()).await?;
+        aws.send(action, || request.clone().send()).await?;
     }
     for objects in plain.chunks(1000) {
         let batch = Delete::builder()
@@ -107,14 +152,14 @@ async fn delete(aws: &Session<'_>, bucket: &str, objects: Vec<ObjectIdentifier>)
             .bucket(bucket)
             .expected_bucket_owner(&aws.caller.account)
             .delete(batch);
-        let reply = aws.send(DELETE, || request.clone().send()).await?;
+        let reply = aws.send(action, || request.clone().send()).await?;
         let failures = reply.errors().iter().map(|it| {
             let message = format!(
                 "{}: {}",
                 it.key().unwrap_or_default(),
                 it.message().unwrap_or("no message")
             );
-            from_code(DELETE, it.code().unwrap_or("Unknown"), &message, None)
+            from_code(action, it.code().unwrap_or("Unknown"), &message, None)
         });
         if let Some(failure) = failures
             .into_iter()
@@ -122,7 +167,7 @@ async fn delete(aws: &Session<'_>, bucket: &str, objects: Vec<ObjectIdentifier>)
         {
             return Err(match failure.kind() {
                 ErrorKind::Denied => failure.with_hint(format!(
-                    "Allow the IAM action {DELETE}, or lift the object's lock."
+                    "Allow the IAM action {action}, or lift the object's lock."
                 )),
                 _ => failure,
             });

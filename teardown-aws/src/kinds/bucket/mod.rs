@@ -7,9 +7,10 @@ use futures::FutureExt;
 use teardown_core::{ErrorKind, Item, Result, Step, Tags};
 
 use super::{Found, Handler, Query, Spec, compute, gather, tags};
-use crate::{arn::last_segment, errors::Tolerate, session::Session};
+use crate::{arn::last_segment, errors::Tolerate, marks::spare_backup, session::Session};
 
 const BUCKET: &str = "s3:bucket";
+const BOOTSTRAP: &str = "openshift-bootstrap-data-";
 
 pub(super) struct Buckets;
 
@@ -35,7 +36,17 @@ impl Handler for Buckets {
         };
         names.sort();
         names.dedup();
-        gather(names.iter().map(|name| read(aws, name).boxed()).collect()).await
+        let mut guesses = Vec::new();
+        if matches!(query, Query::Ours(_)) {
+            guesses.extend(
+                bootstrap_names(aws)
+                    .into_iter()
+                    .filter(|name| !names.contains(name)),
+            );
+        }
+        let mut reads: Vec<_> = names.iter().map(|name| read(aws, name).boxed()).collect();
+        reads.extend(guesses.iter().map(|name| read_if_ours(aws, name).boxed()));
+        gather(reads).await
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
@@ -55,10 +66,16 @@ impl Handler for Buckets {
 }
 
 fn has_owners_id(aws: &Session<'_>, name: &str) -> bool {
-    aws.cx
-        .selector()
-        .owners()
-        .any(|owner| name.starts_with(owner.id()))
+    aws.cx.selector().owners().any(|owner| {
+        name.starts_with(owner.id()) || name.strip_prefix(BOOTSTRAP) == Some(owner.id())
+    })
+}
+
+/// The buckets for the bootstrap machine. A failed install leaves one, which may be too new for the index.
+fn bootstrap_names(aws: &Session<'_>) -> Vec<String> {
+    let ids = aws.provider.cluster.iter().map(|cluster| &cluster.infra_id);
+    ids.flat_map(|id| [format!("{id}-bootstrap"), format!("{BOOTSTRAP}{id}")])
+        .collect()
 }
 
 /// Buckets named after an owner, which the tag index may not have caught up with.
@@ -92,6 +109,19 @@ async fn namesakes(aws: &Session<'_>) -> Result<Vec<String>> {
         .collect())
 }
 
+/// Anyone may have a bucket of a name that we guess, in any account or region.
+async fn read_if_ours(aws: &Session<'_>, name: &str) -> Result<Option<Found>> {
+    const ELSEWHERE: [&str; 3] = [
+        "PermanentRedirect",
+        "AuthorizationHeaderMalformed",
+        "IllegalLocationConstraintException",
+    ];
+    match read(aws, name).await {
+        Err(error) if error.code().is_some_and(|code| ELSEWHERE.contains(&code)) => Ok(None),
+        found => Ok(found.unless(ErrorKind::Denied)?.flatten()),
+    }
+}
+
 async fn read(aws: &Session<'_>, name: &str) -> Result<Option<Found>> {
     let request = || {
         aws.s3()
@@ -107,6 +137,7 @@ async fn read(aws: &Session<'_>, name: &str) -> Result<Option<Found>> {
         Err(error) => return Err(error),
     };
     let bucket = Found::new(aws.key(BUCKET, name), tags)
+        .with(spare_backup)
         .data("arn", format!("arn:{}:s3:::{name}", aws.caller.partition));
     Ok(Some(bucket.with(|it| {
         match has_owners_id(aws, name) {

@@ -1,50 +1,40 @@
 //! Reads the records in our zones and in the public zones above them. `teardown_openshift::dns` says whose each is.
 
-use std::collections::{BTreeSet, HashMap};
-
 use aws_sdk_route53::types::{ResourceRecordSet, RrType};
-use teardown_core::{Key, Resource, Result};
+use teardown_core::{Resource, Result};
 use teardown_openshift::{
-    dns::{Aim, Domains, Record, Tie, Zone, is_within, plain},
+    dns::{Aim, Domains, Record, Tie, Zone, is_within},
     names::InfraIds,
 };
 
 use super::{
-    ZONE, is_apex,
+    is_apex,
     record::{targets, translate},
     records_within,
+    targets::{Targets, holders},
+    zone_name,
 };
-use crate::{
-    errors::Tolerate,
-    kinds::{Found, compute},
-    marks,
-    session::Session,
-};
+use crate::{errors::Tolerate, kinds::compute, marks, session::Session};
 
 struct Search<'a> {
     aws: &'a Session<'a>,
-    balancers: HashMap<String, &'a Key>,
+    listed: &'a Targets<'a>,
     zones: Vec<&'a Resource>,
     domains: Domains,
     ids: InfraIds,
     found: Vec<Resource>,
 }
 
-/// `listed` must have every zone, and every balancer of the target's regions.
-pub(crate) async fn our_records(aws: &Session<'_>, listed: &[&Resource]) -> Result<Vec<Found>> {
-    let cluster = aws.provider.cluster.as_ref();
+pub(super) async fn records(
+    aws: &Session<'_>,
+    zones: &[&Resource],
+    listed: &Targets<'_>,
+) -> Result<Vec<Resource>> {
     let mut search = Search {
         aws,
-        balancers: listed
-            .iter()
-            .filter_map(|it| Some((plain(it.data["dns"].as_str()?), &it.key)))
-            .collect(),
-        zones: listed
-            .iter()
-            .copied()
-            .filter(|it| it.key.kind() == ZONE)
-            .collect(),
-        domains: Domains::new(cluster.and_then(|it| it.platform.domain())),
+        listed,
+        zones: zones.into(),
+        domains: Domains::new(aws.domain()),
         ids: aws.infra_ids(),
         found: Vec::new(),
     };
@@ -54,11 +44,7 @@ pub(crate) async fn our_records(aws: &Session<'_>, listed: &[&Resource]) -> Resu
         }
     }
     search.read_public().await?;
-    Ok(search.found.into_iter().map(Found::from).collect())
-}
-
-fn name(zone: &Resource) -> &str {
-    zone.name.as_deref().unwrap_or_default()
+    Ok(search.found)
 }
 
 fn is_public(zone: &Resource) -> bool {
@@ -67,14 +53,14 @@ fn is_public(zone: &Resource) -> bool {
 
 impl<'a> Search<'a> {
     async fn read_ours(&mut self, listed: &Resource) -> Result<()> {
-        let zone = Zone::new(listed.key.clone(), name(listed), self.tie(listed));
+        let zone = Zone::new(listed.key.clone(), zone_name(listed), self.tie(listed));
         let domain = self.domains.add_zone(zone.clone());
         let is_our_public = !zone.is_shared() && is_public(listed);
         // Another sighting of our public zone: a balancer that has to stay cannot be reached without it.
         let mut needed = Resource::new(listed.key.clone());
         for set in self.read(listed, &domain).await? {
             // A public zone's own NS record is the twin of its delegation.
-            if is_apex(&set, name(listed)) && !(is_our_public && set.r#type == RrType::Ns) {
+            if is_apex(&set, zone_name(listed)) && !(is_our_public && set.r#type == RrType::Ns) {
                 continue;
             }
             let (record, aim) = self.describe(&set);
@@ -101,11 +87,11 @@ impl<'a> Search<'a> {
         for domain in self.domains.iter() {
             for parent in self.public_parents(domain) {
                 for set in self.read(parent, domain).await? {
-                    if !is_apex(&set, name(parent)) {
+                    if !is_apex(&set, zone_name(parent)) {
                         let resource = translate(parent.key.id(), &set).resource;
                         let (record, _) = self.describe(&set);
                         self.found.extend(self.domains.in_public_zone(
-                            name(parent),
+                            zone_name(parent),
                             &record,
                             resource,
                         ));
@@ -141,11 +127,11 @@ impl<'a> Search<'a> {
         above.retain(|zone| {
             is_public(zone)
                 && zone.account.is_none()
-                && is_within(domain, name(zone))
+                && is_within(domain, zone_name(zone))
                 && !self.aws.cx.selects(&zone.tags)
         });
-        let nearest = above.iter().map(|zone| name(zone).len()).max();
-        above.retain(|zone| Some(name(zone).len()) == nearest);
+        let nearest = above.iter().map(|zone| zone_name(zone).len()).max();
+        above.retain(|zone| Some(zone_name(zone).len()) == nearest);
         above
     }
 
@@ -159,10 +145,7 @@ impl<'a> Search<'a> {
     }
 
     fn aim(&self, targets: &[String]) -> Aim {
-        let listed: Option<BTreeSet<Key>> = targets
-            .iter()
-            .map(|it| self.balancers.get(it).copied().cloned())
-            .collect();
+        let listed = holders(targets, |target| self.listed.get(target));
         let regions = &self.aws.provider.regions;
         let is_here = |target: &String| {
             target
@@ -170,7 +153,7 @@ impl<'a> Search<'a> {
                 .any(|label| regions.iter().any(|it| it == label))
         };
         match (listed, targets) {
-            (Some(balancers), [_, ..]) => Aim::Listed(balancers.into_iter().collect()),
+            (Some(holders), _) => Aim::Listed(holders),
             (_, [target]) if is_here(target) && self.is_the_installers(target) => {
                 Aim::OurLostBalancer
             }

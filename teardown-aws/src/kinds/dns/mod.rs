@@ -1,21 +1,55 @@
 //! Route 53. Records of an owned zone are its parts; our records in any other zone are resources.
 
+mod dangling;
 mod evidence;
+mod kops;
 mod record;
+mod targets;
 mod zone;
 
+use std::collections::HashSet;
+
 use aws_sdk_route53::types::{Change, ChangeAction, ChangeBatch, ResourceRecordSet, RrType};
-use teardown_core::{Error, ErrorKind, Result};
+use teardown_core::{Error, ErrorKind, Key, Resource, Result, Sink};
 use teardown_openshift::dns::{is_within, plain};
 
-pub(crate) use evidence::our_records;
 pub(super) use record::Records;
 pub(super) use zone::Zones;
 
-use crate::session::Session;
+use crate::{kinds::Found, session::Session};
+use targets::Targets;
 
 pub(crate) const RECORD: &str = "route53:record";
 pub(crate) const ZONE: &str = "route53:hostedzone";
+
+const PAGE: i32 = 300;
+
+/// The records outside our own zones that concern us, and second sightings of the zones that balancers need.
+///
+/// `listed` must have every zone, and every balancer of the target's regions.
+pub(crate) async fn our_records(
+    aws: &Session<'_>,
+    sink: &Sink,
+    listed: &[&Resource],
+) -> Result<Vec<Found>> {
+    let zones: Vec<&Resource> = listed
+        .iter()
+        .copied()
+        .filter(|it| it.key.kind() == ZONE)
+        .collect();
+    let targets = Targets::new(aws, listed);
+    let mut found = kops::records(aws, &zones, &targets).await?;
+    found.extend(evidence::records(aws, &zones, &targets).await?);
+    found.extend(dangling::records(aws, sink, &zones, &targets).await);
+    // The first rule that knows a record has the word.
+    let mut seen: HashSet<Key> = HashSet::new();
+    found.retain(|it| seen.insert(it.key.clone()));
+    Ok(found.into_iter().map(Found::from).collect())
+}
+
+fn zone_name(zone: &Resource) -> &str {
+    zone.name.as_deref().unwrap_or_default()
+}
 
 /// The two records that a zone cannot be without.
 fn is_apex(record: &ResourceRecordSet, zone_name: &str) -> bool {
@@ -36,7 +70,7 @@ async fn records_within(
         aws.route53()
             .list_resource_record_sets()
             .hosted_zone_id(zone)
-            .max_items(300)
+            .max_items(PAGE)
             .set_start_record_name(name)
             .set_start_record_type(record_type.as_deref().map(Into::into))
             .set_start_record_identifier(identifier)

@@ -6,17 +6,19 @@ use async_trait::async_trait;
 use aws_sdk_route53::types::{HostedZone, ResourceRecordSet, TagResourceType};
 use futures::FutureExt;
 use teardown_core::{Error, ErrorKind, Item, Key, Result, Step, Tags};
+use teardown_openshift::names::is_own_domain;
 
 use super::{RECORD, ZONE, delete_records, is_apex, plain, records_within};
 use crate::{
     arn::last_segment,
-    errors::Tolerate,
+    errors::{Tolerate, is_out_of_reach},
     kinds::{Found, Handler, Query, Spec, compute, elb, gather, tags},
     session::Session,
 };
 
-/// Tags cost a call for every ten zones, at five calls a second. Past this many, the tag index narrows them.
-const FEW_ZONES: usize = 50;
+/// Route 53 takes five calls a second. If all zones' tags cost more than this, the tag index narrows them.
+const FEW_CALLS: usize = 5;
+const ZONES_A_CALL: usize = 10;
 const MOST_VALUES: usize = 1000;
 const MOST_CHARACTERS: usize = 32_000;
 
@@ -50,35 +52,41 @@ impl Handler for Zones {
                 .await?
             }
         };
-        let domain = aws
-            .provider
-            .cluster
-            .as_ref()
-            .and_then(|cluster| cluster.platform.domain())
-            .map(plain);
-        let wanted = |zone: &&HostedZone| match query {
-            Query::Ours(indexed) => {
-                all.len() <= FEW_ZONES
-                    || domain
-                        .as_ref()
-                        .is_some_and(|domain| super::is_within(domain, &plain(zone.name())))
-                    || indexed
-                        .iter()
-                        .any(|arn| last_segment(arn) == last_segment(zone.id()))
-            }
-            _ => true,
+        let wanted = |few: usize| -> Vec<String> {
+            let may_be_ours = |zone: &&HostedZone| match query {
+                Query::Ours(indexed) => {
+                    all.len() <= few
+                        || may_have_the_clusters_domain(aws, zone)
+                        || indexed
+                            .iter()
+                            .any(|arn| last_segment(arn) == last_segment(zone.id()))
+                }
+                _ => true,
+            };
+            all.iter()
+                .filter(may_be_ours)
+                .map(|zone| last_segment(zone.id()).into())
+                .collect()
         };
-        let ids: Vec<String> = all
-            .iter()
-            .filter(wanted)
-            .map(|zone| last_segment(zone.id()).into())
-            .collect();
-        let tags = gather(
-            ids.chunks(10)
+        let ids = wanted(FEW_CALLS * ZONES_A_CALL);
+        let in_bulk = gather(
+            ids.chunks(ZONES_A_CALL)
                 .map(|ids| read_tags(aws, ids).boxed())
                 .collect(),
-        )
-        .await?;
+        );
+        let tags = match in_bulk.await {
+            // The installer's policy has only the call for one zone, and so have some imitations of Route 53.
+            Err(error) if is_out_of_reach(&error) || error.kind() == ErrorKind::Invalid => {
+                gather(
+                    wanted(FEW_CALLS)
+                        .iter()
+                        .map(|id| read_tags_of_one(aws, id).boxed())
+                        .collect(),
+                )
+                .await?
+            }
+            result => result?,
+        };
         let mut tags: HashMap<String, Tags> = tags.into_iter().collect();
         let zones = all.iter().map(|it| {
             let id = last_segment(it.id());
@@ -91,6 +99,7 @@ impl Handler for Zones {
                 });
             Found::new(Key::new(ZONE, "", id), tags.remove(id).unwrap_or_default())
                 .obstacle(linked)
+                .data("records", it.resource_record_set_count())
                 .data(
                     "private",
                     it.config().is_some_and(|config| config.private_zone()),
@@ -176,6 +185,31 @@ async fn read_tags(aws: &Session<'_>, ids: &[String]) -> Result<Vec<(String, Tag
         // One that has just gone fails the whole call.
         None => gather(ids.chunks(1).map(|id| read_again(aws, id)).collect()).await,
     }
+}
+
+/// Where `metadata.json` gives no domain, a zone may still be named after the cluster.
+fn may_have_the_clusters_domain(aws: &Session<'_>, zone: &HostedZone) -> bool {
+    let name = plain(zone.name());
+    match (aws.domain(), &aws.provider.cluster) {
+        (Some(domain), _) => super::is_within(domain, &name),
+        (None, Some(cluster)) => is_own_domain(&name, None, &cluster.infra_id),
+        (None, None) => false,
+    }
+}
+
+async fn read_tags_of_one(aws: &Session<'_>, id: &str) -> Result<Option<(String, Tags)>> {
+    let request = aws
+        .route53()
+        .list_tags_for_resource()
+        .resource_type(TagResourceType::Hostedzone)
+        .resource_id(id);
+    let reply = aws
+        .send("route53:ListTagsForResource", || request.clone().send())
+        .await
+        .if_found()?;
+    Ok(reply
+        .and_then(|it| it.resource_tag_set)
+        .map(|it| (id.into(), tags!(it.tags()))))
 }
 
 fn read_again<'a>(

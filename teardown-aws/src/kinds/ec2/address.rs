@@ -35,6 +35,11 @@ impl Handler for Addresses {
                 )
             };
             let address = found(aws, ADDRESS, it.allocation_id(), it.tags())?
+                .data(
+                    "addresses",
+                    Vec::from_iter(it.public_ip().or(it.carrier_ip())),
+                )
+                .data("border_group", it.network_border_group())
                 .obstacle(it.service_managed().map(managed));
             Some(
                 address
@@ -46,10 +51,15 @@ impl Handler for Addresses {
     }
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
+        // Without its group, an address in a Local Zone is "not found".
+        let group = item.data["border_group"]
+            .as_str()
+            .filter(|&group| group != aws.region);
         aws.remove("ec2:ReleaseAddress", || {
             aws.ec2()
                 .release_address()
                 .allocation_id(item.key.id())
+                .set_network_border_group(group.map(Into::into))
                 .send()
         })
         .await

@@ -6,7 +6,7 @@ use teardown_core::{Item, Result, Step};
 
 use super::{ENDPOINT_SERVICE, describe, filter, found, keys, refusal};
 use crate::{
-    kinds::{Found, Handler, Query, Spec, elb},
+    kinds::{Found, Handler, Need, Query, Spec, elb},
     session::Session,
 };
 
@@ -16,6 +16,7 @@ pub(crate) struct EndpointServices;
 impl Handler for EndpointServices {
     fn spec(&self) -> Spec {
         Spec::new(ENDPOINT_SERVICE)
+            .need(Need::UnlessCluster)
             .takes(2)
             .vetoes(&[elb::BALANCER])
     }

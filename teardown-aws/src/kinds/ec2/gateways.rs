@@ -7,7 +7,7 @@ use teardown_core::{ErrorKind, Item, Result, Step};
 use super::{CARRIER_GATEWAY, EGRESS_ONLY_GATEWAY, INTERNET_GATEWAY, describe, filters, found};
 use crate::{
     errors::Tolerate,
-    kinds::{Found, Handler, Query, Spec},
+    kinds::{Found, Handler, Need, Query, Spec},
     session::Session,
 };
 
@@ -73,6 +73,7 @@ pub(crate) struct EgressOnlyGateways;
 impl Handler for EgressOnlyGateways {
     fn spec(&self) -> Spec {
         Spec::new(EGRESS_ONLY_GATEWAY)
+            .need(Need::UnlessCluster)
             .plumbing()
             .vetoes(&[super::VPC])
     }
@@ -123,7 +124,10 @@ pub(crate) struct CarrierGateways;
 #[async_trait]
 impl Handler for CarrierGateways {
     fn spec(&self) -> Spec {
-        Spec::new(CARRIER_GATEWAY).plumbing().vetoes(&[super::VPC])
+        Spec::new(CARRIER_GATEWAY)
+            .need(Need::UnlessCluster)
+            .plumbing()
+            .vetoes(&[super::VPC])
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {

@@ -1,10 +1,10 @@
 //! Security group rules that have our tag, or that name another group and so hold it.
 
 use async_trait::async_trait;
-use aws_sdk_ec2::types::SecurityGroupRule;
-use teardown_core::{Item, Resource, Result, Step};
+use aws_sdk_ec2::types::{IpPermission, SecurityGroupRule, UserIdGroupPair};
+use teardown_core::{ErrorKind, Item, Resource, Result, Step};
 
-use super::{GROUP_RULE, SECURITY_GROUP, describe, filters, found, keys};
+use super::{GROUP_RULE, SECURITY_GROUP, describe, filter, filters, found, keys};
 use crate::{
     errors::Tolerate,
     kinds::{Found, Handler, Query, Spec, tags},
@@ -73,7 +73,11 @@ fn named_group(rule: &SecurityGroupRule) -> Option<&str> {
 
 /// Revokes the rules of `group` that name `other`.
 pub(super) async fn revoke_all(aws: &Session<'_>, group: &str, other: &str) -> Result<()> {
-    let rules = describe_rules(aws, Query::Filter("group-id", &[group.into()])).await?;
+    let ids = [group.into()];
+    let rules = describe_rules(aws, Query::Filter("group-id", &ids)).await;
+    let Some(rules) = rules.unless(ErrorKind::Denied)? else {
+        return revoke_by_value(aws, group, other).await;
+    };
     for egress in [false, true] {
         let naming = rules.iter().filter(|it| {
             named_group(it) == Some(other) && it.is_egress().unwrap_or(false) == egress
@@ -83,6 +87,60 @@ pub(super) async fn revoke_all(aws: &Session<'_>, group: &str, other: &str) -> R
             .collect();
         if !ids.is_empty() {
             revoke(aws, group, egress, ids).await.if_found()?;
+        }
+    }
+    Ok(())
+}
+
+/// The policies of older installers cannot read a rule's id, so it is named by its ports and its group.
+async fn revoke_by_value(aws: &Session<'_>, id: &str, other: &str) -> Result<()> {
+    let filters = Some(vec![filter("group-id", [id])]);
+    let groups = describe!(
+        aws,
+        "ec2:DescribeSecurityGroups",
+        describe_security_groups,
+        filters,
+        1000,
+        security_groups
+    )?;
+    let naming = |rule: &IpPermission| {
+        let pair = rule
+            .user_id_group_pairs()
+            .iter()
+            .find(|it| it.group_id() == Some(other))?;
+        let pair = UserIdGroupPair::builder()
+            .group_id(other)
+            .set_user_id(pair.user_id.clone());
+        let only = IpPermission::builder()
+            .set_ip_protocol(rule.ip_protocol.clone())
+            .set_from_port(rule.from_port)
+            .set_to_port(rule.to_port);
+        Some(only.user_id_group_pairs(pair.build()).build())
+    };
+    for group in groups.iter().filter(|it| it.group_id() == Some(id)) {
+        let ingress: Vec<_> = group.ip_permissions().iter().filter_map(naming).collect();
+        if !ingress.is_empty() {
+            let request = aws
+                .ec2()
+                .revoke_security_group_ingress()
+                .group_id(id)
+                .set_ip_permissions(Some(ingress));
+            aws.unlink("ec2:RevokeSecurityGroupIngress", || request.clone().send())
+                .await?;
+        }
+        let egress: Vec<_> = group
+            .ip_permissions_egress()
+            .iter()
+            .filter_map(naming)
+            .collect();
+        if !egress.is_empty() {
+            let request = aws
+                .ec2()
+                .revoke_security_group_egress()
+                .group_id(id)
+                .set_ip_permissions(Some(egress));
+            aws.unlink("ec2:RevokeSecurityGroupEgress", || request.clone().send())
+                .await?;
         }
     }
     Ok(())

@@ -1,13 +1,14 @@
-//! Machine images and snapshots, of this account only.
+//! Machine images, of this account only.
 
 use async_trait::async_trait;
-use aws_sdk_ec2::types::{Filter, ImageState};
+use aws_sdk_ec2::types::ImageState;
 use teardown_core::{Item, Result, Step};
 
-use super::{IMAGE, SNAPSHOT, filter, filters, found, keys};
+use super::{IMAGE, SNAPSHOT, found, keys, own_filters};
 use crate::{
     errors::protected,
     kinds::{Found, Handler, Query, Spec},
+    marks::spare_backup,
     session::Session,
 };
 
@@ -20,7 +21,7 @@ impl Handler for Images {
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
-        let filters = own(aws, query, "image-id");
+        let filters = own_filters(aws, query, "image-id");
         let page = |token| {
             let request = aws
                 .ec2()
@@ -57,9 +58,11 @@ impl Handler for Images {
                     .uses(snapshots.clone())
                     .with_parts(snapshots);
                 image.resource.created = it.creation_date().and_then(|date| date.parse().ok());
-                Some(spare_backups(image.obstacle(
-                    guarded.then(|| protected("deregistration protection")),
-                )))
+                Some(
+                    image
+                        .obstacle(guarded.then(|| protected("deregistration protection")))
+                        .with(spare_backup),
+                )
             });
         Ok(images.collect())
     }
@@ -81,64 +84,5 @@ impl Handler for Images {
         aws.send("ec2:DisableImageDeregistrationProtection", request)
             .await
             .map(drop)
-    }
-}
-
-pub(crate) struct Snapshots;
-
-#[async_trait]
-impl Handler for Snapshots {
-    fn spec(&self) -> Spec {
-        // The image is the only way to its snapshots.
-        Spec::new(SNAPSHOT).storage().vetoes(&[IMAGE])
-    }
-
-    async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
-        let filters = own(aws, query, "snapshot-id");
-        let page = |token| {
-            let request = aws.ec2().describe_snapshots().owner_ids("self");
-            request
-                .set_filters(filters.clone())
-                .max_results(1000)
-                .set_next_token(token)
-                .send()
-        };
-        let all = aws
-            .pages("ec2:DescribeSnapshots", page, |page| {
-                (page.snapshots, page.next_token)
-            })
-            .await?;
-        let snapshots = all.iter().filter_map(|it| {
-            Some(found(aws, SNAPSHOT, it.snapshot_id(), it.tags())?.created(it.start_time()))
-        });
-        Ok(snapshots.map(spare_backups).collect())
-    }
-
-    async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
-        aws.remove("ec2:DeleteSnapshot", || {
-            aws.ec2()
-                .delete_snapshot()
-                .snapshot_id(item.key.id())
-                .send()
-        })
-        .await
-    }
-}
-
-fn own(aws: &Session<'_>, query: Query<'_>, id_filter: &str) -> Option<Vec<Filter>> {
-    Some(
-        filters(aws, query, id_filter)
-            .into_iter()
-            .flatten()
-            .chain([filter("owner-id", [&aws.caller.account])])
-            .collect(),
-    )
-}
-
-/// A backup inherits its source's tags, but only its vault can delete it.
-fn spare_backups(found: Found) -> Found {
-    match found.resource.tags.get("aws:backup:source-resource") {
-        Some(_) => found.with(|it| it.kept_because("AWS Backup manages it")),
-        None => found,
     }
 }

@@ -149,6 +149,18 @@ fn translate(aws: &Session<'_>, it: &Instance) -> Option<Found> {
     let instance = found(aws, INSTANCE, it.instance_id(), it.tags())?
         .holds_vpc(it.vpc_id())
         .data("public", it.public_ip_address().is_some())
+        .data("addresses", own_public_addresses(it))
+        .data(
+            "node_addresses",
+            [
+                it.private_ip_address(),
+                it.public_ip_address(),
+                it.ipv6_address(),
+            ]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>(),
+        )
         .uses(keys(aws, ec2::SUBNET, it.subnet_id()))
         .uses(keys(
             aws,
@@ -173,6 +185,16 @@ fn translate(aws: &Session<'_>, it: &Instance) -> Option<Found> {
         .created(it.launch_time())
         .draining(state == Some(&InstanceStateName::ShuttingDown));
     (state != Some(&InstanceStateName::Terminated)).then_some(instance)
+}
+
+/// Those that end with the instance, unlike an Elastic IP address.
+fn own_public_addresses(instance: &Instance) -> Vec<&str> {
+    let associations = instance
+        .network_interfaces()
+        .iter()
+        .filter_map(|it| it.association());
+    let lent = associations.filter(|it| it.ip_owner_id() == Some("amazon"));
+    lent.filter_map(|it| it.public_ip()).collect()
 }
 
 /// Without permission to read the attributes, protection shows when the instance is terminated.

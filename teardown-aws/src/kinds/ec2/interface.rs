@@ -4,11 +4,14 @@ use async_trait::async_trait;
 use aws_sdk_ec2::types::{NetworkInterface, NetworkInterfaceStatus};
 use teardown_core::{Error, ErrorKind, Item, Key, Resource, Result, Step};
 
-use super::{self as ec2, INTERFACE, describe, filters, found, keys};
+use super::{self as ec2, INTERFACE, describe, filters, found, keys, managers::service_behind};
 use crate::{
     kinds::{Found, Handler, Query, Spec, efs, elb},
     session::Session,
 };
+
+/// The VPC CNI names the node for which it made an interface.
+const NODE_TAG: &str = "node.k8s.amazonaws.com/instance_id";
 
 pub(crate) struct Interfaces;
 
@@ -87,14 +90,20 @@ fn translate(aws: &Session<'_>, it: &NetworkInterface) -> Option<Found> {
     let kind = it
         .interface_type()
         .map_or("interface", |kind| kind.as_str());
-    if it.requester_managed() != Some(true) && kind == "interface" {
-        return Some(interface);
-    }
     let attached = it.status() != Some(&NetworkInterfaceStatus::Available);
-    let requester = it
-        .requester_id()
-        .filter(|id| !id.is_empty())
-        .unwrap_or(kind);
+    if it.requester_managed() != Some(true) && kind == "interface" && !attached {
+        let node = keys(aws, ec2::INSTANCE, interface.resource.tags.get(NODE_TAG));
+        let made_for =
+            |it: Resource, node| it.derived_from([node], "the CNI made it for our instance");
+        return Some(interface.each(node.clone(), made_for).needed_by(node));
+    }
+    // In a subnet that is shared with another account, what has the interface cannot be seen.
+    if let Some(account) = it.owner_id().filter(|&id| id != aws.caller.account) {
+        let cause = format!("it belongs to the account {account}: {description}");
+        let obstacle = Error::new(ErrorKind::Unsupported, cause)
+            .with_hint("Have it deleted there, then run again.");
+        return Some(interface.obstacle(Some(obstacle)));
+    }
     Some(match owner(aws, description) {
         Some(owner) => interface
             .used_by([owner.clone()])
@@ -106,7 +115,7 @@ fn translate(aws: &Session<'_>, it: &NetworkInterface) -> Option<Found> {
             interface.data("waiting", waiting).draining(attached)
         }
         None => interface.obstacle(attached.then(|| {
-            let cause = format!("it is managed by an AWS service ({requester}): {description}");
+            let cause = format!("it is managed by {}: {description}", service_behind(it));
             Error::new(ErrorKind::Unsupported, cause)
                 .with_hint("Delete what it was made for, then run again.")
         })),

@@ -6,7 +6,7 @@ use teardown_core::{Item, Result, Step};
 
 use super::{KEY_PAIR, LAUNCH_TEMPLATE, PLACEMENT_GROUP, describe, filters, found};
 use crate::{
-    kinds::{Found, Handler, Query, Spec},
+    kinds::{Found, Handler, Need, Query, Spec},
     session::Session,
 };
 
@@ -15,7 +15,7 @@ pub(crate) struct LaunchTemplates;
 #[async_trait]
 impl Handler for LaunchTemplates {
     fn spec(&self) -> Spec {
-        Spec::new(LAUNCH_TEMPLATE).kops_only().vetoes(&[])
+        Spec::new(LAUNCH_TEMPLATE).rare().vetoes(&[])
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
@@ -53,7 +53,7 @@ pub(crate) struct KeyPairs;
 #[async_trait]
 impl Handler for KeyPairs {
     fn spec(&self) -> Spec {
-        Spec::new(KEY_PAIR).kops_only().vetoes(&[])
+        Spec::new(KEY_PAIR).rare().vetoes(&[])
     }
 
     /// Lists all, to report those that only have kops's name for one. The call does not page.
@@ -101,7 +101,9 @@ pub(crate) struct PlacementGroups;
 #[async_trait]
 impl Handler for PlacementGroups {
     fn spec(&self) -> Spec {
-        Spec::new(PLACEMENT_GROUP).vetoes(&[])
+        Spec::new(PLACEMENT_GROUP)
+            .need(Need::UnlessCluster)
+            .vetoes(&[])
     }
 
     /// Instances and the delete call know a group by name, so that is its id here. The call does not page.

@@ -1,18 +1,23 @@
 //! EC2's kinds, and what they share. Lookups use filters, since one missing id fails a list of ids.
 
 mod address;
+mod attachments;
 mod endpoint;
 mod endpoint_service;
 mod gateways;
 mod group_rule;
+mod host;
 mod image;
 mod instance;
 mod interface;
 mod launch;
+mod managers;
 mod nat_gateway;
 mod peering;
 mod route_table;
 mod security_group;
+mod snapshot;
+mod spot_request;
 mod subnet;
 mod volume;
 mod vpc;
@@ -21,11 +26,13 @@ use aws_sdk_ec2::types::{Filter, Tag, UnsuccessfulItem};
 use teardown_core::{Item, Key, Result};
 
 pub(super) use address::Addresses;
+pub(super) use attachments::{GroupAssociations, LocalGatewayAssociations, VpnGateways};
 pub(super) use endpoint::Endpoints;
 pub(super) use endpoint_service::EndpointServices;
 pub(super) use gateways::{CarrierGateways, EgressOnlyGateways, InternetGateways};
 pub(super) use group_rule::GroupRules;
-pub(super) use image::{Images, Snapshots};
+pub(super) use host::DedicatedHosts;
+pub(super) use image::Images;
 pub(super) use instance::Instances;
 pub(super) use interface::Interfaces;
 pub(super) use launch::{KeyPairs, LaunchTemplates, PlacementGroups};
@@ -33,6 +40,8 @@ pub(super) use nat_gateway::NatGateways;
 pub(super) use peering::Peerings;
 pub(super) use route_table::RouteTables;
 pub(super) use security_group::SecurityGroups;
+pub(super) use snapshot::Snapshots;
+pub(super) use spot_request::SpotRequests;
 pub(super) use subnet::{NetworkAcls, Subnets};
 pub(super) use volume::Volumes;
 pub(super) use vpc::{DhcpOptions, Vpcs};
@@ -46,13 +55,16 @@ pub(crate) const DHCP_OPTIONS: &str = "ec2:dhcp-options";
 pub(crate) const EGRESS_ONLY_GATEWAY: &str = "ec2:egress-only-internet-gateway";
 pub(crate) const ENDPOINT: &str = "ec2:vpc-endpoint";
 pub(crate) const ENDPOINT_SERVICE: &str = "ec2:vpc-endpoint-service";
+pub(crate) const GROUP_ASSOCIATION: &str = "ec2:security-group-vpc-association";
 pub(crate) const GROUP_RULE: &str = "ec2:security-group-rule";
+pub(crate) const HOST: &str = "ec2:dedicated-host";
 pub(crate) const IMAGE: &str = "ec2:image";
 pub(crate) const INSTANCE: &str = "ec2:instance";
 pub(crate) const INTERFACE: &str = "ec2:network-interface";
 pub(crate) const INTERNET_GATEWAY: &str = "ec2:internet-gateway";
 pub(crate) const KEY_PAIR: &str = "ec2:key-pair";
 pub(crate) const LAUNCH_TEMPLATE: &str = "ec2:launch-template";
+pub(crate) const LOCAL_GATEWAY_ASSOCIATION: &str = "ec2:local-gateway-association";
 pub(crate) const NAT_GATEWAY: &str = "ec2:natgateway";
 pub(crate) const NETWORK_ACL: &str = "ec2:network-acl";
 pub(crate) const PEERING: &str = "ec2:vpc-peering-connection";
@@ -63,6 +75,7 @@ pub(crate) const SNAPSHOT: &str = "ec2:snapshot";
 pub(crate) const SUBNET: &str = "ec2:subnet";
 pub(crate) const VOLUME: &str = "ec2:volume";
 pub(crate) const VPC: &str = "ec2:vpc";
+pub(crate) const VPN_GATEWAY: &str = "ec2:vpn-gateway";
 
 /// The most values that one call's filters may have, less a few for the kind's own.
 pub(crate) const FILTER_VALUES: usize = 190;
@@ -111,6 +124,16 @@ pub(crate) fn filters(aws: &Session<'_>, query: Query<'_>, id_filter: &str) -> O
         },
     };
     Some(vec![chosen])
+}
+
+/// The same, for a kind of which other accounts' resources are listed too.
+fn own_filters(aws: &Session<'_>, query: Query<'_>, id_filter: &str) -> Option<Vec<Filter>> {
+    let asked = filters(aws, query, id_filter).into_iter().flatten();
+    Some(
+        asked
+            .chain([filter("owner-id", [&aws.caller.account])])
+            .collect(),
+    )
 }
 
 /// A resource with an id and tags, unless the reply lacks the id.

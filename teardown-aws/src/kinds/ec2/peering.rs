@@ -6,7 +6,7 @@ use teardown_core::{Item, Result, Step};
 
 use super::{PEERING, VPC, describe, filters, found, keys};
 use crate::{
-    kinds::{Found, Handler, Query, Spec},
+    kinds::{Found, Handler, Need, Query, Spec},
     session::Session,
 };
 
@@ -15,7 +15,11 @@ pub(crate) struct Peerings;
 #[async_trait]
 impl Handler for Peerings {
     fn spec(&self) -> Spec {
-        Spec::new(PEERING).plumbing().takes(2).vetoes(&[VPC])
+        Spec::new(PEERING)
+            .need(Need::UnlessCluster)
+            .plumbing()
+            .takes(2)
+            .vetoes(&[VPC])
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {

@@ -1,7 +1,7 @@
 //! Route tables. Their routes say what a subnet needs in order to work.
 
 use async_trait::async_trait;
-use aws_sdk_ec2::types::Route;
+use aws_sdk_ec2::types::{Route, RouteState, RouteTable};
 use teardown_core::{Item, Key, Resource, Result, Step};
 
 use super::{self as ec2, ROUTE_TABLE, describe, filters, found, keys, part_of_vpc};
@@ -33,7 +33,15 @@ impl Handler for RouteTables {
             let hops: Vec<Key> = it
                 .routes()
                 .iter()
+                .filter(|route| route.state() != Some(&RouteState::Blackhole))
                 .flat_map(|route| next_hops(aws, route))
+                .chain(keys(
+                    aws,
+                    ec2::VPN_GATEWAY,
+                    it.propagating_vgws()
+                        .iter()
+                        .filter_map(|it| it.gateway_id()),
+                ))
                 .collect();
             let plain = it.tags().is_empty() && hops.is_empty() && !matches!(query, Query::Ids(_));
             let subnets = keys(
@@ -59,6 +67,11 @@ impl Handler for RouteTables {
                 .iter()
                 .filter_map(|link| link.route_table_association_id())
                 .collect();
+            let first_of = keys(aws, ec2::VPC, it.vpc_id().filter(|_| is_as_born(it)));
+            let table = table.each(first_of, |it, vpc| {
+                it.needed_by(vpc.clone())
+                    .derived_from([vpc], "is a default of our VPC")
+            });
             Some(table.holds_vpc(it.vpc_id()).data("associations", links))
         });
         Ok(tables.collect())
@@ -88,10 +101,22 @@ impl Handler for RouteTables {
     }
 }
 
+/// A VPC's first table stays behind like this when another is made the main one.
+fn is_as_born(table: &RouteTable) -> bool {
+    table.tags().is_empty()
+        && table.associations().is_empty()
+        && table.propagating_vgws().is_empty()
+        && table
+            .routes()
+            .iter()
+            .all(|route| route.gateway_id() == Some("local"))
+}
+
 fn next_hops(aws: &Session<'_>, route: &Route) -> Vec<Key> {
     let gateway = |prefix| route.gateway_id().filter(|id| id.starts_with(prefix));
     let hops = [
         (ec2::INTERNET_GATEWAY, gateway("igw-")),
+        (ec2::VPN_GATEWAY, gateway("vgw-")),
         (ec2::ENDPOINT, gateway("vpce-")),
         (ec2::NAT_GATEWAY, route.nat_gateway_id()),
         (

@@ -5,7 +5,7 @@ use teardown_core::{Item, Result, Step};
 
 use super::{ACCESS_POINT, FILE_SYSTEM, unless_deleted};
 use crate::{
-    kinds::{Found, Handler, Query, Spec, tags},
+    kinds::{Found, Handler, Need, Query, Spec, tags},
     session::Session,
 };
 
@@ -15,6 +15,7 @@ pub(crate) struct AccessPoints;
 impl Handler for AccessPoints {
     fn spec(&self) -> Spec {
         Spec::new(ACCESS_POINT)
+            .need(Need::UnlessCluster)
             .arn_type("elasticfilesystem:access-point")
             .takes(1)
             .vetoes(&[FILE_SYSTEM, super::MOUNT_TARGET])

@@ -6,7 +6,7 @@ use teardown_core::{Error, ErrorKind, Item, Result, Step};
 use super::{ACCESS_POINT, FILE_SYSTEM, MOUNT_TARGET, unless_deleted};
 use crate::{
     errors::Tolerate,
-    kinds::{Found, Handler, Query, Spec, tags},
+    kinds::{Found, Handler, Need, Query, Spec, tags},
     session::Session,
 };
 
@@ -16,6 +16,7 @@ pub(crate) struct FileSystems;
 impl Handler for FileSystems {
     fn spec(&self) -> Spec {
         Spec::new(FILE_SYSTEM)
+            .need(Need::UnlessCluster)
             .storage()
             .arn_type("elasticfilesystem:file-system")
             .takes(5)

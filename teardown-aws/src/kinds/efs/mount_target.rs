@@ -7,7 +7,7 @@ use teardown_core::{Item, Result, Step};
 use super::{FILE_SYSTEM, MOUNT_TARGET, unless_deleted};
 use crate::{
     errors::Tolerate,
-    kinds::{Found, Handler, Query, Spec, ec2, gather},
+    kinds::{Found, Handler, Need, Query, Spec, ec2, gather},
     session::Session,
 };
 
@@ -17,6 +17,7 @@ pub(crate) struct MountTargets;
 impl Handler for MountTargets {
     fn spec(&self) -> Spec {
         Spec::new(MOUNT_TARGET)
+            .need(Need::UnlessCluster)
             .untagged()
             .one_by_one()
             .takes(20)

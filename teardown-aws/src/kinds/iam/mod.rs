@@ -88,6 +88,7 @@ fn identity(
     let customers = arns.filter(|arn| Arn::parse(arn).is_some_and(|arn| arn.account != "aws"));
     let policies: Vec<Key> = customers.map(|arn| key(POLICY, arn)).collect();
     let mut found = Found::new(key(kind, name), tags)
+        .data("attached", !attached.is_empty())
         .uses(policies.clone())
         .with_parts(policies);
     found.resource.name = None;

@@ -18,7 +18,7 @@ pub(crate) struct OidcProviders;
 #[async_trait]
 impl Handler for OidcProviders {
     fn spec(&self) -> Spec {
-        Spec::new(OIDC_PROVIDER).global().kops_only().vetoes(&[])
+        Spec::new(OIDC_PROVIDER).global().rare().vetoes(&[])
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {

@@ -7,7 +7,7 @@ use teardown_core::{Item, Result, Step};
 use super::{POLICY, ROLE, USER, key, paged};
 use crate::{
     errors::Tolerate,
-    kinds::{Found, Handler, Query, Spec, gather, tags},
+    kinds::{Found, Handler, Need, Query, Spec, gather, tags},
     session::Session,
 };
 
@@ -16,7 +16,10 @@ pub(crate) struct Policies;
 #[async_trait]
 impl Handler for Policies {
     fn spec(&self) -> Spec {
-        Spec::new(POLICY).global().vetoes(&[])
+        Spec::new(POLICY)
+            .need(Need::UnlessCluster)
+            .global()
+            .vetoes(&[])
     }
 
     async fn list(&self, aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
@@ -45,7 +48,7 @@ impl Handler for Policies {
                 .delete_policy_version()
                 .policy_arn(arn)
                 .set_version_id(version.version_id);
-            aws.remove("iam:DeletePolicyVersion", || request.clone().send())
+            aws.unlink("iam:DeletePolicyVersion", || request.clone().send())
                 .await?;
         }
         aws.remove("iam:DeletePolicy", || {

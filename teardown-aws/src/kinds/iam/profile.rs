@@ -79,7 +79,7 @@ impl Handler for Profiles {
                     .role_name(role)
                     .send()
             };
-            aws.remove("iam:RemoveRoleFromInstanceProfile", request)
+            aws.unlink("iam:RemoveRoleFromInstanceProfile", request)
                 .await?;
         }
         let request = || {

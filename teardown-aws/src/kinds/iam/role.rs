@@ -76,7 +76,7 @@ impl Handler for Roles {
         };
         let (inline, attached) = futures::try_join!(inline, attached_policies(aws, role))?;
         for name in inline {
-            aws.remove("iam:DeleteRolePolicy", || {
+            aws.unlink("iam:DeleteRolePolicy", || {
                 aws.iam()
                     .delete_role_policy()
                     .role_name(role)
@@ -91,7 +91,7 @@ impl Handler for Roles {
                 .detach_role_policy()
                 .role_name(role)
                 .set_policy_arn(policy.policy_arn);
-            aws.remove("iam:DetachRolePolicy", || request.clone().send())
+            aws.unlink("iam:DetachRolePolicy", || request.clone().send())
                 .await?;
         }
         aws.remove("iam:DeleteRole", || {

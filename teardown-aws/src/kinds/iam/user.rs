@@ -3,11 +3,11 @@
 use async_trait::async_trait;
 use aws_sdk_iam::types::EntityType;
 use futures::FutureExt;
-use teardown_core::{Item, Result, Step};
+use teardown_core::{Error, ErrorKind, Item, Result, Step};
 
 use super::{POLICY, USER, identity, in_bulk, key, paged, unless_hidden, user_parts};
 use crate::{
-    errors::Tolerate,
+    errors::{Tolerate, all_denied},
     kinds::{Found, Handler, Query, Spec, gather, tags},
     session::Session,
 };
@@ -59,18 +59,28 @@ impl Handler for Users {
 
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
         let name = item.key.id();
-        let denial = user_parts::remove_all(aws, name).await?;
-        let result = aws
-            .remove("iam:DeleteUser", || {
+        let delete = || {
+            aws.remove("iam:DeleteUser", || {
                 aws.iam().delete_user().user_name(name).send()
             })
-            .await;
+        };
+        let is_conflict = |error: &Error| error.kind() == ErrorKind::InUse;
+        let usual = user_parts::remove_usual(aws, name, item.data["attached"] == true).await?;
+        let refusal = match delete().await {
+            Err(refusal) if is_conflict(&refusal) => refusal,
+            result => return result,
+        };
+        let rare = user_parts::remove_rare(aws, name).await?;
+        if rare.any {
+            return delete().await;
+        }
         // A denied listing matters only if something that it would have shown is in the way.
-        result.map_err(|refusal| {
-            denial
-                .filter(|_| refusal.kind() == teardown_core::ErrorKind::InUse)
-                .unwrap_or(refusal)
-        })
+        match all_denied(&[usual.denials, rare.denials].concat()) {
+            Some(denial) if !usual.any => {
+                Err(denial.with_detail(&format!("the delete was refused: {}", refusal.message())))
+            }
+            _ => Err(refusal),
+        }
     }
 
     async fn untag(&self, aws: &Session<'_>, item: &Item, keys: &[String]) -> Result<()> {
@@ -94,7 +104,10 @@ async fn read(aws: &Session<'_>, name: &str) -> Result<Found> {
         .user;
     let tags = user.as_ref().map(|it| tags!(it.tags())).unwrap_or_default();
     let attached = match aws.cx.selects(&tags) {
-        true => user_parts::attached_policies(aws, name).await?,
+        true => user_parts::attached_policies(aws, name)
+            .await
+            .unless(ErrorKind::Denied)?
+            .unwrap_or_default(),
         false => Vec::new(),
     };
     let found = identity(

@@ -1,6 +1,6 @@
 use crate::{
     model::{Mark, Options, Owner, OwnerIx, Tags},
-    ownership::testing::*,
+    ownership::{Rules, testing::*},
 };
 
 #[test]
@@ -49,4 +49,58 @@ fn the_claimants_are_the_selected_owners_that_the_marks_name() {
     let both = Tags::from([SHARED[0], THEIRS[0]]);
     assert_eq!(rules.claimants(&both), [OwnerIx::new(0)].into());
     assert!(rules.claimants(&THEIRS.into()).is_empty());
+}
+
+fn with_every_sort_of_mark() -> Setting {
+    let marks = vec![
+        Mark::key_prefix("cluster/"),
+        Mark::key_prefix("maker/").of_creator(),
+        Mark::value_of("controller").of_controller(),
+    ];
+    Setting {
+        rules: Rules::new(
+            Owner::marked("us", &marks).into(),
+            marks,
+            Default::default(),
+        ),
+        ..Setting::default()
+    }
+}
+
+#[test]
+fn only_the_creators_owned_beats_the_same_owners_shared() {
+    let marked = |id, other| untagged(id).tagged([SHARED[0], other]);
+    let decision = with_every_sort_of_mark().decide([
+        marked("made", ("maker/us", "owned")),
+        marked("theirs", ("maker/them", "owned")),
+        marked("controlled", ("controller", "us")),
+        untagged("lent").tagged([OURS[0], ("maker/us", "shared")]),
+    ]);
+    assert_eq!(to_delete(&decision), ["made"]);
+}
+
+#[test]
+fn a_mark_of_ours_beside_one_with_an_unknown_value_is_held() {
+    // The second mark's key is in the one selector, and not in the other.
+    let marks = vec![Mark::key_prefix("cluster/"), Mark::key_prefix("maker/")];
+    let narrow = Setting {
+        rules: Rules::new(
+            Owner::new("us").tags(OURS).into(),
+            marks,
+            Default::default(),
+        ),
+        ..Setting::default()
+    };
+    for mut setting in [with_every_sort_of_mark(), narrow] {
+        let unknown = ("maker/us", "true");
+        let decision = setting.decide([
+            untagged("owned").tagged([OURS[0], unknown]),
+            untagged("shared").tagged([SHARED[0], unknown]),
+        ]);
+        assert!(
+            ["owned", "shared"]
+                .iter()
+                .all(|id| decision.entry(id).disposition.is_held())
+        );
+    }
 }

@@ -47,6 +47,10 @@ pub(crate) fn explain(cause: &Cause, resource: &Resource, gaps: &[Gap]) -> Optio
             format!("it is marked as shared, but without that mark it would be deleted: {evidence}"),
             "Remove whichever is wrong, or --keep it.",
         ),
+        Cause::UnknownMark(mark) => protected(
+            format!("it is marked as shared, but is also {mark}, which is neither owned nor shared"),
+            "Correct or remove that tag, or --keep it.",
+        ),
         Cause::MarkProtectsItsNeeds => protected(
             "it keeps our mark while it depends on something of ours",
             "Remove that dependency, then run again.",
