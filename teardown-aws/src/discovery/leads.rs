@@ -175,6 +175,31 @@ pub(super) async fn follow(inventory: &mut Inventory<'_>) {
     }
 }
 
+/// A service's interface is awaited only because what it was made for is going, or gone. That must have been listed.
+pub(super) fn doubt_interfaces_of_unlisted(inventory: &mut Inventory<'_>) {
+    for Found {
+        resource, holders, ..
+    } in inventory.found.values_mut()
+    {
+        let is_unlisted = |key: &&Key| {
+            inventory
+                .unlisted
+                .iter()
+                .any(|(kind, region)| (*kind, region.as_str()) == (key.kind(), key.scope()))
+        };
+        if resource.key.kind() == INTERFACE
+            && resource.draining
+            && let Some(holder) = holders.iter().find(is_unlisted)
+        {
+            let cause = format!("it belongs to {holder}, which could not be listed");
+            resource.draining = false;
+            resource.obstacle = Some(
+                Error::new(ErrorKind::Unsupported, cause).with_hint("Delete that, then run again."),
+            );
+        }
+    }
+}
+
 /// Nothing shows who needs a gateway or interface that has our address in a VPC that was not searched.
 fn protect_what_lies_beyond(inventory: &mut Inventory<'_>, ours: &BTreeSet<Key>) {
     let searched: BTreeSet<String> = ours

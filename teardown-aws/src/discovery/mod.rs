@@ -72,6 +72,7 @@ pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
     } else {
         inventory.list_by_tag().await;
         leads::follow(&mut inventory).await;
+        leads::doubt_interfaces_of_unlisted(&mut inventory);
         inventory.list_records().await;
         elsewhere::hold_global_resources(&mut inventory).await;
         weave::link(&mut inventory);

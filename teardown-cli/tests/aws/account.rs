@@ -224,11 +224,19 @@ impl Account {
 
     #[track_caller]
     pub(crate) fn assert_no_refusals(&self) {
+        self.assert_refusals(&json!({}));
+    }
+
+    #[track_caller]
+    pub(crate) fn assert_refusals(&self, expected: &Value) {
         let stats = self.server.stats();
-        assert_eq!(
-            (&stats["refusals"], &stats["gaps"]),
-            (&json!({}), &json!({}))
-        );
+        assert_eq!((&stats["refusals"], &stats["gaps"]), (expected, &json!({})));
+    }
+
+    /// A user's rare parts are read only once its delete has been refused.
+    #[track_caller]
+    pub(crate) fn assert_only_one_user_was_refused(&self) {
+        self.assert_refusals(&json!({ "iam:DeleteUser": { "DeleteConflict": 1 } }));
     }
 
     pub(crate) fn mutations(&self) -> Vec<String> {

@@ -46,7 +46,7 @@ fn identities_are_read_one_by_one_when_the_bulk_call_is_denied() {
         .faults(&json!([{ "action": "GetAccountAuthorizationDetails", "error": "AccessDenied", "status": 403 }]));
     account.destroy(&[]).exits(0);
     assert_eq!(account.kinds_left(), ["iam:group"]);
-    account.assert_no_refusals();
+    account.assert_only_one_user_was_refused();
 }
 
 #[test]

@@ -230,5 +230,5 @@ fn our_policy_is_not_taken_from_someone_elses_user() {
         "iam:user-policy-attachment alice/{}",
         text(&policy)
     )));
-    account.assert_no_refusals();
+    account.assert_only_one_user_was_refused();
 }

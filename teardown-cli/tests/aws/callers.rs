@@ -157,7 +157,8 @@ fn a_ca_bundle_is_trusted_and_a_bad_one_is_named() {
     fs::write(&config, format!("[default]\nca_bundle = {bundle}\n")).unwrap();
     plan().env("AWS_CONFIG_FILE", &config).run().exits(0);
     for (text, cause) in [
-        ("", "no certificate"),
+        ("", "is empty"),
+        ("# None yet.\n", "no certificate"),
         (
             "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n",
             "certificate 1 cannot be read",

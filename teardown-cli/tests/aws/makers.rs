@@ -54,8 +54,10 @@ fn a_terraform_era_install_goes_under_the_policy_of_its_day() {
         .read_only("plan", &[])
         .exits(0)
         .says("is a default of our VPC");
-    assert_clean(&account, account.destroy(&[]))
-        .says("allow the IAM actions ec2:DescribeCarrierGateways");
+    let run = account.destroy(&[]).exits(0);
+    run.says("allow the IAM actions ec2:DescribeCarrierGateways");
+    // Tagging a profile only guards against a killed run, and that policy may not.
+    account.assert_refusals(&json!({ "iam:TagInstanceProfile": { "AccessDenied": 2 } }));
     account.assert_at_baseline();
 }
 
@@ -197,7 +199,10 @@ fn what_a_customer_adds_beyond_the_installers_policy_is_named_with_the_missing_a
          print(system)"
     ));
     account.enforce(&made["rights"]);
-    let mut run = account.destroy(&[]).exits(5).says(&system);
+    let mut run = account
+        .destroy(&["--deadline", "2m"])
+        .exits(5)
+        .says(&system);
     for action in [
         "iam:ListAttachedUserPolicies",
         "iam:DetachRolePolicy",
