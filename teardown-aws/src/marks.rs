@@ -50,6 +50,12 @@ fn controllers() -> impl Iterator<Item = &'static str> {
     CONTROLLERS.into_iter().chain(KARPENTER)
 }
 
+/// Whether Karpenter made what has these tags.
+pub(crate) fn is_karpenters(tags: &Tags) -> bool {
+    tags.iter()
+        .any(|(key, _)| key.starts_with("karpenter.") && key != "karpenter.sh/discovery")
+}
+
 /// The key of a controller's mark that has this value.
 pub(crate) fn controllers_key(tags: &Tags, value: &str) -> Option<&'static str> {
     controllers().find(|key| tags.get(key) == Some(value))

@@ -22,6 +22,8 @@ pub struct Metadata {
     pub(crate) name: Option<String>,
     /// The cluster's own domain, if the file shows it.
     pub(crate) domain: Option<String>,
+    /// A domain that is not believed, but may be the cluster's own, and so is searched.
+    pub(crate) possible_domain: Option<String>,
     /// Warnings about fields that contradict the rest of the file, and so are not believed.
     pub(crate) doubts: Vec<String>,
 }
@@ -108,20 +110,24 @@ impl Metadata {
         let Some(given) = given.filter(|it| !it.is_empty()) else {
             return;
         };
-        let is_own = is_own_domain(&given, self.name.as_deref(), &self.infra_id);
+        let fits_id = |domain: &str| is_own_domain(domain, None, &self.infra_id);
+        let fits_name = |domain: &str| is_own_domain(domain, self.name.as_deref(), &self.infra_id);
+        let may_be_own = fits_id(&given) || fits_name(&given);
         // Hive rebuilds the file with the base domain here, and with no term for the cluster's UUID.
         let is_installers = self
             .platform
             .usable_identifier()
             .any(|term| term.contains_key(CLUSTER_ID));
-        self.domain = match &self.name {
+        let claimed = match &self.name {
             // A file that gives two ids has parts of two clusters.
             _ if !self.doubts.is_empty() => None,
-            _ if is_installers => is_own.then(|| given.clone()),
-            Some(name) if !is_own => Some(format!("{}.{given}", plain(name))),
+            _ if is_installers => Some(given.clone()),
+            Some(name) if !may_be_own => Some(format!("{}.{given}", plain(name))),
             // A base domain may itself begin with the cluster's name.
             _ => None,
         };
+        self.domain = claimed.filter(|it| fits_id(it) && fits_name(it));
+        self.possible_domain = (self.domain.is_none() && may_be_own).then(|| given.clone());
         match &self.domain {
             Some(domain) if *domain == given => {}
             Some(domain) => self.doubts.push(format!(
@@ -189,6 +195,7 @@ impl TryFrom<&teardown_openshift::Metadata> for Metadata {
             platform: file.section("aws")?,
             name: file.cluster_name()?,
             domain: None,
+            possible_domain: None,
             doubts: Vec::new(),
         };
         if let Some(fault) = metadata.fault() {

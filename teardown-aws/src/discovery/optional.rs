@@ -126,10 +126,7 @@ fn signs(inventory: &Inventory<'_>, missed: &Missed) -> BTreeSet<String> {
 /// What one of our resources says of a kind to which it has no link.
 pub(super) fn sign_of(kind: &str, ours: &Resource) -> Option<String> {
     let id = ours.key.id();
-    let is_karpenters = ours
-        .tags
-        .iter()
-        .any(|(key, _)| key.starts_with("karpenter."));
+    let is_karpenters = marks::is_karpenters(&ours.tags);
     match (kind, ours.key.kind()) {
         // A group that is scaled to nothing still has its template.
         (AUTO_SCALING_GROUP, ec2::LAUNCH_TEMPLATE) if !is_karpenters => {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::account::{Account, text};
+use crate::account::{Account, ID, text};
 
 const VPN_GATEWAY: &str = "gateway = aws.ec2.create_vpn_gateway(Type='ipsec.1')['VpnGateway']['VpnGatewayId']\n\
                            aws.ec2.attach_vpn_gateway(VpnGatewayId=gateway, VpcId=it.vpc)\n\
@@ -105,4 +105,18 @@ fn a_record_that_points_at_us_goes_within_our_domain_and_is_named_outside_it() {
             .any(|it| it.contains(name) && it.contains("will dangle"));
         assert!(is_named && !name.contains(".demo."), "{name}: {warnings:?}");
     }
+}
+
+#[test]
+fn a_domain_that_is_not_believed_is_still_searched_for_records_that_point_at_us() {
+    let account = Account::blank();
+    account.small_cluster(
+        "host = it.balancer('front', it.owned, {}, Subnets=[subnet], Scheme='internal')\n\
+         add_records(aws, it.public_zone, alias(f'api.{it.domain}.', host), record(f'api-int.{it.domain}.', 'A', '192.0.2.1'))",
+    );
+    let identifier = json!([{ format!("kubernetes.io/cluster/{ID}"): "owned" }]);
+    account.edit_metadata(|it| it["aws"]["identifier"] = identifier);
+    account.destroy(&[]).exits(0).says("proves nothing");
+    let left = Vec::from_iter(account.leftovers().into_keys());
+    assert!(left.len() == 1 && left[0].contains("api-int."), "{left:?}");
 }

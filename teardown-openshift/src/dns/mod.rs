@@ -57,6 +57,11 @@ impl Domains {
         }
     }
 
+    /// Adds a domain that may be the cluster's. Public records in it are judged only by where they point.
+    pub fn add_possible(&mut self, domain: &str) {
+        self.zones.entry(plain(domain)).or_default();
+    }
+
     /// Adds a zone, and returns the domain within it that concerns us.
     pub fn add_zone(&mut self, zone: Zone) -> String {
         let installed = self

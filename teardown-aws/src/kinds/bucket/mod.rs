@@ -111,13 +111,15 @@ async fn namesakes(aws: &Session<'_>) -> Result<Vec<String>> {
 
 /// Anyone may have a bucket of a name that we guess, in any account or region.
 async fn read_if_ours(aws: &Session<'_>, name: &str) -> Result<Option<Found>> {
-    const ELSEWHERE: [&str; 3] = [
+    const NOT_OURS: [&str; 5] = [
+        "InvalidBucketName",
+        "TemporaryRedirect",
         "PermanentRedirect",
         "AuthorizationHeaderMalformed",
         "IllegalLocationConstraintException",
     ];
     match read(aws, name).await {
-        Err(error) if error.code().is_some_and(|code| ELSEWHERE.contains(&code)) => Ok(None),
+        Err(error) if error.code().is_some_and(|code| NOT_OURS.contains(&code)) => Ok(None),
         found => Ok(found.unless(ErrorKind::Denied)?.flatten()),
     }
 }

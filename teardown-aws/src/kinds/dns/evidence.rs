@@ -38,6 +38,10 @@ pub(super) async fn records(
         ids: aws.infra_ids(),
         found: Vec::new(),
     };
+    let cluster = aws.provider.cluster.as_ref();
+    if let Some(domain) = cluster.and_then(|it| it.possible_domain.as_ref()) {
+        search.domains.add_possible(domain);
+    }
     for zone in search.zones.clone() {
         if aws.cx.selects(&zone.tags) {
             search.read_ours(zone).await?;
