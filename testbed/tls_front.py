@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""tls_front.py URL DIR: serves a loopback server over TLS until its input closes, with the certificate DIR/front.crt."""
+"""tls_front.py URL DIR: serves a loopback server over TLS, with DIR/front.crt, until its input closes."""
 
 import logging
 import sys

@@ -27,7 +27,8 @@ def installer(version: str, groups: tuple[str, ...]) -> list[str]:
 
 def kops() -> list[str]:
     """From moto's copy of AWS's managed policies. Statements for particular resources or conditions are left out."""
-    policies, actions = json.loads(aws_managed_policies_data), []
+    policies = json.loads(aws_managed_policies_data)
+    actions: list[str] = []
     for name in KOPS_POLICIES:
         for statement in policies[f"{name}FullAccess"]["Document"]["Statement"]:
             if statement["Resource"] == "*" and "Condition" not in statement:

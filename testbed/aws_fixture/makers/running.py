@@ -31,8 +31,8 @@ def router(it: Maker) -> str:
 
 def operators(it: Maker) -> None:
     """OpenShift's own: a worker, the credential operator's users, the router and the image registry."""
-    interface = {"SubnetId": it.private[0], "Groups": [it.node_group]}
-    it.workers.append(it.instance(it.named("worker-a-1"), it.node_profile, **interface)["InstanceId"])
+    worker = it.instance(it.named("worker-a-1"), it.node_profile, SubnetId=it.private[0], Groups=[it.node_group])
+    it.workers.append(worker["InstanceId"])
     for operator in ("image-registry", "ingress"):
         user = f"{it.id}-openshift-{operator}-q8w2z"
         it.aws.iam.create_user(UserName=user, Tags=tag_list(it.owned))
