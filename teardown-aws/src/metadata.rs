@@ -151,17 +151,18 @@ impl Metadata {
             Some(format!(
                 "`aws.region` is {region:?}, which is not the name of a region"
             ))
-        } else if identifier.is_empty() {
+        } else if self.platform.identifier.is_empty() {
             Some("`aws.identifier` is empty, so nothing says what belongs to the cluster".into())
         } else if identifier.iter().any(BTreeMap::is_empty) {
             Some(
                 "`aws.identifier` has an empty entry, which would match everything in the account"
                     .into(),
             )
-        } else if identifier
-            .iter()
-            .flatten()
-            .any(|(key, value)| blank(key) || blank(value))
+        } else if identifier.is_empty()
+            || identifier
+                .iter()
+                .flatten()
+                .any(|(key, value)| blank(key) || blank(value))
         {
             Some("`aws.identifier` has an empty key or value".into())
         } else if let Some((key, value)) = identifier.iter().flatten().find(is_miswritten_mark) {
