@@ -11,13 +11,28 @@ use crate::model::StartError;
 ///
 /// It also refuses a blank file. UTF-16 without a mark must have an ASCII character, such as a line end.
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, StartError> {
-    let refuse = |cause: String| StartError::Input(format!("{}: {cause}", path.display()));
+    let text = read_text_or_blank(path, max_bytes)?;
+    if text.trim().is_empty() {
+        return Err(StartError::Input(format!("{}: is empty", path.display())));
+    }
+    Ok(text)
+}
+
+/// Like [`read_text`], but the file may be blank.
+pub fn read_text_or_blank(path: &Path, max_bytes: u64) -> Result<String, StartError> {
+    let source = path.display().to_string();
+    let file = File::open(path)
+        .map_err(|error| StartError::Input(format!("{source}: cannot be read: {error}")))?;
+    read_stream(&source, file, max_bytes)
+}
+
+/// Like [`read_text_or_blank`], for what is no file. `source` names it in errors.
+pub fn read_stream(source: &str, stream: impl Read, max_bytes: u64) -> Result<String, StartError> {
+    let refuse = |cause: String| StartError::Input(format!("{source}: {cause}"));
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| {
-            file.take(max_bytes.saturating_add(1))
-                .read_to_end(&mut bytes)
-        })
+    stream
+        .take(max_bytes.saturating_add(1))
+        .read_to_end(&mut bytes)
         .map_err(|error| refuse(format!("cannot be read: {error}")))?;
     if bytes.len() as u64 > max_bytes {
         return Err(refuse(format!(
@@ -29,10 +44,7 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, StartError> {
         .decode_without_bom_handling_and_without_replacement(&bytes[skip..])
         .filter(|text| !text.contains('\0'))
         .ok_or_else(|| refuse("is not UTF-8 or UTF-16 text; save it as UTF-8".into()))?;
-    match text.trim_start_matches('\u{feff}') {
-        text if text.trim().is_empty() => Err(refuse("is empty".into())),
-        text => Ok(text.to_owned()),
-    }
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
 /// UTF-8 text has no zero byte. In UTF-16, one is the high byte of each space, line end and other ASCII character.

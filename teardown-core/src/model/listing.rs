@@ -26,6 +26,8 @@ pub(crate) struct Listing {
     pub(crate) unconfirmed: FastSet<Key>,
     pub(crate) gaps: Vec<Gap>,
     pub(crate) notes: Vec<String>,
+    /// Remedies that later obstacles may call for.
+    pub(crate) foreseen: Vec<String>,
 }
 
 impl Listing {

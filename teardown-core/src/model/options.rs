@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use wildmatch::WildMatchPattern;
+
 use super::{Error, Keep, Limits};
 
 /// What is to become of resources that hold [data](crate::Data).
@@ -28,11 +30,40 @@ pub(crate) struct Options {
 
 impl Options {
     pub(crate) fn allows(&self, remedy: &str) -> bool {
-        self.allowed.iter().any(|allowed| allowed == remedy)
+        self.allowed.iter().any(|allowed| covers(allowed, remedy))
     }
 
     /// Whether an allowed remedy clears this obstacle.
     pub(crate) fn lifts(&self, obstacle: &Error) -> bool {
         obstacle.remedies().iter().any(|it| self.allows(it))
+    }
+}
+
+/// In a remedy's argument, `*` stands for any text.
+fn covers(allowed: &str, offered: &str) -> bool {
+    match (allowed.split_once('='), offered.split_once('=')) {
+        (Some((name, glob)), Some((offered_name, argument))) if glob.contains('*') => {
+            name == offered_name && WildMatchPattern::<'*', '\0'>::new(glob).matches(argument)
+        }
+        _ => allowed == offered,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::covers;
+
+    #[test]
+    fn only_a_remedys_argument_may_be_a_glob() {
+        assert!(covers("k.strip=*.test/*", "k.strip=a.test/b"));
+        for (allowed, offered) in [
+            ("k.strip=*.test/*", "k.strip=a.example/b"),
+            ("k.strip=*", "k.force=a"),
+            ("k.strip=*", "k.strip"),
+            ("k.*=a", "k.strip=a"),
+            ("k.strip=?", "k.strip=a"),
+        ] {
+            assert!(!covers(allowed, offered), "{allowed} {offered}");
+        }
     }
 }

@@ -20,6 +20,7 @@ struct Received {
     sightings: Vec<Arc<Resource>>,
     gaps: Vec<Gap>,
     notes: Vec<String>,
+    foreseen: Vec<String>,
 }
 
 impl Sink {
@@ -62,11 +63,19 @@ impl Sink {
         self.received.lock().notes.push(text.into());
     }
 
+    /// Names a remedy that nothing offers yet, but that may be needed once today's obstacles are cleared.
+    ///
+    /// It is among the [remedies](crate::Preview::remedies) of a plan that is blocked.
+    pub fn foresee(&self, remedy: impl Into<String>) {
+        self.received.lock().foreseen.push(remedy.into());
+    }
+
     pub(crate) fn into_listing(self) -> Listing {
         let received = std::mem::take(&mut *self.received.lock());
         Listing {
             gaps: received.gaps,
             notes: received.notes,
+            foreseen: received.foreseen,
             ..Listing::of(received.sightings)
         }
     }

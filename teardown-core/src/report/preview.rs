@@ -36,6 +36,9 @@ pub struct Preview {
     pub skipped_kinds: Vec<String>,
     /// Things to know that do not change the outcome.
     pub warnings: Vec<String>,
+    /// The remedies that are not allowed, and that finishing will or may take.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remedies: Vec<String>,
 }
 
 impl Preview {
@@ -49,6 +52,7 @@ impl Preview {
             gaps: Vec::new(),
             skipped_kinds,
             warnings: Vec::new(),
+            remedies: Vec::new(),
         }
     }
 

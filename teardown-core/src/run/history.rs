@@ -252,6 +252,12 @@ impl History {
         self.get(key).is_some_and(Record::is_done)
     }
 
+    /// Whether this run has dealt with another resource of this key.
+    pub(super) fn has_done_namesake_of(&self, resource: &Resource) -> bool {
+        let record = self.get(&resource.key);
+        record.is_some_and(|it| it.is_done() && !it.is_about(resource))
+    }
+
     pub(super) fn mark_gone(&mut self, key: &Key) {
         let passes = self.passes;
         if let Some(record) = self.get_mut(key).filter(|record| record.pass == passes) {

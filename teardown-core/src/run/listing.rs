@@ -152,6 +152,7 @@ impl ProviderRun {
         }
         self.gaps.clone_from(&listing.gaps);
         self.notes.clone_from(&listing.notes);
+        self.foreseen.clone_from(&listing.foreseen);
     }
 
     fn decide(&mut self, listing: Listing, now: Instant) -> Decision {

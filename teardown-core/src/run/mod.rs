@@ -35,6 +35,7 @@ mod history;
 mod jobs;
 mod listing;
 pub(crate) mod outcome;
+mod overrides;
 mod pass;
 mod passes;
 mod plan;

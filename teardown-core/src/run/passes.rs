@@ -5,7 +5,7 @@ use std::time::Duration;
 use backon::ExponentialBackoff;
 use tokio::time::{Instant, sleep};
 
-use super::{ProviderRun, RunControl, history::PassResult, pass::Pass};
+use super::{ProviderRun, RunControl, history::PassResult, overrides, pass::Pass};
 use crate::{
     model::{Error, ErrorKind},
     report::{EventKind, Fate, Level},
@@ -54,10 +54,7 @@ impl ProviderRun {
         {
             pass.warn_of_blockers(&self.rules, &self.events);
             self.store_proofs().await;
-            let is_new_round = !self.rounds.last_was_cut_short
-                && pass
-                    .work()
-                    .any(|it| !self.history.is_leftover(&it.resource));
+            let is_new_round = self.is_new_round(&pass);
             if let Some(result) = self.reason_not_to_run(&pass, is_new_round) {
                 self.history.record(pass, result, &self.rules);
                 self.is_verified = true;
@@ -83,6 +80,15 @@ impl ProviderRun {
         {
             self.stop.run_until_cancelled(recorder.flush()).await;
         }
+    }
+
+    /// A pass that was cut short excuses what is new, but not what has come back: that may be what cut it short.
+    fn is_new_round(&self, pass: &Pass) -> bool {
+        let mut new = pass
+            .work()
+            .map(|it| &it.resource)
+            .filter(|it| !self.history.is_leftover(it));
+        new.any(|it| !self.rounds.last_was_cut_short || self.history.has_done_namesake_of(it))
     }
 
     fn reason_not_to_run(&self, pass: &Pass, is_new_round: bool) -> Option<PassResult> {
@@ -131,6 +137,7 @@ impl ProviderRun {
 
         let mut results = self.execute(&pass).await;
         self.control.end_pass();
+        overrides::record(&pass, &mut results, &self.rules, &self.plugin.remedies);
         self.watchlist
             .add_holders(std::mem::take(&mut results.holders));
         for reading in std::mem::take(&mut results.contradictions) {

@@ -1,6 +1,6 @@
 //! What a plan predicts.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use super::{Plan, ProviderRun, Stage};
 use crate::{
@@ -21,7 +21,25 @@ impl Plan {
         preview
             .warnings
             .extend(self.closing_warnings(preview.outcome, &preview.searched));
+        preview.remedies = self.remedies_to_allow(&preview);
         preview
+    }
+
+    fn remedies_to_allow(&self, preview: &Preview) -> Vec<String> {
+        if preview.outcome.is_clean() {
+            return Vec::new();
+        }
+        let ours = preview
+            .resources
+            .iter()
+            .filter(|it| matches!(it.action, Action::Blocked | Action::Delete));
+        let offered = ours.flat_map(|it| &it.error).flat_map(Error::remedies);
+        let runs = self.stages.iter().flat_map(|stage| &stage.runs);
+        let all: BTreeSet<&String> = offered.chain(runs.flat_map(|run| &run.foreseen)).collect();
+        let missing = all
+            .into_iter()
+            .filter(|it| !self.control.options.allows(it));
+        missing.cloned().collect()
     }
 
     /// Returns the stage's own outcome. With `hold`, an earlier stage keeps it from running.

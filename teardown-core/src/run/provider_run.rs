@@ -50,6 +50,7 @@ pub(crate) struct ProviderRun {
     // What the last listing showed.
     pub(super) gaps: Vec<Gap>,
     pub(super) notes: Vec<String>,
+    pub(super) foreseen: Vec<String>,
     pub(super) busy_owners: FastSet<OwnerIx>,
     pub(super) passes_before_listing: u64,
     pub(super) refused_credentials: Option<Error>,
@@ -98,6 +99,7 @@ impl ProviderRun {
             lookalikes: BTreeMap::new(),
             gaps: Vec::new(),
             notes: Vec::new(),
+            foreseen: Vec::new(),
             busy_owners: FastSet::default(),
             passes_before_listing: 0,
             refused_credentials: None,

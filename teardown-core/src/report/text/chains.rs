@@ -5,7 +5,10 @@ use std::{
     fmt::{self, Formatter},
 };
 
-use super::render::{MOST_LINES, MOST_PER_GROUP, Scopes};
+use super::{
+    by_cause,
+    render::{MOST_LINES, MOST_PER_GROUP, Scopes},
+};
 use crate::{
     model::{Error, Key, NO_PROOF, Relation, Verdict},
     report::{Blocker, Finding},
@@ -14,13 +17,29 @@ use crate::{
 
 const DEEPEST: usize = 12;
 
-/// Draws a tree from each resource that is left down to its causes. Each resource is expanded once.
+/// With more lines than this, trees give way to a list of causes where that says as much.
+const LONGEST_TREES: usize = 24;
+
+/// Says why each resource is left.
 pub(in crate::report) fn chains<'a>(
     f: &mut Formatter<'_>,
     left: &[&'a Finding],
     all: impl Iterator<Item = &'a Finding>,
 ) -> fmt::Result {
     let by_key = all.map(|finding| (identity(finding), finding)).collect();
+    let trees = fmt::from_fn(|f| trees(f, left, &by_key)).to_string();
+    if trees.lines().count() > LONGEST_TREES && by_cause::suits(left) {
+        return by_cause::write(f, left, &by_key);
+    }
+    f.write_str(&trees)
+}
+
+/// Draws a tree from each resource that is left down to its causes. Each resource is expanded once.
+fn trees<'a>(
+    f: &mut Formatter<'_>,
+    left: &[&'a Finding],
+    by_key: &'a HashMap<(&'a str, &'a Key), &'a Finding>,
+) -> fmt::Result {
     let mut trees = Trees {
         by_key,
         drawn: HashSet::new(),
@@ -70,7 +89,7 @@ fn identity(finding: &Finding) -> (&str, &Key) {
 }
 
 struct Trees<'a> {
-    by_key: HashMap<(&'a str, &'a Key), &'a Finding>,
+    by_key: &'a HashMap<(&'a str, &'a Key), &'a Finding>,
     drawn: HashSet<(&'a str, &'a Key)>,
     lines: usize,
 }

@@ -1,5 +1,6 @@
 //! Plans, reports and causes as text for people.
 
+mod by_cause;
 mod causes;
 mod chains;
 mod render;
