@@ -1,4 +1,4 @@
-//! The Kubernetes provider for teardown: deletes namespaces, labelled objects or single objects of any kind, in an
+//! The Kubernetes provider for teardown: deletes namespaces, Helm releases, manifests and objects of any kind, in an
 //! order that lets operators clean up, and names what is stuck.
 //!
 //! Describe a [`Target`], make a [`Kubernetes`] for it, and give that to the engine.
@@ -41,6 +41,9 @@
 mod api;
 mod blockers;
 mod changes;
+mod handling;
+mod helm;
+mod listed;
 mod memory;
 mod object;
 mod provider;
@@ -50,4 +53,4 @@ mod target;
 
 pub use kube;
 pub use provider::Kubernetes;
-pub use target::Target;
+pub use target::{Manifest, Target};

@@ -1,18 +1,19 @@
 //! What one run has to carry from call to call.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
     time::Duration,
 };
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use teardown_core::{Error, ErrorKind, Key, Resource, Result};
+use teardown_core::{Error, ErrorKind, Key, Resource, Result, Tags};
 use tokio::time::Instant;
 
 use crate::{
     api::{ApiKind, Catalog},
+    helm::Release,
+    listed::Listed,
     object::Object,
 };
 
@@ -22,14 +23,31 @@ const LISTING_IS_FRESH: Duration = Duration::from_secs(2);
 pub(crate) struct Memory {
     /// The service account that this run uses, if it uses one.
     pub(crate) caller: OnceLock<Key>,
+    /// The user and groups that this run has.
+    pub(crate) people: OnceLock<Vec<String>>,
+    /// What gave this run its rights, once it has been deleted.
+    pub(crate) lost_access: OnceLock<Key>,
     kinds: Mutex<HashMap<String, Arc<ApiKind>>>,
+    releases: Mutex<HashMap<String, Arc<Release>>>,
+    /// The releases of which some object has been seen with Helm's marks.
+    marked_releases: Mutex<HashSet<String>>,
+    lists: Mutex<Arc<Listed>>,
+    /// The kinds of what has been seen to go with something of ours.
+    carried_kinds: Mutex<HashSet<String>>,
+    /// The labels of what this run has deleted, by which it is known if a controller puts it back.
+    deleted: Mutex<HashMap<Key, Tags>>,
+    /// By a CRD's UID and version: the Service of its conversion webhook.
+    converters: Mutex<HashMap<(String, String), Option<Key>>>,
+    /// By topic: warnings that still hold once what showed them has gone.
+    lasting_notes: Mutex<BTreeMap<String, String>>,
     /// By UID: what an object went with, where nothing else made it ours.
     carriers: Mutex<HashMap<String, Vec<String>>>,
     /// By the UID of an owner: what has been detached from it.
     detached: Mutex<HashMap<String, Vec<Resource>>>,
     /// The UIDs of namespaces that a remedy created again.
     restored: Mutex<HashSet<String>>,
-    failing_webhooks: Mutex<HashMap<String, Timestamp>>,
+    /// By the name of a webhook or the key of a container: when it first failed or was refused.
+    failing: Mutex<HashMap<String, Timestamp>>,
     unconverted: Mutex<HashSet<String>>,
     listed: Mutex<Option<Instant>>,
     /// Namespaces in which a custom resource was to be deleted.
@@ -71,10 +89,82 @@ impl Memory {
             .any(|kind| kind.answers_to(spelling))
     }
 
+    pub(crate) fn release(&self, name: &str) -> Option<Arc<Release>> {
+        lock(&self.releases).get(name).cloned()
+    }
+
+    pub(crate) fn note_release(&self, release: Release) -> Arc<Release> {
+        let release = Arc::new(release);
+        lock(&self.releases).insert(release.name.clone(), release.clone());
+        release
+    }
+
+    /// What the manifests and releases listed at the last listing.
+    pub(crate) fn listed(&self) -> Arc<Listed> {
+        lock(&self.lists).clone()
+    }
+
+    pub(crate) fn note_listed(&self, listed: Arc<Listed>) {
+        *lock(&self.lists) = listed;
+    }
+
+    pub(crate) fn note_marked(&self, release: &str) {
+        lock(&self.marked_releases).insert(release.into());
+    }
+
+    pub(crate) fn was_marked(&self, release: &str) -> bool {
+        lock(&self.marked_releases).contains(release)
+    }
+
+    pub(crate) fn has_deleted(&self, key: &Key) -> bool {
+        lock(&self.deleted).contains_key(key)
+    }
+
+    pub(crate) fn note_deleted(&self, resource: &Resource) {
+        lock(&self.deleted).insert(resource.key.clone(), resource.tags.clone());
+    }
+
+    pub(crate) fn was_put_back(&self, object: &Object) -> bool {
+        lock(&self.deleted)
+            .get(&object.key)
+            .is_some_and(|labels| *labels == Tags::from(object.labels.clone()))
+    }
+
+    pub(crate) fn converter(&self, definition: &Object) -> Option<Option<Key>> {
+        lock(&self.converters)
+            .get(&(definition.uid.clone(), definition.version.clone()))
+            .cloned()
+    }
+
+    pub(crate) fn note_converter(&self, definition: &Object, service: Option<Key>) {
+        lock(&self.converters).insert(
+            (definition.uid.clone(), definition.version.clone()),
+            service,
+        );
+    }
+
+    /// Adds those whose topic is new, and returns all.
+    pub(crate) fn lasting_notes(&self, new: Vec<(String, String)>) -> Vec<String> {
+        let mut notes = lock(&self.lasting_notes);
+        for (topic, note) in new {
+            notes.entry(topic).or_insert(note);
+        }
+        notes.values().cloned().collect()
+    }
+
+    pub(crate) fn has_carried(&self, kind: &str) -> bool {
+        lock(&self.carried_kinds).contains(kind)
+    }
+
     pub(crate) fn note_carriers(&self, object: &Object) {
-        lock(&self.carriers)
-            .entry(object.uid.clone())
-            .or_insert_with(|| carriers(object));
+        lock(&self.carried_kinds).insert(object.kind.name.clone());
+        let carriers = carriers(object);
+        // Endpoints and OLM's webhooks go with something that they do not refer to.
+        if !carriers.is_empty() {
+            lock(&self.carriers)
+                .entry(object.uid.clone())
+                .or_insert(carriers);
+        }
     }
 
     /// Whether it was ours only through owners that have since given it up, as an operator does to spare a Secret.
@@ -113,6 +203,10 @@ impl Memory {
 
     pub(crate) fn note_listing(&self) {
         *lock(&self.listed) = Some(Instant::now());
+    }
+
+    pub(crate) fn has_listed(&self) -> bool {
+        lock(&self.listed).is_some()
     }
 
     pub(crate) fn is_listing_fresh(&self) -> bool {
@@ -155,14 +249,11 @@ impl Memory {
     }
 
     pub(crate) fn has_failed(&self, webhook: &str) -> bool {
-        lock(&self.failing_webhooks).contains_key(webhook)
+        lock(&self.failing).contains_key(webhook)
     }
 
-    /// When this webhook first failed.
-    pub(crate) fn failing_since(&self, webhook: &str, now: Timestamp) -> Timestamp {
-        *lock(&self.failing_webhooks)
-            .entry(webhook.into())
-            .or_insert(now)
+    pub(crate) fn failing_since(&self, subject: &str, now: Timestamp) -> Timestamp {
+        *lock(&self.failing).entry(subject.into()).or_insert(now)
     }
 }
 
@@ -184,41 +275,4 @@ fn carriers(object: &Object) -> Vec<String> {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// What a listing tells a later delete, in [`Resource::data`].
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Handling {
-    /// The version on which it was judged, so that a keep label added since then stops the delete.
-    pub(crate) version: Option<String>,
-    pub(crate) last_look: LastLook,
-    /// Kinds of which a namespace takes along many objects.
-    pub(crate) bulk: Vec<String>,
-    /// A volume that is left to its provisioner. Deleting it would leak the disk.
-    pub(crate) awaited: bool,
-    /// Nothing in the listing made it ours. The engine may still recall an owner reference that has since been removed.
-    pub(crate) unproven: bool,
-}
-
-/// What is checked just before a live namespace is deleted, since its content may have changed since the listing.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum LastLook {
-    /// Its content goes first, so whatever it still holds has not been judged.
-    #[default]
-    ForAnything,
-    /// Its plain content goes with it, unless any has come to be kept or to need a controller.
-    ForExceptions,
-    /// Nothing goes before it, so the listing will do while it is fresh.
-    Needless,
-}
-
-impl Handling {
-    pub(crate) fn of(resource: &Resource) -> Self {
-        Self::deserialize(&resource.data).unwrap_or_default()
-    }
-
-    pub(crate) fn attach(&self, resource: Resource) -> Resource {
-        resource.with_data(serde_json::to_value(self).unwrap_or_default())
-    }
 }

@@ -56,7 +56,7 @@ impl Kubernetes {
         })
     }
 
-    /// Where the target's resources are, unless it [says](Target::in_namespace).
+    /// Where the target's resources, releases and manifests are, unless it [says](Target::in_namespace).
     pub fn context_namespace(&self) -> &str {
         &self.connection.default_namespace
     }
@@ -103,22 +103,44 @@ pub(crate) struct Job<'a> {
     pub(crate) memory: &'a Memory,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    /// Where an object or a release is, unless it says.
+    pub(crate) fn home(self) -> &'a str {
+        self.scope
+            .in_namespace
+            .as_ref()
+            .unwrap_or(&self.server.connection.default_namespace)
+    }
+
     /// An object's own facts, with what this run has learnt about it.
     pub(crate) fn facts(self, object: &Object) -> Resource {
+        let resource = self.with_standing(object, object.resource());
         if self.has_left_sweep(object) {
-            object
-                .resource()
+            resource
                 .kept_because("it does not match the sweep, or has replaced the namespace that did")
         } else if self.memory.was_let_go(object) && !object.is_terminating() {
-            object
-                .resource()
-                .kept_because("what it went with has let go of it")
+            resource.kept_because("what it went with has let go of it")
         } else if object.is(kind::NAMESPACE) && self.memory.was_restored(object) {
-            object.resource().made_by_remedy()
+            resource.made_by_remedy()
         } else {
-            object.resource()
+            self.with_sweeps_marks(object, resource)
         }
+    }
+
+    /// Says what happened, where a denial may well follow from this run's own delete.
+    pub(crate) fn blame_lost_access(self, error: Error) -> Error {
+        let Some(source) = self
+            .memory
+            .lost_access
+            .get()
+            .filter(|_| error.kind() == ErrorKind::Denied)
+        else {
+            return error;
+        };
+        let cause = format!(
+            "this run's own rights went with {source}, so it cannot see how the deletion ends"
+        );
+        Error::new(ErrorKind::Denied, cause).with_hint("Confirm it with other credentials.")
     }
 
     pub(crate) fn keeps(self, object: &Object) -> bool {
@@ -147,9 +169,20 @@ impl Job<'_> {
                 .json::<Value>(call.sending(Method::POST, review))
                 .await,
         ))?;
-        Ok(answer
+        let review = answer.flatten().unwrap_or_default();
+        let user = &review["status"]["userInfo"];
+        let groups = user["groups"]
+            .as_array()
+            .into_iter()
             .flatten()
-            .and_then(|review| Some(review["status"]["userInfo"]["username"].as_str()?.into())))
+            .filter_map(Value::as_str);
+        // Everyone is in the system's groups, so a binding for those is not what lets this run delete.
+        let own_groups = groups.filter(|group| !group.starts_with("system:"));
+        let name = user["username"].as_str();
+        self.memory
+            .people
+            .get_or_init(|| own_groups.chain(name).map(Into::into).collect());
+        Ok(name.map(Into::into))
     }
 }
 
@@ -210,11 +243,13 @@ impl Provider for Kubernetes {
     }
 
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
+        let job = self.job(cx);
         if cx.is_census() {
-            self.job(cx).census(sink).await
-        } else {
-            self.job(cx).discover(sink).await
+            return job.census(sink).await;
         }
+        job.discover(sink)
+            .await
+            .map_err(|error| job.blame_lost_access(error))
     }
 
     async fn delete(&self, cx: &Context, item: &Item) -> Result<Step> {
@@ -223,12 +258,9 @@ impl Provider for Kubernetes {
     }
 
     async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation> {
-        let seen = self
-            .job(cx)
-            .observe(std::slice::from_ref(item))
-            .await?
-            .pop();
-        seen.ok_or_else(|| Error::new(ErrorKind::Invalid, "no observation was made"))
+        let mut seen = self.observe_batch(cx, std::slice::from_ref(item)).await?;
+        seen.pop()
+            .unwrap_or_else(|| Err(Error::new(ErrorKind::Invalid, "no observation was made")))
     }
 
     async fn observe_batch(
@@ -237,14 +269,18 @@ impl Provider for Kubernetes {
         items: &[Item],
     ) -> Result<Vec<Result<Observation>>> {
         // The answers share their requests, so splitting a failed batch would only repeat them.
-        Ok(match self.job(cx).observe(items).await {
+        let job = self.job(cx);
+        Ok(match job.observe(items).await {
             Ok(seen) => seen.into_iter().map(Ok).collect(),
-            Err(error) => vec![Err(error); items.len()],
+            Err(error) => vec![Err(job.blame_lost_access(error)); items.len()],
         })
     }
 
     async fn holders(&self, cx: &Context, item: &Item, _: &Error) -> Result<Vec<Resource>> {
-        self.job(cx).holders(item).await
+        let job = self.job(cx);
+        job.holders(item)
+            .await
+            .map_err(|error| job.blame_lost_access(error))
     }
 
     async fn detach(&self, cx: &Context, from: &Item, to: &Resource) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::Namespace;
-use teardown_core::{Error, ErrorKind, Key, Owner, Result, Sink};
+use teardown_core::{Error, ErrorKind, Key, Owner, Resource, Result, Sink};
 
 use crate::{
     api::{ApiKind, kind},
@@ -52,9 +52,9 @@ impl<'a> Job<'a> {
         };
         let namespaces = self.sweepable(labels).await?;
         self.memory.note_census(&namespaces);
-        namespaces
-            .iter()
-            .for_each(|namespace| sink.found(namespace.resource()));
+        namespaces.iter().for_each(|namespace| {
+            sink.found(self.with_sweeps_marks(namespace, namespace.resource()))
+        });
         Ok(())
     }
 
@@ -64,6 +64,15 @@ impl<'a> Job<'a> {
             self.memory.note_sweepable(&self.sweepable(labels).await?);
         }
         Ok(())
+    }
+
+    /// In a sweep, some tools' marks spare the whole owner, unless their remedy is allowed.
+    pub(crate) fn with_sweeps_marks(self, object: &Object, resource: Resource) -> Resource {
+        let mut marks = self.scope.sweep.iter().flat_map(|_| object.keep_marks());
+        match marks.find(|(tool, _)| tool.spares_an_owner()) {
+            Some((_, reason)) if self.server.cx.keeps(&resource) => resource.kept_because(reason),
+            _ => resource,
+        }
     }
 
     pub(crate) fn has_left_sweep(self, object: &Object) -> bool {
@@ -76,7 +85,7 @@ impl<'a> Job<'a> {
     async fn sweepable(self, labels: &str) -> Result<Vec<Object>> {
         let mut namespaces = self
             .server
-            .list_matching(&Arc::new(ApiKind::of::<Namespace>()), labels)
+            .list_matching(&Arc::new(ApiKind::of::<Namespace>()), "", labels)
             .await?;
         let home = self.memory.caller.get().map(Key::scope);
         namespaces.retain(|namespace| {

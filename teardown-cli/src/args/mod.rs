@@ -118,7 +118,7 @@ pub(crate) struct DestroyArgs {
     #[arg(value_parser = ["cluster"], value_name = "cluster", hide_possible_values = true)]
     pub(crate) cluster: Option<String>,
     /// Do not ask; required without a terminal
-    #[arg(long, short)]
+    #[arg(long, short, overrides_with = "yes")]
     pub(crate) yes: bool,
     #[command(flatten)]
     pub(crate) run: RunArgs,

@@ -1,16 +1,22 @@
 //! Kubernetes targets.
 
-use std::path::PathBuf;
+use std::{
+    collections::BTreeMap,
+    io,
+    os::unix::fs::FileTypeExt,
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
 
 use clap::Args;
 use teardown_core::{StartError, async_trait};
-use teardown_k8s::{Kubernetes, Target as Objects};
+use teardown_k8s::{Kubernetes, Manifest, Target as Objects};
 
 use crate::{Platform, SweepTarget, Target};
 
 pub(super) struct KubernetesPlatform;
 
-/// Kubernetes objects. The namespaces, the selector and the resources add up; the first two together need `in-namespace`.
+/// Kubernetes objects. The targets add up; a namespace beside another target needs `in-namespace`.
 #[derive(Args)]
 pub(super) struct Flags {
     /// A Kubernetes namespace to delete, with all its content; repeatable
@@ -22,7 +28,16 @@ pub(super) struct Flags {
     /// One Kubernetes object, with its dependents; repeatable
     #[arg(long = "resource", value_name = "KIND/NAME")]
     resources: Vec<String>,
-    /// Where --selector and --resource apply [default: everywhere, and the context's namespace]
+    /// A Helm release, with what it still owns; repeatable
+    #[arg(long = "helm-release", value_name = "NAME")]
+    helm_releases: Vec<String>,
+    /// The objects in a file or directory as for `kubectl delete -f`, or in stdin; repeatable
+    #[arg(long = "manifest", value_name = "FILE|DIR|-")]
+    manifests: Vec<PathBuf>,
+    /// Everything in the cluster that has been terminating for longer than --stuck-after
+    #[arg(long)]
+    all_terminating: bool,
+    /// Where the other targets apply [default: everywhere for --selector, else the context's namespace]
     #[arg(long, value_name = "NS")]
     in_namespace: Option<String>,
     /// Finish Kubernetes deletions that have begun, and start no others
@@ -33,6 +48,9 @@ pub(super) struct Flags {
     /// For saved plans: the context's namespace when the plan was made
     #[arg(long, value_name = "NS", hide = true)]
     context_namespace: Option<String>,
+    /// For saved plans: the names that the manifests had when the plan was made
+    #[arg(long, value_name = "JSON", hide = true)]
+    saved_manifest: Vec<String>,
 }
 
 #[derive(Args)]
@@ -62,9 +80,47 @@ impl Access {
     }
 }
 
+/// Saving a plan asks for it a second time, and a pipe can be read only once.
+fn read_manifest(path: &Path) -> Result<Manifest, StartError> {
+    static PIPED: Mutex<BTreeMap<PathBuf, Manifest>> = Mutex::new(BTreeMap::new());
+    let mut piped = PIPED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(manifest) = piped.get(path) {
+        return Ok(manifest.clone());
+    }
+    let manifest = if path == Path::new("-") {
+        Manifest::from_reader("stdin", io::stdin())?
+    } else if path.metadata().is_ok_and(|it| it.file_type().is_fifo()) {
+        Manifest::read(path)?
+    } else {
+        return Manifest::read(path);
+    };
+    piped.insert(path.into(), manifest.clone());
+    Ok(manifest)
+}
+
 impl Flags {
+    fn manifests(&self) -> Result<Vec<Manifest>, StartError> {
+        if !self.saved_manifest.is_empty() {
+            let saved = self.saved_manifest.iter();
+            return saved
+                .map(|it| Manifest::from_reader("the saved plan's manifest", it.as_bytes()))
+                .collect();
+        }
+        self.manifests.iter().map(|it| read_manifest(it)).collect()
+    }
+
     fn connect(&self) -> Result<Kubernetes, StartError> {
-        let mut objects = Objects::default().only_terminating(self.only_terminating);
+        let mut objects = Objects::default()
+            .only_terminating(self.only_terminating)
+            .all_terminating(self.all_terminating);
+        objects = self
+            .helm_releases
+            .iter()
+            .fold(objects, Objects::helm_release);
+        objects = self
+            .manifests()?
+            .into_iter()
+            .fold(objects, Objects::manifest);
         objects = self.namespaces.iter().fold(objects, Objects::namespace);
         if !self.selector.is_empty() {
             objects = objects.selector(self.selector.join(","));
@@ -100,17 +156,26 @@ impl Platform for KubernetesPlatform {
         Ok(SweepTarget::new(flags.access.connect(namespaces)?).owners_by_kind("namespace"))
     }
 
-    /// A named object is looked for in the context's namespace, which may be another one by then.
+    /// By then the context's namespace may be another one, and the manifests may have changed or gone.
     fn flags_to_save(&self, flags: Flags) -> Result<Vec<String>, StartError> {
-        if flags.resources.is_empty()
-            || flags.in_namespace.is_some()
-            || flags.context_namespace.is_some()
-        {
-            return Ok(Vec::new());
+        let mut saved = Vec::new();
+        let names_objects = !(flags.resources.is_empty()
+            && flags.helm_releases.is_empty()
+            && flags.manifests.is_empty());
+        if names_objects && flags.in_namespace.is_none() && flags.context_namespace.is_none() {
+            saved.push(format!(
+                "--context-namespace={}",
+                flags.connect()?.context_namespace()
+            ));
         }
-        Ok(vec![format!(
-            "--context-namespace={}",
-            flags.connect()?.context_namespace()
-        )])
+        if flags.saved_manifest.is_empty() {
+            saved.extend(
+                flags
+                    .manifests()?
+                    .iter()
+                    .map(|it| format!("--saved-manifest={it}")),
+            );
+        }
+        Ok(saved)
     }
 }

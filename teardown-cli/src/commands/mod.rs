@@ -4,6 +4,7 @@ mod completions;
 mod conformance;
 mod demo;
 mod destroy;
+mod next_command;
 mod plan;
 mod schema;
 mod status;

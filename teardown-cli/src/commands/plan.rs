@@ -2,7 +2,7 @@
 
 use teardown_core::{Outcome, Plan, Preview};
 
-use super::{Setting, make_plan};
+use super::{Setting, make_plan, next_command};
 use crate::{
     args::{ExplainArgs, Format, PlanArgs, PlanFormat, RunArgs},
     console::{self, Console},
@@ -34,7 +34,7 @@ pub(super) async fn plan(args: &PlanArgs, setting: &Setting<'_>) -> Result<u8, F
 
 pub(super) async fn explain(args: &ExplainArgs, setting: &Setting<'_>) -> Result<u8, Failure> {
     let show = |_: &Plan, preview: &Preview| match args.output {
-        Format::Text => preview.explanation().to_string(),
+        Format::Text => format!("{}{}", preview.explanation(), next_command::advice(preview)),
         Format::Json => json_line(preview),
     };
     let found = look(&args.run, show, setting).await?;

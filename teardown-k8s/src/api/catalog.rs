@@ -25,6 +25,8 @@ pub(crate) struct Catalog {
     pub(crate) kinds: Vec<Arc<ApiKind>>,
     /// `VERSION.GROUP` of each API whose kinds are unknown. That is also the name of its APIService.
     pub(crate) silent: Vec<String>,
+    /// The same kinds at their other versions.
+    pub(crate) other_versions: Vec<Arc<ApiKind>>,
     seen: HashSet<String>,
     unusable: Vec<ApiKind>,
 }
@@ -146,6 +148,8 @@ impl Catalog {
             self.unusable.push(kind);
         } else if self.seen.insert(kind.name.clone()) {
             self.kinds.push(Arc::new(kind));
+        } else {
+            self.other_versions.push(Arc::new(kind));
         }
     }
 
@@ -167,16 +171,17 @@ impl Catalog {
             );
             return Err(error.with_hint("Give the kind with its group."));
         }
-        match self
-            .unusable
-            .iter()
-            .find(|kind| fitting.is_empty() && kind.answers_to(spelling))
-        {
-            Some(kind) => {
-                let cause = format!("{} is no kind that can be listed and deleted", kind.name);
-                Err(Error::new(ErrorKind::Unsupported, cause))
-            }
-            None => Ok(fitting.pop()),
+        if fitting.is_empty() {
+            self.insist_not_unusable(spelling)?;
         }
+        Ok(fitting.pop())
+    }
+
+    pub(crate) fn insist_not_unusable(&self, spelling: &str) -> Result<()> {
+        let Some(kind) = self.unusable.iter().find(|kind| kind.answers_to(spelling)) else {
+            return Ok(());
+        };
+        let cause = format!("{} is no kind that can be listed and deleted", kind.name);
+        Err(Error::new(ErrorKind::Unsupported, cause))
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use kube::{
     Config,
-    config::{Kubeconfig, KubeconfigError},
+    config::{AuthInfo, Kubeconfig, KubeconfigError},
 };
 use teardown_core::{StartError, input};
 
@@ -29,7 +29,7 @@ pub(crate) fn load(target: &Target) -> Result<Config, StartError> {
     let mut merged = Kubeconfig::default();
     for path in &paths {
         merged = merged
-            .merge(read(path)?)
+            .merge(read(path, paths.len() > 1)?)
             .map_err(|error| unusable(path, &error))?;
     }
     merged.current_context = target
@@ -47,7 +47,7 @@ pub(crate) fn load(target: &Target) -> Result<Config, StartError> {
     } else {
         known.join(", ")
     };
-    Config::try_from(merged).map_err(|error| match error {
+    let mut config = Config::try_from(merged).map_err(|error| match error {
         KubeconfigError::LoadContext(name) => refuse(format!(
             "the kubeconfig has no context {name:?}; it has: {known}"
         )),
@@ -55,7 +55,29 @@ pub(crate) fn load(target: &Target) -> Result<Config, StartError> {
             "the kubeconfig has no current context; it has: {known}"
         )),
         error => refuse(format!("the kubeconfig cannot be used: {error}")),
-    })
+    })?;
+    if config.default_namespace.is_empty() {
+        config.default_namespace = "default".into();
+    }
+    Ok(config)
+}
+
+/// A bare `HOST:PORT` has TLS if anything is set for that. Otherwise, as in kubectl, it is plain and gets no credentials.
+pub(super) fn add_scheme(config: &mut Config) {
+    if config.cluster_url.scheme().is_some() {
+        return;
+    }
+    let user = &config.auth_info;
+    let has_certificate =
+        user.client_certificate.is_some() || user.client_certificate_data.is_some();
+    let has_tls = has_certificate || config.root_cert.is_some() || config.accept_invalid_certs;
+    let scheme = if has_tls { "https" } else { "http" };
+    if let Ok(url) = format!("{scheme}://{}", config.cluster_url).parse() {
+        config.cluster_url = url;
+    }
+    if !has_tls {
+        config.auth_info = AuthInfo::default();
+    }
 }
 
 fn paths(target: &Target) -> Vec<PathBuf> {
@@ -80,9 +102,15 @@ fn paths(target: &Target) -> Vec<PathBuf> {
     listed
 }
 
-fn read(path: &Path) -> Result<Kubeconfig, StartError> {
-    let mut config = Kubeconfig::from_yaml(&input::read_text(path, LARGEST)?)
-        .map_err(|error| unusable(path, &error))?;
+fn read(path: &Path, may_be_blank: bool) -> Result<Kubeconfig, StartError> {
+    let text = if may_be_blank {
+        input::read_text_or_blank(path, LARGEST)?
+    } else {
+        input::read_text(path, LARGEST)?
+    };
+    let mut config = Kubeconfig::from_yaml(&text).map_err(|error| unusable(path, &error))?;
+    // kubectl writes an empty one, which leaves the choice to the next file.
+    config.current_context.take_if(|name| name.is_empty());
     let clusters = config
         .clusters
         .iter_mut()
@@ -107,12 +135,14 @@ fn read(path: &Path) -> Result<Kubeconfig, StartError> {
                 .is_some_and(|it| it.contains(std::path::is_separator))
         }));
     }
-    for file in files.into_iter().flatten().filter(|file| !file.is_empty()) {
-        *file = path
-            .with_file_name("")
-            .join(&*file)
+    let beside = |file: String| {
+        path.with_file_name("")
+            .join(file)
             .to_string_lossy()
-            .into_owned();
+            .into_owned()
+    };
+    for file in files {
+        *file = file.take().filter(|it| !it.is_empty()).map(beside);
     }
     Ok(config)
 }

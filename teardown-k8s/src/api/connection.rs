@@ -8,14 +8,15 @@ use kube::{Client, Config, client::Body};
 use teardown_core::{Error, ErrorKind, Result};
 use tokio::sync::Mutex;
 
-use super::errors::from_transport;
+use super::{config::add_scheme, credentials, errors::from_transport};
 
 /// A `Date` header has whole seconds and takes time to arrive, so a smaller difference means nothing.
 const LEAST_SKEW: i64 = 10;
 
 pub(crate) struct Connection {
     config: Option<Config>,
-    client: Mutex<Option<Client>>,
+    /// With the time at which its credentials expire.
+    client: Mutex<Option<(Client, Option<Timestamp>)>>,
     /// Seconds by which the server's clock is ahead of ours.
     skew: AtomicI64,
     pub(crate) default_namespace: String,
@@ -24,6 +25,7 @@ pub(crate) struct Connection {
 impl Connection {
     pub(crate) fn from_config(mut config: Config) -> Self {
         config.default_retry = false;
+        add_scheme(&mut config);
         let default_namespace = config.default_namespace.clone();
         Self {
             config: Some(config),
@@ -37,7 +39,7 @@ impl Connection {
         let default_namespace = client.default_namespace().to_owned();
         Self {
             config: None,
-            client: Some(client).into(),
+            client: Some((client, None)).into(),
             skew: 0.into(),
             default_namespace,
         }
@@ -99,21 +101,25 @@ impl Connection {
         ))
     }
 
-    /// Making a client runs the credential plugin, so it is done off the runtime and under a call's timeout.
+    /// Making a client may run a program, so it is done under a call's timeout.
     async fn client(&self) -> Result<Client> {
         let mut slot = self.client.lock().await;
+        slot.take_if(|(_, expiry)| expiry.is_some_and(|it| it <= Timestamp::now()));
         if let (None, Some(config)) = (&*slot, &self.config) {
-            let config = config.clone();
+            let mut config = config.clone();
+            let expiry = credentials::resolve(&mut config.auth_info).await?;
             let made = tokio::task::spawn_blocking(|| {
                 Client::try_from(config).map_err(|it| from_transport(&it))
             });
-            *slot = made.await.ok().transpose()?;
+            *slot = made.await.ok().transpose()?.map(|client| (client, expiry));
         }
-        slot.clone().ok_or_else(|| {
-            Error::new(
-                ErrorKind::Invalid,
-                "no client could be made from the kubeconfig",
-            )
-        })
+        slot.as_ref()
+            .map(|(client, _)| client.clone())
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorKind::Invalid,
+                    "no client could be made from the kubeconfig",
+                )
+            })
     }
 }

@@ -5,6 +5,8 @@ use teardown_core::Key;
 
 pub(crate) const API_SERVICE: &str = "apiservice.apiregistration.k8s.io";
 pub(crate) const CLAIM: &str = "persistentvolumeclaim";
+pub(crate) const CONFIG_MAP: &str = "configmap";
+pub(crate) const DEVICE_CLAIM: &str = "resourceclaim.resource.k8s.io";
 pub(crate) const DEFINITION: &str = "customresourcedefinition.apiextensions.k8s.io";
 pub(crate) const MUTATING_WEBHOOKS: &str =
     "mutatingwebhookconfiguration.admissionregistration.k8s.io";
@@ -122,6 +124,20 @@ pub(crate) fn kind_name(kind: &str, group: &str) -> String {
 
 pub(crate) fn namespace_key(name: &str) -> Key {
     Key::new(NAMESPACE, "", name)
+}
+
+/// The namespace that an object is, or is in. It is empty for any other cluster-wide object.
+pub(crate) fn place_of(key: &Key) -> &str {
+    if key.kind() == NAMESPACE {
+        key.id()
+    } else {
+        key.scope()
+    }
+}
+
+/// Whether Kubernetes protects objects of this kind for as long as a pod uses them.
+pub(crate) fn is_claim(kind: &str) -> bool {
+    kind == CLAIM || kind == DEVICE_CLAIM
 }
 
 /// RBAC names may hold `?`, `#` and spaces.

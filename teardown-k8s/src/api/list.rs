@@ -53,17 +53,18 @@ impl Server<'_> {
         }
     }
 
-    /// In the whole cluster. The server reads `selector`.
+    /// An empty `namespace` means all of them. The server reads `selector`.
     pub(crate) async fn list_matching(
         self,
         kind: &Arc<ApiKind>,
+        namespace: &str,
         selector: &str,
     ) -> Result<Vec<Object>> {
         self.pages(
             kind,
             format!(
                 "{}?limit={PAGE}&labelSelector={}",
-                kind.collection(""),
+                kind.collection(namespace),
                 escape(selector)
             ),
         )

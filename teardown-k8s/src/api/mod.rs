@@ -3,6 +3,7 @@
 mod catalog;
 pub(crate) mod config;
 mod connection;
+mod credentials;
 pub(crate) mod errors;
 pub(crate) mod kind;
 mod list;
@@ -11,7 +12,7 @@ use std::{sync::Arc, time::Duration};
 
 use http::{
     Method, Request,
-    header::{ACCEPT, CONTENT_TYPE},
+    header::{ACCEPT, CONTENT_TYPE, USER_AGENT},
 };
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
@@ -24,6 +25,7 @@ pub(crate) use kind::ApiKind;
 
 use crate::object::{Object, has_details};
 
+const AGENT: &str = concat!("teardown/", env!("CARGO_PKG_VERSION"));
 const JSON: &str = "application/json";
 const MERGE_PATCH: &str = "application/merge-patch+json";
 const METADATA: &str =
@@ -90,6 +92,7 @@ impl Call {
         let request = Request::builder()
             .method(&self.method)
             .uri(&self.path)
+            .header(USER_AGENT, AGENT)
             .header(ACCEPT, self.accept);
         let request = match &self.body {
             Some((media_type, body)) => request
@@ -153,7 +156,7 @@ impl Server<'_> {
         self.cx.call(Api::new(call.name.clone()), read).await
     }
 
-    /// The whole object, so never use it on a Secret.
+    /// The whole object. Of Secrets, only Helm's records are read so.
     pub(crate) async fn get_whole<T: DeserializeOwned>(
         self,
         kind: &ApiKind,
@@ -208,6 +211,8 @@ impl Server<'_> {
     }
 
     /// Puts a delete, or else an empty patch, through admission as a dry run, which stores nothing.
+    ///
+    /// A DELETE that has a body ignores `dryRun` in the query, and is real.
     pub(crate) async fn rehearse(self, object: &Object, delete: bool) -> Result<()> {
         let path = format!("{}?dryRun=All", object.kind.path(&object.key));
         let (verb, method, body) = match delete {

@@ -18,6 +18,18 @@ pub(crate) fn definition_key(kind: &ApiKind) -> Key {
     Key::new(DEFINITION, "", &kind.resource())
 }
 
+/// The Service behind a CRD's conversion webhook.
+pub(crate) async fn service(server: Server<'_>, definition: &Key) -> Result<Option<Key>> {
+    let found = unless_denied(
+        server
+            .get_whole::<Value>(&definition_kind(), definition)
+            .await,
+    )?;
+    Ok(found
+        .flatten()
+        .and_then(|it| service_of(&it["spec"]["conversion"]["webhook"]["clientConfig"])))
+}
+
 /// Explains why listing `kind` failed with `error`, if conversion is to blame.
 pub(crate) async fn diagnose(
     server: Server<'_>,
@@ -28,11 +40,7 @@ pub(crate) async fn diagnose(
         return Ok(None);
     }
     let key = definition_key(kind);
-    let definition =
-        unless_denied(server.get_whole::<Value>(&definition_kind(), &key).await)?.flatten();
-    let fault = match definition
-        .and_then(|it| service_of(&it["spec"]["conversion"]["webhook"]["clientConfig"]))
-    {
+    let fault = match service(server, &key).await? {
         Some(service) => backend::fault(server, &service).await?,
         None => None,
     };

@@ -4,6 +4,7 @@ pub(crate) mod apiservice;
 pub(crate) mod backend;
 pub(crate) mod conversion;
 pub(crate) mod overdue;
+pub(crate) mod policy;
 pub(crate) mod webhook;
 
 use teardown_core::{Error, ErrorKind, Remedy};
@@ -13,6 +14,10 @@ pub(crate) const FORCE_PODS: &str = "k8s.force-pods";
 pub(crate) const BYPASS_WEBHOOK: &str = "k8s.bypass-webhook";
 pub(crate) const REMOVE_API_SERVICE: &str = "k8s.remove-apiservice";
 pub(crate) const DISABLE_CONVERSION: &str = "k8s.disable-conversion";
+pub(crate) const IGNORE_KEEP: &str = "k8s.ignore-keep";
+pub(crate) const DELETE_CONTROLLED: &str = "k8s.delete-controlled";
+pub(crate) const SKIP_HOOKS: &str = "k8s.skip-helm-hooks";
+pub(crate) const TRUST_COLLECTOR: &str = "k8s.trust-collector";
 
 pub(crate) fn remedies() -> Vec<Remedy> {
     let named = |name, risk: &str| Remedy::new(name, risk).with_argument("NAME");
@@ -36,6 +41,23 @@ pub(crate) fn remedies() -> Vec<Remedy> {
         named(
             DISABLE_CONVERSION,
             "Every client of that CRD gets unconverted data.",
+        ),
+        Remedy::new(
+            IGNORE_KEEP,
+            "Someone marked it to outlive its application, and it may hold data.",
+        )
+        .with_argument("TOOL"),
+        Remedy::new(
+            DELETE_CONTROLLED,
+            "Its labels say that it is not part of the target, and it may hold data.",
+        ),
+        Remedy::new(
+            SKIP_HOOKS,
+            "What they were to do, such as a backup, stays undone, and Helm can no longer run them.",
+        ),
+        Remedy::new(
+            TRUST_COLLECTOR,
+            "If the policy refuses the garbage collector too, it stays without the content that its owner had.",
         ),
     ]
 }
@@ -74,6 +96,10 @@ impl Causes {
                 }
             }
         }
+    }
+
+    pub(crate) fn into_remedies(self) -> Vec<String> {
+        self.remedies
     }
 
     /// For what is not ours, to which no remedy is ever applied.

@@ -18,17 +18,25 @@ use crate::{
 
 /// Kubernetes removes each of these once something else is gone, so that other thing is the blocker. Stripping one
 /// leaves objects behind in etcd, frees a disk that is in use, or deletes dependents that were to be spared.
-const NEVER_REMOVED: [(&str, &str); 6] = [
+const NEVER_REMOVED: [(&str, &str); 8] = [
     ("kubernetes", "its content"),
     (
         "customresourcecleanup.apiextensions.k8s.io",
         "its custom resources",
     ),
     ("kubernetes.io/pvc-protection", "the pods that use it"),
+    (
+        "resource.kubernetes.io/delete-protection",
+        "the pods that use it",
+    ),
+    ("kubernetes.io/vac-protection", "the claims that use it"),
     ("kubernetes.io/pv-protection", "its claim"),
     ("foregroundDeletion", "its dependents"),
     ("orphan", "the garbage collector"),
 ];
+
+/// Kubernetes' own controllers remove these.
+pub(crate) const RELIABLE: [&str; 1] = ["batch.kubernetes.io/job-tracking"];
 
 /// Beginnings of finalizers that are known to guard something in a cloud.
 const CLOUD_GUARDS: [(&str, &str); 10] = [
@@ -193,6 +201,16 @@ impl<'a> Inspector<'a> {
         }
         causes
     }
+}
+
+/// Whether a pod on this node could never confirm that it has stopped.
+pub(crate) async fn is_node_down(server: Server<'_>, name: &str) -> Result<bool> {
+    let node = server
+        .get_whole::<Value>(&ApiKind::of::<Node>(), &Key::new("node", "", name))
+        .await;
+    let is_ready =
+        |node: Value| condition(&node["status"], "Ready").is_some_and(|it| it.status == "True");
+    Ok(unless_denied(node)?.is_some_and(|node| !node.is_some_and(is_ready)))
 }
 
 async fn node_state(server: Server<'_>, name: &str) -> Result<String> {

@@ -6,9 +6,9 @@ use teardown_core::{Error, ErrorKind, Item, Resource, Result, Step};
 use super::exemption::{self, Exempt, Exemption};
 use crate::{
     api::{errors::failed_webhook, kind},
-    blockers::{Causes, conversion::definition_key, webhook::Gate},
-    memory::Handling,
-    object::Object,
+    blockers::{Causes, conversion::definition_key, overdue, webhook::Gate},
+    handling::Handling,
+    object::{Labels, Object},
     provider::Job,
 };
 
@@ -17,7 +17,8 @@ const MOST_HOLDERS: usize = 20;
 
 impl Job<'_> {
     pub(crate) async fn delete(self, item: &Item) -> Result<Step> {
-        if Handling::of(item).unproven {
+        let handling = Handling::of(item);
+        if handling.unproven {
             // The engine now looks at it again, and finds it kept.
             self.memory
                 .note_let_go(item.incarnation.as_deref().unwrap_or_default());
@@ -26,6 +27,7 @@ impl Job<'_> {
                 "what made it ours is no longer there",
             ));
         }
+        handling.insist_container_may_go()?;
         self.insist_still_detached(item).await?;
         match item.key.kind() {
             exemption::KIND => {
@@ -35,7 +37,7 @@ impl Job<'_> {
                     .map(|()| Step::Accepted(None));
             }
             kind::NAMESPACE => return self.delete_namespace(item).await,
-            kind::VOLUME if Handling::of(item).awaited => return Ok(Step::Accepted(None)),
+            kind::VOLUME if handling.awaited => return Ok(Step::Accepted(None)),
             kind::DEFINITION => insist_on_none(&self.instances(item).await?)?,
             _ => {}
         }
@@ -45,14 +47,32 @@ impl Job<'_> {
     /// A precondition that fails is [`ErrorKind::NotFound`], upon which the engine looks at the object again.
     pub(super) async fn send_delete(self, item: &Item) -> Result<()> {
         let uid = item.incarnation.as_ref().filter(|uid| !uid.is_empty());
-        let preconditions = json!({ "uid": uid, "resourceVersion": Handling::of(item).version });
+        let handling = Handling::of(item);
+        let preconditions = json!({ "uid": uid, "resourceVersion": handling.version });
+        let kind = self.memory.kind(item.key.kind())?;
         self.server
-            .delete(
-                &*self.memory.kind(item.key.kind())?,
-                &item.key,
-                json!({ "preconditions": preconditions }),
-            )
+            .delete(&kind, &item.key, json!({ "preconditions": preconditions }))
             .await
+            .map_err(|refusal| self.unless_the_collector_is_due(item, refusal))?;
+        self.memory.note_deleted(item);
+        if handling.grants_access {
+            self.memory.lost_access.get_or_init(|| item.key.clone());
+        }
+        Ok(())
+    }
+
+    /// The garbage collector gets `--stuck-after` to do what a policy refuses us.
+    fn unless_the_collector_is_due(self, item: &Item, refusal: Error) -> Error {
+        if !Handling::of(item).collected || refusal.kind() != ErrorKind::Protected {
+            return refusal;
+        }
+        let since = self
+            .memory
+            .failing_since(&item.key.to_string(), self.server.connection.now());
+        match self.server.overdue(since) {
+            Some(_) => refusal,
+            None => refusal.with_kind(ErrorKind::Transient),
+        }
     }
 
     pub(crate) async fn holders(self, item: &Item) -> Result<Vec<Resource>> {
@@ -61,12 +81,14 @@ impl Job<'_> {
             kind::DEFINITION => self.instances(item).await?,
             _ => Vec::new(),
         };
-        // Without labels, so that only a whole listing can make any of them ours.
-        Ok(content
-            .iter()
-            .take(MOST_HOLDERS)
-            .map(|object| object.resource().tagged(crate::object::Labels::new()))
-            .collect())
+        let as_holder = |object: &Object| {
+            // Without labels, so that only a whole listing can make any of them ours.
+            let mut holder = object.resource().tagged(Labels::new());
+            // The engine would wait for one that is going, and this one will not go without a remedy.
+            holder.draining &= !overdue::is_stuck(self.server, object);
+            holder
+        };
+        Ok(content.iter().take(MOST_HOLDERS).map(as_holder).collect())
     }
 
     /// In every namespace.
@@ -89,7 +111,7 @@ impl Job<'_> {
             Err(error) => error,
         };
         let Some(name) = failed_webhook(&error) else {
-            return Err(error);
+            return Err(self.blame_lost_access(error));
         };
         let exempt = Exempt::covering(&about.key);
         let gates = Gate::fetch(self.server).await?;

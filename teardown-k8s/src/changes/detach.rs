@@ -3,11 +3,12 @@
 use serde_json::json;
 use teardown_core::{Error, ErrorKind, Item, Resource, Result};
 
-use crate::{api::kind, provider::Job};
+use crate::{api::kind, handling::Handling, provider::Job};
 
 impl Job<'_> {
     /// Removes just `from`'s owner reference from `to`, so that its other dependents still go with it.
     pub(crate) async fn detach(self, from: &Item, to: &Resource) -> Result<()> {
+        Handling::of(from).insist_container_may_go()?;
         self.explained(to, self.cut(from, to).await)
             .await
             .map_err(|error| {

@@ -17,7 +17,7 @@ use crate::{
         apiservice::{self, Outage},
         conversion,
     },
-    memory::{Handling, LastLook},
+    handling::{Handling, LastLook},
     object::Object,
     provider::Job,
 };
@@ -32,21 +32,14 @@ impl Job<'_> {
         let Some(namespace) = self.reread(item).await? else {
             return Ok(Step::Gone);
         };
-        let outages = Outage::all(self.server, &apiservice::list(self.server).await?, &[]);
-        if let Some(error) = outages
-            .into_iter()
-            .map(|outage| outage.causes)
-            .collect::<Causes>()
-            .into_error()
-        {
-            return Err(error);
-        }
+        self.insist_on_no_outage().await?;
         if namespace.is_terminating() {
             self.nudge(&namespace).await?;
         } else {
             let Handling {
                 last_look: look,
                 bulk,
+                riders,
                 ..
             } = Handling::of(item);
             let known = look == LastLook::Needless && self.memory.is_listing_fresh();
@@ -55,9 +48,7 @@ impl Job<'_> {
             } else {
                 self.content(item).await?
             };
-            content.retain(|object| {
-                look == LastLook::ForAnything || !object.finalizers.is_empty() || self.keeps(object)
-            });
+            content.retain(|object| !self.may_ride(object, look, &riders));
             insist_on_none(&content)?;
             self.send_delete(item).await?;
             // Whatever this fails to delete, the controller will.
@@ -66,6 +57,20 @@ impl Job<'_> {
         Ok(Step::Accepted(Some(
             self.server.connection.now().to_string(),
         )))
+    }
+
+    /// While an API is down, no namespace can be shown to be empty.
+    pub(super) async fn insist_on_no_outage(self) -> Result<()> {
+        let outages = Outage::all(self.server, &apiservice::list(self.server).await?, &[]);
+        let causes: Causes = outages.into_iter().map(|outage| outage.causes).collect();
+        causes.into_error().map_or(Ok(()), Err)
+    }
+
+    /// Whether an object that is still in a namespace may go with it.
+    fn may_ride(self, object: &Object, look: LastLook, riders: &[String]) -> bool {
+        let may_be_ours = look != LastLook::ForAnything || self.memory.was_put_back(object);
+        let is_plain = may_be_ours && object.finalizers.is_empty();
+        (is_plain || riders.contains(&object.uid)) && !self.keeps(object)
     }
 
     /// Deletes plain content side by side while the controller idles. It would delete those objects one at a time.

@@ -10,9 +10,10 @@ use crate::{
     api::{errors::NOT_SERVED, kind, unless_denied},
     blockers::{
         overdue::{self, Inspector},
+        policy,
         webhook::Gate,
     },
-    memory::Handling,
+    handling::Handling,
     object::{Labels, Object},
     provider::Job,
 };
@@ -51,13 +52,27 @@ impl Job<'_> {
             _ => None,
         };
         let inspector = Inspector::new(self.server, &gates, &stuck).await?;
+        let mut suspects = items
+            .iter()
+            .filter_map(ours)
+            .filter(|it| policy::is_suspect(self.server, it));
+        let refused = match suspects.find(|it| !overdue::is_stuck(self.server, it)) {
+            Some(object) => policy::refusal(self.server, object)
+                .await
+                .into_error()
+                .map(|error| (&object.key, error)),
+            None => None,
+        };
         let observation = |item: &Item| match (ours(item), found.get(&item.key)) {
-            (Some(object), _) => self.progress(
-                item,
-                object,
-                &inspector,
-                namespace.as_ref().map(|it| &it.labels),
-            ),
+            (Some(object), _) => match refused.as_ref().filter(|(key, _)| **key == object.key) {
+                Some((_, error)) => Observation::Failed(error.clone()),
+                None => self.progress(
+                    item,
+                    object,
+                    &inspector,
+                    namespace.as_ref().map(|it| &it.labels),
+                ),
+            },
             // Without labels, so that only a whole listing can make the newcomer ours.
             (None, Some(namesake)) => {
                 Observation::Present(Box::new(namesake.resource().tagged(Labels::new())))

@@ -14,7 +14,7 @@ use crate::{
     api::{Call, errors::CONVERSION_FAILED, kind, unless_denied, unless_missing},
     blockers::{
         BYPASS_WEBHOOK, DISABLE_CONVERSION, FORCE_PODS, REMOVE_API_SERVICE, REMOVE_FINALIZER,
-        apiservice, conversion, overdue, webhook::Gate,
+        SKIP_HOOKS, TRUST_COLLECTOR, apiservice, conversion, overdue, webhook::Gate,
     },
     object::Object,
     provider::Job,
@@ -31,6 +31,8 @@ impl Job<'_> {
             (BYPASS_WEBHOOK, name) => self.bypass_webhook(item, name).await?,
             (REMOVE_API_SERVICE, name) => self.remove_api_service(name).await?,
             (DISABLE_CONVERSION, name) => self.disable_conversion(item, name).await?,
+            (SKIP_HOOKS, _) => return Ok(self.skipped_hooks(item)),
+            (TRUST_COLLECTOR, _) => return Ok("Left it to the garbage collector.".into()),
             _ => {
                 return Err(Error::new(
                     ErrorKind::Unsupported,
@@ -48,6 +50,14 @@ impl Job<'_> {
             self.nudge(&namespace).await.ok();
         }
         Ok(change)
+    }
+
+    fn skipped_hooks(self, item: &Item) -> String {
+        let listed = self.memory.listed();
+        let hooks = listed
+            .release_of(&item.key)
+            .map(|it| it.delete_hooks.join(", "));
+        format!("Did not run these hooks: {}.", hooks.unwrap_or_default())
     }
 
     async fn still_stuck(self, item: &Item) -> Result<Option<Object>> {
@@ -82,6 +92,7 @@ impl Job<'_> {
             return Ok(format!("Finalizer {name} is gone.{leak}"));
         };
         if object.is(kind::NAMESPACE) {
+            self.insist_on_no_outage().await?;
             insist_on_none(&self.content(item).await?)?;
         }
         let recreated = self.restore_namespace(object.key.scope()).await?;

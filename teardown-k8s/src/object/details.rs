@@ -1,6 +1,7 @@
 //! What order and diagnosis need from the spec and status of a few built-in kinds.
 
 use jiff::Timestamp;
+use k8s_openapi::api::admissionregistration::v1::ParamRef;
 use serde::Deserialize;
 use serde_json::Value;
 use teardown_core::Key;
@@ -11,6 +12,7 @@ use crate::{
     blockers::webhook::Webhook,
 };
 
+const ADMISSION: &str = "admissionregistration.k8s.io";
 const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// Each field belongs to one family of kinds, and is empty for the others.
@@ -20,6 +22,8 @@ pub(crate) struct Details {
     pub(crate) needs: Vec<Key>,
     /// A StatefulSet's claims, less the ordinal at the end of their names.
     pub(crate) claim_stems: Vec<Key>,
+    /// A StatefulSet whose retention policy deletes its claims with it, or when its operator scales it down.
+    pub(crate) deletes_claims: bool,
     pub(crate) node: Option<String>,
     pub(crate) pod_labels: Labels,
     /// A workload with the sidecars of a CSI driver.
@@ -28,6 +32,14 @@ pub(crate) struct Details {
     pub(crate) pod_selector: Labels,
     /// The service accounts in a role binding.
     pub(crate) grantees: Vec<Key>,
+    /// The users and groups in a role binding.
+    pub(crate) people: Vec<String>,
+    /// The API groups whose objects a role may update.
+    pub(crate) updates: Vec<String>,
+    pub(crate) updates_namespaces: bool,
+    /// The kind of an admission policy's parameters.
+    pub(crate) parameter_kind: Option<String>,
+    pub(crate) parameters: Option<Box<Parameters>>,
     pub(crate) volume: Option<Volume>,
     /// A namespace's second list of finalizers.
     pub(crate) spec_finalizers: Vec<String>,
@@ -35,6 +47,12 @@ pub(crate) struct Details {
     pub(crate) backend: Option<Key>,
     pub(crate) unavailable: Option<Condition>,
     pub(crate) webhooks: Vec<Webhook>,
+}
+
+/// The parameters without which a binding's admission policy denies all that it matches.
+pub(crate) struct Parameters {
+    pub(crate) policy: Key,
+    pub(crate) reference: ParamRef,
 }
 
 /// A persistent volume that has, or had, a claim.
@@ -65,6 +83,7 @@ fn reader(kind: &ApiKind) -> Option<Reader> {
         "deployment.apps" | "daemonset.apps" => |raw| pod_template(raw, &raw.spec["template"]),
         "statefulset.apps" => |raw| Details {
             claim_stems: claim_stems(raw),
+            deletes_claims: deletes_claims(raw),
             ..pod_template(raw, &raw.spec["template"])
         },
         "job.batch" | "replicationcontroller" => |raw| pod_spec(raw, &raw.spec["template"]["spec"]),
@@ -98,6 +117,14 @@ fn reader(kind: &ApiKind) -> Option<Reader> {
             ..Details::default()
         },
         _ if kind.group == RBAC && kind.plural.ends_with("bindings") => binding,
+        _ if kind.group == RBAC => role,
+        "validatingadmissionpolicybinding.admissionregistration.k8s.io" => {
+            |raw| policy_binding(raw, "validatingadmissionpolicy")
+        }
+        "mutatingadmissionpolicybinding.admissionregistration.k8s.io" => {
+            |raw| policy_binding(raw, "mutatingadmissionpolicy")
+        }
+        _ if kind.group == ADMISSION && kind.plural.ends_with("policies") => policy,
         _ => return None,
     })
 }
@@ -140,6 +167,12 @@ fn pod_template(raw: &RawObject, template: &Value) -> Details {
     }
 }
 
+fn deletes_claims(raw: &RawObject) -> bool {
+    let policy = &raw.spec["persistentVolumeClaimRetentionPolicy"];
+    let has_operator = !raw.metadata.owner_references.is_empty();
+    policy["whenDeleted"] == "Delete" || (has_operator && policy["whenScaled"] == "Delete")
+}
+
 fn claim_stems(raw: &RawObject) -> Vec<Key> {
     let templates =
         each(&raw.spec["volumeClaimTemplates"]).filter_map(|it| it["metadata"]["name"].as_str());
@@ -164,24 +197,31 @@ fn pod_spec(raw: &RawObject, spec: &Value) -> Details {
     };
     add(kind::SERVICE_ACCOUNT, &spec["serviceAccountName"]);
     each(&spec["imagePullSecrets"]).for_each(|secret| add(kind::SECRET, &secret["name"]));
+    for claim in each(&spec["resourceClaims"]) {
+        add(kind::DEVICE_CLAIM, &claim["resourceClaimName"]);
+        add(
+            "resourceclaimtemplate.resource.k8s.io",
+            &claim["resourceClaimTemplateName"],
+        );
+    }
     for volume in each(&spec["volumes"]) {
         add(kind::CLAIM, &volume["persistentVolumeClaim"]["claimName"]);
         add(kind::SECRET, &volume["secret"]["secretName"]);
-        add("configmap", &volume["configMap"]["name"]);
+        add(kind::CONFIG_MAP, &volume["configMap"]["name"]);
         for source in each(&volume["projected"]["sources"]) {
             add(kind::SECRET, &source["secret"]["name"]);
-            add("configmap", &source["configMap"]["name"]);
+            add(kind::CONFIG_MAP, &source["configMap"]["name"]);
         }
     }
     for container in each(&spec["containers"]).chain(each(&spec["initContainers"])) {
         for source in each(&container["envFrom"]) {
             add(kind::SECRET, &source["secretRef"]["name"]);
-            add("configmap", &source["configMapRef"]["name"]);
+            add(kind::CONFIG_MAP, &source["configMapRef"]["name"]);
         }
         for variable in each(&container["env"]) {
             add(kind::SECRET, &variable["valueFrom"]["secretKeyRef"]["name"]);
             add(
-                "configmap",
+                kind::CONFIG_MAP,
                 &variable["valueFrom"]["configMapKeyRef"]["name"],
             );
         }
@@ -215,9 +255,57 @@ fn binding(raw: &RawObject) -> Details {
                 subject["name"].as_str()?,
             ))
         });
+    let people = each(&raw.subjects).filter(|subject| subject["kind"] != "ServiceAccount");
     Details {
         needs: role.into_iter().collect(),
         grantees: accounts.collect(),
+        people: people
+            .filter_map(|subject| text(&subject["name"]))
+            .collect(),
+        ..Details::default()
+    }
+}
+
+fn role(raw: &RawObject) -> Details {
+    let has = |list: &Value, wanted: &[&str]| {
+        each(list).any(|it| it == "*" || wanted.iter().any(|one| it == one))
+    };
+    let updating = || each(&raw.rules).filter(|rule| has(&rule["verbs"], &["update", "patch"]));
+    Details {
+        updates: updating()
+            .flat_map(|rule| each(&rule["apiGroups"]))
+            .filter_map(|group| group.as_str().map(Into::into))
+            .collect(),
+        updates_namespaces: updating().any(|rule| {
+            has(&rule["apiGroups"], &[""])
+                && has(&rule["resources"], &["namespaces", "namespaces/finalize"])
+        }),
+        ..Details::default()
+    }
+}
+
+fn policy(raw: &RawObject) -> Details {
+    let parameter = &raw.spec["paramKind"];
+    let version = parameter["apiVersion"].as_str().unwrap_or_default();
+    let group = version.rsplit_once('/').map_or("", |(group, _)| group);
+    Details {
+        parameter_kind: parameter["kind"]
+            .as_str()
+            .map(|name| kind::kind_name(name, group)),
+        ..Details::default()
+    }
+}
+
+fn policy_binding(raw: &RawObject, policy_kind: &str) -> Details {
+    let reference: Option<ParamRef> = parse(&raw.spec["paramRef"]);
+    let required = reference.filter(|it| it.parameter_not_found_action.as_deref() != Some("Allow"));
+    let policy = raw.spec["policyName"]
+        .as_str()
+        .map(|name| Key::new(&kind::kind_name(policy_kind, ADMISSION), "", name));
+    Details {
+        parameters: policy
+            .zip(required)
+            .map(|(policy, reference)| Box::new(Parameters { policy, reference })),
         ..Details::default()
     }
 }

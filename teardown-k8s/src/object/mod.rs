@@ -3,6 +3,7 @@
 //! Only named annotations are parsed, since `last-applied-configuration` holds a Secret's values.
 
 mod details;
+mod keep_marks;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -13,6 +14,7 @@ use serde_json::Value;
 use teardown_core::{Key, Resource};
 
 pub(crate) use details::{Details, condition, has_details, service_of};
+pub(crate) use keep_marks::Tool;
 
 use crate::{
     api::{ApiKind, kind},
@@ -35,6 +37,8 @@ pub(crate) struct RawObject {
     subjects: Value,
     #[serde(default)]
     role_ref: Value,
+    #[serde(default)]
+    rules: Value,
 }
 
 #[derive(Deserialize)]
@@ -67,6 +71,16 @@ pub(crate) struct Annotations {
     helm_policy: Option<String>,
     #[serde(rename = "kapp.k14s.io/delete-strategy")]
     kapp_strategy: Option<String>,
+    #[serde(rename = "argocd.argoproj.io/sync-options")]
+    argo_options: Option<String>,
+    #[serde(rename = "kustomize.toolkit.fluxcd.io/prune")]
+    flux_prune: Option<String>,
+    #[serde(rename = "argocd.argoproj.io/tracking-id")]
+    pub(crate) argo_tracking: Option<String>,
+    #[serde(rename = "meta.helm.sh/release-name")]
+    release_name: Option<String>,
+    #[serde(rename = "meta.helm.sh/release-namespace")]
+    release_namespace: Option<String>,
     #[serde(rename = "pv.kubernetes.io/provisioned-by")]
     provisioner: Option<String>,
     #[serde(rename = "teardown-exemptions")]
@@ -79,7 +93,7 @@ pub(crate) struct Object {
     pub(crate) uid: String,
     pub(crate) version: String,
     pub(crate) labels: Labels,
-    pub(crate) annotations: Annotations,
+    pub(crate) annotations: Box<Annotations>,
     pub(crate) finalizers: Vec<String>,
     pub(crate) owners: Vec<OwnerReference>,
     /// For a pod, this is the end of its grace period.
@@ -99,7 +113,7 @@ impl Object {
             uid: metadata.uid,
             version: metadata.resource_version,
             labels: metadata.labels,
-            annotations: metadata.annotations,
+            annotations: Box::new(metadata.annotations),
             finalizers: metadata.finalizers,
             owners: metadata.owner_references,
             deleted: metadata.deletion_timestamp,
@@ -111,6 +125,10 @@ impl Object {
 
     pub(crate) fn is(&self, kind: &str) -> bool {
         self.kind.name == kind
+    }
+
+    pub(crate) fn is_container(&self) -> bool {
+        self.is(kind::NAMESPACE) || self.is(kind::DEFINITION)
     }
 
     pub(crate) fn is_terminating(&self) -> bool {
@@ -134,9 +152,31 @@ impl Object {
         matches!(
             (self.key.kind(), self.key.id()),
             ("event", _)
-                | ("configmap", "kube-root-ca.crt" | "openshift-service-ca.crt")
+                | (
+                    kind::CONFIG_MAP,
+                    "kube-root-ca.crt"
+                        | "openshift-service-ca.crt"
+                        | "istio-ca-root-cert"
+                        | "istio-ca-crl"
+                )
                 | (kind::SERVICE_ACCOUNT, "default")
         )
+    }
+
+    /// The namespace and name of the Helm release whose marks it has.
+    pub(crate) fn helm_release(&self) -> Option<(&str, &str)> {
+        let notes = &self.annotations;
+        notes
+            .release_namespace
+            .as_deref()
+            .zip(notes.release_name.as_deref())
+    }
+
+    /// Whether `owner` is its controller.
+    pub(crate) fn is_controlled_by(&self, owner: &Self) -> bool {
+        self.owners
+            .iter()
+            .any(|it| it.uid == owner.uid && it.controller == Some(true))
     }
 
     /// A volume that its provisioner will delete, with its data, once the claim is gone.
@@ -154,7 +194,8 @@ impl Object {
         let is_workload =
             ["apps", "batch"].contains(&&*self.kind.group) || self.is("replicationcontroller");
         let is_adoptable = [kind::POD, "replicaset.apps", "controllerrevision.apps"]
-            .contains(&dependent.key.kind());
+            .contains(&dependent.key.kind())
+            || (dependent.is(kind::CLAIM) && self.details.deletes_claims);
         is_workload && is_adoptable && !self.is_terminating() && !dependent.is_terminating()
     }
 
@@ -165,28 +206,12 @@ impl Object {
         resource.created = self.created;
         // A namespace gets a delete step even then, which wakes its controller.
         resource.draining = self.is_terminating() && !self.is(kind::NAMESPACE);
-        match self.reason_to_keep() {
-            Some(reason) => resource.kept_because(reason),
-            None => resource,
-        }
-    }
-
-    fn reason_to_keep(&self) -> Option<&'static str> {
-        let says = |value: &Option<String>, word| {
-            value
-                .as_ref()
-                .is_some_and(|it| it.trim().eq_ignore_ascii_case(word))
-        };
         if self.is(kind::NAMESPACE) && is_system_namespace(self.key.id()) {
-            Some("a system namespace")
-        } else if self.is_terminating() {
-            // A deletion cannot be taken back, so the annotations could only keep it stuck.
-            None
-        } else if says(&self.annotations.helm_policy, "keep") {
-            Some("annotated helm.sh/resource-policy=keep")
-        } else {
-            says(&self.annotations.kapp_strategy, "orphan")
-                .then_some("annotated kapp.k14s.io/delete-strategy=orphan")
+            return resource.kept_because("a system namespace");
         }
+        self.keep_marks()
+            .fold(resource, |resource, (tool, reason)| {
+                resource.kept_by_tool(reason, tool.remedy())
+            })
     }
 }

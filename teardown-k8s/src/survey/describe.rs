@@ -1,27 +1,34 @@
 //! Turns an object into a resource with its evidence and links.
 
-use teardown_core::{Key, Resource};
+use teardown_core::Resource;
 
-use super::{Survey, obstacles::Obstacles, order::Order, selection::Ground};
+use super::{
+    Survey,
+    obstacles::Obstacles,
+    operators::{Operators, root_of},
+    order::Order,
+    selection::Ground,
+    side_effects::SideEffects,
+};
 use crate::{
-    api::kind,
-    blockers::{Causes, conversion::definition_key},
-    memory::Handling,
-    object::Labels,
+    api::kind, blockers::DELETE_CONTROLLED, handling::Handling, object::Labels,
     target::whole_target,
 };
 
 /// Owner references may form a cycle.
 const DEEPEST_OWNER: usize = 8;
 
+/// All that the survey has worked out about the objects.
+pub(super) struct Findings {
+    pub(super) obstacles: Obstacles,
+    pub(super) operators: Operators,
+    pub(super) side_effects: SideEffects,
+    pub(super) order: Order,
+}
+
 impl Survey<'_> {
     /// What is not ours is described too: it may hold something, and a keep rule may name it.
-    pub(super) fn describe(
-        &self,
-        at: usize,
-        obstacles: &Obstacles,
-        order: &Order,
-    ) -> Option<Resource> {
+    pub(super) fn describe(&self, at: usize, findings: &Findings) -> Option<Resource> {
         if self.is_hidden(at) {
             return None;
         }
@@ -46,31 +53,78 @@ impl Survey<'_> {
                     .collect::<Labels>(),
             );
         }
-        resource.obstacle = obstacles
-            .causes
-            .get(&at)
-            .cloned()
-            .and_then(Causes::into_error);
-        resource = self.with_carriers(at, resource);
+        resource.obstacle = findings.obstacles.error(at);
+        resource = self.with_carriers(at, resource, &findings.side_effects);
         resource = self.with_ground(at, resource);
-        resource = self.with_containers(at, resource);
+        resource = self.with_containers(at, resource, &findings.obstacles);
         resource = self.with_needs(at, resource);
-        // A webhook or APIService that outlived its backend would break the cluster for everyone.
-        for &backend in order.backends.get(&at).into_iter().flatten() {
-            resource = resource.uses(self.key(backend));
+        resource = self.with_operators(at, resource, &findings.operators);
+        for &destroyer in findings
+            .side_effects
+            .destroyers
+            .get(&at)
+            .into_iter()
+            .flatten()
+        {
+            resource = resource.goes_with(self.key(destroyer));
         }
-        let handling = Handling {
-            version: Some(object.version.clone()).filter(|version| !version.is_empty()),
-            last_look: order.last_look(at),
-            bulk: order.bulk(self, at),
-            awaited: self.is_awaited(at),
-            unproven: self.is_unproven(at),
-        };
-        Some(order.place(self, at, handling.attach(resource)))
+        Some(
+            findings
+                .order
+                .place(self, at, self.handling(at, findings).attach(resource)),
+        )
     }
 
-    fn key(&self, at: usize) -> Key {
-        self.snapshot.objects[at].key.clone()
+    fn handling(
+        &self,
+        at: usize,
+        Findings {
+            obstacles, order, ..
+        }: &Findings,
+    ) -> Handling {
+        let object = self.object(at);
+        Handling {
+            version: Some(object.version.clone()).filter(|version| !version.is_empty()),
+            last_look: order.last_look(self, at),
+            bulk: order.bulk(self, at),
+            awaited: self.is_awaited(at),
+            collected: object.is_container()
+                && self.selection.ground(at) == Some(Ground::Dependent),
+            unproven: self.is_unproven(at),
+            riders: order.riders_in(self, at),
+            grants_access: order.access.contains(&at),
+            container_denied: self
+                .going_containers(object)
+                .find_map(|it| obstacles.denials.get(&it))
+                .cloned(),
+        }
+    }
+
+    fn with_operators(&self, at: usize, mut resource: Resource, operators: &Operators) -> Resource {
+        // A webhook or APIService that outlived its backend would break the cluster for everyone.
+        for &backend in operators.backends.get(&at).into_iter().flatten() {
+            resource = resource.uses(self.key(backend));
+        }
+        for &(_, parameter) in operators
+            .parameters
+            .iter()
+            .filter(|&&(binding, _)| binding == at)
+        {
+            resource = resource.goes_before(self.key(parameter));
+        }
+        if self.selection.ground(at).is_none() {
+            return resource;
+        }
+        for operator in operators.of(self.object(at)) {
+            resource = resource.needs(self.key(operator));
+            let installer =
+                root_of(self, operator).filter(|&it| operators.installers.contains(&(at, it)));
+            resource = installer
+                .map(|it| self.key(it))
+                .into_iter()
+                .fold(resource, Resource::goes_before);
+        }
+        resource
     }
 
     fn with_ground(&self, at: usize, resource: Resource) -> Resource {
@@ -92,7 +146,15 @@ impl Survey<'_> {
                 [kind::namespace_key(namespace)],
                 format!("in namespace {namespace}"),
             ),
-            (Some(Ground::Loose), _) => {
+            (Some(Ground::Instance), _) => {
+                let definition = self.snapshot.definition_of(object).map(|it| self.key(it));
+                resource.derived_from(definition, "its CRD is being deleted")
+            }
+            (Some(Ground::Loose), Some(volume)) => resource.part_of_named(
+                self.job.namespace_target(volume.claim.scope()),
+                format!("was bound to {}", volume.claim),
+            ),
+            (Some(Ground::Loose), None) => {
                 let state = if self.snapshot.lacks_namespace(namespace) {
                     "left behind by"
                 } else {
@@ -115,7 +177,7 @@ impl Survey<'_> {
     fn is_at_operators_mercy(&self, at: usize) -> bool {
         let object = &self.snapshot.objects[at];
         self.selection.is_kept(at)
-            && [kind::SECRET, kind::CLAIM, "configmap"].contains(&object.key.kind())
+            && [kind::SECRET, kind::CLAIM, kind::CONFIG_MAP].contains(&object.key.kind())
             && !self.job.server.cx.skips(object.key.kind())
             && self.job.memory.is_operated(object.key.scope())
     }
@@ -160,7 +222,7 @@ impl Survey<'_> {
         })
     }
 
-    fn with_carriers(&self, at: usize, mut resource: Resource) -> Resource {
+    fn with_carriers(&self, at: usize, mut resource: Resource, effects: &SideEffects) -> Resource {
         let objects = &self.snapshot.objects;
         // What a kept object has made stays with it; deleted, it would only be made again.
         for &carrier in self.selection.carriers(at) {
@@ -172,15 +234,24 @@ impl Survey<'_> {
         let Some(&first) = carriers.first() else {
             return self.with_last_owners(at, resource);
         };
-        let is_endpoints = self.snapshot.service_of(&objects[at]).is_some();
+        // With no owner reference to remove, or a reason to stay only as long as its owner, it cannot be detached.
+        let is_bound = self
+            .snapshot
+            .service_of(&objects[at])
+            .or(self.snapshot.installer_of(&objects[at]))
+            .is_some()
+            || effects.pinned.contains(&at);
         for &carrier in carriers {
             resource = resource.goes_with(self.key(carrier));
-            let inseparable = is_endpoints || objects[carrier].would_adopt(&objects[at]);
+            let inseparable = is_bound || objects[carrier].would_adopt(&objects[at]);
             resource = if inseparable {
                 resource
             } else {
                 resource.detachable()
             };
+            if objects[at].is_controlled_by(&objects[carrier]) {
+                resource = resource.controlled_by(self.key(carrier), DELETE_CONTROLLED);
+            }
             if objects[carrier].is_terminating()
                 && objects[carrier].has_finalizer("foregroundDeletion")
             {
@@ -201,25 +272,30 @@ impl Survey<'_> {
     }
 
     /// A namespace or a CRD takes its content along, whoever that belongs to.
-    fn with_containers(&self, at: usize, mut resource: Resource) -> Resource {
-        let object = &self.snapshot.objects[at];
-        if let Some(namespace) = self
-            .snapshot
-            .namespace_of(object)
-            .filter(|&it| self.selection.is_going(it))
-        {
-            resource = resource.goes_with(self.key(namespace));
-        }
-        match object
-            .kind
-            .is_custom()
-            .then(|| definition_key(&object.kind))
-        {
-            Some(key) if self.find_going(&key).is_some() => {
-                resource.goes_with(key.clone()).goes_before(key)
+    fn with_containers(
+        &self,
+        at: usize,
+        mut resource: Resource,
+        obstacles: &Obstacles,
+    ) -> Resource {
+        for container in self.going_containers(self.object(at)) {
+            resource = resource.goes_with(self.key(container));
+            if self.object(container).is(kind::DEFINITION) {
+                resource = resource.goes_before(self.key(container));
             }
-            _ => resource,
         }
+        let record = self
+            .newest_record(at)
+            .filter(|_| self.selection.is_going(at));
+        if let Some(record) = record.filter(|&it| self.precedes_record(at, it)) {
+            resource = resource.goes_before(self.key(record));
+        }
+        // A container or a release that may not go is not emptied.
+        let holders = self.going_containers(self.object(at)).chain(record);
+        let vetoed = holders.filter(|it| obstacles.vetoes.contains_key(it));
+        vetoed
+            .map(|it| self.key(it))
+            .fold(resource, Resource::needed_by)
     }
 
     fn with_needs(&self, at: usize, mut resource: Resource) -> Resource {
@@ -231,7 +307,7 @@ impl Survey<'_> {
             .filter(|needed| self.find_going(needed).is_some())
             .cloned()
         {
-            let holds = object.is(kind::POD) && needed.kind() == kind::CLAIM;
+            let holds = object.is(kind::POD) && kind::is_claim(needed.kind());
             resource = if holds {
                 resource.uses(needed)
             } else {

@@ -1,23 +1,42 @@
-//! One look at the cluster: list (`snapshot`), find what the target covers (`selection`), put that in phases
-//! (`order`), find what will hold it (`obstacles`), and tell the engine (`describe`, `notes`).
+//! One look at the cluster, in these steps:
+//!
+//! 1. `snapshot` lists, and `selection` finds what the target covers.
+//! 2. `gaps` weighs what could not be listed. `obstacles`, `containers` and `releases` find what will hold a delete.
+//! 3. `operators` and `side_effects` find ties that no owner reference shows, and `order` puts all in phases.
+//! 4. `describe`, `notes`, `dangling` and `foresight` tell the engine.
 //!
 //! Known weakness: when only namespaces are searched, an object in another namespace that names one of them as its
 //! owner is not seen.
 
+mod containers;
+mod dangling;
 mod describe;
+mod foresight;
+mod gaps;
 mod notes;
 mod obstacles;
+mod operators;
 mod order;
+mod phase;
 mod rehearsal;
+mod releases;
 mod selection;
+mod side_effects;
 mod snapshot;
 
-use teardown_core::{Result, Sink};
+use teardown_core::{Key, Result, Sink};
 
-use crate::{blockers::webhook::Gate, changes::exemption::Exemption, provider::Job};
+use crate::{
+    api::kind, blockers::webhook::Gate, changes::exemption::Exemption, object::Object,
+    provider::Job,
+};
+use describe::Findings;
 use obstacles::Obstacles;
-use order::{Order, Phase};
+use operators::Operators;
+use order::Order;
+use phase::Phase;
 use selection::Selection;
+use side_effects::SideEffects;
 use snapshot::Snapshot;
 
 struct Survey<'a> {
@@ -30,18 +49,9 @@ struct Survey<'a> {
 impl Job<'_> {
     pub(crate) async fn discover(self, sink: &Sink) -> Result<()> {
         self.confirm_swept().await?;
-        let mut snapshot = Snapshot::take(self, false).await?;
-        let mut selection = Selection::new(self, &snapshot);
-        if !snapshot.is_cluster_wide && selection.reaches_other_namespaces(&snapshot) {
-            snapshot = Snapshot::take(self, true).await?;
-            selection = Selection::new(self, &snapshot);
-        }
-        self.memory.note_listing();
-        for object in selection
-            .going()
-            .map(|at| &snapshot.objects[at])
-            .filter(|object| object.kind.is_custom())
-        {
+        let (snapshot, selection) = self.look().await?;
+        let going = selection.going().map(|at| &snapshot.objects[at]);
+        for object in going.filter(|object| object.kind.is_custom()) {
             self.memory.note_operated(object.key.scope());
         }
         let mut gates = match selection.going().next() {
@@ -55,20 +65,100 @@ impl Job<'_> {
             selection: &selection,
             gates: &gates,
         };
-        let obstacles = Obstacles::find(&survey, sink).await?;
-        let order = Order::new(&survey, &obstacles);
-        for (at, object) in snapshot.objects.iter().enumerate() {
-            survey
-                .describe(at, &obstacles, &order)
-                .into_iter()
-                .for_each(|resource| sink.found(resource));
+        survey.report(sink).await?;
+        self.memory.note_listing();
+        Ok(())
+    }
+
+    /// Lists as far as the target turns out to reach.
+    async fn look(self) -> Result<(Snapshot, Selection)> {
+        let mut snapshot = Snapshot::take(self, false).await?;
+        let mut selection = Selection::new(self, &snapshot);
+        let is_needed = selection.reaches_other_namespaces(&snapshot);
+        let is_wanted = selection
+            .going()
+            .any(|at| side_effects::reaches_other_namespaces(&snapshot.objects[at]));
+        if !snapshot.is_cluster_wide && (is_needed || is_wanted) {
+            let wide = Snapshot::take(self, true).await?;
+            if is_needed || wide.has_listed(kind::NAMESPACE) {
+                snapshot = wide;
+                snapshot.is_wide_as_a_precaution = !is_needed;
+            }
+            self.memory.note_listed(snapshot.listed.clone());
+            selection = Selection::new(self, &snapshot);
+        }
+        let going = selection.going().map(|at| &snapshot.objects[at]);
+        let namespaces = going
+            .filter(|it| it.is(kind::NAMESPACE))
+            .map(|it| it.key.id().into());
+        if snapshot.list_again_in(self, namespaces.collect()).await {
+            selection = Selection::new(self, &snapshot);
+        }
+        Ok((snapshot, selection))
+    }
+}
+
+impl Survey<'_> {
+    async fn report(&self, sink: &Sink) -> Result<()> {
+        let obstacles = Obstacles::find(self, sink).await?;
+        let operators = Operators::find(self);
+        let findings = Findings {
+            order: Order::new(self, &obstacles, &operators),
+            side_effects: SideEffects::find(self),
+            obstacles,
+            operators,
+        };
+        for (at, object) in self.snapshot.objects.iter().enumerate() {
+            if let Some(resource) = self.describe(at, &findings) {
+                sink.found(resource);
+            }
             if object.annotations.exemptions.is_some() {
-                for exemption in Exemption::on(self, object) {
+                for exemption in Exemption::on(self.job, object) {
                     sink.found(Phase::Exemptions.after_earlier(exemption, None));
                 }
             }
         }
-        survey.notes().into_iter().for_each(|note| sink.note(note));
-        Ok(())
+        let mut lasting = self.dangling(&findings).await?;
+        lasting.extend(self.left_by_releases());
+        lasting.extend(self.never_found());
+        lasting.extend(findings.side_effects.notes(self));
+        let notes = self
+            .notes()
+            .into_iter()
+            .chain(self.job.memory.lasting_notes(lasting));
+        notes.for_each(|note| sink.note(note));
+        self.foresee(&findings.obstacles, sink).await
+    }
+
+    fn object(&self, at: usize) -> &Object {
+        &self.snapshot.objects[at]
+    }
+
+    fn key(&self, at: usize) -> Key {
+        self.object(at).key.clone()
+    }
+
+    fn find_going(&self, key: &Key) -> Option<usize> {
+        self.snapshot
+            .find(key)
+            .filter(|&at| self.selection.is_going(at))
+    }
+
+    fn going_of(&self, kind: &str) -> Vec<usize> {
+        self.selection
+            .going()
+            .filter(|&at| self.object(at).is(kind))
+            .collect()
+    }
+
+    /// The namespace and the CRD that an object is in, where they are going.
+    fn going_containers(&self, object: &Object) -> impl Iterator<Item = usize> {
+        let all = [
+            self.snapshot.namespace_of(object),
+            self.snapshot.definition_of(object),
+        ];
+        all.into_iter()
+            .flatten()
+            .filter(|&at| self.selection.is_going(at))
     }
 }

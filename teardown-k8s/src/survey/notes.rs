@@ -1,9 +1,11 @@
 //! Warnings for the plan and the report.
 
+use std::collections::BTreeSet;
+
 use teardown_core::brief;
 
-use super::{Survey, selection::Ground};
-use crate::{api::kind, blockers::overdue};
+use super::{Survey, gaps::Weight, selection::Ground};
+use crate::{api::kind, blockers::overdue, listed::Entry};
 
 const MOST_NAMED: usize = 8;
 
@@ -17,6 +19,9 @@ impl Survey<'_> {
         let mut notes: Vec<_> = unknown.collect();
         notes.extend(self.taken_along(kind::SECRET, "Secrets"));
         notes.extend(self.taken_along(kind::CLAIM, "claims, and perhaps their data,"));
+        notes.extend(self.selected_claims());
+        notes.extend(self.absent());
+        notes.extend(self.not_stuck());
         notes.extend(self.volumes_left().take(MOST_NAMED));
         notes.extend(self.still_waited_for().take(MOST_NAMED));
         notes.extend(self.unread());
@@ -43,6 +48,99 @@ impl Survey<'_> {
         Some(format!(
             "these {what} go with their owner or namespace: {names}. To spare one: --keep {kind}/NAME"
         ))
+    }
+
+    /// A StatefulSet puts its labels on its claims, which Helm and kubectl would leave.
+    fn selected_claims(&self) -> Option<String> {
+        let claims = self.going_of(kind::CLAIM).into_iter();
+        let selected = claims.filter(|&at| {
+            matches!(
+                self.selection.ground(at),
+                Some(Ground::Labelled | Ground::Listed)
+            )
+        });
+        let live = selected
+            .map(|at| self.object(at))
+            .filter(|it| !it.is_terminating());
+        let names = some_of(
+            live.map(|it| format!("{}/{}", it.key.scope(), it.key.id()))
+                .collect(),
+        )?;
+        Some(format!(
+            "these claims, and perhaps their data, are part of the target: {names}. To spare one: --keep {}/NAME",
+            kind::CLAIM
+        ))
+    }
+
+    /// What is listed and absent counts as gone, but may be a slip.
+    fn absent(&self) -> Vec<String> {
+        let (listed, memory) = (&self.snapshot.listed, self.job.memory);
+        let releases = listed.unknown_releases.iter();
+        let mut notes: Vec<String> = releases
+            .map(|name| {
+                format!(
+                    "Helm has no record of a release {name} in {}",
+                    self.job.home()
+                )
+            })
+            .collect();
+        let kinds: BTreeSet<_> = listed
+            .unknown_kinds
+            .iter()
+            .filter(|it| !memory.has_known(it))
+            .cloned()
+            .collect();
+        notes.extend(some_of(Vec::from_iter(kinds)).map(|it| {
+            format!("the server has none of these kinds, so their objects count as gone: {it}")
+        }));
+        notes
+    }
+
+    /// A warning, with its topic, of the manifest's objects that the first listing did not find.
+    pub(super) fn never_found(&self) -> Option<(String, String)> {
+        if self.job.memory.has_listed() {
+            return None;
+        }
+        let entries = self.snapshot.listed.entries.iter();
+        let absent = entries.filter(|(key, entry)| {
+            matches!(entry, Entry::Manifest) && self.snapshot.find(key).is_none()
+        });
+        let names: BTreeSet<String> = absent.map(|(key, _)| key.to_string()).collect();
+        let names = some_of(Vec::from_iter(names))?;
+        Some((
+            "absent".into(),
+            format!("the manifest lists these, which were not found: {names}"),
+        ))
+    }
+
+    /// What `--all-terminating` passes over.
+    fn not_stuck(&self) -> Vec<String> {
+        if !self.job.scope.all_terminating {
+            return Vec::new();
+        }
+        let objects = self.snapshot.objects.iter().enumerate();
+        let others: Vec<_> = objects
+            .filter(|&(at, _)| self.selection.ground(at).is_none())
+            .map(|(_, it)| it)
+            .collect();
+        let recent = others
+            .iter()
+            .filter(|it| it.is_terminating())
+            .map(|it| it.key.to_string());
+        let limit = brief(self.job.server.cx.limits().stuck_after);
+        let recent = some_of(recent.collect()).map(|it| {
+            format!("these have been terminating for under {limit}, and are passed over: {it}")
+        });
+        let homeless = others
+            .iter()
+            .filter(|it| it.kind.namespaced && self.snapshot.lacks_namespace(it.key.scope()));
+        let namespaces: BTreeSet<String> = homeless.map(|it| it.key.scope().into()).collect();
+        let forced = some_of(Vec::from_iter(namespaces)).map(|it| {
+            format!(
+                "these namespaces are gone and have left content, which --namespace deletes: {it}"
+            )
+        });
+        recent.into_iter().chain(forced).collect()
     }
 
     /// Disks that outlive their claims, since no provisioner will delete them.
@@ -93,19 +191,20 @@ impl Survey<'_> {
 
     fn unread(&self) -> Option<String> {
         self.selection.going().next()?;
-        let excused = self
+        let unrelated = self
             .snapshot
             .failures
             .iter()
-            .filter(|failure| failure.excusable);
-        let kinds = some_of(excused.map(|failure| failure.kind.resource()).collect())?;
+            .filter(|it| self.weigh(it) == Weight::Unrelated);
+        let kinds: BTreeSet<String> = unrelated.map(|failure| failure.kind.resource()).collect();
+        let kinds = some_of(Vec::from_iter(kinds))?;
         Some(format!(
-            "blockers and dependents among these cluster-wide kinds are unseen, for lack of permission: {kinds}"
+            "blockers and dependents among these kinds are unseen, for lack of permission or of a working API: {kinds}"
         ))
     }
 }
 
-fn some_of(mut names: Vec<String>) -> Option<String> {
+pub(super) fn some_of(mut names: Vec<String>) -> Option<String> {
     let more = names.len().saturating_sub(MOST_NAMED);
     names.truncate(MOST_NAMED);
     let rest = if more > 0 {

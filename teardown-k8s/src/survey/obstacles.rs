@@ -1,27 +1,31 @@
-//! Finds what will hold each delete, and reports what could not be seen.
+//! Finds what will hold each delete.
 
 use std::collections::{HashMap, HashSet};
 
-use teardown_core::{Gap, Key, Result, Sink};
+use futures::future::join_all;
+use teardown_core::{Error, Result, Sink};
 
-use super::{
-    Survey,
-    selection::Ground,
-    snapshot::{Failure, has_selector},
-};
+use super::{Survey, selection::Ground};
 use crate::{
     api::kind,
     blockers::{
         Causes, conversion,
         overdue::{self, Inspector},
+        policy,
         webhook::{Operation, refusals},
     },
     object::Object,
 };
 
+const MOST_TRIALS: usize = 32;
+
 #[derive(Default)]
 pub(super) struct Obstacles {
     pub(super) causes: HashMap<usize, Causes>,
+    /// Containers and releases' records that must not go, and so keep all that is in them.
+    pub(super) vetoes: HashMap<usize, Error>,
+    /// Containers that this run has no right to delete, each with the refusal.
+    pub(super) denials: HashMap<usize, String>,
     /// Namespaces and CRDs with content that only a remedy can bring into view.
     pub(super) blind: HashSet<usize>,
     /// Dead webhook configurations and APIServices that are ours, and so can simply go first.
@@ -33,18 +37,14 @@ impl Obstacles {
         let mut obstacles = Self::default();
         obstacles.in_objects(survey).await?;
         obstacles.in_outages(survey, sink);
-        for failure in survey
-            .snapshot
-            .failures
-            .iter()
-            .filter(|failure| !failure.excusable)
-        {
-            obstacles.in_failure(survey, failure, sink).await?;
-        }
+        obstacles.in_failures(survey, sink).await?;
+        obstacles.in_policies(survey).await;
+        obstacles.in_containers(survey, sink).await?;
+        obstacles.in_releases(survey);
         Ok(obstacles)
     }
 
-    fn add(&mut self, at: usize, causes: Causes) {
+    pub(super) fn add(&mut self, at: usize, causes: Causes) {
         if !causes.is_empty() {
             self.causes.entry(at).or_default().add(causes);
         }
@@ -70,7 +70,7 @@ impl Obstacles {
                     .details
                     .needs
                     .iter()
-                    .any(|it| it.kind() == kind::CLAIM && survey.find_going(it).is_some())
+                    .any(|it| kind::is_claim(it.kind()) && survey.find_going(it).is_some())
         };
         let relevant = snapshot
             .objects
@@ -83,6 +83,18 @@ impl Obstacles {
             let labels = snapshot.namespace_labels(object);
             if !selection.is_going(at) {
                 self.add(at, inspector.causes(object, labels).without_remedies());
+            } else if job.scope.all_terminating
+                && object.kind.namespaced
+                && snapshot.lacks_namespace(object.key.scope())
+            {
+                let name = object.key.scope();
+                let cause = format!(
+                    "namespace {name} was forced away and left it behind, so it cannot be changed"
+                );
+                self.add(
+                    at,
+                    Causes::one(cause, format!("Run with --namespace {name}."), None),
+                );
             } else if object.is_terminating() {
                 self.add(at, inspector.causes(object, labels));
             } else if survey.is_awaited(at) {
@@ -107,95 +119,30 @@ impl Obstacles {
         Ok(())
     }
 
-    fn in_outages(&mut self, survey: &Survey<'_>, sink: &Sink) {
-        let namespaces = survey.going_of(kind::NAMESPACE);
-        for outage in &survey.snapshot.outages {
-            if let Some(at) = survey.find_going(&Key::new(kind::API_SERVICE, "", &outage.name)) {
-                self.cleared_first.insert(at);
-                continue;
-            }
-            namespaces
-                .iter()
-                .for_each(|&at| self.add(at, outage.causes.clone()));
-            let in_group = |key: &Key| {
-                key.kind()
-                    .split_once('.')
-                    .is_some_and(|(_, group)| group == outage.group())
-            };
-            let may_hide_target = has_selector(survey.job)
-                || !survey.snapshot.unknown_kinds.is_empty()
-                || survey.snapshot.named.keys().any(in_group);
-            if namespaces.is_empty()
-                && may_hide_target
-                && let Some(error) = outage.causes.clone().without_remedies().into_error()
-            {
-                let kinds = format!("*.{}", outage.group());
-                let hint = format!(
-                    "Restore its backend, or leave that API out with --skip-kind '{kinds}'."
-                );
-                sink.gap(Gap::new(kinds, error.with_hint(hint)).holding_only::<&str>([]));
-            }
+    /// One object of each kind and namespace stands for the rest.
+    async fn in_policies(&mut self, survey: &Survey<'_>) {
+        let server = survey.job.server;
+        let mut suspects: Vec<usize> = survey.selection.going().collect();
+        suspects.retain(|&at| policy::is_suspect(server, survey.object(at)));
+        suspects.dedup_by_key(|at| {
+            (
+                survey.object(*at).key.kind(),
+                survey.object(*at).key.scope(),
+            )
+        });
+        suspects.truncate(MOST_TRIALS);
+        let trials = suspects
+            .iter()
+            .map(|&at| policy::refusal(server, survey.object(at)));
+        for (&at, causes) in suspects.iter().zip(join_all(trials).await) {
+            self.add(at, causes);
         }
     }
 
-    async fn in_failure(
-        &mut self,
-        survey: &Survey<'_>,
-        failure: &Failure,
-        sink: &Sink,
-    ) -> Result<()> {
-        let Failure {
-            kind,
-            namespace,
-            error,
-            ..
-        } = failure;
-        let definition = survey.find_going(&conversion::definition_key(kind));
-        let mut containers = if kind.namespaced {
-            survey.going_of(kind::NAMESPACE)
-        } else {
-            Vec::new()
-        };
-        containers.retain(|&at| {
-            namespace.is_empty() || survey.snapshot.objects[at].key.id() == namespace
-        });
-        // A list of the whole cluster may have failed on an object in some other namespace.
-        let blamed = if namespace.is_empty() {
-            definition
-        } else {
-            containers.first().copied()
-        };
-        let mut error = error.clone();
-        if let Some(causes) = conversion::diagnose(survey.job.server, kind, &error).await? {
-            if let Some(at) = blamed {
-                self.add(at, causes);
-                self.blind.insert(at);
-                return Ok(());
-            }
-            error = causes.without_remedies().into_error().unwrap_or(error);
-        }
-        if survey.job.server.cx.skips(&kind.name) {
-            let cause = format!(
-                "it would take along any {}, a kind that is skipped and cannot be listed",
-                kind.name
-            );
-            let causes = Causes::one(
-                cause,
-                "Grant permission to list that kind, and do not skip it.",
-                None,
-            );
-            containers
-                .into_iter()
-                .chain(definition)
-                .for_each(|at| self.add(at, causes.clone()));
-        }
-        let gap = Gap::new(&kind.name, error);
-        sink.gap(if namespace.is_empty() {
-            gap
-        } else {
-            gap.within(namespace)
-        });
-        Ok(())
+    /// The error that says what holds an object.
+    pub(super) fn error(&self, at: usize) -> Option<Error> {
+        let causes = || self.causes.get(&at)?.clone().into_error();
+        self.vetoes.get(&at).cloned().or_else(causes)
     }
 }
 
@@ -215,22 +162,13 @@ fn unserved(survey: &Survey<'_>, object: &Object) -> Causes {
 }
 
 impl Survey<'_> {
-    pub(super) fn find_going(&self, key: &Key) -> Option<usize> {
-        self.snapshot
-            .find(key)
-            .filter(|&at| self.selection.is_going(at))
-    }
-
-    pub(super) fn going_of(&self, kind: &str) -> Vec<usize> {
-        self.selection
-            .going()
-            .filter(|&at| self.snapshot.objects[at].is(kind))
-            .collect()
-    }
-
-    /// A volume that is left to its provisioner, unless the user named it.
+    /// A volume that is left to its provisioner, unless the user named or listed it.
     pub(super) fn is_awaited(&self, at: usize) -> bool {
-        self.snapshot.objects[at].is_reclaimed() && self.selection.ground(at) != Some(Ground::Named)
+        let is_asked_for = matches!(
+            self.selection.ground(at),
+            Some(Ground::Named | Ground::Listed)
+        );
+        self.object(at).is_reclaimed() && !is_asked_for
     }
 
     /// The furniture of a live namespace is not shown to the engine: deleted before the namespace, it would come back.

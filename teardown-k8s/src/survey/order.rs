@@ -2,122 +2,147 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use teardown_core::{Key, Resource};
+use teardown_core::Resource;
 
-use super::{Survey, obstacles::Obstacles, selection::Ground, snapshot::has_selector};
-use crate::{api::kind, blockers::overdue::removable_finalizers, memory::LastLook, object::Object};
+use super::{
+    Survey,
+    obstacles::Obstacles,
+    operators::{Operators, has_controller, is_installer, root_of},
+    phase::Phase,
+    selection::Ground,
+    snapshot::has_selector,
+};
+use crate::{api::kind, handling::LastLook, object::Object};
 
 /// The namespace controller deletes fewer objects of one kind than this in no time.
 const BULK: usize = 100;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Phase {
-    /// Dead webhooks and APIServices, which would refuse the rest.
-    Clearing,
-    CustomResources,
-    /// Ingresses, load balancers, and whatever else has a finalizer that a running controller must remove.
-    Finalized,
-    Workloads,
-    Claims,
-    Definitions,
-    Webhooks,
-    /// What stands behind a webhook, an APIService or a volume.
-    Operators,
-    Rest,
-    Namespaces,
-    Exemptions,
-}
-
-impl Phase {
-    const AWAITED: [Self; 10] = [
-        Self::Clearing,
-        Self::CustomResources,
-        Self::Finalized,
-        Self::Workloads,
-        Self::Claims,
-        Self::Definitions,
-        Self::Webhooks,
-        Self::Operators,
-        Self::Rest,
-        Self::Namespaces,
-    ];
-
-    /// A controller may run in any namespace, but these phases hold up only their own.
-    fn is_local(self) -> bool {
-        matches!(self, Self::Workloads | Self::Claims | Self::Rest)
-    }
-
-    fn barrier(self, namespace: Option<&str>) -> Key {
-        Key::barrier(&format!(
-            "{self:?}/{}",
-            namespace.filter(|_| self.is_local()).unwrap_or_default()
-        ))
-    }
-
-    /// Without a `namespace`, it waits for the earlier phases of all of them.
-    pub(super) fn after_earlier(self, resource: Resource, namespace: Option<&str>) -> Resource {
-        let earlier = Self::AWAITED.into_iter().take_while(|&phase| phase < self);
-        earlier.fold(resource, |resource, phase| {
-            resource.goes_after(phase.barrier(namespace))
-        })
-    }
-
-    fn by_kind(object: &Object) -> Self {
-        match object.key.kind() {
-            _ if object.kind.is_custom() => Self::CustomResources,
-            "ingress.networking.k8s.io" => Self::Finalized,
-            kind::SERVICE if object.details.load_balancer => Self::Finalized,
-            kind::POD | "replicationcontroller" => Self::Workloads,
-            _ if ["apps", "autoscaling", "batch"].contains(&&*object.kind.group) => Self::Workloads,
-            kind::CLAIM | kind::VOLUME => Self::Claims,
-            kind::DEFINITION => Self::Definitions,
-            kind::MUTATING_WEBHOOKS | kind::VALIDATING_WEBHOOKS | kind::API_SERVICE => {
-                Self::Webhooks
-            }
-            kind::NAMESPACE => Self::Namespaces,
-            _ => Self::Rest,
-        }
-    }
-}
 
 pub(super) struct Order {
     phases: HashMap<usize, Phase>,
     /// Content that goes with its namespace, and not before it.
     riders: HashSet<usize>,
+    /// Those of the riders that have to last to the end, even where the other content goes first.
+    passengers: HashSet<usize>,
     /// Namespaces in whose way nothing is known to stand.
     healthy: HashSet<usize>,
     /// Whether nothing at all goes before the namespaces.
     immediate: bool,
-    /// For each webhook configuration or APIService, the Services and workloads behind it.
-    pub(super) backends: HashMap<usize, Vec<usize>>,
+    /// Named namespaces, all of whose content is in view.
+    whole: HashSet<usize>,
+    /// The role bindings that give this run its rights, with their roles and namespaces.
+    pub(super) access: HashSet<usize>,
 }
 
 impl Order {
-    pub(super) fn new(survey: &Survey<'_>, obstacles: &Obstacles) -> Self {
+    pub(super) fn new(survey: &Survey<'_>, obstacles: &Obstacles, operators: &Operators) -> Self {
         let (objects, selection) = (&survey.snapshot.objects, survey.selection);
-        let backends = backends(survey);
-        let operators: HashSet<_> = backends.values().flatten().collect();
+        let backends: HashSet<_> = operators.backends.values().flatten().collect();
+        let finalized = selection.going().filter(|&at| has_controller(&objects[at]));
+        let finalized_roots: HashSet<_> = finalized.filter_map(|at| root_of(survey, at)).collect();
+        let held = held_definitions(survey, obstacles);
         let phase = |at: usize| match Phase::by_kind(&objects[at]) {
             _ if obstacles.cleared_first.contains(&at) => Phase::Clearing,
             Phase::Definitions if obstacles.blind.contains(&at) => Phase::Clearing,
-            _ if operators.contains(&at) || objects[at].details.drives_storage => Phase::Operators,
+            // Whoever clears what holds it needs the operator, so all that may be the operator waits.
+            Phase::Definitions if held.contains(&at) => Phase::Finalized,
+            Phase::CustomResources if operators.late.contains(&at) => {
+                if finalized_roots.contains(&at) && !is_installer(&objects[at]) {
+                    Phase::Operands
+                } else {
+                    Phase::Installers
+                }
+            }
+            _ if backends.contains(&at) || objects[at].details.drives_storage => Phase::Operators,
+            _ if operators.of_workloads.contains(&at) => Phase::Operators,
+            _ if survey.snapshot.listed.record_of(&objects[at].key).is_some() => Phase::Records,
             // Once it is known to be stuck, there is no controller to keep alive for it.
             Phase::Rest if has_controller(&objects[at]) && !obstacles.causes.contains_key(&at) => {
                 Phase::Finalized
             }
             phase => phase,
         };
-        let phases = selection.going().map(|at| (at, phase(at))).collect();
         let mut order = Self {
-            phases,
+            phases: selection.going().map(|at| (at, phase(at))).collect(),
             riders: HashSet::new(),
+            passengers: HashSet::new(),
             healthy: HashSet::new(),
             immediate: false,
-            backends,
+            whole: HashSet::new(),
+            access: HashSet::new(),
         };
+        order.delay_parameters(survey, operators);
+        order.delay_access(survey);
         order.follow_parents(survey);
-        order.find_riders(survey, obstacles);
+        order.delay_operators_of_namespaces(survey, operators);
+        order.find_riders(survey, obstacles, operators);
         order
+    }
+
+    /// One that has a finalizer needs its own operator more.
+    fn delay_parameters(&mut self, survey: &Survey<'_>, operators: &Operators) {
+        for &(_, at) in &operators.parameters {
+            let parameter = survey.object(at);
+            let loses_its_definition = survey
+                .snapshot
+                .definition_of(parameter)
+                .is_some_and(|it| survey.selection.is_going(it));
+            if !has_controller(parameter) {
+                self.phases.insert(
+                    at,
+                    if loses_its_definition {
+                        Phase::Definitions
+                    } else {
+                        Phase::Last
+                    },
+                );
+            }
+        }
+    }
+
+    /// One that runs in a namespace of ours sees that deleted, and has the controller's first seconds to let it go.
+    fn delay_operators_of_namespaces(&mut self, survey: &Survey<'_>, operators: &Operators) {
+        for &at in &operators.of_namespaces {
+            let object = survey.object(at);
+            let home = survey
+                .snapshot
+                .namespace_of(object)
+                .filter(|&it| survey.selection.is_going(it));
+            self.passengers.extend(home.map(|_| at));
+            let runs = home.is_some() || Phase::by_kind(object) == Phase::Workloads;
+            self.phases.insert(
+                home.unwrap_or(at),
+                if runs {
+                    Phase::NamespaceOperators
+                } else {
+                    Phase::TheirNeeds
+                },
+            );
+        }
+    }
+
+    fn delay_access(&mut self, survey: &Survey<'_>) {
+        let people = survey
+            .job
+            .memory
+            .people
+            .get()
+            .map_or(&[][..], Vec::as_slice);
+        for binding in survey.selection.going() {
+            let details = &survey.object(binding).details;
+            if !details.people.iter().any(|it| people.contains(it)) {
+                continue;
+            }
+            let roles = details
+                .needs
+                .iter()
+                .filter_map(|key| survey.find_going(key));
+            for at in roles.chain([binding]) {
+                self.phases.insert(at, Phase::Last);
+                self.access.insert(at);
+                self.access
+                    .extend(survey.going_containers(survey.object(at)));
+            }
+        }
     }
 
     /// An operator's pods and claims last as long as the operator.
@@ -126,9 +151,13 @@ impl Order {
         let mut children: HashMap<usize, Vec<usize>> = HashMap::new();
         for at in survey.selection.going() {
             let object = &objects[at];
-            if !(object.kind.is_custom() && has_controller(object))
-                && self.phases[&at] != Phase::Clearing
-            {
+            // What has a finalizer may need the very operator that goes with its parent.
+            let is_apart = |parent: &Object| {
+                object.kind.is_custom()
+                    && has_controller(object)
+                    && (!parent.kind.is_custom() || is_installer(parent))
+            };
+            if self.phases[&at] != Phase::Clearing {
                 let parents = survey
                     .selection
                     .carried_by(at)
@@ -136,7 +165,9 @@ impl Order {
                     .copied()
                     .chain(survey.snapshot.claim_of(object));
                 parents
-                    .filter(|&parent| !objects[parent].is(kind::NAMESPACE))
+                    .filter(|&parent| {
+                        !objects[parent].is(kind::NAMESPACE) && !is_apart(&objects[parent])
+                    })
                     .for_each(|parent| {
                         children.entry(parent).or_default().push(at);
                     });
@@ -145,7 +176,7 @@ impl Order {
                 .details
                 .needs
                 .iter()
-                .filter(|needed| needed.kind() == kind::CLAIM);
+                .filter(|needed| kind::is_claim(needed.kind()));
             children
                 .entry(at)
                 .or_default()
@@ -167,22 +198,22 @@ impl Order {
     }
 
     /// Only where nothing is known to hold the namespace: otherwise its content would be left along with it.
-    fn find_riders(&mut self, survey: &Survey<'_>, obstacles: &Obstacles) {
+    fn find_riders(&mut self, survey: &Survey<'_>, obstacles: &Obstacles, operators: &Operators) {
         let (objects, selection) = (&survey.snapshot.objects, survey.selection);
         let smooth = obstacles.causes.is_empty()
+            && operators.parameters.is_empty()
             && !has_selector(survey.job)
-            && self
+            && operators
                 .backends
                 .iter()
                 .all(|(&at, backends)| selection.is_going(at) || backends.is_empty());
         let live = |&at: &usize| {
             !objects[at].is_terminating() && selection.ground(at) == Some(Ground::Named)
         };
-        self.healthy = survey
-            .going_of(kind::NAMESPACE)
-            .into_iter()
-            .filter(|at| smooth && live(at))
-            .collect();
+        let named = survey.going_of(kind::NAMESPACE).into_iter().filter(live);
+        self.whole = named.filter(|at| !obstacles.blind.contains(at)).collect();
+        self.healthy = self.whole.iter().copied().filter(|_| smooth).collect();
+        self.ride_to_the_end(survey);
         for (&at, &phase) in &self.phases {
             let object = &objects[at];
             let Some(namespace) = survey.snapshot.namespace_of(object).filter(live) else {
@@ -201,6 +232,43 @@ impl Order {
             .phases
             .iter()
             .all(|(at, &phase)| phase == Phase::Namespaces || self.riders.contains(at));
+    }
+
+    /// This run's rights and a release's records have to last as long as their namespace, if that goes at all.
+    /// What a controller has put back would only come back again.
+    fn ride_to_the_end(&mut self, survey: &Survey<'_>) {
+        let kept = (0..survey.snapshot.objects.len()).filter(|&at| survey.selection.is_kept(at));
+        let staying: HashSet<&str> = kept.map(|at| survey.object(at).key.scope()).collect();
+        for (&at, phase) in &mut self.phases {
+            let object = survey.object(at);
+            let namespace = survey.snapshot.namespace_of(object);
+            if !namespace.is_some_and(|it| survey.selection.is_going(it)) {
+                continue;
+            }
+            let is_back = object.finalizers.is_empty()
+                && !staying.contains(object.key.scope())
+                && !object.is_terminating()
+                && survey.job.memory.was_put_back(object);
+            if *phase == Phase::Records && staying.contains(object.key.scope()) {
+                *phase = Phase::Last;
+            } else if *phase == Phase::Records || self.access.contains(&at) || is_back {
+                self.passengers.insert(at);
+            }
+        }
+        self.riders.extend(&self.passengers);
+    }
+
+    /// The UIDs of a namespace's passengers.
+    pub(super) fn riders_in(&self, survey: &Survey<'_>, at: usize) -> Vec<String> {
+        let namespace = survey.object(at);
+        if !namespace.is(kind::NAMESPACE) {
+            return Vec::new();
+        }
+        let riders = self.passengers.iter().map(|&rider| survey.object(rider));
+        riders
+            .filter(|it| it.key.scope() == namespace.key.id())
+            .map(|it| it.uid.clone())
+            .collect()
     }
 
     pub(super) fn bulk(&self, survey: &Survey<'_>, at: usize) -> Vec<String> {
@@ -224,11 +292,14 @@ impl Order {
             .collect()
     }
 
-    pub(super) fn last_look(&self, at: usize) -> LastLook {
-        match self.healthy.contains(&at) {
-            true if self.immediate => LastLook::Needless,
-            true => LastLook::ForExceptions,
-            false => LastLook::ForAnything,
+    pub(super) fn last_look(&self, survey: &Survey<'_>, at: usize) -> LastLook {
+        if self.healthy.contains(&at) && self.immediate {
+            LastLook::Needless
+        } else if self.whole.contains(&at) && !has_selector(survey.job) {
+            LastLook::ForExceptions
+        } else {
+            // Only the engine can tell whether a newcomer's labels make it someone else's.
+            LastLook::ForAnything
         }
     }
 
@@ -255,8 +326,12 @@ impl Order {
         } else {
             phase
         };
-        resource = start.after_earlier(resource, home.filter(|_| phase != Phase::Operators));
-        if let Some(namespace) = namespace {
+        // Unrelated deletions that have all begun have no order among them.
+        if !survey.job.scope.all_terminating {
+            let serves_all = matches!(phase, Phase::Operators | Phase::Last | Phase::Records);
+            resource = start.after_earlier(resource, home.filter(|_| !serves_all));
+        }
+        if let Some(namespace) = namespace.filter(|_| phase != Phase::Records) {
             resource = resource.goes_before(namespace.key.clone());
         }
         if phase.is_local() && home.is_some() {
@@ -266,53 +341,10 @@ impl Order {
     }
 }
 
-fn has_controller(object: &Object) -> bool {
-    removable_finalizers(object).next().is_some()
-}
-
-/// Only what is alive counts: deleting a dead backend breaks nothing more.
-fn backends(survey: &Survey<'_>) -> HashMap<usize, Vec<usize>> {
-    let snapshot = survey.snapshot;
-    let alive = survey.gates.iter().filter(|gate| gate.fault.is_none());
-    let webhooks = alive
-        .filter_map(|gate| Some((snapshot.find(&gate.configuration)?, gate.webhook.service()?)));
-    let available = snapshot
-        .objects
-        .iter()
-        .enumerate()
-        .filter(|(_, object)| object.details.unavailable.is_none());
-    let api_services =
-        available.filter_map(|(at, object)| Some((at, object.details.backend.clone()?)));
-    let workloads: Vec<_> = survey
-        .selection
-        .going()
-        .filter(|&at| !snapshot.objects[at].details.pod_labels.is_empty())
-        .collect();
-    let mut backends: HashMap<usize, Vec<usize>> = HashMap::new();
-    for (extension, key) in webhooks.chain(api_services) {
-        let Some(at) = snapshot.find(&key) else {
-            continue;
-        };
-        let service = &snapshot.objects[at];
-        if snapshot
-            .namespace_of(service)
-            .is_some_and(|namespace| snapshot.objects[namespace].is_terminating())
-        {
-            continue;
-        }
-        let selector = &service.details.pod_selector;
-        let serving = workloads.iter().copied().filter(|&workload| {
-            let workload = &snapshot.objects[workload];
-            workload.key.scope() == key.scope()
-                && !selector.is_empty()
-                && selector
-                    .iter()
-                    .all(|(label, value)| workload.details.pod_labels.get(label) == Some(value))
-        });
-        backends
-            .entry(extension)
-            .or_default()
-            .extend(serving.chain(survey.find_going(&key)));
-    }
-    backends
+/// The CRDs that a policy or someone else's instance will hold.
+fn held_definitions(survey: &Survey<'_>, obstacles: &Obstacles) -> HashSet<usize> {
+    let objects = survey.snapshot.objects.iter().enumerate();
+    let strangers = objects.filter(|&(at, _)| !survey.selection.is_going(at));
+    let held = strangers.filter_map(|(_, object)| survey.snapshot.definition_of(object));
+    held.chain(obstacles.vetoes.keys().copied()).collect()
 }

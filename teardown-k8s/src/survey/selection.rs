@@ -5,14 +5,18 @@ use std::collections::HashMap;
 use teardown_core::Tags;
 
 use super::snapshot::Snapshot;
-use crate::{api::kind, object::Object, provider::Job};
+use crate::{api::kind, listed::Standing, object::Object, provider::Job};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ground {
     Named,
     Labelled,
-    /// It is in a named namespace that is to be deleted, or is the furniture of any such namespace.
+    /// A manifest or a release lists it, or it is among all that is terminating.
+    Listed,
+    /// It is in a namespace of ours that is named or terminating, or is the furniture of any other.
     Content,
+    /// Its CRD is ours, and is terminating.
+    Instance,
     /// It is in a named namespace that is already gone, or is not to be deleted.
     Loose,
     /// It goes with its owners, its claim or its Service.
@@ -56,14 +60,27 @@ impl Selection {
                 selection.grounds[at] = Some(Ground::Named);
             } else if selection.in_reach[at] && cx.selects(&Tags::from(object.labels.clone())) {
                 selection.grounds[at] = Some(Ground::Labelled);
+            } else if matches!(job.standing(object), Some(Standing::Ours(_))) {
+                selection.grounds[at] = Some(Ground::Listed);
             }
         }
-        for (at, object) in objects.iter().enumerate().filter(|&(at, _)| eligible[at]) {
-            selection.grounds[at] =
-                selection.grounds[at].or_else(|| selection.by_namespace(job, snapshot, object));
+        // What is carried may be a namespace, whose content may carry more.
+        loop {
+            for (at, object) in objects.iter().enumerate().filter(|&(at, _)| eligible[at]) {
+                selection.grounds[at] = selection.grounds[at]
+                    .or_else(|| selection.by_namespace(job, snapshot, object))
+                    .or_else(|| selection.by_definition(snapshot, object));
+            }
+            if !selection.follow_carriers(job, objects) {
+                return selection;
+            }
         }
-        selection.follow_carriers(job, objects);
-        selection
+    }
+
+    fn by_definition(&self, snapshot: &Snapshot, object: &Object) -> Option<Ground> {
+        let definition = snapshot.definition_of(object)?;
+        (self.is_going(definition) && snapshot.objects[definition].is_terminating())
+            .then_some(Ground::Instance)
     }
 
     fn by_namespace(&self, job: Job<'_>, snapshot: &Snapshot, object: &Object) -> Option<Ground> {
@@ -73,7 +90,11 @@ impl Selection {
             .as_ref()
             .filter(|volume| volume.released && object.is_reclaimed())
         {
-            let namespace = snapshot.find(&kind::namespace_key(volume.claim.scope()))?;
+            let name = volume.claim.scope();
+            let Some(namespace) = snapshot.find(&kind::namespace_key(name)) else {
+                return (job.has_namespace(name) && snapshot.lacks_namespace(name))
+                    .then_some(Ground::Loose);
+            };
             return (self.is_going(namespace) && self.grounds[namespace] == Some(Ground::Named))
                 .then_some(Ground::Content);
         }
@@ -84,7 +105,8 @@ impl Selection {
                 Some(Ground::Content)
             }
             Some(namespace) if self.is_going(namespace) => {
-                object.is_furniture().then_some(Ground::Content)
+                let is_doomed = snapshot.objects[namespace].is_terminating();
+                (is_doomed || object.is_furniture()).then_some(Ground::Content)
             }
             Some(_) => job.has_namespace(name).then_some(Ground::Loose),
             None => {
@@ -93,7 +115,9 @@ impl Selection {
         }
     }
 
-    fn follow_carriers(&mut self, job: Job<'_>, objects: &[Object]) {
+    /// Returns whether it came upon a namespace or a CRD.
+    fn follow_carriers(&mut self, job: Job<'_>, objects: &[Object]) -> bool {
+        let mut has_container = false;
         let mut carried: HashMap<usize, Vec<usize>> = HashMap::new();
         for (at, carriers) in self.carriers.iter().enumerate() {
             carriers
@@ -107,13 +131,13 @@ impl Selection {
                     self.grounds[at] = Some(Ground::Dependent);
                     if !self.kept[at] {
                         unexplored.push(at);
-                        if !objects[at].is("endpoints") {
-                            job.memory.note_carriers(&objects[at]);
-                        }
+                        job.memory.note_carriers(&objects[at]);
+                        has_container |= objects[at].is_container();
                     }
                 }
             }
         }
+        has_container
     }
 
     pub(super) fn ground(&self, at: usize) -> Option<Ground> {
@@ -160,10 +184,15 @@ impl Selection {
 }
 
 fn has_begun(snapshot: &Snapshot, object: &Object) -> bool {
+    let containers = [
+        snapshot.namespace_of(object),
+        snapshot.definition_of(object),
+    ];
     object.is_terminating()
-        || snapshot
-            .namespace_of(object)
-            .is_some_and(|at| snapshot.objects[at].is_terminating())
+        || containers
+            .into_iter()
+            .flatten()
+            .any(|at| snapshot.objects[at].is_terminating())
         || (object.kind.namespaced && snapshot.lacks_namespace(object.key.scope()))
 }
 
@@ -172,6 +201,7 @@ fn carriers(snapshot: &Snapshot, object: &Object) -> Vec<usize> {
         .claim_of(object)
         .filter(|_| object.is_reclaimed())
         .or(snapshot.service_of(object))
+        .or(snapshot.installer_of(object))
     {
         return vec![carrier];
     }

@@ -11,7 +11,11 @@ use teardown_core::{Error, ErrorKind, Key, Result};
 
 use crate::{
     api::{ApiKind, Catalog, LISTS_AT_ONCE, kind},
-    blockers::apiservice::{self, Outage},
+    blockers::{
+        apiservice::{self, Outage},
+        conversion::definition_key,
+    },
+    listed::Listed,
     object::{Labels, Object},
     provider::Job,
 };
@@ -23,9 +27,16 @@ pub(super) struct Snapshot {
     pub(super) outages: Vec<Outage>,
     /// Each object that the user named, and its alias in the owner.
     pub(super) named: HashMap<Key, Key>,
+    pub(super) listed: Arc<Listed>,
     /// Kinds that the user named, and the server does not have.
     pub(super) unknown_kinds: Vec<String>,
     pub(super) is_cluster_wide: bool,
+    /// Other namespaces were searched only for what a finalizer may delete there.
+    pub(super) is_wide_as_a_precaution: bool,
+    /// The run starts no deletion that Kubernetes itself would not.
+    only_terminating: bool,
+    /// The namespaces that the target names, or names something in.
+    places: BTreeSet<String>,
     listed_kinds: HashSet<String>,
     by_key: HashMap<Key, usize>,
     by_uid: HashMap<String, usize>,
@@ -36,14 +47,34 @@ pub(super) struct Failure {
     /// Empty for the whole cluster.
     pub(super) namespace: String,
     pub(super) error: Error,
-    /// A denial outside the target's namespaces, which their admin has no right to list.
-    pub(super) excusable: bool,
+    /// The namespaces that were then listed one by one, and so are no part of this failure.
+    retried_in: BTreeSet<String>,
+}
+
+impl Failure {
+    /// Whether it hides what lies in, or is, this namespace.
+    pub(super) fn covers(&self, place: &str) -> bool {
+        match self.namespace.as_str() {
+            "" => !self.retried_in.contains(place),
+            own => own == place,
+        }
+    }
+
+    /// Whether trying again would not help: the kind is denied, or whatever serves it is broken.
+    pub(super) fn is_lasting(&self) -> bool {
+        match self.error.kind() {
+            ErrorKind::Denied => true,
+            ErrorKind::Credentials | ErrorKind::Cancelled => false,
+            _ => self.kind.is_custom(),
+        }
+    }
 }
 
 impl Snapshot {
     pub(super) async fn take(job: Job<'_>, cluster_wide: bool) -> Result<Self> {
         let (catalog, api_services) =
             futures::try_join!(job.catalog(), apiservice::list(job.server))?;
+        let mut listed = Listed::read(job, &catalog).await?;
         let mut snapshot = Self {
             outages: Outage::all(job.server, &api_services, &catalog.silent),
             catalog,
@@ -53,37 +84,45 @@ impl Snapshot {
                 .namespaces()
                 .map(|name| (kind::namespace_key(name), job.namespace_target(name)))
                 .collect(),
+            listed: Arc::default(),
             unknown_kinds: Vec::new(),
+            places: BTreeSet::new(),
             is_cluster_wide: cluster_wide,
+            is_wide_as_a_precaution: false,
+            only_terminating: job.scope.only_terminating,
             listed_kinds: HashSet::new(),
             by_key: HashMap::new(),
             by_uid: HashMap::new(),
         };
-        let namespaces = snapshot.resolve_target(job)?;
-        snapshot.list(job, &namespaces).await;
-        snapshot.drop_mirrors();
-        snapshot.find_claims_of_stateful_sets();
-        snapshot.objects.sort_unstable_by(|a, b| a.key.cmp(&b.key));
-        for (at, object) in snapshot.objects.iter().enumerate() {
-            snapshot.by_key.insert(object.key.clone(), at);
-            snapshot.by_uid.insert(object.uid.clone(), at);
-        }
+        snapshot.resolve_target(job, &listed)?;
+        snapshot.list(job).await;
+        snapshot.drop_mirrors(&mut listed);
+        snapshot.index();
+        listed.settle_rivals(|key| Some(&snapshot.objects[snapshot.find(key)?]));
+        snapshot.listed = Arc::new(listed);
+        job.memory.note_listed(snapshot.listed.clone());
         Ok(snapshot)
     }
 
-    /// Returns the namespaces to search. An empty name stands for all of them.
-    fn resolve_target(&mut self, job: Job<'_>) -> Result<BTreeSet<String>> {
-        let scope = job.scope;
-        let mut namespaces: BTreeSet<_> = job
+    fn index(&mut self) {
+        self.find_claims_of_stateful_sets();
+        self.objects.sort_unstable_by(|a, b| a.key.cmp(&b.key));
+        for (at, object) in self.objects.iter().enumerate() {
+            self.by_key.insert(object.key.clone(), at);
+            self.by_uid.insert(object.uid.clone(), at);
+        }
+    }
+
+    /// Finds the named objects, and where to search.
+    fn resolve_target(&mut self, job: Job<'_>, listed: &Listed) -> Result<()> {
+        let (scope, home) = (job.scope, job.home());
+        let places = job
             .namespaces()
             .chain(scope.in_namespace.as_deref())
-            .map(String::from)
-            .collect();
-        self.is_cluster_wide |= has_selector(job) && scope.in_namespace.is_none();
-        let home = scope
-            .in_namespace
-            .as_ref()
-            .unwrap_or(&job.server.connection.default_namespace);
+            .chain(listed.places());
+        self.places = places.map(String::from).collect();
+        self.is_cluster_wide |=
+            scope.all_terminating || (has_selector(job) && scope.in_namespace.is_none());
         for named in &scope.resources {
             match self.catalog.resolve(&named.kind)? {
                 // Whoever writes this, as for kubectl, does not mean the whole namespace.
@@ -103,22 +142,18 @@ impl Snapshot {
                     let namespace = if kind.namespaced { home } else { "" };
                     self.named
                         .insert(Key::new(&kind.name, namespace, &named.name), named.alias());
-                    self.is_cluster_wide |= !kind.namespaced;
-                    namespaces.insert(namespace.into());
+                    self.places.insert(namespace.into());
                 }
                 // Its CRD went during the run.
                 None if job.memory.has_known(&named.kind) && self.outages.is_empty() => {}
                 None => self.unknown_kinds.push(named.kind.clone()),
             }
         }
-        Ok(if self.is_cluster_wide {
-            [String::new()].into()
-        } else {
-            namespaces
-        })
+        self.is_cluster_wide |= self.places.remove("");
+        Ok(())
     }
 
-    async fn list(&mut self, job: Job<'_>, namespaces: &BTreeSet<String>) {
+    async fn list(&mut self, job: Job<'_>) {
         let wide = self.is_cluster_wide;
         let mut lists = Vec::new();
         for kind in self
@@ -128,9 +163,9 @@ impl Snapshot {
             .filter(|kind| !self.outages.iter().any(|outage| outage.covers(kind)))
         {
             let places = match kind.namespaced {
-                true => namespaces.iter().map(String::as_str).collect(),
+                true if !wide => self.places.iter().map(String::as_str).collect(),
                 false if kind.name == kind::NAMESPACE && !wide => Vec::new(),
-                false => vec![""],
+                _ => vec![""],
             };
             lists.extend(places.into_iter().map(|place| async move {
                 (
@@ -141,7 +176,7 @@ impl Snapshot {
             }));
         }
         // Read singly, since a namespace's admin may read it but not list the others.
-        let reads = namespaces.iter().filter(|_| !wide).map(|name| async move {
+        let reads = self.places.iter().filter(|_| !wide).map(|name| async move {
             let found = job
                 .namespace(name)
                 .await
@@ -154,22 +189,64 @@ impl Snapshot {
                 .buffer_unordered(LISTS_AT_ONCE)
                 .collect::<Vec<_>>()
         );
-        for (kind, namespace, result) in read.into_iter().chain(listed) {
+        self.add(read.into_iter().chain(listed));
+    }
+
+    /// Where a list of the whole cluster failed, perhaps on someone else's object, the namespaces that matter may
+    /// still answer. Returns whether any was asked.
+    pub(super) async fn list_again_in(
+        &mut self,
+        job: Job<'_>,
+        mut namespaces: BTreeSet<String>,
+    ) -> bool {
+        namespaces.extend(self.places.iter().cloned());
+        let mut lists = Vec::new();
+        for failure in &mut self.failures {
+            if failure.kind.namespaced && failure.namespace.is_empty() && failure.is_lasting() {
+                failure.retried_in.clone_from(&namespaces);
+                lists.extend(
+                    namespaces
+                        .iter()
+                        .map(|place| (failure.kind.clone(), place.clone())),
+                );
+            }
+        }
+        if lists.is_empty() {
+            return false;
+        }
+        let lists: Vec<_> = lists
+            .into_iter()
+            .map(|(kind, place)| async move {
+                let found = job.server.list(&kind, &place).await;
+                (kind, place, found)
+            })
+            .collect();
+        self.add(
+            stream::iter(lists)
+                .buffer_unordered(LISTS_AT_ONCE)
+                .collect::<Vec<_>>()
+                .await,
+        );
+        self.index();
+        true
+    }
+
+    fn add(
+        &mut self,
+        answers: impl IntoIterator<Item = (Arc<ApiKind>, String, Result<Vec<Object>>)>,
+    ) {
+        for (kind, namespace, result) in answers {
             match result {
                 Ok(objects) => {
                     self.objects.extend(objects);
                     self.listed_kinds.insert(kind.name.clone());
                 }
-                Err(error) => {
-                    let outside = !wide && !kind.namespaced && !job.has_namespace(&namespace);
-                    let excusable = outside && error.kind() == ErrorKind::Denied;
-                    self.failures.push(Failure {
-                        kind,
-                        namespace,
-                        error,
-                        excusable,
-                    });
-                }
+                Err(error) => self.failures.push(Failure {
+                    kind,
+                    namespace,
+                    error,
+                    retried_in: BTreeSet::new(),
+                }),
             }
         }
         self.failures
@@ -183,7 +260,7 @@ impl Snapshot {
 
     /// An aggregated API may show a built-in object under a second kind, as OpenShift shows a namespace as a project.
     /// Deleting that would bypass all that holds the original.
-    fn drop_mirrors(&mut self) {
+    fn drop_mirrors(&mut self, listed: &mut Listed) {
         let (custom, built_in): (Vec<_>, Vec<_>) = self
             .objects
             .drain(..)
@@ -201,6 +278,10 @@ impl Snapshot {
                     let alias = self.named.remove(&object.key);
                     self.named
                         .extend(alias.map(|alias| (original.clone(), alias)));
+                    let entry = listed.entries.remove(&object.key);
+                    listed
+                        .entries
+                        .extend(entry.map(|entry| (original.clone(), entry)));
                 }
                 None => self.objects.push(object),
             }
@@ -243,6 +324,19 @@ impl Snapshot {
         self.find(&kind::namespace_key(object.key.scope()))
     }
 
+    pub(super) fn definition_of(&self, object: &Object) -> Option<usize> {
+        self.find(
+            &object
+                .kind
+                .is_custom()
+                .then(|| definition_key(&object.kind))?,
+        )
+    }
+
+    pub(super) fn has_listed(&self, kind: &str) -> bool {
+        self.listed_kinds.contains(kind)
+    }
+
     pub(super) fn namespace_labels(&self, object: &Object) -> Option<&Labels> {
         self.namespace_of(object).map(|at| &self.objects[at].labels)
     }
@@ -274,6 +368,15 @@ impl Snapshot {
         living
     }
 
+    /// All whose deletion would take `object` along directly.
+    pub(super) fn takers_of(&self, object: &Object) -> Vec<usize> {
+        let claim = self.claim_of(object).filter(|_| object.is_reclaimed());
+        let containers = [self.namespace_of(object), self.definition_of(object)];
+        let mut takers = self.owners_of(object);
+        takers.extend(containers.into_iter().chain([claim]).flatten());
+        takers
+    }
+
     /// The claim that is bound to a volume.
     pub(super) fn claim_of(&self, volume: &Object) -> Option<usize> {
         self.by_uid
@@ -287,6 +390,28 @@ impl Snapshot {
             .is("endpoints")
             .then(|| Key::new(kind::SERVICE, endpoints.key.scope(), endpoints.key.id()));
         self.find(&key?)
+    }
+
+    /// The ClusterServiceVersion with which OLM deletes this webhook or APIService. It cannot own what is cluster-wide.
+    pub(super) fn installer_of(&self, extension: &Object) -> Option<usize> {
+        let is_extension = [
+            kind::MUTATING_WEBHOOKS,
+            kind::VALIDATING_WEBHOOKS,
+            kind::API_SERVICE,
+        ]
+        .contains(&extension.key.kind());
+        let label = |name: &str| {
+            extension
+                .labels
+                .get(name)
+                .filter(|_| is_extension && !self.only_terminating)
+        };
+        label("olm.owner.kind").filter(|it| *it == "ClusterServiceVersion")?;
+        self.find(&Key::new(
+            "clusterserviceversion.operators.coreos.com",
+            label("olm.owner.namespace")?,
+            label("olm.owner")?,
+        ))
     }
 }
 

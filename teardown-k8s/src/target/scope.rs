@@ -1,111 +1,16 @@
-//! What to delete, checked before any remote call.
+//! A target, parsed and checked, and its name and owner for the engine.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::collections::BTreeMap;
 
+use sha2::{Digest, Sha256};
 use teardown_core::{Key, Owner, Selector, StartError};
+
+use super::{Reference, Target};
 
 const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
 const NAMESPACE_SPELLINGS: [&str; 3] = ["namespace", "namespaces", "ns"];
-
-/// What to delete, and on which cluster. The namespaces, the selector and the resources add up.
-///
-/// ```
-/// # use teardown_k8s::Target;
-/// let database = Target::default().resource("pxc/cluster1").selector("app=cluster1").in_namespace("shop");
-/// assert!(database.validate().is_ok());
-/// assert!(Target::default().namespace("kube-system").validate().is_err());
-/// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Target {
-    namespaces: Vec<String>,
-    selector: Option<String>,
-    resources: Vec<String>,
-    in_namespace: Option<String>,
-    only_terminating: bool,
-    pub(crate) kubeconfig: Option<PathBuf>,
-    pub(crate) context: Option<String>,
-    sweep: Option<String>,
-}
-
-impl Target {
-    /// Adds a namespace to delete, with all its content.
-    #[must_use]
-    pub fn namespace(mut self, name: impl Into<String>) -> Self {
-        self.namespaces.push(name.into());
-        self
-    }
-
-    /// Selects the objects that have all of these labels, given as `KEY=VALUE[,KEY=VALUE...]`.
-    #[must_use]
-    pub fn selector(self, labels: impl Into<String>) -> Self {
-        Self {
-            selector: Some(labels.into()),
-            ..self
-        }
-    }
-
-    /// Adds one object, as `KIND/NAME`. The kind may be plural or short, and may end in its group.
-    #[must_use]
-    pub fn resource(mut self, kind_and_name: impl Into<String>) -> Self {
-        self.resources.push(kind_and_name.into());
-        self
-    }
-
-    /// Where the selector and the resources apply. Without it, the selector covers the whole
-    /// cluster, and resources are in the context's namespace.
-    #[must_use]
-    pub fn in_namespace(self, name: impl Into<String>) -> Self {
-        Self {
-            in_namespace: Some(name.into()),
-            ..self
-        }
-    }
-
-    /// Finishes deletions that have begun, and starts no others.
-    #[must_use]
-    pub fn only_terminating(self, only_terminating: bool) -> Self {
-        Self {
-            only_terminating,
-            ..self
-        }
-    }
-
-    /// Replaces `KUBECONFIG`, `~/.kube/config` and the pod's own service account.
-    #[must_use]
-    pub fn kubeconfig(self, path: impl Into<PathBuf>) -> Self {
-        Self {
-            kubeconfig: Some(path.into()),
-            ..self
-        }
-    }
-
-    /// Replaces the kubeconfig's current context.
-    #[must_use]
-    pub fn context(self, name: impl Into<String>) -> Self {
-        Self {
-            context: Some(name.into()),
-            ..self
-        }
-    }
-
-    /// Makes this the target of a sweep, which names nothing itself. `labels` is any selector that kubectl takes.
-    ///
-    /// A [census](teardown_core::Context::is_census) then finds the namespaces that match, apart from the system's and
-    /// the caller's own. In a run, each [`Owner`] names one by its key: `Key::new("namespace", "", NAME)`. One that has
-    /// been replaced since the census, or no longer matches, is kept.
-    #[must_use]
-    pub fn sweeping(self, labels: impl Into<String>) -> Self {
-        Self {
-            sweep: Some(labels.into()),
-            ..self
-        }
-    }
-
-    /// Checks all that can be checked without a server. Making a [`Kubernetes`](crate::Kubernetes) does this too.
-    pub fn validate(&self) -> Result<(), StartError> {
-        Scope::of(self).map(drop)
-    }
-}
+/// Helm's own limit.
+const LONGEST_RELEASE_NAME: usize = 53;
 
 /// A [`Target`], parsed.
 #[derive(Debug)]
@@ -114,8 +19,12 @@ pub(crate) struct Scope {
     pub(crate) namespaces: Vec<String>,
     pub(crate) sweep: Option<String>,
     pub(crate) resources: Vec<Named>,
+    pub(crate) releases: Vec<String>,
+    /// The objects of all manifests.
+    pub(crate) manifest: Vec<Reference>,
     pub(crate) in_namespace: Option<String>,
     pub(crate) only_terminating: bool,
+    pub(crate) all_terminating: bool,
     labels: BTreeMap<String, String>,
 }
 
@@ -167,58 +76,72 @@ impl Scope {
             .map(labels)
             .transpose()?
             .unwrap_or_default();
-        if let Some(sweep) = &target.sweep {
-            if sweep.trim().is_empty() {
-                return Err("the selector for the namespaces to sweep is empty, and would match all of them".into());
-            }
-            let names_more = !(namespaces.is_empty() && labels.is_empty() && resources.is_empty());
-            if names_more || target.in_namespace.is_some() || target.only_terminating {
-                return Err(
-                    "a sweep takes only a kubeconfig and a context besides its selector".into(),
-                );
-            }
-        } else if !labels.is_empty()
-            && !target.namespaces.is_empty()
-            && target.in_namespace.is_none()
-        {
-            // With kubectl, the namespace would only say where to look.
-            return Err(
-                "--namespace deletes a whole namespace; to apply --selector inside one, use --in-namespace".into()
-            );
-        } else if labels.is_empty() && resources.is_empty() {
-            if namespaces.is_empty() {
-                return Err(
-                    "the Kubernetes target is empty: give a namespace, a selector or a resource"
-                        .into(),
-                );
-            }
-            if target.in_namespace.is_some() {
-                return Err(
-                    "in-namespace applies only to a selector or a resource, and neither is given"
-                        .into(),
-                );
-            }
-        }
-        let (in_namespace, only_terminating) =
-            (target.in_namespace.clone(), target.only_terminating);
-        Ok(Self {
+        let manifests = target.manifests.iter();
+        let scope = Self {
             namespaces,
             sweep: target.sweep.clone(),
             resources,
-            in_namespace,
-            only_terminating,
+            releases: sorted(target.helm_releases.clone()),
+            manifest: sorted(manifests.flat_map(|it| it.objects.clone()).collect()),
+            in_namespace: target.in_namespace.clone(),
+            only_terminating: target.only_terminating || target.all_terminating,
+            all_terminating: target.all_terminating,
             labels,
-        })
+        };
+        if let Some(name) = scope.releases.iter().find(|it| !is_release_name(it)) {
+            return Err(format!(
+                "{name:?} is no name of a Helm release: expected up to {LONGEST_RELEASE_NAME} lower-case letters, digits, '-' and '.'"
+            ));
+        }
+        scope.conflict(target).map_or(Ok(scope), Err)
+    }
+
+    /// What is wrong with this mix of targets.
+    fn conflict(&self, target: &Target) -> Option<String> {
+        let placed = [
+            ("--selector", !self.labels.is_empty()),
+            ("--helm-release", !self.releases.is_empty()),
+            ("--manifest", !self.manifest.is_empty()),
+        ];
+        let placed = placed
+            .into_iter()
+            .find_map(|(flag, is_given)| is_given.then_some(flag));
+        let names_objects = placed.is_some() || !self.resources.is_empty();
+        let names_any = names_objects || !self.namespaces.is_empty();
+        let is_placed = self.in_namespace.is_some();
+        let cause = match (&self.sweep, placed) {
+            (Some(sweep), _) if sweep.trim().is_empty() => {
+                "the selector for the namespaces to sweep is empty, and would match all of them"
+            }
+            (Some(_), _) if names_any || is_placed || self.only_terminating => {
+                "a sweep takes only a kubeconfig and a context besides its selector"
+            }
+            (Some(_), _) => return None,
+            _ if self.all_terminating && (names_any || is_placed) => {
+                "--all-terminating covers the whole cluster; for a part of it, use --only-terminating"
+            }
+            _ if self.all_terminating => return None,
+            // With kubectl and Helm, the namespace would only say where to look.
+            (_, Some(flag)) if !target.namespaces.is_empty() && !is_placed => {
+                return Some(format!(
+                    "--namespace deletes a whole namespace; to apply {flag} inside one, use --in-namespace"
+                ));
+            }
+            _ if !names_any => {
+                "the Kubernetes target is empty: give a namespace, a selector, a resource, a release or a manifest"
+            }
+            _ if is_placed && !names_objects => {
+                "in-namespace applies only to a selector or a resource, a release or a manifest, and none is given"
+            }
+            _ => return None,
+        };
+        Some(cause.into())
     }
 
     /// The same for the same target, whatever the order in which it was given.
     pub(crate) fn id(&self) -> String {
-        if let ([name], [], true) = (
-            &self.namespaces[..],
-            &self.resources[..],
-            self.labels.is_empty(),
-        ) {
-            return name.clone();
+        if self.all_terminating {
+            return "all that is terminating".into();
         }
         let labels: Vec<_> = self
             .labels
@@ -236,12 +159,27 @@ impl Scope {
                 .map(|named| format!("{}/{}", named.kind, named.name)),
         );
         parts.extend((!labels.is_empty()).then(|| labels.join(",")));
+        parts.extend(self.releases.iter().map(|name| format!("release/{name}")));
+        parts.extend((!self.manifest.is_empty()).then(|| format!("manifest/{}", self.digest())));
+        if let ([name], [_]) = (&self.namespaces[..], &parts[..]) {
+            return name.clone();
+        }
         parts.join(" and ")
             + &self
                 .in_namespace
                 .as_ref()
                 .map(|name| format!(" in {name}"))
                 .unwrap_or_default()
+    }
+
+    /// Tells manifests apart by what they list, wherever they were read from.
+    fn digest(&self) -> String {
+        let lines: Vec<String> = self
+            .manifest
+            .iter()
+            .map(|it| format!("{} {} {}", it.kind_name(), it.namespace, it.name))
+            .collect();
+        hex::encode(&Sha256::digest(lines.join("\n"))[..6])
     }
 
     /// One owner has the whole target, since the engine orders phases within an owner: an operator in one namespace
@@ -331,7 +269,17 @@ fn labels(selector: &str) -> Result<BTreeMap<String, String>, String> {
     Ok(labels)
 }
 
-fn is_namespace_name(name: &str) -> bool {
+fn sorted<T: Ord>(mut all: Vec<T>) -> Vec<T> {
+    all.sort();
+    all.dedup();
+    all
+}
+
+fn is_release_name(name: &str) -> bool {
+    is_word(name, "-.", LONGEST_RELEASE_NAME) && !name.contains(char::is_uppercase)
+}
+
+pub(crate) fn is_namespace_name(name: &str) -> bool {
     is_word(name, "-", 63) && !name.contains(char::is_uppercase)
 }
 
