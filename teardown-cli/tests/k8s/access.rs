@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use teardown_core::{CancellationToken, Outcome};
 use teardown_k8s::{Kubernetes, Target};
 use tempfile::TempDir;
@@ -12,10 +12,6 @@ use crate::{
     manifests::*,
     support::{Teardown, repository},
 };
-
-fn admin_config(bed: &Bed) -> Value {
-    serde_json::from_str(&bed.kubectl("config view --raw -o json")).unwrap()
-}
 
 #[test]
 fn the_documented_role_is_enough_for_a_stuck_namespace() {
@@ -78,7 +74,7 @@ fn rights_in_one_namespace_are_enough_there_and_the_callers_own_access_stays() {
 fn the_flags_choose_the_kubeconfig_and_its_context() {
     let (bed, dir) = (Bed::shared(), TempDir::new().unwrap());
     bed.apply(&[namespace("context"), secret("context/s")]);
-    let mut config = admin_config(bed);
+    let mut config = bed.admin_config();
     let cluster = &mut config["clusters"][0]["cluster"];
     *cluster = json!({ "server": cluster["server"], "certificate-authority": "ca.crt" });
     fs::copy(
@@ -128,7 +124,7 @@ fn refused_credentials_end_the_run_and_are_not_shown() {
         (json!({ "token": "hunter2" }), "Unauthorized"),
         (plugin, "the credential plugin failed"),
     ] {
-        let (mut config, path) = (admin_config(bed), dir.path().join("kubeconfig"));
+        let (mut config, path) = (bed.admin_config(), dir.path().join("kubeconfig"));
         config["users"][0]["user"] = user;
         fs::write(&path, config.to_string()).unwrap();
         let run = teardown_at(&path, "destroy --yes --namespace any --log-level debug")

@@ -1,7 +1,14 @@
 //! A control plane, and the command pointed at it.
 
-use std::{ops::Deref, path::Path, sync::LazyLock, time::Instant};
+use std::{
+    fs,
+    ops::Deref,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+    time::Instant,
+};
 
+use serde_json::Value;
 use teardown_k8s::kube::{Config, config::Kubeconfig};
 use teardown_testbed::ControlPlane;
 
@@ -34,7 +41,14 @@ impl Bed {
     }
 
     pub(crate) fn destroy(&self, args: &str) -> Run {
-        self.teardown(&format!("destroy --yes {args}")).run()
+        // A run that hangs then fails with its report.
+        let limit = if args.contains("--deadline") {
+            ""
+        } else {
+            "--deadline 2m"
+        };
+        self.teardown(&format!("destroy --yes {args} {limit}"))
+            .run()
     }
 
     /// For a case that is stuck already. It prints its time, which `--nocapture` shows.
@@ -50,6 +64,42 @@ impl Bed {
             run.stdout
         );
         run.exits(3)
+    }
+
+    /// A kubeconfig for the person `name`, who has a cluster role in the namespace of that name and nothing else.
+    pub(crate) fn tenant(&self, name: &str, role: &str) -> PathBuf {
+        self.kubectl(&format!(
+            "create rolebinding tenant -n {name} --clusterrole {role} --user {name}"
+        ));
+        wait_until("the role counts", || {
+            self.attempt(&format!("auth can-i list pods -n {name} --as {name}"), "")
+                .status
+                .success()
+        });
+        let mut config = self.admin_config();
+        config["users"][0]["user"]["as"] = name.into();
+        self.write(&format!("kubeconfig-{name}"), config.to_string())
+    }
+
+    pub(crate) fn admin_config(&self) -> Value {
+        serde_json::from_str(&self.kubectl("config view --raw -o json")).unwrap()
+    }
+
+    /// Writes a file that lasts as long as the control plane.
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.kubeconfig().with_file_name(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub(crate) fn has(&self, object: &str) -> bool {
+        let found = self.get(object);
+        found.is_object() && found["metadata"]["deletionTimestamp"].is_null()
+    }
+
+    pub(crate) fn start_audited() -> Self {
+        Self(ControlPlane::start_audited())
     }
 
     /// Waits until the end of a terminating pod's grace period.

@@ -254,12 +254,12 @@ fn a_dry_run_past_a_webhook_deletes_nothing() {
         .teardown("explain --namespace dry --stuck-after 0s")
         .run()
         .exits(3);
-    assert!(!run.stdout.contains("webhook"), "{run}");
+    assert!(!run.stdout.contains("dead webhook"), "{run}");
     assert!(
         proxy
-            .changes()
+            .log()
             .iter()
-            .any(|request| request.is("DELETE", "dry/secrets/s"))
+            .any(|(request, _)| request.is_dry_run() && request.path.contains("dry/secrets/s"))
     );
     assert_eq!(bed.names("secrets -n dry"), ["secret/s"]);
 }

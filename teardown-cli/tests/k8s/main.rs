@@ -11,18 +11,28 @@
 mod support;
 
 mod bed;
+mod controller;
 mod manifests;
 mod operator;
 mod proxy;
 
 mod access;
+mod all_terminating;
+mod containers;
+mod credentials;
 mod deploy;
 mod extensions;
 mod faults;
+mod files;
+mod helm;
 mod keeping;
+mod operators;
 mod order;
+mod other_tools;
+mod projects;
 mod saved_plans;
 mod stuck;
 mod sweep;
 mod targets;
+mod tenants;
 mod usage;

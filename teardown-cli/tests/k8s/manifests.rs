@@ -89,6 +89,76 @@ pub(crate) fn databases(group: &str) -> Value {
     )
 }
 
+/// Defines `KINDs.GROUP`, with the scope `Namespaced` or `Cluster`.
+pub(crate) fn definition(group: &str, kind: &str, scope: &str) -> Value {
+    let (mut definition, plural) = (databases(group), kind.to_lowercase() + "s");
+    definition["metadata"]["name"] = format!("{plural}.{group}").into();
+    definition["spec"]["names"] = json!({ "plural": plural, "kind": kind });
+    definition["spec"]["scope"] = scope.into();
+    definition
+}
+
+pub(crate) fn custom(group: &str, kind: &str, place: &str) -> Value {
+    object(&format!("{group}/v1"), kind, place, json!({}))
+}
+
+/// Gives a CRD a second version, which the server prefers, behind this Service.
+pub(crate) fn converted(mut definition: Value, namespace: &str) -> Value {
+    let mut second = definition["spec"]["versions"][0].clone();
+    (second["name"], second["storage"]) = ("v2".into(), false.into());
+    definition["spec"]["versions"]
+        .as_array_mut()
+        .unwrap()
+        .push(second);
+    let webhook =
+        json!({ "conversionReviewVersions": ["v1"], "clientConfig": behind(namespace, "hook") });
+    definition["spec"]["conversion"] = json!({ "strategy": "Webhook", "webhook": webhook });
+    definition
+}
+
+/// Its claims are `data-NAME-0` and so on, and `when_deleted` is their retention policy.
+pub(crate) fn stateful_set(place: &str, when_deleted: &str) -> Value {
+    let mut set = deployment(place);
+    set["kind"] = "StatefulSet".into();
+    set["spec"]["persistentVolumeClaimRetentionPolicy"] = json!({ "whenDeleted": when_deleted });
+    set["spec"]["volumeClaimTemplates"] =
+        json!([{ "metadata": { "name": "data" }, "spec": claim("x", "")["spec"] }]);
+    set
+}
+
+/// A [`deployment`] that runs as the service account of its name.
+pub(crate) fn operator(place: &str) -> Value {
+    let mut operator = deployment(place);
+    operator["spec"]["template"]["spec"]["serviceAccountName"] =
+        operator["metadata"]["name"].clone();
+    operator
+}
+
+/// An admission policy and its binding, which demand `expression` of one operation on objects labelled `guard=NAME`.
+pub(crate) fn policy(name: &str, operation: &str, expression: &str) -> [Value; 2] {
+    const ADMISSION: &str = "admissionregistration.k8s.io/v1";
+    let rule = json!({ "apiGroups": ["*"], "apiVersions": ["*"], "resources": ["*"], "operations": [operation] });
+    let constraints =
+        json!({ "resourceRules": [rule], "objectSelector": { "matchLabels": { "guard": name } } });
+    let policy =
+        json!({ "matchConstraints": constraints, "validations": [{ "expression": expression }] });
+    let binding = json!({ "policyName": name, "validationActions": ["Deny"] });
+    [
+        object(
+            ADMISSION,
+            "ValidatingAdmissionPolicy",
+            name,
+            json!({ "spec": policy }),
+        ),
+        object(
+            ADMISSION,
+            "ValidatingAdmissionPolicyBinding",
+            name,
+            json!({ "spec": binding }),
+        ),
+    ]
+}
+
 pub(crate) fn database(group: &str, place: &str) -> Value {
     object(&format!("{group}/v1"), "Database", place, json!({}))
 }
@@ -145,9 +215,16 @@ pub(crate) trait Manifest {
     fn held_by(self, finalizer: &str) -> Value;
     /// `owners` are as the server returned them.
     fn owned_by(self, owners: &[&Value]) -> Value;
+    fn controlled_by(self, owner: &Value) -> Value;
 }
 
 impl Manifest for Value {
+    fn controlled_by(self, owner: &Value) -> Value {
+        let mut owned = self.owned_by(&[owner]);
+        owned["metadata"]["ownerReferences"][0]["controller"] = true.into();
+        owned
+    }
+
     fn labelled(mut self, key: &str, value: &str) -> Value {
         self["metadata"]["labels"][key] = value.into();
         self

@@ -117,7 +117,7 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    fn read(stream: &TcpStream) -> Option<Self> {
+    pub(crate) fn read(stream: &TcpStream) -> Option<Self> {
         let mut reader = BufReader::new(stream);
         let mut lines = reader
             .by_ref()
@@ -139,8 +139,18 @@ impl Request {
         })
     }
 
+    /// A DELETE that has a body ignores the query.
+    pub(crate) fn is_dry_run(&self) -> bool {
+        match self.method.as_str() {
+            "DELETE" => self.body.contains(r#""dryRun":["All"]"#),
+            _ => self.path.contains("dryRun=All"),
+        }
+    }
+
     pub(crate) fn is(&self, method: &str, end_of_path: &str) -> bool {
-        self.method == method && self.path.split('?').next().unwrap().ends_with(end_of_path)
+        self.method == method
+            && !self.is_dry_run()
+            && self.path.split('?').next().unwrap().ends_with(end_of_path)
     }
 }
 
@@ -234,7 +244,11 @@ impl Proxy {
     pub(crate) fn changes(&self) -> Vec<Request> {
         let requests = self.log().into_iter().map(|(request, _)| request);
         requests
-            .filter(|request| request.method != "GET" && !request.is("POST", "/selfsubjectreviews"))
+            .filter(|request| {
+                request.method != "GET"
+                    && !request.is("POST", "/selfsubjectreviews")
+                    && !request.is_dry_run()
+            })
             .collect()
     }
 }

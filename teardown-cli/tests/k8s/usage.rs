@@ -47,6 +47,11 @@ fn a_bad_target_is_refused_before_any_call() {
         ),
         ("--only-terminating", "target is empty"),
         (
+            "--all-terminating --namespace shop",
+            "use --only-terminating",
+        ),
+        ("--helm-release web,owner!=x", "no name of a Helm release"),
+        (
             "--namespace shop --context prod",
             "no context \"prod\"; it has: test",
         ),

@@ -22,9 +22,42 @@ pub struct ControlPlane {
 
 impl ControlPlane {
     pub fn start() -> Self {
+        Self::start_in(TempDir::new().unwrap().keep(), "")
+    }
+
+    /// One whose server logs every request, for [`audit_log`](Self::audit_log).
+    pub fn start_audited() -> Self {
         let dir = TempDir::new().unwrap().keep();
+        let rules =
+            json!([{ "level": "Request", "users": ["admin"], "omitStages": ["RequestReceived"] }]);
+        let policy = json!({ "apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules });
+        fs::write(dir.join("audit.json"), policy.to_string()).unwrap();
+        let flags = format!(
+            "--audit-policy-file {0}/audit.json --audit-log-path {0}/audit",
+            dir.display()
+        );
+        Self::start_in(dir, &flags)
+    }
+
+    /// The server's own record of the requests whose User-Agent begins with `agent`.
+    pub fn audit_log(&self, agent: &str) -> Vec<Value> {
+        let log = fs::read_to_string(self.dir.join("audit")).unwrap();
+        let events = log
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        events
+            .filter(|it| {
+                it["userAgent"]
+                    .as_str()
+                    .is_some_and(|it| it.starts_with(agent))
+            })
+            .collect()
+    }
+
+    fn start_in(dir: PathBuf, server_flags: &str) -> Self {
         let mut command = Command::new("sh");
         command
+            .env("APISERVER_ARGS", server_flags)
             .args(["-c", SUPERVISOR])
             .arg(testbed().join("k8s"))
             .arg(&dir);
@@ -64,6 +97,68 @@ impl ControlPlane {
             .env("HOME", &self.dir)
             .env("KUBECONFIG", kubeconfig);
         command
+    }
+
+    /// Helm, with its records in Secrets or ConfigMaps as `driver` says.
+    pub fn helm_command(&self, driver: &str, args: &str) -> Command {
+        let mut command = Command::new(cache().join("helm/bin/helm"));
+        command
+            .env_clear()
+            .env("HOME", &self.dir)
+            .env("KUBECONFIG", self.kubeconfig())
+            .env("HELM_DRIVER", driver);
+        command.args(args.split_whitespace());
+        command
+    }
+
+    pub fn try_helm(&self, driver: &str, args: &str) -> Output {
+        self.helm_command(driver, args).output().unwrap()
+    }
+
+    #[track_caller]
+    pub fn helm(&self, args: &str) -> String {
+        let output = self.try_helm("secret", args);
+        assert!(
+            output.status.success(),
+            "helm {args}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8(output.stdout).unwrap().trim().into()
+    }
+
+    /// `KIND NAMESPACE NAME` of every object in the cluster that has `word` in any of the three, but for events.
+    pub fn inventory(&self, word: &str) -> Vec<String> {
+        let columns = "custom-columns=A:.kind,B:.metadata.namespace,C:.metadata.name";
+        let mut lines = Vec::new();
+        // Another test may delete its CRD meanwhile.
+        wait_until("every kind can be listed", || {
+            let kinds = String::from_utf8(
+                self.attempt("api-resources --verbs list,delete -o name", "")
+                    .stdout,
+            )
+            .unwrap();
+            let is_wanted = |kind: &&str| {
+                !kind.starts_with("events") && (!kind.ends_with(".test") || kind.contains(word))
+            };
+            let kinds: Vec<&str> = kinds.lines().filter(is_wanted).collect();
+            let listed = self.attempt(
+                &format!("get {} -A --no-headers -o {columns}", kinds.join(",")),
+                "",
+            );
+            let text = String::from_utf8(listed.stdout).unwrap();
+            lines = text
+                .lines()
+                .map(|line| Vec::from_iter(line.split_whitespace()).join(" "))
+                .collect();
+            listed.status.success()
+        });
+        lines.retain(|line| {
+            line.contains(word)
+                && !line.ends_with(" kube-root-ca.crt")
+                && !line.ends_with(" default")
+        });
+        lines.sort();
+        lines
     }
 
     pub fn attempt(&self, args: &str, input: &str) -> Output {
