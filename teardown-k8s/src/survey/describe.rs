@@ -88,8 +88,7 @@ impl Survey<'_> {
             last_look: order.last_look(self, at),
             bulk: order.bulk(self, at),
             awaited: self.is_awaited(at),
-            collected: object.is_container()
-                && self.selection.ground(at) == Some(Ground::Dependent),
+            collected: object.is_container() && self.is_garbage(at, DEEPEST_OWNER),
             unproven: self.is_unproven(at),
             riders: order.riders_in(self, at),
             grants_access: order.access.contains(&at),

@@ -4,9 +4,10 @@ use std::{
     fmt, fs,
     io::Read,
     path::{Path, PathBuf},
+    thread,
 };
 
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 use serde_saphyr::{
     DuplicateKeyPolicy, Error as YamlError, NonFiniteFloatPolicy, budget::BudgetBreach,
@@ -17,6 +18,7 @@ use crate::api::kind::kind_name;
 
 const LARGEST: u64 = 64 << 20;
 const DEEPEST: usize = 100;
+const PARSER_STACK: usize = 32 << 20;
 const MOST_ALIASES: usize = 10_000;
 const MOST_DOCUMENTS: usize = 100_000;
 const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
@@ -170,13 +172,24 @@ fn files_in(dir: &Path) -> std::io::Result<Vec<PathBuf>> {
 /// The objects in one file's text. An error never quotes the text.
 pub(crate) fn references(text: &str) -> Result<Vec<Reference>, String> {
     let mut references = Vec::new();
-    for document in documents(text)?.into_iter().flatten() {
+    for document in documents::<Document>(text)?.into_iter().flatten() {
         document.add_to(&mut references)?;
     }
     Ok(references)
 }
 
-fn documents(text: &str) -> Result<Vec<Option<Document>>, String> {
+/// The parser recurses, and at the deepest nesting needs more stack than a runtime's thread has.
+fn documents<T: DeserializeOwned + Send>(text: &str) -> Result<Vec<Option<T>>, String> {
+    thread::scope(|scope| {
+        let parser = thread::Builder::new()
+            .stack_size(PARSER_STACK)
+            .spawn_scoped(scope, || parse(text));
+        let parser = parser.map_err(|error| format!("cannot be parsed: {error}"))?;
+        parser.join().map_err(|_| "cannot be parsed")?
+    })
+}
+
+fn parse<T: DeserializeOwned>(text: &str) -> Result<Vec<Option<T>>, String> {
     // JSON objects one after another are no YAML.
     if text.trim_start().starts_with('{')
         && let Ok(documents) = serde_json::Deserializer::from_str(text)
