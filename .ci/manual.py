@@ -71,11 +71,13 @@ def a_provider_from_the_guide_conforms(scratch: Path) -> None:
         shell("cargo run --example embedding", crate)
 
 
-def the_go_example_follows_a_run(scratch: Path) -> None:
+def the_go_package_passes_its_tests_and_follows_a_run(scratch: Path) -> None:
     here = Path(shutil.copytree(ROOT / "examples/files-plugin", scratch / "go"))
     (here / "scratch/red-build").mkdir(parents=True)
-    run = f"'{GO}' run '{ROOT}/examples/go/main.go' --config teardown.toml"
-    output = shell(run, here, XDG_STATE_HOME=str(here), GOCACHE=str(here / "cache"), CGO_ENABLED="0")
+    variables = {"XDG_STATE_HOME": str(here), "GOCACHE": str(here / "cache"), "CGO_ENABLED": "0"}
+    checks = f"""test -z "$('{GO.with_name("gofmt")}' -l .)"; '{GO}' vet ./...; '{GO}' test -count=1 ."""
+    shell(checks, ROOT / "examples/go", **variables)
+    output = shell(f"'{GO}' run ./cmd/destroy --config '{here}/teardown.toml'", ROOT / "examples/go", **variables)
     expect('deleted "directory" "red-build"' in output and "outcome: clean" in output, output)
     expect(not (here / "scratch/red-build").exists(), "the Go example deleted nothing")
 
@@ -83,5 +85,5 @@ def the_go_example_follows_a_run(scratch: Path) -> None:
 links_lead_somewhere()
 commands_parse_and_every_flag_is_described()
 with tempfile.TemporaryDirectory() as directory:
-    the_go_example_follows_a_run(Path(directory))
+    the_go_package_passes_its_tests_and_follows_a_run(Path(directory))
     a_provider_from_the_guide_conforms(Path(directory))

@@ -11,7 +11,7 @@ use aws_config::{
 };
 use aws_credential_types::provider::SharedCredentialsProvider;
 
-use crate::credentials::Cached;
+use crate::{credentials::Cached, reply_limit::ReplyLimit};
 
 /// URLs by the installer's names for the services, in lower case and without spaces.
 #[derive(Clone, Debug, Default)]
@@ -78,7 +78,7 @@ macro_rules! clients {
 
             $(pub(crate) fn $service(&self) -> &$sdk::Client {
                 self.$service.get_or_init(|| {
-                    let mut config = $sdk::config::Builder::from(&self.config);
+                    let mut config = $sdk::config::Builder::from(&self.config).interceptor(ReplyLimit);
                     let url = self.endpoints.get(&$names, &self.region);
                     if let Some(url) = url {
                         config = config.endpoint_url(url);

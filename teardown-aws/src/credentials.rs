@@ -15,11 +15,12 @@ use aws_credential_types::{
 };
 use aws_smithy_runtime_api::client::http::SharedHttpClient;
 use teardown_core::StartError;
-use tokio::sync::Mutex;
+use tokio::{sync::Mutex, time::timeout};
 
 use crate::{arn::Arn, trust};
 
 const RENEW_BEFORE_EXPIRY: Duration = Duration::from_secs(60);
+const LONGEST_FETCH: Duration = Duration::from_secs(120);
 
 /// Loads the SDK's usual configuration: environment, profiles, SSO, instance roles and the CA bundle.
 ///
@@ -135,7 +136,7 @@ impl ProvideCredentials for Cached {
         Self: 'a,
     {
         future::ProvideCredentials::new(async {
-            let mut current = self.current.lock().await;
+            let mut current = self.current.clone().lock_owned().await;
             let lasts = |it: &&Credentials| {
                 it.expiry()
                     .is_none_or(|end| end > SystemTime::now() + RENEW_BEFORE_EXPIRY)
@@ -145,13 +146,15 @@ impl ProvideCredentials for Cached {
             }
             let missing =
                 || CredentialsError::not_loaded("the SDK configuration has no credentials");
-            let fresh = self
-                .source
-                .as_ref()
-                .ok_or_else(missing)?
-                .provide_credentials()
-                .await?;
-            Ok(current.insert(fresh).clone())
+            let source = self.source.clone().ok_or_else(missing)?;
+            // The fetch outlives a call that times out, so that the next call waits for it and starts no second helper.
+            let fetch = tokio::spawn(async move {
+                let fresh = timeout(LONGEST_FETCH, source.provide_credentials()).await;
+                let fresh =
+                    fresh.map_err(|_| CredentialsError::provider_timed_out(LONGEST_FETCH))??;
+                Ok(current.insert(fresh).clone())
+            });
+            fetch.await.map_err(CredentialsError::unhandled)?
         })
     }
 }

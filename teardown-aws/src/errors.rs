@@ -6,7 +6,8 @@ use aws_credential_types::provider::error::CredentialsError;
 use aws_sdk_sts::operation::assume_role::AssumeRoleError;
 use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
-use teardown_core::{Error, ErrorKind, Result};
+use http_body_util::LengthLimitError;
+use teardown_core::{Error, ErrorKind, Result, input};
 
 pub(crate) const DISABLE_PROTECTION: &str = "aws.disable-protection";
 
@@ -84,6 +85,9 @@ fn without_code<E: StdError + 'static>(
 ) -> Error {
     let causes: Vec<&(dyn StdError + 'static)> =
         std::iter::successors(error.source(), |&cause| cause.source()).collect();
+    if causes.iter().any(|cause| cause.is::<LengthLimitError>()) {
+        return input::reply_too_large().with_operation(action);
+    }
     let fetching = causes
         .iter()
         .find_map(|cause| cause.downcast_ref::<CredentialsError>());
@@ -225,7 +229,9 @@ fn classify(action: &str, code: &str, message: &str, status: Option<u16>) -> Err
             "EntityTemporarilyUnmodifiable"
             | "ResourceContention"
             | "InvalidState"
-            | "InvalidStateTransition",
+            | "InvalidStateTransition"
+            | "SnapshotCreationPerVolumeRateExceeded"
+            | "ConcurrentSnapshotLimitExceeded",
             _,
         )
         | ("ServiceUnavailable" | "Unavailable" | "PaginationTokenExpiredException", _) => {

@@ -49,13 +49,16 @@
 
 mod arn;
 mod clients;
+mod copies;
 mod credentials;
 mod discovery;
 mod errors;
 mod kinds;
 mod marks;
 mod metadata;
+mod preflight;
 mod provider;
+mod reply_limit;
 mod session;
 mod trust;
 

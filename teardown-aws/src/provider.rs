@@ -23,7 +23,7 @@ use crate::{
     discovery,
     errors::DISABLE_PROTECTION,
     kinds::{ec2, iam, regional},
-    marks,
+    marks, preflight,
     session::{Caller, Session},
 };
 
@@ -43,6 +43,9 @@ pub struct Aws {
     pub(crate) nothing_elsewhere: OnceLock<()>,
     /// Those that EC2 has deleted or not found. Their tags may be listed for a while yet.
     pub(crate) gone_snapshots: tokio::sync::Mutex<HashSet<String>>,
+    /// By volume, the snapshots that this run has started. EC2 may not list them at once.
+    pub(crate) started_snapshots: tokio::sync::Mutex<HashMap<Key, String>>,
+    pub(crate) preflight: preflight::Memory,
 }
 
 impl Aws {
@@ -89,6 +92,8 @@ impl Aws {
             caller: OnceLock::new(),
             nothing_elsewhere: OnceLock::new(),
             gone_snapshots: Default::default(),
+            started_snapshots: Default::default(),
+            preflight: Default::default(),
         }
     }
 
@@ -97,6 +102,7 @@ impl Aws {
         static UNKNOWN: Caller = Caller {
             partition: String::new(),
             account: String::new(),
+            arn: String::new(),
         };
         let region = if region.is_empty() {
             self.regions.first().map_or("", String::as_str)
@@ -238,9 +244,12 @@ impl ByKind for Aws {
         self.caller.get_or_init(|| Caller {
             partition: arn.partition.into(),
             account: account.into(),
+            arn: reply.arn().unwrap_or_default().into(),
         });
         let description = format!("AWS account {account} ({})", self.regions.join(", "));
-        Ok(Identity::new(account, description).with_caller(self.own_identity(arn)))
+        Ok(Identity::new(account, description)
+            .with_principal(reply.arn())
+            .with_caller(self.own_identity(arn)))
     }
 
     fn marks(&self) -> Vec<Mark> {
@@ -254,6 +263,10 @@ impl ByKind for Aws {
 
     async fn holders(&self, cx: &Context, item: &Item, _refusal: &Error) -> Result<Vec<Resource>> {
         discovery::holders(&self.session_for(cx, item).await, item).await
+    }
+
+    async fn preflight(&self, cx: &Context, item: &Item) -> Result<()> {
+        preflight::ask(&self.session(cx, item.key.scope()), item).await
     }
 
     fn remedies(&self) -> Vec<Remedy> {

@@ -18,6 +18,7 @@ use crate::{
 pub(crate) struct Caller {
     pub(crate) partition: String,
     pub(crate) account: String,
+    pub(crate) arn: String,
 }
 
 #[derive(Clone)]
@@ -129,7 +130,7 @@ impl Session<'_> {
     }
 
     /// The published limits. The engine learns the rest, and lower ones, from throttles.
-    fn api(&self, action: &'static str) -> Api {
+    pub(crate) fn api(&self, action: &'static str) -> Api {
         let (service, verb) = action.split_once(':').unwrap_or_default();
         let api = Api::new(action).bucket(format!("{} {action}", self.region));
         match (service, verb) {

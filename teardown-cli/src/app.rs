@@ -6,7 +6,8 @@ use clap::FromArgMatches;
 use teardown_core::Level;
 
 use crate::{
-    Platform, args::Cli, built_in, commands, console, failure::Failure, targets::Platforms,
+    Platform, args::Cli, built_in, commands, console, failure::Failure, helpers::Helpers,
+    targets::Platforms,
 };
 
 /// The `teardown` command.
@@ -30,10 +31,11 @@ impl App {
         self
     }
 
-    /// Does what the process's arguments say. It starts a runtime, and takes over SIGINT, SIGTERM and SIGQUIT.
+    /// Does what the process's arguments say. It starts a runtime, and takes over SIGINT, SIGTERM, SIGQUIT and SIGHUP.
+    /// When it returns, any process that a platform started and left running has been killed.
     pub fn run(self) -> ExitCode {
         ExitCode::from(self.exit_code().unwrap_or_else(|failure| {
-            console::log(Level::Error, &failure.message);
+            console::log_without_waiting(Level::Error, &failure.message);
             failure.exit_code
         }))
     }
@@ -42,6 +44,7 @@ impl App {
         let matches = Cli::with(&self.platforms)?.get_matches();
         let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         cli.pass_on_dir()?;
+        let _helpers = Helpers::from_now_on();
         let runtime = tokio::runtime::Runtime::new()?;
         let result = runtime.block_on(commands::run(cli, &self.platforms));
         // A name lookup that hangs must not keep the process alive.

@@ -7,6 +7,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use teardown_core::{Builder, DataPolicy, Keep, Limits, StartError};
 
+use crate::failure::Failure;
+
 /// A duration such as `90s` or `1h 30m`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Time(pub(crate) Duration);
@@ -47,6 +49,14 @@ pub(crate) struct Choices {
     /// Leave every resource of these kinds; repeatable
     #[arg(long = "skip-kind", value_name = "GLOB")]
     pub(crate) skip_kinds: Vec<String>,
+    /// Leave every resource but those of these kinds; repeatable
+    #[arg(long = "only-kind", value_name = "GLOB")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) only_kinds: Vec<String>,
+    /// First ask whether each delete would be allowed, and change nothing if any is refused
+    #[arg(long)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) preflight: bool,
     /// Also delete unmarked network plumbing that blocks the target; never anything that holds data
     #[arg(long)]
     pub(crate) remove_blockers: bool,
@@ -68,6 +78,10 @@ pub(crate) struct Choices {
 pub(crate) enum DataChoice {
     /// Managed stores, such as databases, are deleted too
     Delete,
+    /// Each is deleted once a snapshot of it is ready, and held if it can have none
+    Snapshot,
+    /// All data is kept, with what it needs
+    Keep,
 }
 
 impl LimitArgs {
@@ -98,16 +112,22 @@ impl Choices {
     pub(crate) fn add(&mut self, more: &Self) {
         self.keep.extend_from_slice(&more.keep);
         self.skip_kinds.extend_from_slice(&more.skip_kinds);
+        self.only_kinds.extend_from_slice(&more.only_kinds);
+        self.preflight |= more.preflight;
         self.allow.extend_from_slice(&more.allow);
         self.data = more.data.or(self.data);
         self.remove_blockers |= more.remove_blockers;
         self.wait_for_blockers |= more.wait_for_blockers;
     }
 
-    /// The first of these flags that would let a run do more than `planned` does.
-    pub(crate) fn exceeds(&self, planned: &Self) -> Option<&'static str> {
+    /// Refuses the first of these flags that would let a run do more than `planned` does.
+    pub(crate) fn stay_within(&self, planned: &Self) -> Result<(), Failure> {
+        let is_other_data = |data| data != DataChoice::Keep && Some(data) != planned.data;
+        let is_other_kind =
+            |kind| !planned.only_kinds.is_empty() && !planned.only_kinds.contains(kind);
         let flags = [
-            ("--data", self.data.is_some() && self.data != planned.data),
+            ("--data", self.data.is_some_and(is_other_data)),
+            ("--only-kind", self.only_kinds.iter().any(is_other_kind)),
             (
                 "--remove-blockers",
                 self.remove_blockers && !planned.remove_blockers,
@@ -123,20 +143,27 @@ impl Choices {
                     .any(|remedy| !planned.allow.contains(remedy)),
             ),
         ];
-        flags
-            .into_iter()
-            .find_map(|(flag, exceeds)| exceeds.then_some(flag))
+        match flags.into_iter().find(|&(_, exceeds)| exceeds) {
+            Some((flag, _)) => Err(Failure::usage(format!(
+                "{flag} goes beyond the saved plan; make a new plan with it"
+            ))),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn apply(&self, builder: Builder) -> Result<Builder, StartError> {
         let builder = builder
             .remove_blockers(self.remove_blockers)
-            .wait_for_blockers(self.wait_for_blockers);
+            .wait_for_blockers(self.wait_for_blockers)
+            .preflight(self.preflight);
         let builder = match self.data {
             Some(DataChoice::Delete) => builder.data(DataPolicy::Delete),
+            Some(DataChoice::Snapshot) => builder.data(DataPolicy::Snapshot),
+            Some(DataChoice::Keep) => builder.data(DataPolicy::Keep),
             None => builder,
         };
         let builder = self.skip_kinds.iter().fold(builder, Builder::skip_kind);
+        let builder = self.only_kinds.iter().fold(builder, Builder::only_kind);
         let builder = self.allow.iter().fold(builder, Builder::allow);
         self.keep
             .iter()

@@ -12,6 +12,7 @@ use teardown_exec::{Command, Plugin, Runner, Steps, Task};
 
 use crate::{
     choices::{Choices, LimitArgs, Time},
+    descriptors::Demand,
     failure::Failure,
     targets::{Platforms, TargetFlags},
 };
@@ -29,6 +30,9 @@ pub(crate) struct Recipe {
     pub(crate) stages: Vec<Stage>,
     pub(crate) limits: LimitArgs,
     pub(crate) choices: Choices,
+    /// It is not saved, since a plan may be carried out elsewhere.
+    #[serde(skip)]
+    pub(crate) log_file: Option<PathBuf>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -115,6 +119,7 @@ impl Recipe {
             stages,
             limits: LimitArgs::default(),
             choices: Choices::default(),
+            log_file: None,
         }
     }
 
@@ -125,9 +130,15 @@ impl Recipe {
         runner: &Runner,
         state: Option<&Path>,
     ) -> Result<Builder, Failure> {
+        let demand = Demand {
+            clouds: self.stages.iter().map(|it| it.targets.len()).sum(),
+            commands: self.plugins().count()
+                + self.stages.iter().filter(|it| !it.steps.is_empty()).count(),
+            locks: 0,
+        };
         let mut builder = self
             .choices
-            .apply(Teardown::builder().limits(self.limits.limits()))?;
+            .apply(Teardown::builder().limits(demand.fit(self.limits.limits())))?;
         for stage in &self.stages {
             for target in &stage.targets {
                 builder = target.add_to(builder, platforms).await?;

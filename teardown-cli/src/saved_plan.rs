@@ -8,7 +8,7 @@ use teardown_core::{Preview, Timestamp, input};
 
 use crate::{failure::Failure, recipe::Recipe, targets::Platforms, version::Version};
 
-const SIZE_LIMIT: u64 = 1 << 30;
+pub(crate) const SIZE_LIMIT: u64 = 1 << 30;
 
 /// A plan, and all that is needed to carry it out but credentials.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -1,4 +1,4 @@
-//! The first SIGINT, SIGTERM or SIGQUIT cancels the run; the second ends the process.
+//! The first SIGINT, SIGTERM, SIGQUIT or SIGHUP cancels the run. A second ends the process, unless it is SIGHUP.
 
 use std::sync::{Arc, OnceLock};
 
@@ -18,11 +18,16 @@ impl Signals {
         let mut interrupt = signal(SignalKind::interrupt())?;
         let mut terminate = signal(SignalKind::terminate())?;
         let mut quit = signal(SignalKind::quit())?;
+        let mut hangup = (!is_hangup_ignored())
+            .then(|| signal(SignalKind::hangup()))
+            .transpose()?;
         let signals = Self::default();
         let shared = signals.clone();
         tokio::spawn(async move {
             loop {
                 let code = tokio::select! {
+                    // A closing terminal and its shell may each send one.
+                    Some(()) = async { hangup.as_mut()?.recv().await }, if !shared.cancel.is_cancelled() => 129,
                     _ = interrupt.recv() => 130,
                     _ = quit.recv() => 131,
                     _ = terminate.recv() => 143,
@@ -46,5 +51,15 @@ impl Signals {
             .copied()
             .filter(|_| outcome == Outcome::Interrupted)
             .unwrap_or(outcome.exit_code())
+    }
+}
+
+/// As under `nohup`, where a handler would undo what the user asked for.
+fn is_hangup_ignored() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    match status.lines().find_map(|line| line.strip_prefix("SigIgn:")) {
+        Some(mask) => !u64::from_str_radix(mask.trim(), 16).is_ok_and(|mask| mask & 1 == 0),
+        // Without `/proc`: `nohup` never leaves stdout on a terminal.
+        None => !std::io::IsTerminal::is_terminal(&std::io::stdout()),
     }
 }

@@ -60,7 +60,7 @@ pub(crate) fn existing() -> Option<PathBuf> {
 /// For a run that deletes, given the [`writable`] directory.
 pub(crate) fn with_journal(builder: Builder, dir: Option<PathBuf>) -> Builder {
     let Some(dir) = dir else {
-        console::log(
+        console::log_without_waiting(
             Level::Warn,
             "No directory can be written, so there is no lock or journal; set XDG_STATE_HOME",
         );

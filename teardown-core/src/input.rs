@@ -1,11 +1,23 @@
-//! Reads small text files as people really save them.
+//! Reads small text files as people really save them, and limits the size of what is read.
 
 use std::{fs::File, io::Read, marker::PhantomData, path::Path};
 
 use encoding_rs::Encoding;
 use serde::de::{DeserializeOwned, DeserializeSeed};
 
-use crate::model::StartError;
+use crate::model::{Error, ErrorKind, StartError};
+
+/// The most bytes that a provider should read of one HTTP reply: 128 MiB.
+pub const LARGEST_REPLY: usize = 128 << 20;
+
+/// The error for a reply of more than [`LARGEST_REPLY`] bytes. It is not tried again.
+pub fn reply_too_large() -> Error {
+    let cause = format!(
+        "the reply is larger than the limit of {} MiB",
+        LARGEST_REPLY >> 20
+    );
+    Error::new(ErrorKind::Invalid, cause).with_hint("Check the endpoint, and any proxy before it.")
+}
 
 /// Reads UTF-8, or UTF-16 with or without a byte order mark, refusing a file of more than `max_bytes`.
 ///

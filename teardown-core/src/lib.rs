@@ -73,13 +73,14 @@ pub use tokio_util::sync::CancellationToken;
 
 pub use model::{
     Data, DataPolicy, Error, ErrorKind, Gap, Identity, Item, Keep, Key, Kind, Limits, LinkKind,
-    Mark, Observation, Owner, Relation, Remedy, Resource, Result, Selector, StartError, Step, Tags,
-    Verdict,
+    Mark, Observation, Owner, Relation, Remedy, Resource, Result, Selector, Snapshot, StartError,
+    Step, Tags, Verdict,
 };
 pub use provider::{Api, Context, Provider, Sink};
 pub use report::{
-    Action, AppliedRemedy, Blocker, Drawing, Event, EventKind, Events, Fate, Finding, Level,
-    Listener, Outcome, Planned, Preview, Report, Reported, Searched, SweepReport, Swept, events,
+    Action, AppliedRemedy, Audit, Blocker, Change, ChangeKind, Copied, Drawing, Event, EventKind,
+    Events, Fate, Finding, Layout, Level, Listener, Outcome, Planned, Preview, Report, Reported,
+    Searched, SweepReport, Swept, events,
 };
 pub use run::{Builder, Plan, Teardown};
 pub use store::{Journal, Leftover, RunState, RunStatus, StateDir, Tenure};

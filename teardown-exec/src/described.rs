@@ -71,6 +71,10 @@ enum Claim {
     ControlledBy { parent: Link, remedy: String },
     ForeignBecause { reason: String },
     MadeByRemedy {},
+    WithSize { bytes: u64 },
+    WithoutData {},
+    Detaches { other: Link },
+    EntryOf { container: Link },
 }
 
 impl Link {
@@ -100,6 +104,10 @@ impl Claim {
             Self::ControlledBy { parent, remedy } => it.controlled_by(parent.key(), remedy),
             Self::ForeignBecause { reason } => it.foreign_because(reason),
             Self::MadeByRemedy {} => it.made_by_remedy(),
+            Self::WithSize { bytes } => it.with_size(bytes),
+            Self::WithoutData {} => it.without_data(),
+            Self::Detaches { other } => it.detaches(other.key()),
+            Self::EntryOf { container } => it.entry_of(container.key()),
         }
     }
 }

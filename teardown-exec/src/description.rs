@@ -23,6 +23,9 @@ pub(crate) enum Operation {
     Release,
     Detach,
     Adopt,
+    Annotate,
+    Snapshot,
+    Preflight,
     ApplyRemedy,
     RefreshCredentials,
 }
@@ -56,6 +59,8 @@ pub(crate) struct DescribedKind {
     foundation: bool,
     container: bool,
     data: Data,
+    snapshots: bool,
+    pub(crate) auxiliary: bool,
     delete_batch: Option<usize>,
     observe_batch: Option<usize>,
     concurrency: Option<usize>,
@@ -170,6 +175,7 @@ impl From<DescribedKind> for Kind {
             .with_foundation(it.foundation)
             .with_container(it.container)
             .with_data(it.data)
+            .with_snapshots(it.snapshots)
             .with_delete_batch(it.delete_batch.unwrap_or(1))
             .with_observe_batch(it.observe_batch.unwrap_or(1))
             .with_concurrency(it.concurrency.unwrap_or(PROCESSES_FOR_A_KIND))

@@ -6,7 +6,7 @@ use futures::future::join_all;
 use serde_json::{Value, json};
 use teardown_core::{
     Api, Context, Error, ErrorKind, Identity, Item, Kind, Limits, Mark, Observation, Owner,
-    Provider, Remedy, Resource, Result, Sink, StartError, Step, async_trait,
+    Provider, Remedy, Resource, Result, Sink, Snapshot, StartError, Step, Tags, async_trait,
 };
 
 use crate::{
@@ -75,6 +75,18 @@ impl Plugin {
             .any(|it| it.operations.contains(&operation))
     }
 
+    fn insist_on(&self, operation: Operation) -> Result<()> {
+        if self.serves(operation) {
+            return Ok(());
+        }
+        let cause = format!(
+            "the plugin {} does not serve `{}`",
+            self.name,
+            operation.name()
+        );
+        Err(Error::new(ErrorKind::Unsupported, cause))
+    }
+
     fn api(&self, cx: &Context, operation: Operation) -> Api {
         let limit = self.command.timeout.unwrap_or(cx.limits().call_timeout);
         let api = call(operation.name(), &self.command, limit);
@@ -122,14 +134,7 @@ impl Plugin {
         operation: Operation,
         arguments: Value,
     ) -> Result<Option<String>> {
-        if !self.serves(operation) {
-            let cause = format!(
-                "the plugin {} does not serve `{}`",
-                self.name,
-                operation.name()
-            );
-            return Err(Error::new(ErrorKind::Unsupported, cause));
-        }
+        self.insist_on(operation)?;
         let answer = self.ask(cx, operation, arguments).await?;
         match (answer.state, answer.error) {
             (_, Some(error)) => Err(error),
@@ -273,7 +278,9 @@ impl Provider for Plugin {
             let description = answer
                 .detail
                 .unwrap_or_else(|| format!("{} ({account})", identity.description));
-            identity = Identity::new(account, description).with_caller(answer.caller);
+            identity = Identity::new(account, description)
+                .with_principal(answer.principal)
+                .with_caller(answer.caller);
         }
         Ok(identity)
     }
@@ -289,6 +296,14 @@ impl Provider for Plugin {
             .iter()
             .flat_map(|it| it.kinds.keys())
             .cloned()
+            .collect()
+    }
+
+    fn auxiliary_kinds(&self) -> Vec<String> {
+        let kinds = self.description.iter().flat_map(|it| &it.kinds);
+        kinds
+            .filter(|(_, it)| it.auxiliary)
+            .map(|(name, _)| name.clone())
             .collect()
     }
 
@@ -403,6 +418,33 @@ impl Provider for Plugin {
             .await?;
         }
         Ok(())
+    }
+
+    async fn annotate(&self, cx: &Context, item: &Item, tags: &Tags) -> Result<()> {
+        let arguments = json!({"resource": self.subject(item), "tags": tags});
+        self.change(cx, Operation::Annotate, arguments)
+            .await
+            .map(drop)
+    }
+
+    async fn snapshot(&self, cx: &Context, item: &Item) -> Result<Snapshot> {
+        self.insist_on(Operation::Snapshot)?;
+        let arguments =
+            json!({"resource": self.subject(item), "tags": Snapshot::tags(item.key.id())});
+        let answer = self.ask(cx, Operation::Snapshot, arguments).await?;
+        match (answer.snapshot, answer.error) {
+            (_, Some(error)) => Err(error),
+            (snapshot, None) => {
+                snapshot.ok_or_else(|| self.misspoke(Operation::Snapshot, "`snapshot`"))
+            }
+        }
+    }
+
+    async fn preflight(&self, cx: &Context, item: &Item) -> Result<()> {
+        let arguments = json!({"resource": self.subject(item)});
+        self.change(cx, Operation::Preflight, arguments)
+            .await
+            .map(drop)
     }
 
     async fn apply_remedy(&self, cx: &Context, item: &Item, remedy: &str) -> Result<String> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use teardown_core::{Error, Gap, Key, Tags};
+use teardown_core::{Error, Gap, Key, Snapshot, Tags};
 
 use crate::described::Described;
 
@@ -51,7 +51,9 @@ pub(crate) struct Answer {
     pub(crate) detail: Option<String>,
     /// For a batch, one for each resource.
     pub(crate) answers: Option<Vec<Answer>>,
+    pub(crate) snapshot: Option<Snapshot>,
     pub(crate) account: Option<String>,
+    pub(crate) principal: Option<String>,
     #[serde(default)]
     pub(crate) caller: Vec<Key>,
 }

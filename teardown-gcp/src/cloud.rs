@@ -8,9 +8,10 @@ use std::{
 use google_cloud_auth::credentials::{CacheableResource, Credentials};
 use google_cloud_gax::error::rpc::Status;
 use http::{Extensions, HeaderMap, Method};
+use http_body_util::{BodyExt, Limited};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
-use teardown_core::{Error, ErrorKind, Key, Resource, Result};
+use teardown_core::{Error, ErrorKind, Key, Resource, Result, input};
 use teardown_gcp_clients::Client;
 use tokio::sync::{Mutex, OnceCell};
 
@@ -157,7 +158,18 @@ impl Cloud {
             .and_then(|id| id.to_str().ok())
             .map(str::to_owned);
         let retry_after = error::retry_after(reply.headers()).map(str::to_owned);
-        let (status, bytes) = (reply.status(), reply.bytes().await.map_err(lost)?);
+        let status = reply.status();
+        let bytes = match Limited::new(reqwest::Body::from(reply), input::LARGEST_REPLY)
+            .collect()
+            .await
+        {
+            Ok(body) => body.to_bytes(),
+            Err(failure) => {
+                return Err(failure
+                    .downcast()
+                    .map_or_else(|_| input::reply_too_large(), |it| lost(*it)));
+            }
+        };
         if status == http::StatusCode::NO_CONTENT {
             return Ok(Value::Null);
         }
@@ -225,36 +237,60 @@ pub(crate) fn labels(value: &Value) -> teardown_core::Tags {
 mod tests {
     use std::{
         io::{BufRead, BufReader, Write},
-        net::TcpListener,
+        net::{TcpListener, TcpStream},
     };
 
     use super::*;
 
-    #[tokio::test]
-    async fn a_redirect_is_not_followed() {
-        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    fn cloud_at(server: &TcpListener) -> Cloud {
         let access = Access::token("dummy")
             .unwrap()
             .with_endpoint(&format!("http://{}", server.local_addr().unwrap()));
-        std::thread::spawn(move || {
-            for (stream, status) in server.incoming().zip(["303 See Other", "200 OK"]) {
-                let mut stream = stream.unwrap();
-                BufReader::new(&stream)
-                    .lines()
-                    .map(Result::unwrap)
-                    .take_while(|line| !line.is_empty())
-                    .for_each(drop);
-                let head = "Location: /login\r\nConnection: close\r\nContent-Length: 2";
-                write!(stream, "HTTP/1.1 {status}\r\n{head}\r\n\r\n{{}}").unwrap();
-            }
-        });
-        let cloud = Cloud::new(
+        Cloud::new(
             Site {
                 project: "acme-dev".into(),
                 metadata: None,
             },
             access.unwrap(),
-        );
+        )
+    }
+
+    fn read_request(stream: &TcpStream) {
+        BufReader::new(stream)
+            .lines()
+            .map(Result::unwrap)
+            .take_while(|line| !line.is_empty())
+            .for_each(drop);
+    }
+
+    #[tokio::test]
+    async fn a_reply_that_does_not_end_is_refused() {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let cloud = cloud_at(&server);
+        std::thread::spawn(move || {
+            let (mut stream, _) = server.accept()?;
+            read_request(&stream);
+            stream.write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n")?;
+            std::io::copy(&mut std::io::repeat(b' '), &mut stream)
+        });
+        let reply = cloud
+            .json(Method::GET, "storage", "storage/v1/b", &[], None)
+            .await;
+        assert_eq!(reply, Err(input::reply_too_large()));
+    }
+
+    #[tokio::test]
+    async fn a_redirect_is_not_followed() {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let cloud = cloud_at(&server);
+        std::thread::spawn(move || {
+            for (stream, status) in server.incoming().zip(["303 See Other", "200 OK"]) {
+                let mut stream = stream.unwrap();
+                read_request(&stream);
+                let head = "Location: /login\r\nConnection: close\r\nContent-Length: 2";
+                write!(stream, "HTTP/1.1 {status}\r\n{head}\r\n\r\n{{}}").unwrap();
+            }
+        });
         let error = cloud
             .json(Method::DELETE, "storage", "storage/v1/b/data", &[], None)
             .await

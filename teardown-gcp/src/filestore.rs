@@ -53,6 +53,14 @@ fn describe(cloud: &Cloud, instance: Instance) -> Result<Resource> {
         .incarnation
         .as_ref()
         .and_then(|time| time.parse().ok());
+    let gib: i64 = instance
+        .file_shares
+        .iter()
+        .map(|it| it.capacity_gb.clamp(0, 1 << 30))
+        .sum();
+    if gib > 0 {
+        resource = resource.with_size(gib.unsigned_abs() << 30);
+    }
     resource.draining = instance.state == State::Deleting;
     if instance.deletion_protection_enabled {
         resource.obstacle.get_or_insert_with(error::protected);

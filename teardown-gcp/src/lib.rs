@@ -51,6 +51,7 @@ mod key_file;
 mod metadata;
 mod names;
 mod operations;
+mod preflight;
 mod provider;
 mod site;
 mod storage;

@@ -23,6 +23,7 @@ use crate::{
         caller::{self, Caller},
     },
     names::check_project,
+    preflight::Permissions,
     site::Site,
     storage,
 };
@@ -49,6 +50,7 @@ static HANDLERS: LazyLock<Vec<&dyn KindHandler<Gcp>>> = LazyLock::new(|| {
 pub struct Gcp {
     pub(crate) cloud: Cloud,
     caller: OnceCell<Caller>,
+    permissions: Permissions,
 }
 
 impl Gcp {
@@ -76,6 +78,7 @@ impl Gcp {
         Self {
             cloud: Cloud::new(site, access),
             caller: OnceCell::new(),
+            permissions: Permissions::default(),
         }
     }
 }
@@ -115,7 +118,6 @@ impl ByKind for Gcp {
                 Some(site.dns_project()).filter(|project| *project != site.project()),
             ),
             ("at", self.cloud.access.endpoint.as_deref()),
-            ("as", caller),
         ];
         description.extend(
             details
@@ -123,7 +125,9 @@ impl ByKind for Gcp {
                 .filter_map(|(what, value)| Some(format!(", {what} {}", (*value)?))),
         );
         let accounts = caller.into_iter().chain(self.cloud.access.go_betweens());
-        Ok(Identity::new(site.project(), description).with_caller(accounts.map(iam::account_key)))
+        Ok(Identity::new(site.project(), description)
+            .with_principal(caller)
+            .with_caller(accounts.map(iam::account_key)))
     }
 
     fn marks(&self) -> Vec<Mark> {
@@ -166,6 +170,10 @@ impl ByKind for Gcp {
             }
             Err(error) => return Err(error),
         })
+    }
+
+    async fn preflight(&self, cx: &Context, item: &Item) -> Result<()> {
+        self.permissions.check(&self.cloud, cx, &item.key).await
     }
 
     fn remedies(&self) -> Vec<Remedy> {

@@ -11,6 +11,7 @@ use teardown_core::{Error, ErrorKind, Key, Result};
 use crate::{
     api::{ApiKind, kind},
     provider::Job,
+    release_claims::{ClaimingSet, sets_in},
     target::{Reference, references},
 };
 
@@ -26,6 +27,7 @@ pub(crate) struct Release {
     /// Oldest first.
     pub(crate) records: Vec<Key>,
     pub(crate) objects: Vec<Reference>,
+    pub(crate) claiming_sets: Vec<ClaimingSet>,
     /// The hooks that `helm uninstall` would run, each with its event.
     pub(crate) delete_hooks: Vec<String>,
     pub(crate) hook_objects: Vec<Reference>,
@@ -175,6 +177,7 @@ impl Release {
             status: record.info.status,
             records,
             objects: Vec::new(),
+            claiming_sets: Vec::new(),
             delete_hooks: Vec::new(),
             hook_objects: Vec::new(),
             definitions: Vec::new(),
@@ -185,6 +188,7 @@ impl Release {
         }
         release.objects =
             references(&record.manifest).map_err(|cause| format!("its manifest {cause}"))?;
+        release.claiming_sets = sets_in(&record.manifest, namespace);
         for hook in record.hooks.unwrap_or_default() {
             let events = hook
                 .events

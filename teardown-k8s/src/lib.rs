@@ -47,6 +47,7 @@ mod listed;
 mod memory;
 mod object;
 mod provider;
+mod release_claims;
 mod survey;
 mod sweep;
 mod target;

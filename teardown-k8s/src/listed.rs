@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use teardown_core::{Error, ErrorKind, Key, Resource, Result};
+use teardown_core::{DataPolicy, Error, ErrorKind, Key, Resource, Result};
 
 use crate::{
     api::{Catalog, kind},
@@ -19,6 +19,8 @@ pub(crate) enum Entry {
     /// With the resource policy in the release's record. Helm spares an object that has any.
     Release(Arc<Release>, Option<String>),
     Record(Arc<Release>),
+    /// A claim of one of its StatefulSets.
+    Claim(Arc<Release>),
 }
 
 #[derive(Default)]
@@ -55,6 +57,14 @@ impl Listed {
             for object in &release.objects {
                 let entry = Entry::Release(release.clone(), object.policy.clone());
                 listed.add(catalog, object, &release.namespace, entry)?;
+            }
+            if job.server.cx.data_policy() == Some(DataPolicy::Delete) {
+                for claim in job.claims_of(&release).await? {
+                    listed
+                        .entries
+                        .entry(claim)
+                        .or_insert(Entry::Claim(release.clone()));
+                }
             }
             let records = release.records.iter();
             listed
@@ -117,7 +127,9 @@ impl Listed {
     /// The release that an object is part of, or is a record of.
     pub(crate) fn release_of(&self, key: &Key) -> Option<&Release> {
         match self.entries.get(key)? {
-            Entry::Release(release, _) | Entry::Record(release) => Some(release),
+            Entry::Release(release, _) | Entry::Record(release) | Entry::Claim(release) => {
+                Some(release)
+            }
             Entry::Manifest => None,
         }
     }
@@ -143,7 +155,13 @@ impl Listed {
                     release.name
                 )));
             }
-            Entry::Release(release, _) => release,
+            Entry::Claim(release) if object.helm_release().is_none() => {
+                return Some(Standing::Ours(format!(
+                    "a claim of a StatefulSet of release {}",
+                    release.name
+                )));
+            }
+            Entry::Release(release, _) | Entry::Claim(release) => release,
         };
         let is_ours = |marks| self.releases.iter().any(|it| it.marks() == marks);
         Some(match object.helm_release() {
@@ -206,6 +224,7 @@ impl Job<'_> {
                     Tool::Helm.remedy(),
                 )
             }
+            Some(Entry::Record(_)) => resource.without_data(),
             _ => resource,
         }
     }

@@ -200,11 +200,8 @@ impl Provider for Kubernetes {
             .as_ref()
             .map(|url| format!(" at {url}"))
             .unwrap_or_default();
-        let as_user = user
-            .as_ref()
-            .map(|user| format!(" as {user}"))
-            .unwrap_or_default();
-        identity.description = format!("Kubernetes{place}{as_user}");
+        identity.description = format!("Kubernetes{place}");
+        identity.principal.clone_from(&user);
         let account = user
             .as_ref()
             .and_then(|user| user.strip_prefix("system:serviceaccount:")?.split_once(':'));
@@ -240,6 +237,14 @@ impl Provider for Kubernetes {
 
     fn kinds(&self) -> Vec<String> {
         self.memory.kind_names()
+    }
+
+    fn auxiliary_kinds(&self) -> Vec<String> {
+        vec![exemption::KIND.into()]
+    }
+
+    async fn preflight(&self, cx: &Context, item: &Item) -> Result<()> {
+        self.job(cx).preflight(item).await
     }
 
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {

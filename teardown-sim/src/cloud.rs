@@ -48,6 +48,8 @@ pub(crate) struct State {
     /// What listings show while they are frozen, and when that was true.
     pub(crate) snapshot: Option<(Vec<Resource>, Instant)>,
     pub(crate) caller: Vec<Key>,
+    /// When each snapshot of a thing is ready.
+    pub(crate) copies: HashMap<Key, Instant>,
     trace: Option<Vec<Exchange>>,
     /// Tokens, and when they were counted.
     pub(crate) buckets: HashMap<String, (f64, Instant)>,
@@ -86,6 +88,7 @@ impl Cloud {
             failing_kinds: BTreeMap::new(),
             snapshot: None,
             caller: Vec::new(),
+            copies: HashMap::new(),
             trace: None,
             buckets: HashMap::new(),
             dice: fastrand::Rng::with_seed(weather.seed),

@@ -1,13 +1,19 @@
 //! The cloud's API, and the provider that speaks it.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use teardown_core::{
     Api, Context, Error, ErrorKind, Gap, Identity, Item, Key, Kind, Mark, Observation, Provider,
-    Remedy, Resource, Result, Sink, Step,
+    Remedy, Resource, Result, Sink, Snapshot, Step, Tags,
 };
 use tokio::time::{Instant, sleep};
 
-use crate::{Cloud, MARK, RateLimit, Trouble, UNPROTECT, Weather, cloud::State, trace::Happening};
+use crate::{
+    Cloud, MARK, RateLimit, Thing, Trouble, UNPROTECT, Weather, cloud::State, trace::Happening,
+};
+
+const SNAPSHOT_TAKES: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Access {
@@ -157,6 +163,26 @@ impl State {
             self.trace(|| Happening::Deleted(item.key.clone()));
         }
         self.world.delete(item, Instant::now())
+    }
+
+    /// A snapshot is a thing of the kind `snapshot`, with its source's id.
+    fn copy(&mut self, source: &Item, takes: Duration) -> Result<Snapshot> {
+        if self.world.target_of(source).is_none() {
+            return Err(Error::new(ErrorKind::NotFound, "no such thing"));
+        }
+        let (key, now) = (
+            Key::new("snapshot", source.key.kind(), source.key.id()),
+            Instant::now(),
+        );
+        if self.world.observe(&key).is_none() {
+            self.world.create(
+                Thing::new(key.clone()).tagged(Snapshot::tags(source.key.id())),
+                now,
+            );
+            self.copies.insert(key.clone(), now + takes);
+        }
+        let is_ready = self.copies.get(&key).is_some_and(|&ready| ready <= now);
+        Ok(Snapshot::new(key, is_ready))
     }
 
     fn observe(&mut self, key: &Key) -> Result<Observation> {
@@ -318,6 +344,40 @@ impl Provider for Cloud {
             }
         };
         self.change(cx, "tag", item, tag).await
+    }
+
+    async fn annotate(&self, cx: &Context, item: &Item, notes: &Tags) -> Result<()> {
+        if !self.weather.adopts {
+            return Err(Error::new(ErrorKind::Denied, "no permission to tag"));
+        }
+        let tag = |state: &mut State| {
+            if let Some(tags) = state.world.tags_mut(&item.key) {
+                let others = tags.iter().filter(|(key, _)| notes.get(key).is_none());
+                *tags = others.chain(notes.iter()).collect();
+            }
+        };
+        self.change(cx, "tag", item, tag).await
+    }
+
+    async fn snapshot(&self, cx: &Context, item: &Item) -> Result<Snapshot> {
+        let takes = SNAPSHOT_TAKES.mul_f64(self.weather.time_scale.max(0.0));
+        self.call(cx, Access::Write, ("snapshot", item.key.kind()), |state| {
+            state.copy(item, takes)
+        })
+        .await
+    }
+
+    async fn preflight(&self, cx: &Context, item: &Item) -> Result<()> {
+        let ask = |state: &mut State| match state
+            .world
+            .trouble_mut(&item.key)
+            .and_then(|it| it.as_deref())
+        {
+            Some(Trouble::Refuses(error)) => Err(error.clone()),
+            _ => Ok(()),
+        };
+        self.call(cx, Access::Read, ("preflight", item.key.kind()), ask)
+            .await
     }
 
     fn remedies(&self) -> Vec<Remedy> {

@@ -18,7 +18,7 @@ pub struct Weather {
     pub stale_for: Duration,
     /// Whether things have incarnations. If not, a delete goes by name, and reaches a namesake. Default: true.
     pub has_incarnations: bool,
-    /// Whether the provider can tag a thing as its owner's. Default: true.
+    /// Whether the provider can add tags, as it does to adopt a thing. Default: true.
     pub adopts: bool,
     /// Whether observations cite [evidence](crate::Thing::derived_from), as listings do. Default: true.
     pub observes_evidence: bool,

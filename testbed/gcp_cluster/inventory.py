@@ -6,7 +6,7 @@ from .client import Cloud, Json
 from .site import Site
 from .spec import BASE
 
-PLAIN = ("firewalls", "routes", "networks", "images", "httpHealthChecks")
+PLAIN = ("firewalls", "routes", "networks", "images", "snapshots", "httpHealthChecks")
 AGGREGATED = (
     "instances",
     "disks",

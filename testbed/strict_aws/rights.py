@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 
 from werkzeug.wrappers import Response
 
-from .call import AwsError, Call
+from .call import AwsError, Call, Json
 
 PREFIXES = {
     "elb": "elasticloadbalancing",
@@ -56,10 +56,31 @@ class Rights:
             raise TypeError("expected an object with a list of actions for each account")
         self.allowed: dict[str, list[str]] = allowed
 
+    def allows(self, account: str, action: str) -> bool:
+        globs = [*self.allowed.get(account, ["*"]), "sts:GetCallerIdentity"]
+        return any(fnmatchcase(action.lower(), glob.lower()) for glob in globs)
+
+    def simulate(self, call: Call) -> Json:
+        """SimulatePrincipalPolicy: it takes a user, group or role, and gives a result for each action and resource."""
+        if not re.fullmatch(r"arn:[^:]+:(iam|sts)::\d+:(user|group|role)/.+", call["PolicySourceArn"]):
+            raise AwsError("InvalidInput", "Invalid Entity Arn: it must be that of a user, group or role.")
+        arns = call.params.get("ResourceArns") or ["*"]
+        if any(arn != "*" and not re.fullmatch(r"arn:[^:]+:[^:]+:[^:]*:[^:]*:.+", arn) for arn in arns):
+            raise AwsError("InvalidInput", f"Invalid resource ARN among {arns}.")
+        results = [
+            {
+                "EvalActionName": action,
+                "EvalResourceName": arn,
+                "EvalDecision": "allowed" if self.allows(call.account, action) else "implicitDeny",
+            }
+            for action in call["ActionNames"]
+            for arn in arns
+        ]
+        return {"EvaluationResults": results, "IsTruncated": False}
+
     def denial(self, call: Call) -> Response | None:
         action = action_of(call)
-        globs = [*self.allowed.get(call.account, ["*"]), "sts:GetCallerIdentity"]
-        if any(fnmatchcase(action.lower(), glob.lower()) for glob in globs):
+        if self.allows(call.account, action):
             return None
         if call.name == "s3:DeleteObjects":
             # DeleteObjects: each key is refused by itself, inside a successful reply.

@@ -22,6 +22,7 @@ SECONDS = {
     "refusal": 2.5,
     "change": 2,
     "filestore": 90,
+    "snapshot": 60,
     "instant": 0,
 }
 OTHERWISE = 3

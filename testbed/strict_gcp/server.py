@@ -9,7 +9,7 @@ from typing import Any
 
 from werkzeug.wrappers import Request, Response
 
-from . import compute, dns, filestore, iam, storage  # noqa: F401  (they register their handlers)
+from . import compute, dns, filestore, iam, rights, storage  # noqa: F401  (they register their handlers)
 from .call import HANDLERS, Call
 from .config import Config
 from .discovery import Router
@@ -58,6 +58,8 @@ class StrictGcp:
                 self.reset()
             case "POST", "faults":
                 self.faults = Faults(json.loads(request.get_data()))
+            case "POST", "rights":
+                self.world.rights = rights.parse(json.loads(request.get_data()))
             case "POST", "config":
                 self.world.clock.settle()
                 self.config.update(json.loads(request.get_data()))
@@ -96,6 +98,7 @@ class StrictGcp:
             call.check_request()
             if call.name not in HANDLERS:
                 raise unimplemented(call.name)
+            rights.enforce(call)
             if injected := inject(call, fault):
                 raise injected
             result = call.check_reply(HANDLERS[call.name](call))

@@ -48,6 +48,8 @@ class World:
         self.buckets: dict[str, Bucket] = {}
         self.filestores: dict[str, Json] = {}
         self.snapshots: dict[str, Json] = {}
+        # The caller's permissions in each project, as globs. A project that is not named allows all.
+        self.rights: dict[str, list[str]] = {}
 
     def new_id(self) -> str:
         """Above 2^53, so that a client which reads ids as floats is found out."""

@@ -86,6 +86,11 @@ impl Found {
         self
     }
 
+    pub(crate) fn size(self, bytes: Option<i64>) -> Self {
+        let bytes = bytes.and_then(|it| u64::try_from(it).ok());
+        self.with(|resource| bytes.into_iter().fold(resource, Resource::with_size))
+    }
+
     pub(crate) fn draining(mut self, draining: bool) -> Self {
         self.resource.draining = draining;
         self

@@ -3,10 +3,13 @@
 use std::{collections::HashMap, sync::LazyLock};
 
 use async_trait::async_trait;
-use teardown_core::{Context, Item, Key, Kind, Resource, Result, Step, Tags, kit::KindHandler};
+use teardown_core::{
+    Context, Error, ErrorKind, Item, Key, Kind, Resource, Result, Snapshot, Step, Tags,
+    kit::KindHandler,
+};
 
 use super::{ALL, Handler, Query, dns, ec2, list, unsupported::Unsupported};
-use crate::Aws;
+use crate::{Aws, copies};
 
 pub(crate) struct Regional(&'static dyn Handler);
 
@@ -113,6 +116,20 @@ impl KindHandler<Aws> for Regional {
             return Ok(());
         }
         ec2::tag(&aws.session_for(cx, item).await, item, tags).await
+    }
+
+    async fn annotate(&self, aws: &Aws, cx: &Context, item: &Item, tags: &Tags) -> Result<()> {
+        if !self.name().starts_with("ec2:") {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "only EC2's resources are tagged",
+            ));
+        }
+        ec2::tag(&aws.session_for(cx, item).await, item, tags).await
+    }
+
+    async fn snapshot(&self, aws: &Aws, cx: &Context, volume: &Item) -> Result<Snapshot> {
+        copies::snapshot(&aws.session_for(cx, volume).await, &volume.key).await
     }
 
     async fn detach(&self, aws: &Aws, cx: &Context, item: &Item, other: &Resource) -> Result<()> {

@@ -112,6 +112,11 @@ impl Spec {
         self
     }
 
+    pub(super) fn with_snapshots(mut self) -> Self {
+        self.kind.snapshots = true;
+        self
+    }
+
     pub(super) fn deleted_in_batches(mut self, size: usize) -> Self {
         self.kind.delete_batch = size;
         self

@@ -2,19 +2,18 @@
 
 mod sweep;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint};
 use teardown_core::Level;
 
-pub(crate) use sweep::SweepArgs;
+pub(crate) use sweep::{OwnerArgs, SweepArgs};
 
 use crate::{
     choices::{Choices, LimitArgs},
     config,
     failure::Failure,
     recipe::Recipe,
-    report_file::ReportFile,
     targets::{PlatformFlags, Platforms, Purpose, TargetFlags},
 };
 
@@ -28,7 +27,7 @@ Examples:
 
 Exit codes:
   0 clean   1 could not start   2 bad usage   3 blocked   4 timed out   5 incomplete
-  6 another run holds the target   130 and 143 interrupted";
+  6 another run holds the target   128 + the signal: interrupted";
 
 const PLAN_EXAMPLES: &str = "\
 Examples:
@@ -130,6 +129,9 @@ pub(crate) struct DestroyArgs {
         help_heading = "Target"
     )]
     pub(crate) plan: Option<PathBuf>,
+    /// Give each resource a line in the plan, in order of deletion
+    #[arg(long, short, help_heading = "Output")]
+    pub(crate) verbose: bool,
     /// The format of stdout; json is one event a line, and then the report
     #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
     pub(crate) output: Format,
@@ -139,6 +141,9 @@ pub(crate) struct DestroyArgs {
 pub(crate) struct PlanArgs {
     #[command(flatten)]
     pub(crate) run: RunArgs,
+    /// Give each resource a line in the plan, in order of deletion
+    #[arg(long, short, help_heading = "Output")]
+    pub(crate) verbose: bool,
     /// The format of stdout; dot and mermaid draw the graph
     #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
     pub(crate) output: PlanFormat,
@@ -196,6 +201,9 @@ pub(crate) struct RunArgs {
     /// Also write the result to this file, as JSON
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub(crate) report: Option<PathBuf>,
+    /// Append the log to this file, at DEBUG whatever --log-level is
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    log_file: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -206,6 +214,7 @@ pub(crate) enum Document {
     Events,
     Report,
     SweepReport,
+    SavedSweep,
     Status,
 }
 
@@ -213,6 +222,7 @@ pub(crate) enum Document {
 pub(crate) enum PlanFormat {
     Text,
     Json,
+    Markdown,
     Dot,
     Mermaid,
 }
@@ -311,34 +321,7 @@ impl RunArgs {
     pub(crate) fn applied_to(&self, mut recipe: Recipe) -> Recipe {
         recipe.limits.override_with(&self.limits);
         recipe.choices.add(&self.choices);
+        recipe.log_file = self.log_file.clone().or(recipe.log_file);
         recipe
-    }
-
-    /// A file to write, which must be neither the config nor `other`.
-    pub(crate) fn output_file(
-        &self,
-        path: Option<&Path>,
-        other: Option<&Path>,
-    ) -> Result<Option<ReportFile>, Failure> {
-        let Some(path) = path else { return Ok(None) };
-        let resolved = |path: &Path| {
-            path.canonicalize()
-                .or_else(|_| std::path::absolute(path))
-                .ok()
-        };
-        if self
-            .source
-            .config
-            .as_deref()
-            .into_iter()
-            .chain(other)
-            .any(|used| resolved(used) == resolved(path))
-        {
-            return Err(Failure::usage(format!(
-                "{} is given twice, and would be overwritten",
-                path.display()
-            )));
-        }
-        ReportFile::check(path).map(Some)
     }
 }

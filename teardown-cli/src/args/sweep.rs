@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{ArgGroup, Args};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use teardown_core::Sweep;
 
 use super::Format;
@@ -16,12 +18,14 @@ Examples:
   teardown sweep --aws-region us-east-1                                     only lists
   teardown sweep --aws-region us-east-1 --account 123456789012 --yes        deletes what has expired
   teardown sweep --gcp-project ci --account ci --include 'ci-*' --older-than 1d --yes
+  teardown sweep --aws-region us-east-1 --out due.json && teardown sweep --plan due.json --yes
   teardown sweep --selector purpose=e2e --include 'e2e-*' --older-than 6h";
 
 #[derive(Debug, Args)]
+#[command(group = ArgGroup::new("approval").multiple(true))]
 pub(crate) struct SweepArgs {
     /// Tear down the owners that are due; without it, they are only listed
-    #[arg(long, short, requires = "account")]
+    #[arg(long, short, requires = "approval")]
     pub(crate) yes: bool,
     #[command(flatten)]
     pub(crate) place: PlatformFlags,
@@ -29,8 +33,39 @@ pub(crate) struct SweepArgs {
     #[arg(long, value_name = "FILE", help_heading = "Target")]
     pub(crate) config: Option<PathBuf>,
     /// Change nothing unless the credentials are for this account, project or server
-    #[arg(long, value_name = "ID", help_heading = "Target")]
+    #[arg(long, value_name = "ID", group = "approval", help_heading = "Target")]
     pub(crate) account: Option<String>,
+    /// A file from `sweep --out`, whose flags apply; nothing beyond it is deleted
+    #[arg(long, value_name = "FILE", group = "approval", help_heading = "Target")]
+    pub(crate) plan: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) owners: OwnerArgs,
+    #[command(flatten)]
+    pub(crate) limits: LimitArgs,
+    #[command(flatten)]
+    pub(crate) choices: Choices,
+    /// The format of stdout; json is one event a line, and then the report
+    #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
+    pub(crate) output: Format,
+    /// Also write the report to this file, as JSON
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub(crate) report: Option<PathBuf>,
+    /// Save the list, for approval and `sweep --plan`
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["yes", "plan"], help_heading = "Output")]
+    pub(crate) out: Option<PathBuf>,
+    /// Append the log to this file, at DEBUG whatever --log-level is
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub(crate) log_file: Option<PathBuf>,
+    /// Write Prometheus text to this file
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub(crate) metrics_file: Option<PathBuf>,
+}
+
+/// Which owners are due.
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(rename = "Owners")]
+pub(crate) struct OwnerArgs {
     /// Take each value of this tag or label for an owner [default: the clusters' own marks]
     #[arg(long, value_name = "KEY", help_heading = "Owners")]
     pub(crate) owner_tag: Option<String>,
@@ -48,36 +83,30 @@ pub(crate) struct SweepArgs {
     expiry_tag: Option<String>,
     /// Delete nothing if more owners than this are due [default: 100]
     #[arg(long, value_name = "N", help_heading = "Owners")]
-    max_owners: Option<usize>,
+    pub(crate) max_owners: Option<usize>,
     /// How long one owner's resources may keep it waiting [default: 30m]
     #[arg(long, value_name = "TIME", help_heading = "Limits")]
     owner_deadline: Option<Time>,
-    #[command(flatten)]
-    pub(crate) limits: LimitArgs,
-    #[command(flatten)]
-    pub(crate) choices: Choices,
-    /// The format of stdout; json is one event a line, and then the report
-    #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
-    pub(crate) output: Format,
-    /// Also write the report to this file, as JSON
-    #[arg(long, value_name = "FILE", help_heading = "Output")]
-    pub(crate) report: Option<PathBuf>,
-    /// Write Prometheus text to this file
-    #[arg(long, value_name = "FILE", help_heading = "Output")]
-    pub(crate) metrics_file: Option<PathBuf>,
 }
 
-impl SweepArgs {
+impl OwnerArgs {
+    pub(crate) fn override_with(&mut self, given: &Self) {
+        self.owner_tag = given.owner_tag.clone().or(self.owner_tag.take());
+        self.expiry_tag = given.expiry_tag.clone().or(self.expiry_tag.take());
+        self.older_than = given.older_than.or(self.older_than);
+        self.max_owners = given.max_owners.or(self.max_owners);
+        self.owner_deadline = given.owner_deadline.or(self.owner_deadline);
+        self.exclude.extend_from_slice(&given.exclude);
+        if !given.include.is_empty() {
+            self.include.clone_from(&given.include);
+        }
+    }
+
     pub(crate) fn rules(&self) -> Sweep {
-        let mut rules = self.account.iter().fold(
-            Sweep::new(),
-            if self.yes {
-                Sweep::delete_in
-            } else {
-                Sweep::list_in
-            },
-        );
-        rules = self.owner_tag.iter().fold(rules, Sweep::owners_by_tag);
+        let mut rules = self
+            .owner_tag
+            .iter()
+            .fold(Sweep::new(), Sweep::owners_by_tag);
         rules = self.include.iter().fold(rules, Sweep::include);
         rules = self.exclude.iter().fold(rules, Sweep::exclude);
         rules = self

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use teardown_core::{Key, Level, Outcome, Owner, Teardown};
+use teardown_core::{Key, Level, Limits, Outcome, Owner, Teardown};
 use teardown_sim::{Cloud, Thing, Weather, openshift};
 
 use crate::{
@@ -62,7 +62,8 @@ async fn tear_down(
     level: Level,
     signals: &Signals,
 ) -> Result<Outcome, Failure> {
-    let (listener, console) = Console::start(level, Format::Text);
+    let (listener, mut console) = Console::start(level, Format::Text, signals);
+    console.settle(Limits::default().deadline, None);
     let plan = Teardown::builder()
         .provider(cloud.clone(), owner)
         .listener(listener)

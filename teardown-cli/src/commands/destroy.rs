@@ -5,14 +5,16 @@ use std::{
     time::Instant,
 };
 
-use teardown_core::{Builder, Listener, Outcome, Preview, Report};
+use teardown_core::{Builder, CancellationToken, Listener, Outcome, Preview, Report};
 
 use super::{Setting, make_plan};
 use crate::{
     args::{DestroyArgs, Format},
-    console::{self, Console},
+    command_line,
+    console::{self, Console, LogFile},
     failure::Failure,
     recipe::Recipe,
+    report_file::ReportFile,
     saved_plan::SavedPlan,
     state,
     stream::Last,
@@ -20,23 +22,26 @@ use crate::{
 };
 
 pub(super) async fn run(args: &DestroyArgs, setting: &Setting<'_>) -> Result<u8, Failure> {
-    let (listener, console) = Console::start(setting.level, args.output);
+    let (listener, mut console) = Console::start(setting.level, args.output, &setting.signals);
     let ended = async {
-        let file = args
-            .run
-            .output_file(args.run.report.as_deref(), args.plan.as_deref())?;
-        let report = destroy(args, listener, setting).await?;
+        let paths = [&args.run.report, &args.run.source.config, &args.plan].map(Option::as_deref);
+        let file = ReportFile::check(paths[0], &paths[1..])?;
+        let (recipe, approved) = recipe(args, setting.platforms)?;
+        let log = LogFile::open(recipe.log_file.as_deref(), &paths)?;
+        console.settle(recipe.limits.limits().deadline, log);
+        let report = destroy(args, (recipe, approved), listener, &mut console, setting).await?;
         // Before anything that a full pipe could hold up.
-        Ok::<_, Failure>((file.map_or(Ok(()), |file| file.write(&report)), report))
+        let written = console.in_time(|| file.map_or(Ok(()), |file| file.write(&report)));
+        Ok::<_, Failure>((written, report))
     }
     .await;
-    console.finish().await;
-    console::print_last(
-        args.output,
-        ended
-            .as_ref()
-            .map_or_else(Last::from, |(_, report)| Last::Report(report)),
-    );
+    console
+        .end_with(
+            ended
+                .as_ref()
+                .map_or_else(Last::from, |(_, report)| Last::Report(report)),
+        )
+        .await;
     let (written, report) = ended?;
     written.map(|()| setting.signals.exit_code(report.outcome))
 }
@@ -52,11 +57,7 @@ fn recipe(args: &DestroyArgs, platforms: &Platforms) -> Result<(Recipe, Option<P
         }
         (Some(path), None) => {
             let saved = SavedPlan::read(path)?;
-            if let Some(flag) = args.run.choices.exceeds(&saved.run.choices) {
-                return Err(Failure::usage(format!(
-                    "{flag} goes beyond the saved plan; make a new plan with it"
-                )));
-            }
+            args.run.choices.stay_within(&saved.run.choices)?;
             (saved.run, Some(saved.plan))
         }
         (None, _) if args.cluster.is_none() => (source.recipe(platforms)?, None),
@@ -76,7 +77,9 @@ fn recipe(args: &DestroyArgs, platforms: &Platforms) -> Result<(Recipe, Option<P
 
 async fn destroy(
     args: &DestroyArgs,
+    (recipe, approved): (Recipe, Option<Preview>),
     listener: Listener,
+    console: &mut Console,
     setting: &Setting<'_>,
 ) -> Result<Report, Failure> {
     let Setting {
@@ -86,7 +89,6 @@ async fn destroy(
         ..
     } = setting;
     let started = Instant::now();
-    let (recipe, approved) = recipe(args, platforms)?;
     let asks = args.cluster.is_none() && !args.yes;
     if asks && !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
         return Err(Failure::usage(
@@ -98,7 +100,8 @@ async fn destroy(
         let builder = recipe
             .builder(platforms, runner, state.as_deref())
             .await?
-            .listener(listener);
+            .listener(listener)
+            .audit(command_line::without_secrets());
         Ok(approved
             .into_iter()
             .fold(state::with_journal(builder, state), Builder::within))
@@ -109,31 +112,27 @@ async fn destroy(
     let preview = plan.preview();
     let waits = recipe.choices.wait_for_blockers && !preview.outcome.is_clean();
     let has_work = preview.changes() > 0 || waits;
-    if has_work {
-        let on_stdout = args.output == Format::Text && args.cluster.is_none();
-        if on_stdout {
-            console::print(&preview);
-        }
-        if asks && !(on_stdout && io::stdout().is_terminal()) {
-            let _ = write!(io::stderr(), "{preview}");
-        }
+    let on_stdout = args.output == Format::Text && args.cluster.is_none();
+    if has_work && on_stdout {
+        console
+            .print_meanwhile(preview.text(console::layout(&io::stdout()).verbose(args.verbose)))
+            .await;
     }
     if asks && has_work {
-        let places: Vec<_> = preview
-            .searched
-            .iter()
-            .map(|searched| &*searched.identity.description)
-            .collect();
-        let question = format!(
-            "Delete from {}? This cannot be undone.",
-            teardown_core::printable(&places.join(" and "))
-        );
+        if !(on_stdout && io::stdout().is_terminal()) {
+            let text = preview.text(console::layout(&io::stderr()).verbose(args.verbose));
+            let _ = io::stderr().write_all(text.as_bytes());
+        }
         if signals
             .cancel
-            .run_until_cancelled(console::confirm(&question))
+            .run_until_cancelled(console::confirm(&question(&preview)))
             .await
             == Some(false)
         {
+            // A run that is cancelled beforehand changes nothing, and puts all that is left on record.
+            let declined = CancellationToken::new();
+            declined.cancel();
+            plan.destroy(declined).await;
             return Err(Failure::other("not confirmed; nothing was deleted"));
         }
     }
@@ -145,4 +144,16 @@ async fn destroy(
         plan
     };
     Ok(plan.destroy(signals.cancel.clone()).await)
+}
+
+fn question(preview: &Preview) -> String {
+    let places: Vec<&str> = preview
+        .searched
+        .iter()
+        .map(|it| &*it.identity.description)
+        .collect();
+    format!(
+        "Delete from {}? This cannot be undone.",
+        teardown_core::printable(&places.join(" and "))
+    )
 }

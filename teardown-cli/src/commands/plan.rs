@@ -1,28 +1,32 @@
 //! `plan` and `explain`, which take no lock and exit with the code that they predict.
 
+use std::path::Path;
+
 use teardown_core::{Outcome, Plan, Preview};
 
 use super::{Setting, make_plan, next_command};
 use crate::{
     args::{ExplainArgs, Format, PlanArgs, PlanFormat, RunArgs},
-    console::{self, Console},
+    console::{self, Console, LogFile},
     failure::Failure,
     recipe::Recipe,
+    report_file::ReportFile,
     saved_plan::SavedPlan,
     state,
 };
 
 pub(super) async fn plan(args: &PlanArgs, setting: &Setting<'_>) -> Result<u8, Failure> {
-    let out = args
-        .run
-        .output_file(args.out.as_deref(), args.run.report.as_deref())?;
+    let others = [&args.run.report, &args.run.source.config].map(Option::as_deref);
+    let out = ReportFile::check(args.out.as_deref(), &others)?;
+    let layout = console::layout(&std::io::stdout()).verbose(args.verbose);
     let show = |plan: &Plan, preview: &Preview| match args.output {
-        PlanFormat::Text => preview.to_string(),
+        PlanFormat::Text => preview.text(layout),
+        PlanFormat::Markdown => preview.markdown(layout),
         PlanFormat::Json => json_line(preview),
         PlanFormat::Dot => plan.drawing().dot().to_string(),
         PlanFormat::Mermaid => plan.drawing().mermaid().to_string(),
     };
-    let Some((recipe, preview)) = look(&args.run, show, setting).await? else {
+    let Some((recipe, preview)) = look(&args.run, args.out.as_deref(), show, setting).await? else {
         return Ok(setting.signals.exit_code(Outcome::Interrupted));
     };
     let code = preview.outcome.exit_code();
@@ -37,7 +41,7 @@ pub(super) async fn explain(args: &ExplainArgs, setting: &Setting<'_>) -> Result
         Format::Text => format!("{}{}", preview.explanation(), next_command::advice(preview)),
         Format::Json => json_line(preview),
     };
-    let found = look(&args.run, show, setting).await?;
+    let found = look(&args.run, None, show, setting).await?;
     Ok(setting
         .signals
         .exit_code(found.map_or(Outcome::Interrupted, |(_, preview)| preview.outcome)))
@@ -50,12 +54,16 @@ fn json_line(preview: &Preview) -> String {
 /// Plans, prints what `show` makes of it, and writes the report file. `None` if a signal came first.
 async fn look(
     args: &RunArgs,
+    out: Option<&Path>,
     show: impl FnOnce(&Plan, &Preview) -> String,
     setting: &Setting<'_>,
 ) -> Result<Option<(Recipe, Preview)>, Failure> {
-    let file = args.output_file(args.report.as_deref(), None)?;
+    let paths = [args.report.as_deref(), args.source.config.as_deref(), out];
+    let file = ReportFile::check(paths[0], &paths[1..])?;
     let recipe = args.applied_to(args.source.recipe(setting.platforms)?);
-    let (listener, console) = Console::start(setting.level, Format::Text);
+    let log = LogFile::open(recipe.log_file.as_deref(), &paths)?;
+    let (listener, mut console) = Console::start(setting.level, Format::Text, &setting.signals);
+    console.settle(recipe.limits.limits().deadline, log);
     let builder = async {
         let builder = recipe
             .builder(setting.platforms, &setting.runner, None)
@@ -69,10 +77,13 @@ async fn look(
         Some((show(&plan?, &preview), preview))
     });
     console.finish().await;
+    let found = found.inspect_err(|failure| console.log_the_end(&failure.into()));
     let Some((text, preview)) = found? else {
         return Ok(None);
     };
-    console::print(text);
-    file.map_or(Ok(()), |file| file.write(&preview))?;
+    console.in_time(|| {
+        console::print(text);
+        file.map_or(Ok(()), |file| file.write(&preview))
+    })?;
     Ok(Some((recipe, preview)))
 }

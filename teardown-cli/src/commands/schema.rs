@@ -5,7 +5,8 @@ use teardown_core::{Preview, Report, SweepReport};
 
 use super::status::Status;
 use crate::{
-    args::Document, config, console, saved_plan::SavedPlan, stream::Line, targets::Platforms,
+    args::Document, config, console, saved_plan::SavedPlan, saved_sweep::SavedSweep, stream::Line,
+    targets::Platforms,
 };
 
 pub(super) fn run(document: Document, platforms: &Platforms) -> u8 {
@@ -19,6 +20,7 @@ pub(super) fn run(document: Document, platforms: &Platforms) -> u8 {
         Document::Events => written.into_root_schema_for::<Line<'_>>().into(),
         Document::Report => written.into_root_schema_for::<Report>().into(),
         Document::SweepReport => written.into_root_schema_for::<SweepReport>().into(),
+        Document::SavedSweep => written.into_root_schema_for::<SavedSweep>().into(),
         Document::Status => written.into_root_schema_for::<Status>().into(),
     };
     console::print(format_args!(

@@ -2,138 +2,196 @@
 
 use std::time::SystemTime;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use teardown_core::{Listener, SweepReport, Teardown};
+use teardown_core::{Listener, Outcome, Sweep, SweepReport, Teardown};
 
 use super::Setting;
 use crate::{
     SweepTarget,
     args::SweepArgs,
-    choices::{Choices, LimitArgs},
-    config,
-    console::{self, Console},
+    command_line,
+    console::{Console, LogFile},
+    descriptors::{self, Demand},
     failure::Failure,
     metrics,
+    recipe::Recipe,
     report_file::ReportFile,
+    saved_sweep::{SavedSweep, SweepRecipe},
     state,
     stream::Last,
     targets::Purpose,
 };
 
+/// The default of `--max-owners`.
+const USUAL_OWNERS: usize = 100;
+
+/// A sweep whose input has been read, and whose output files have been checked.
+struct Job {
+    recipe: SweepRecipe,
+    config: Option<Recipe>,
+    saved: Option<SavedSweep>,
+    report: Option<ReportFile>,
+    metrics: Option<ReportFile>,
+    out: Option<ReportFile>,
+}
+
 pub(super) async fn run(args: &SweepArgs, setting: &Setting<'_>) -> Result<u8, Failure> {
-    let signals = &setting.signals;
-    let (listener, console) = Console::start(setting.level, args.output);
+    let (listener, mut console) = Console::start(setting.level, args.output, &setting.signals);
     let ended = async {
-        if args.report.is_some() && args.report == args.metrics_file {
-            return Err(Failure::usage(
-                "--report and --metrics-file are the same file",
-            ));
-        }
-        let [file, metrics] =
-            [&args.report, &args.metrics_file].map(|it| it.as_deref().map(ReportFile::check));
-        let (file, metrics) = (file.transpose()?, metrics.transpose()?);
-        let report = sweep(args, listener, setting).await?;
-        let text = metrics::text(
-            &report,
-            signals.exit_code(report.outcome),
-            SystemTime::now(),
-        );
-        let written = [
-            file.map(|file| file.write(&report)),
-            metrics.map(|file| file.write_text(&text)),
-        ];
+        let mut job = prepare(args, &mut console, setting)?;
+        let report = sweep(args, &mut job, listener, setting).await?;
         Ok((
-            written.into_iter().flatten().collect::<Result<(), _>>(),
+            console.in_time(|| write_files(job, &report, setting)),
             report,
         ))
     }
     .await;
-    console.finish().await;
-    console::print_last(
-        args.output,
-        ended
-            .as_ref()
-            .map_or_else(Last::from, |(_, report)| Last::SweepReport(report)),
-    );
+    console
+        .end_with(
+            ended
+                .as_ref()
+                .map_or_else(Last::from, |(_, report)| Last::SweepReport(report)),
+        )
+        .await;
     let (written, report) = ended?;
-    written.map(|()| signals.exit_code(report.outcome))
+    written.map(|()| setting.signals.exit_code(report.outcome))
 }
 
-/// Where to sweep, with the limits and choices that a config adds to the flags'.
-async fn place(
-    args: &SweepArgs,
-    setting: &Setting<'_>,
-) -> Result<(SweepTarget, LimitArgs, Choices), Failure> {
-    let flags = args.place.all();
-    let Some(path) = &args.config else {
-        let (platform, matches) = setting.platforms.parse(&flags, Purpose::Sweep)?;
-        return Ok((
-            platform.sweep(&matches).await?,
-            args.limits.clone(),
-            args.choices.clone(),
+fn prepare(args: &SweepArgs, console: &mut Console, setting: &Setting<'_>) -> Result<Job, Failure> {
+    if args.report.is_some() && args.report == args.metrics_file {
+        return Err(Failure::usage(
+            "--report and --metrics-file are the same file",
         ));
+    }
+    let saved = args.plan.as_deref().map(SavedSweep::read).transpose()?;
+    let (recipe, config) = SweepRecipe::of(args, saved.as_ref(), setting.platforms)?;
+    let log = args
+        .log_file
+        .as_deref()
+        .or(config.as_ref().and_then(|it| it.log_file.as_deref()));
+    let paths = [
+        &args.report,
+        &args.metrics_file,
+        &args.out,
+        &args.plan,
+        &recipe.config,
+    ]
+    .map(Option::as_deref);
+    let check = |at: usize| ReportFile::check(paths[at], &paths[at + 1..]);
+    let (report, metrics, out) = (check(0)?, check(1)?, check(2)?);
+    console.settle(recipe.limits.limits().deadline, LogFile::open(log, &paths)?);
+    Ok(Job {
+        recipe,
+        config,
+        saved,
+        report,
+        metrics,
+        out,
+    })
+}
+
+fn write_files(job: Job, report: &SweepReport, setting: &Setting<'_>) -> Result<(), Failure> {
+    let text = metrics::text(
+        report,
+        setting.signals.exit_code(report.outcome),
+        SystemTime::now(),
+    );
+    let out = job.out.filter(|_| report.outcome != Outcome::Interrupted);
+    let written = [
+        job.report.map(|file| file.write(report)),
+        job.metrics.map(|file| file.write_text(&text)),
+        out.map(|file| {
+            file.write(&SavedSweep::new(
+                job.recipe,
+                report.clone(),
+                setting.platforms,
+            )?)
+        }),
+    ];
+    written.into_iter().flatten().collect()
+}
+
+async fn place(
+    job: &Job,
+    account: Option<&str>,
+    setting: &Setting<'_>,
+) -> Result<SweepTarget, Failure> {
+    let flags = job.recipe.flags();
+    let Some(config) = &job.config else {
+        let (platform, matches) = setting.platforms.parse(&flags, Purpose::Sweep)?;
+        return Ok(platform.sweep(&matches).await?);
     };
-    let mut recipe = config::read(path, setting.platforms)?;
-    let has_more = recipe
+    let has_more = config
         .stages
         .iter()
         .any(|it| !it.targets.is_empty() || !it.steps.is_empty());
-    let plugin = match recipe.plugins().collect::<Vec<_>>()[..] {
-        [spec] if spec.account.is_some() && spec.account != args.account => {
-            return Err(Failure::usage("--account must be the plugin's `account`"));
+    match config.plugins().collect::<Vec<_>>()[..] {
+        [spec] if spec.account.is_some() && spec.account.as_deref() != account => {
+            Err(Failure::usage("--account must be the plugin's `account`"))
         }
-        [spec] if !has_more && flags.is_empty() => recipe.plugin(spec, &setting.runner).await?,
-        _ => {
-            return Err(Failure::usage(
-                "with --config, a sweep takes one [[plugin]] and no other target",
-            ));
-        }
-    };
-    recipe.limits.override_with(&args.limits);
-    recipe.choices.add(&args.choices);
-    Ok((SweepTarget::new(plugin), recipe.limits, recipe.choices))
+        [spec] if !has_more && flags.is_empty() => Ok(SweepTarget::new(
+            config.plugin(spec, &setting.runner).await?,
+        )),
+        _ => Err(Failure::usage(
+            "with --config, a sweep takes one [[plugin]] and no other target",
+        )),
+    }
 }
 
 async fn sweep(
     args: &SweepArgs,
+    job: &mut Job,
     listener: Listener,
     setting: &Setting<'_>,
 ) -> Result<SweepReport, Failure> {
-    let (target, limits, choices) = place(args, setting).await?;
-    let rules = match target.owner_kind {
-        None => args.rules(),
-        Some(kind) if args.owner_tag.is_none() => args.rules().owners_by_kind(kind),
-        Some(kind) => {
+    let list = job.saved.take().map(|it| it.list);
+    let account = args
+        .account
+        .clone()
+        .or_else(|| list.as_ref()?.searched.identity.account.clone());
+    let target = place(job, account.as_deref(), setting).await?;
+    let SweepRecipe {
+        owners,
+        limits,
+        choices,
+        ..
+    } = &job.recipe;
+    let mut rules = list.into_iter().fold(owners.rules(), Sweep::within);
+    rules = match account {
+        Some(account) if args.yes => rules.delete_in(account),
+        Some(account) => rules.list_in(account),
+        None if args.yes => {
+            return Err(Failure::usage(
+                "the saved plan names no account, so nothing can be deleted by it",
+            ));
+        }
+        None => rules,
+    };
+    if let Some(kind) = target.owner_kind {
+        if owners.owner_tag.is_some() {
             return Err(Failure::usage(format!(
                 "--owner-tag does not apply here, where each {kind} is an owner"
             )));
         }
-    };
-    let builder = choices.apply(
-        Teardown::builder()
-            .limits(limits.limits())
-            .listener(listener),
-    )?;
+        rules = rules.owners_by_kind(kind);
+    }
+    let builder = Teardown::builder()
+        .listener(listener)
+        .audit(command_line::without_secrets());
     let builder = match args.yes {
         true => {
-            raise_file_limit();
+            descriptors::raise_limit();
             state::with_journal(builder, state::writable())
         }
         false => state::with_recall(builder),
     };
+    let commands = usize::from(job.config.is_some());
+    let demand = Demand {
+        clouds: 1 - commands,
+        commands,
+        locks: owners.max_owners.unwrap_or(USUAL_OWNERS),
+    };
+    let builder = choices.apply(builder.limits(demand.fit(limits.limits())))?;
     Ok(builder
         .sweep(target.provider, rules, setting.signals.cancel.clone())
         .await?)
-}
-
-/// Each owner's lock is an open file.
-fn raise_file_limit() {
-    let most = getrlimit(Resource::Nofile).maximum;
-    let _ = setrlimit(
-        Resource::Nofile,
-        Rlimit {
-            current: most,
-            maximum: most,
-        },
-    );
 }

@@ -33,6 +33,14 @@ pub(crate) struct Config {
     /// Leaves every resource of the kinds that match these globs.
     #[serde(default)]
     pub(super) skip_kinds: Vec<String>,
+    /// Leaves every resource but those of the kinds that match these globs.
+    #[serde(default)]
+    pub(super) only_kinds: Vec<String>,
+    /// First asks whether each delete would be allowed, and changes nothing if any is refused.
+    #[serde(default)]
+    pub(super) preflight: bool,
+    /// The file to which the DEBUG log is appended.
+    pub(super) log_file: Option<PathBuf>,
     /// The risky fixes that are allowed, each as `REMEDY` or `REMEDY=ARGUMENT`.
     #[serde(default)]
     pub(super) allow: Vec<String>,

@@ -166,6 +166,8 @@ impl Config {
                 .map(|(number, rule)| keep_rule(number, rule))
                 .collect::<Result<_, _>>()?,
             skip_kinds: self.skip_kinds,
+            only_kinds: self.only_kinds,
+            preflight: self.preflight,
             remove_blockers: self.remove_blockers,
             wait_for_blockers: self.wait_for_blockers,
             data: self.data,
@@ -181,6 +183,7 @@ impl Config {
             stages,
             limits,
             choices,
+            log_file: self.log_file.map(|it| dir.join(it)),
         })
     }
 

@@ -127,21 +127,22 @@ impl TargetFlags {
             return Ok(());
         }
         let (platform, matches) = platforms.parse(&self.platform_flags(), Purpose::Target)?;
-        for arg in platform
-            .parser(Purpose::Target)
-            .get_arguments()
-            .filter(|arg| is_path(arg))
-        {
-            let prefix = format!("--{}=", arg.get_long().unwrap_or_default());
-            for flag in &mut self.flags {
-                if let Some(path) = flag.strip_prefix(&prefix) {
-                    *flag = format!("{prefix}{}", std::path::absolute(path)?.display());
-                }
-            }
-        }
+        make_paths_absolute(&mut self.flags, &platform.parser(Purpose::Target))?;
         self.flags.extend(platform.flags_to_save(&matches)?);
         Ok(())
     }
+}
+
+pub(crate) fn make_paths_absolute(flags: &mut [String], parser: &Command) -> Result<(), Failure> {
+    for arg in parser.get_arguments().filter(|arg| is_path(arg)) {
+        let prefix = format!("--{}=", arg.get_long().unwrap_or_default());
+        for flag in &mut *flags {
+            if let Some(path) = flag.strip_prefix(&prefix) {
+                *flag = format!("{prefix}{}", std::path::absolute(path)?.display());
+            }
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn is_path(arg: &Arg) -> bool {

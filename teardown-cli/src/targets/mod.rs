@@ -3,5 +3,5 @@
 mod flags;
 mod registry;
 
-pub(crate) use flags::{PlatformFlags, TargetFlags, is_path};
+pub(crate) use flags::{PlatformFlags, TargetFlags, is_path, make_paths_absolute};
 pub(crate) use registry::{AnyPlatform, Platforms, Purpose};

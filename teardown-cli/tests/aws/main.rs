@@ -4,6 +4,8 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod account;
+mod approval;
+mod bad_days;
 mod big_accounts;
 mod blockers;
 mod callers;
@@ -19,6 +21,7 @@ mod neighbours;
 mod ownership;
 mod permissions;
 mod sharing;
+mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
 mod sweeps;

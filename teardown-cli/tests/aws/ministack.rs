@@ -119,6 +119,14 @@ fn a_cluster_goes_and_its_neighbour_is_untouched() {
         cloud.install(maker, "demo-x7k2p-eu-b8c4d", "demo-x7k2p-eu");
         let before = cloud.inventory();
         let dir = cloud.install(maker, ID, "demo");
+        let installed = cloud.inventory();
+        Teardown::new(["plan", "--preflight", "--dir", &dir])
+            .env("AWS_ENDPOINT_URL", &cloud.url)
+            .env("AWS_ACCESS_KEY_ID", "testing")
+            .env("AWS_SECRET_ACCESS_KEY", "testing")
+            .run()
+            .says("In AWS account");
+        assert_eq!(cloud.inventory(), installed, "ministack ignores DryRun");
         let run = Teardown::new(["destroy", "cluster", "--dir", &dir, "--deadline", "3m"])
             .with_report()
             .env("AWS_ENDPOINT_URL", &cloud.url)

@@ -74,7 +74,13 @@ fn calls(run: &Run) -> impl Iterator<Item = String> {
 #[test]
 fn the_destroy_policy_has_every_action_in_the_code_and_no_other() {
     let mut in_code = BTreeSet::new();
-    for part in ["kinds", "discovery", "provider.rs"] {
+    for part in [
+        "kinds",
+        "discovery",
+        "preflight",
+        "copies.rs",
+        "provider.rs",
+    ] {
         actions_in(
             &repository().join("teardown-aws/src").join(part),
             &mut in_code,

@@ -6,6 +6,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod approval;
 mod bed;
 mod blockers;
 mod clusters;

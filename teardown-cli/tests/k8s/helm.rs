@@ -310,3 +310,40 @@ fn a_release_stays_held_whatever_else_is_kept_or_deleted() {
     assert!(!bed.has("cm/note -n firm"));
     assert_eq!(bed.helm("list --namespace firm --short"), "web");
 }
+
+#[test]
+fn data_delete_takes_the_claims_of_its_sets_and_no_lookalike() {
+    let bed = Bed::shared();
+    bed.helm(&chart("install", "web2", "claimed", ""));
+    install(bed, "claimed", "");
+    wait_until("both have a claim", || {
+        bed.names("pvc -n claimed").len() == 2
+    });
+    bed.apply(&[
+        claim("claimed/data-web-db-7", ""),
+        claim("claimed/data-web-db-old", "").labelled("app", "web"),
+    ]);
+    // As a run leaves it that was killed after its first deletes.
+    bed.kubectl("delete sts/web-db -n claimed");
+
+    uninstall(bed, "claimed", "--data delete")
+        .exits(0)
+        .says("data-web-db-0");
+    let left = bed
+        .names("pvc -n claimed")
+        .join(" ")
+        .replace("persistentvolumeclaim/", "");
+    assert_eq!(left, "data-web-db-7 data-web-db-old data-web2-db-0");
+    bed.destroy("--helm-release web2 --in-namespace claimed --data delete")
+        .exits(0);
+    assert_eq!(bed.names("pvc -n claimed").len(), 2);
+}
+
+#[test]
+fn data_keep_leaves_its_secrets_and_claims_but_not_its_records() {
+    let bed = Bed::shared();
+    install(bed, "hoard", "");
+    uninstall(bed, "hoard", "--data keep").exits(0);
+    assert!(bed.has("secret/web -n hoard") && !bed.has("deploy/web -n hoard"));
+    assert_eq!(bed.helm("list --namespace hoard --short"), "");
+}

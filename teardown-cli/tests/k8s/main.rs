@@ -18,6 +18,7 @@ mod proxy;
 
 mod access;
 mod all_terminating;
+mod approval;
 mod containers;
 mod credentials;
 mod deploy;

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::{desk::Desk, support::repository};
 
 /// A copy of the example.
-fn example() -> Desk {
+pub(crate) fn example() -> Desk {
     let desk = Desk::with_config("");
     desk.shell(&format!(
         "cp '{}'/examples/store-plugin/*.* . && mkdir queues",
@@ -16,13 +16,13 @@ fn example() -> Desk {
     desk
 }
 
-fn edit(desk: &Desk, file: &str, old: &str, new: &str) {
+pub(crate) fn edit(desk: &Desk, file: &str, old: &str, new: &str) {
     let text = fs::read_to_string(desk.path(file)).unwrap();
     assert!(text.contains(old), "{old}");
     desk.write(file, text.replace(old, new));
 }
 
-fn put(desk: &Desk, name: &str, cluster: &str) {
+pub(crate) fn put(desk: &Desk, name: &str, cluster: &str) {
     let tags = json!({format!("cluster/{cluster}"): "owned"});
     let queue = json!({"name": name, "uid": name, "tags": tags, "created": "2020-01-01T00:00:00Z"});
     desk.write(&format!("queues/{name}.json"), queue.to_string());
@@ -179,4 +179,46 @@ fn a_store_can_conform_and_nothing_is_made_in_another_account() {
     assert!(desk.list("queues").is_empty());
     edit(&desk, "teardown.toml", "'other'", "'local'");
     desk.teardown(CONFORMANCE).run().exits(0);
+}
+
+#[test]
+fn a_plugin_may_answer_a_preflight_and_make_snapshots() {
+    let desk = example();
+    put(&desk, "orders", "red");
+    desk.destroyer("--data snapshot")
+        .run()
+        .exits(3)
+        .says("its kind has no snapshot");
+    desk.plan("--preflight")
+        .exits(0)
+        .says("could not ask about 1 queue");
+    edit(
+        &desk,
+        "plugin.py",
+        r#""release"]"#,
+        r#""release", "snapshot", "preflight"]"#,
+    );
+    edit(
+        &desk,
+        "plugin.py",
+        r#""storage""#,
+        r#""storage", "snapshots": True"#,
+    );
+    let cases = r#"        case "preflight":
+            return refusal("denied", "it takes queues.delete")
+        case "snapshot":
+            json.dump(request["tags"], open("copy", "w"))
+            return {"snapshot": {"kind": "backup", "id": "b-1", "ready": True}}
+        case "identify":"#;
+    edit(&desk, "plugin.py", r#"        case "identify":"#, cases);
+    desk.destroyer("--data snapshot --preflight")
+        .run()
+        .exits(3)
+        .says("it takes queues.delete");
+    assert!(desk.has("queues/orders.json") && !desk.has("copy"));
+    desk.destroyer("--data snapshot")
+        .run()
+        .exits(0)
+        .says("backup b-1, of queue orders");
+    assert!(desk.list("queues").is_empty() && desk.read("copy").contains("teardown-keep"));
 }

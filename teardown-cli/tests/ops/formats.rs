@@ -25,7 +25,7 @@ for pair in sys.argv[1:]:
     print(sum(not jsonschema.Draft202012Validator(schema).is_valid(it) for it in documents), end=" ")
 "#;
 
-fn failures(desk: &Desk, pairs: &[(&str, &str)]) -> Vec<usize> {
+pub(crate) fn failures(desk: &Desk, pairs: &[(&str, &str)]) -> Vec<usize> {
     let pairs: Vec<_> = pairs
         .iter()
         .map(|(schema, file)| format!("{schema}={}", desk.path(file).display()))
@@ -48,6 +48,7 @@ fn the_published_schemas_are_those_of_the_code() {
         "plan",
         "report",
         "saved-plan",
+        "saved-sweep",
         "status",
         "sweep-report",
     ] {

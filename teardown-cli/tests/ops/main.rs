@@ -17,6 +17,9 @@ mod k8s;
 
 mod desk;
 
+mod action;
+mod audit;
+mod bad_days;
 #[cfg(all(feature = "aws", feature = "gcp", feature = "k8s"))]
 mod clouds;
 mod config;
@@ -26,5 +29,6 @@ mod formats;
 mod journal;
 mod plugins;
 mod saved_plans;
+mod saved_sweeps;
 mod steps;
 mod tkgi;

@@ -9,7 +9,35 @@
 
 mod teardown;
 
+use std::{
+    io::{self, BufRead, BufReader, Write},
+    net::{TcpListener, TcpStream},
+    thread,
+};
+
 pub(crate) use teardown::{Run, Running, Teardown};
 pub(crate) use teardown_testbed::{
     Server, cache, python, repository, run_python, testbed, wait_until,
 };
+
+/// The URL of a server whose every reply is a success that never ends.
+pub(crate) fn endless_server() -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let flood = |mut stream: TcpStream| -> io::Result<u64> {
+        BufReader::new(&stream)
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .for_each(drop);
+        stream.write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n")?;
+        io::copy(&mut io::repeat(b' '), &mut stream)
+    };
+    thread::spawn(move || {
+        listener
+            .incoming()
+            .flatten()
+            .for_each(|stream| drop(flood(stream)))
+    });
+    url
+}

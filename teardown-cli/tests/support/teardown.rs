@@ -200,10 +200,15 @@ impl Run {
         self
     }
 
-    /// Asserts that stdout contains `text`.
+    /// Asserts that stdout contains `text`, wherever its lines are wrapped.
     #[track_caller]
     pub(crate) fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text), "stdout lacks {text:?}: {self}");
+        let unwrapped =
+            |text: &str| Vec::from_iter(text.split_whitespace().filter(|&it| it != "│")).join(" ");
+        assert!(
+            unwrapped(&self.stdout).contains(&unwrapped(text)),
+            "stdout lacks {text:?}: {self}"
+        );
         self
     }
 

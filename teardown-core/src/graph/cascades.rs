@@ -19,7 +19,7 @@ pub(super) struct Guards {
 }
 
 /// The resources to be deleted that would take `ix` along.
-fn takers(decision: &Decision, ix: ResourceIx) -> impl Iterator<Item = ResourceIx> {
+pub(super) fn takers(decision: &Decision, ix: ResourceIx) -> impl Iterator<Item = ResourceIx> {
     let all = decision
         .links
         .to(ix, LinkType::TakesAlong)

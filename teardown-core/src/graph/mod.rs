@@ -4,7 +4,7 @@
 //!
 //! **Output:** a [`Graph`] of tasks. An edge from A to B means that A must be finished before B
 //! starts. The first nodes are the listed resources, at their own positions. After them come
-//! helper tasks: barriers, detaches and adoptions. What cannot be ordered gets a [`Hold`].
+//! helper tasks: barriers, detaches, adoptions and snapshots. What cannot be ordered gets a [`Hold`].
 //!
 //! **Invariants:**
 //!
@@ -31,6 +31,7 @@ mod build;
 mod cascades;
 mod cycles;
 mod forecast;
+mod snapshots;
 #[cfg(test)]
 mod tests;
 
@@ -45,7 +46,7 @@ use forecast::Forecast;
 pub(crate) use forecast::Millis;
 
 use crate::{
-    model::{Kinds, NodeIx, Relation, ResourceIx},
+    model::{Kinds, NodeIx, Options, Relation, ResourceIx},
     ownership::Decision,
     util::{FastMap, FastSet},
 };
@@ -62,13 +63,14 @@ pub(crate) enum Task {
         to: ResourceIx,
     },
     Adopt(ResourceIx),
+    Snapshot(ResourceIx),
 }
 
 /// Why one node precedes another, from the weakest reason to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum EdgeKind {
     Dropped,
-    /// What evidence waits for, before the adoption of what it proves.
+    /// What a delete waits for, before the adoption or snapshot that precedes it.
     Adoption,
     /// What a resource waits for, before whatever takes that resource along.
     Inherited,
@@ -112,10 +114,11 @@ pub(crate) struct Graph {
     pub(crate) forecast: Vec<Forecast>,
 }
 
-pub(crate) fn order(decision: &Decision, kinds: &Kinds) -> Graph {
+pub(crate) fn order(decision: &Decision, kinds: &Kinds, options: &Options) -> Graph {
     let mut graph = build::from_links(decision);
     let late = cycles::resolve(&mut graph);
     adoptions::add(&mut graph, decision, late);
+    snapshots::add(&mut graph, decision, kinds, options);
     graph.forecast = forecast::of(&graph, decision, kinds);
     if cascades::hold_what_cannot_go_alone(&mut graph, decision) {
         graph.forecast = forecast::of(&graph, decision, kinds);
@@ -156,7 +159,7 @@ impl Graph {
     /// The resource that a node acts on. A barrier has none.
     pub(crate) fn subject(&self, node: NodeIx) -> Option<ResourceIx> {
         match self.task(node) {
-            Task::Detach { from: ix, .. } | Task::Adopt(ix) => Some(ix),
+            Task::Detach { from: ix, .. } | Task::Adopt(ix) | Task::Snapshot(ix) => Some(ix),
             _ => self.resource(node),
         }
     }

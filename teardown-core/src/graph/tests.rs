@@ -7,7 +7,7 @@ use crate::{
 fn ordered(listing: impl IntoIterator<Item = Resource>) -> (Decision, Graph) {
     let mut setting = Setting::default();
     let decision = setting.decide(listing);
-    let graph = order(&decision, &setting.kinds);
+    let graph = order(&decision, &setting.kinds, &Default::default());
     (decision, graph)
 }
 

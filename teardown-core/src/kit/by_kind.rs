@@ -69,6 +69,14 @@ pub trait ByKind: Sized + Send + Sync + 'static {
         Ok(Vec::new())
     }
 
+    /// Asks whether a delete of `item` would be allowed, and changes nothing.
+    async fn preflight(&self, _cx: &Context, _item: &Item) -> Result<()> {
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            "this provider has no way to ask",
+        ))
+    }
+
     /// The remedies that its errors may offer.
     fn remedies(&self) -> Vec<Remedy> {
         Vec::new()

@@ -6,7 +6,8 @@ use futures::future::join_all;
 use super::{ByKind, KindHandler, Operation};
 use crate::{
     model::{
-        Error, ErrorKind, Identity, Item, Kind, Mark, Observation, Remedy, Resource, Result, Step,
+        Error, ErrorKind, Identity, Item, Kind, Mark, Observation, Remedy, Resource, Result,
+        Snapshot, Step, Tags,
     },
     provider::{Context, Provider, Sink},
 };
@@ -246,6 +247,26 @@ impl<P: ByKind> Provider for P {
             }
             None => Ok(()),
         }
+    }
+
+    fn auxiliary_kinds(&self) -> Vec<String> {
+        self.other_listings().iter().map(|&it| it.into()).collect()
+    }
+
+    async fn annotate(&self, cx: &Context, item: &Item, tags: &Tags) -> Result<()> {
+        handler_of(self, item.key.kind())?
+            .annotate(self, cx, item, tags)
+            .await
+    }
+
+    async fn snapshot(&self, cx: &Context, item: &Item) -> Result<Snapshot> {
+        handler_of(self, item.key.kind())?
+            .snapshot(self, cx, item)
+            .await
+    }
+
+    async fn preflight(&self, cx: &Context, item: &Item) -> Result<()> {
+        ByKind::preflight(self, cx, item).await
     }
 
     fn remedies(&self) -> Vec<Remedy> {

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use futures::future::join_all;
 
 use crate::{
-    model::{Error, ErrorKind, Gap, Item, Key, Kind, Resource, Result, Step, Tags},
+    model::{Error, ErrorKind, Gap, Item, Key, Kind, Resource, Result, Snapshot, Step, Tags},
     provider::Context,
 };
 
@@ -110,6 +110,22 @@ pub trait KindHandler<P: Sync + ?Sized>: Send + Sync {
     /// Adds its owner's `tags` to a derived resource, so that a later run can find it. The default does nothing.
     async fn tag(&self, _provider: &P, _cx: &Context, _item: &Item, _tags: &Tags) -> Result<()> {
         Ok(())
+    }
+
+    /// Adds a note of the engine's own to its tags. Only a kind without a [creation time](Resource::created) needs this.
+    async fn annotate(
+        &self,
+        _provider: &P,
+        _cx: &Context,
+        _item: &Item,
+        _tags: &Tags,
+    ) -> Result<()> {
+        Err(unsupported("be tagged"))
+    }
+
+    /// As [`Provider::snapshot`](crate::Provider::snapshot), for a kind that [has them](Kind::snapshots).
+    async fn snapshot(&self, _provider: &P, _cx: &Context, _item: &Item) -> Result<Snapshot> {
+        Err(unsupported("have a snapshot"))
     }
 
     /// Cuts a [detachable](Resource::detachable) link from `item` to `other`.

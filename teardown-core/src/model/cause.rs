@@ -19,10 +19,12 @@ pub(crate) enum Cause {
     Caller,
     /// It would take along this resource of a skipped kind, which is not listed.
     TakesAlongSkipped(Key),
-    /// It would take along this managed store, which is not listed.
+    /// It would take along this resource with data, which is not listed.
     TakesAlongStore(Key),
     /// It is a managed store, and the user has not said what is to become of data.
     HoldsData,
+    /// It holds data, of which the user wants a snapshot that cannot be made.
+    NoSnapshot,
     /// It has our mark and someone else's.
     Contested,
     /// It was proven ours, and that can be neither confirmed nor refuted now.

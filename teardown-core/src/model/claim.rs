@@ -1,4 +1,4 @@
-//! What a provider says about whose a resource is, apart from its tags. `Resource` documents each.
+//! What a provider says about a resource, apart from its tags and links. `Resource` documents each.
 
 use std::sync::Arc;
 
@@ -53,6 +53,16 @@ pub(crate) enum Claim {
         reason: String,
     },
     MadeByRemedy,
+    Size {
+        bytes: u64,
+    },
+    WithoutData,
+    Detaches {
+        other: Key,
+    },
+    EntryOf {
+        container: Key,
+    },
 }
 
 impl Claim {

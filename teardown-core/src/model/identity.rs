@@ -11,6 +11,9 @@ pub struct Identity {
     pub account: Option<String>,
     /// The same for people, such as `AWS account 123456789012 (eu-west-1)`.
     pub description: String,
+    /// The user, role or service account that the credentials belong to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub principal: Option<String>,
     /// Resources that the run's own access depends on. They are never deleted.
     #[serde(skip)]
     pub caller: Vec<Key>,
@@ -22,8 +25,16 @@ impl Identity {
         Self {
             account: Some(account.into()),
             description: description.into(),
+            principal: None,
             caller: Vec::new(),
         }
+    }
+
+    /// Sets [`principal`](Self::principal).
+    #[must_use]
+    pub fn with_principal(mut self, principal: Option<impl Into<String>>) -> Self {
+        self.principal = principal.map(Into::into);
+        self
     }
 
     /// Adds to [`caller`](Self::caller).

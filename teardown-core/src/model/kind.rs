@@ -1,12 +1,13 @@
 use std::time::Duration;
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::{Error, Key, Result};
+use super::{Error, Key, Resource, Result};
 use crate::util::FastMap;
 
 /// Whether deleting a kind of resource destroys data.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Data {
@@ -45,6 +46,8 @@ pub struct Kind {
     pub concurrency: usize,
     /// What it holds. A kind that holds data never counts as plumbing. Default: none.
     pub data: Data,
+    /// [`Provider::snapshot`](crate::Provider::snapshot) can copy its data. Default: false.
+    pub snapshots: bool,
 }
 
 impl Default for Kind {
@@ -58,6 +61,7 @@ impl Default for Kind {
             observe_batch: 1,
             concurrency: 32,
             data: Data::None,
+            snapshots: false,
         }
     }
 }
@@ -118,6 +122,13 @@ impl Kind {
         self.data = data;
         self
     }
+
+    /// Sets [`snapshots`](Self::snapshots).
+    #[must_use]
+    pub fn with_snapshots(mut self, snapshots: bool) -> Self {
+        self.snapshots = snapshots;
+        self
+    }
 }
 
 /// What a provider says of each kind that has been seen. It is asked once for each.
@@ -133,6 +144,14 @@ pub(crate) struct Kinds {
 impl Kinds {
     pub(crate) fn is_store(&self, key: &Key) -> bool {
         self.stores.iter().any(|kind| kind == key.kind())
+    }
+
+    /// What a resource holds, which is what its kind holds unless it says otherwise.
+    pub(crate) fn data_in(&self, resource: &Resource) -> Data {
+        if resource.is_without_data() {
+            return Data::None;
+        }
+        self.get(resource.key.kind()).data
     }
 
     /// Calls `describe` if the kind is new.

@@ -10,6 +10,10 @@ use super::{Error, Keep, Limits};
 pub enum DataPolicy {
     /// Managed stores are deleted too.
     Delete,
+    /// Each is deleted once a [snapshot](crate::Provider::snapshot) of it is ready, and held if it can have none.
+    Snapshot,
+    /// All data is kept, with what it needs.
+    Keep,
 }
 
 /// The user's choices, which all providers of a run share.
@@ -18,6 +22,11 @@ pub(crate) struct Options {
     pub(crate) limits: Limits,
     pub(crate) keeps: Vec<Keep>,
     pub(crate) skipped_kinds: Vec<String>,
+    /// If there are any, every other kind is skipped.
+    pub(crate) only_kinds: Vec<String>,
+    pub(crate) preflight: bool,
+    /// The command line for the audit trail, if one is wanted.
+    pub(crate) audit: Option<Vec<String>>,
     pub(crate) allowed: Vec<String>,
     pub(crate) data: Option<DataPolicy>,
     pub(crate) remove_blockers: bool,

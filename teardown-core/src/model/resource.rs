@@ -318,6 +318,41 @@ impl Resource {
         self.claim(Claim::MadeByRemedy)
     }
 
+    /// How much data it holds, or has room for. The plan shows it.
+    #[must_use]
+    pub fn with_size(self, bytes: u64) -> Self {
+        self.claim(Claim::Size { bytes })
+    }
+
+    /// This is only bookkeeping, though its [kind holds data](crate::Kind::data).
+    #[must_use]
+    pub fn without_data(self) -> Self {
+        self.claim(Claim::WithoutData)
+    }
+
+    /// Its own delete detaches it from `other`, as a role from a policy. If `other` stays, the plan and the report say so.
+    #[must_use]
+    pub fn detaches(self, other: Key) -> Self {
+        self.claim(Claim::Detaches { other })
+    }
+
+    /// Deleting this edits `container`, as a record does its zone. If `container` stays, the plan says so.
+    #[must_use]
+    pub fn entry_of(self, container: Key) -> Self {
+        self.claim(Claim::EntryOf { container })
+    }
+
+    pub(crate) fn size(&self) -> Option<u64> {
+        self.claims.iter().find_map(|claim| match claim {
+            Claim::Size { bytes } => Some(*bytes),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn is_without_data(&self) -> bool {
+        self.claims.contains(&Claim::WithoutData)
+    }
+
     /// The keys of what this [`uses`](Self::uses).
     pub fn used(&self) -> impl Iterator<Item = &Key> {
         self.links

@@ -14,8 +14,8 @@ pub enum StartError {
         /// A listing that failed, and that might have shown a match.
         gap: Option<String>,
     },
-    /// A [skipped kind](crate::Builder::skip_kind) matches no kind, and is taken for a typo.
-    #[error("the skipped kind {glob:?} matches no kind; {}", advice(.nearest.as_deref()))]
+    /// A [skipped](crate::Builder::skip_kind) or [chosen](crate::Builder::only_kind) kind matches no kind, and is taken for a typo.
+    #[error("the kind {glob:?} matches no kind; {}", advice(.nearest.as_deref()))]
     #[non_exhaustive]
     UnknownKind {
         /// The glob, as it was given.

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Links, Ownership};
+use super::{Links, Ownership, Rules};
 use crate::{
-    model::{Cause, Claim, Doubt, Gap, Key, Relation, Resource, ResourceIx, Verdict},
+    model::{Cause, Claim, Doubt, Gap, Item, Key, Relation, Resource, ResourceIx, Verdict},
     util::FastMap,
 };
 
@@ -89,6 +89,14 @@ impl Entry {
 
     pub(crate) fn is_ours(&self) -> bool {
         self.ownership.is_ours()
+    }
+
+    pub(crate) fn item(&self, rules: &Rules) -> Item {
+        Item {
+            resource: self.resource.clone(),
+            owner: self.ownership.owner.map(|it| rules.owner(it).clone()),
+            token: None,
+        }
     }
 
     /// Whether it has to be detached from what would take it along.
@@ -194,6 +202,35 @@ impl Decision {
         pairs
             .take_while(move |(ix, _)| *ix == derived)
             .map(|&(_, evidence)| evidence)
+    }
+
+    /// What stays, and a resource's own delete detaches it from.
+    pub(crate) fn detached_by<'d>(
+        &'d self,
+        resource: &'d Resource,
+    ) -> impl Iterator<Item = &'d Key> {
+        let others = resource.claims.iter().filter_map(|claim| match claim {
+            Claim::Detaches { other } => Some(other),
+            _ => None,
+        });
+        others.filter(|key| self.stays(key))
+    }
+
+    /// What stays, and loses an entry when a resource goes.
+    pub(crate) fn edited_by<'d>(&self, resource: &'d Resource) -> Option<&'d Key> {
+        let mut containers = resource.claims.iter().filter_map(|claim| match claim {
+            Claim::EntryOf { container } | Claim::EntryInShared { container, .. } => {
+                Some(container)
+            }
+            _ => None,
+        });
+        containers.find(|key| self.stays(key))
+    }
+
+    fn stays(&self, key: &Key) -> bool {
+        self.find(key)
+            .map(|ix| &self.entries[ix])
+            .is_none_or(|it| !it.is_ours() || !it.disposition.is_due())
     }
 
     /// Each resource that looks like ours and is left for want of proof, with the likeness.

@@ -1,7 +1,7 @@
 //! What makes a resource kept. When in doubt a mark keeps, since keeping too much can be undone.
 
 use super::Rules;
-use crate::model::{Claim, Resource};
+use crate::model::{Claim, DataPolicy, Resource};
 
 const KEEP_TAG: &str = "teardown-keep";
 const VALUES_THAT_DO_NOT_KEEP: [&str; 3] = ["false", "no", "0"];
@@ -18,6 +18,18 @@ impl Rules {
         self.keep_mark(resource)
             .or_else(|| self.other_tools_mark(resource))
             .or_else(|| is_skipped.then(|| "its kind is skipped".into()))
+            .or_else(|| {
+                self.keeps_its_data(resource)
+                    .then(|| "it holds data, which is to be kept".into())
+            })
+    }
+
+    /// What is being deleted already cannot be kept.
+    fn keeps_its_data(&self, resource: &Resource) -> bool {
+        self.options().data == Some(DataPolicy::Keep)
+            && !resource.is_without_data()
+            && !resource.draining
+            && (self.holds_data)(resource.key.kind())
     }
 
     /// Why this very resource is kept, by a sign that no remedy overrides. In a sweep, it spares the whole owner.

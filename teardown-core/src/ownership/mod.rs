@@ -54,6 +54,7 @@ pub(crate) use gate::{Change, Clearance, FRESH_FOR, Gate, News, is_news};
 pub(crate) use known::{Forbidden, Known, Past, Restriction};
 pub(crate) use links::{Edge, LinkType, Links};
 pub(crate) use proofs::{Proofs, Unlisted};
+pub(crate) use protect::is_copied_first;
 pub(crate) use rules::{Ownership, Rules};
 
 use crate::model::{Kinds, Listing, Options};

@@ -9,7 +9,10 @@ use super::{
     retried,
 };
 use crate::{
-    model::{Cause, ErrorKind, Gap, Key, LinkKind, Relation, ResourceIx, Verdict},
+    model::{
+        Cause, Data, DataPolicy, ErrorKind, Gap, Key, Kinds, LinkKind, Options, Relation, Resource,
+        ResourceIx, Verdict,
+    },
     util::FastMap,
 };
 
@@ -118,7 +121,7 @@ pub(super) fn unseen_cascade(
             Cause::Caller
         } else if inputs.rules.skips(key.kind()) {
             Cause::TakesAlongSkipped(key.clone())
-        } else if is_guarded_store(key, inputs) {
+        } else if is_guarded_unseen(key, inputs) {
             Cause::TakesAlongStore(key.clone())
         } else {
             return None;
@@ -129,6 +132,24 @@ pub(super) fn unseen_cascade(
 
 fn is_guarded_store(key: &Key, inputs: &Inputs<'_>) -> bool {
     inputs.options.data.is_none() && inputs.kinds.is_store(key)
+}
+
+/// What is not listed can be neither detached nor copied.
+fn is_guarded_unseen(key: &Key, inputs: &Inputs<'_>) -> bool {
+    match inputs.options.data {
+        None => inputs.kinds.is_store(key),
+        Some(DataPolicy::Delete) => false,
+        Some(DataPolicy::Snapshot | DataPolicy::Keep) => {
+            inputs.kinds.get(key.kind()).data != Data::None
+        }
+    }
+}
+
+/// Whether a resource may go only once a snapshot of it is ready.
+pub(crate) fn is_copied_first(resource: &Resource, options: &Options, kinds: &Kinds) -> bool {
+    options.data == Some(DataPolicy::Snapshot)
+        && !resource.draining
+        && kinds.data_in(resource) != Data::None
 }
 
 pub(super) fn was_refused_as_protected(entry: &Entry, inputs: &Inputs<'_>) -> bool {
@@ -189,6 +210,12 @@ pub(super) fn obstruction(entry: &Entry, work: &Disposition, inputs: &Inputs<'_>
     }
     if *work == Disposition::Delete && is_guarded_store(&resource.key, inputs) {
         return Some(Cause::HoldsData);
+    }
+    if *work == Disposition::Delete
+        && is_copied_first(resource, options, kinds)
+        && !kinds.get(resource.key.kind()).snapshots
+    {
+        return Some(Cause::NoSnapshot);
     }
     let obstacle = resource.obstacle.as_ref()?;
     let is_passable = match work {

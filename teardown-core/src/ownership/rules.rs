@@ -51,6 +51,8 @@ impl Ownership {
     }
 }
 
+type KindTest = Box<dyn Fn(&str) -> bool + Send + Sync>;
+
 struct Term {
     tags: Tags,
     owner: OwnerIx,
@@ -62,6 +64,10 @@ pub(crate) struct Rules {
     marks: Vec<Mark>,
     options: Arc<Options>,
     skipped: Vec<KindPattern>,
+    only: Vec<KindPattern>,
+    /// The kinds that are skipped only by name.
+    auxiliary: Vec<String>,
+    pub(super) holds_data: KindTest,
     /// In place of owners, the marks by which a sweep looks for them.
     census: Option<Vec<Mark>>,
     /// Every selector key and value. A term is filed under its rarest pair, so many owners cost no more than one.
@@ -84,6 +90,13 @@ impl Rules {
                 .iter()
                 .map(|glob| KindPattern::new(glob))
                 .collect(),
+            only: options
+                .only_kinds
+                .iter()
+                .map(|glob| KindPattern::new(glob))
+                .collect(),
+            auxiliary: Vec::new(),
+            holds_data: Box::new(|_| false),
             options,
             census: None,
             terms: FastMap::default(),
@@ -105,6 +118,13 @@ impl Rules {
             }
         }
         rules
+    }
+
+    /// Adds what the provider says of its kinds.
+    pub(crate) fn with_kinds(mut self, auxiliary: Vec<String>, holds_data: KindTest) -> Self {
+        self.auxiliary = auxiliary;
+        self.holds_data = holds_data;
+        self
     }
 
     /// Makes these the rules of a sweep's first listing, which selects whatever has one of `marks`.
@@ -175,7 +195,11 @@ impl Rules {
     }
 
     pub(crate) fn skips(&self, kind: &str) -> bool {
-        self.skipped.iter().any(|pattern| pattern.matches(kind))
+        let is_among = |patterns: &[KindPattern]| patterns.iter().any(|it| it.matches(kind));
+        let is_wanted = self.only.is_empty()
+            || is_among(&self.only)
+            || self.auxiliary.iter().any(|it| it == kind);
+        is_among(&self.skipped) || !is_wanted
     }
 
     pub(crate) fn selects(&self, tags: &Tags) -> bool {

@@ -10,7 +10,7 @@ use super::{
     guard::Activity,
     rate::Rate,
 };
-use crate::model::{Limits, Resource, Result, Selector, Tags};
+use crate::model::{DataPolicy, Limits, Resource, Result, Selector, Tags};
 
 /// Names a remote call, for rate limits, counts and errors. A `&'static str` converts into one.
 #[derive(Clone, Debug)]
@@ -112,6 +112,11 @@ impl Context {
     /// The run's limits.
     pub fn limits(&self) -> &Limits {
         &self.calls.rules.options().limits
+    }
+
+    /// What the user has said is to become of data. The engine enforces it.
+    pub fn data_policy(&self) -> Option<DataPolicy> {
+        self.calls.rules.options().data
     }
 
     /// Whether these tags match the selector or are shared with it. Use it to narrow a search; it is no verdict.

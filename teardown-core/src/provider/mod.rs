@@ -21,7 +21,8 @@ pub(crate) use plugin::Plugin;
 pub use sink::Sink;
 
 use crate::model::{
-    Error, ErrorKind, Identity, Item, Kind, Mark, Observation, Remedy, Resource, Result, Step,
+    Error, ErrorKind, Identity, Item, Kind, Mark, Observation, Remedy, Resource, Result, Snapshot,
+    Step, Tags,
 };
 
 /// Lists, deletes and observes the resources of one platform.
@@ -71,6 +72,11 @@ pub trait Provider: Send + Sync + 'static {
     ///
     /// Asked after the first listing. The default, none, means that it cannot say.
     fn kinds(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Those of its [kinds](Self::kinds) that are checks or bookkeeping. [`only_kind`](crate::Builder::only_kind) does not skip them.
+    fn auxiliary_kinds(&self) -> Vec<String> {
         Vec::new()
     }
 
@@ -126,6 +132,34 @@ pub trait Provider: Send + Sync + 'static {
     /// That lets a later run find it if this one dies in between. The default does nothing.
     async fn adopt(&self, _cx: &Context, _item: &Item) -> Result<()> {
         Ok(())
+    }
+
+    /// Adds a note of the engine's own to `item`'s tags, and changes no other tag.
+    async fn annotate(&self, _cx: &Context, _item: &Item, _tags: &Tags) -> Result<()> {
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            "this provider cannot add a tag",
+        ))
+    }
+
+    /// Finds our [recent](Snapshot::is_recent) snapshot of this very `item`, or else starts one with [our tags](Snapshot::tags).
+    ///
+    /// The engine asks until it is ready, and in later runs, so this must not start a second.
+    async fn snapshot(&self, _cx: &Context, _item: &Item) -> Result<Snapshot> {
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            "this provider makes no snapshots",
+        ))
+    }
+
+    /// Asks whether a delete of `item` would be allowed, and changes nothing.
+    ///
+    /// [`Denied`](ErrorKind::Denied) and [`Protected`](ErrorKind::Protected) are refusals. Any other error means "unknown".
+    async fn preflight(&self, _cx: &Context, _item: &Item) -> Result<()> {
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            "this provider has no way to ask",
+        ))
     }
 
     /// The remedies that this provider's errors may offer.

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use super::{Provider, guard::unless_it_panics};
-use crate::model::{Kind, Mark, Remedy, Result, StartError};
+use crate::{
+    model::{Data, Kind, Mark, Options, Remedy, Result, Selector, StartError},
+    ownership::Rules,
+};
 
 pub(crate) struct Plugin {
     pub(crate) provider: Arc<dyn Provider>,
@@ -27,6 +30,15 @@ impl Plugin {
         plugin
             .map(Arc::new)
             .map_err(|fault| StartError::Input(fault.message().into()))
+    }
+
+    /// The rules by which its resources are judged.
+    pub(crate) fn rules(self: &Arc<Self>, selector: Selector, options: Arc<Options>) -> Rules {
+        let auxiliary = unless_it_panics(|| self.provider.auxiliary_kinds()).unwrap_or_default();
+        let plugin = self.clone();
+        let holds_data = move |kind: &str| !plugin.kind(kind).is_ok_and(|it| it.data == Data::None);
+        Rules::new(selector, self.marks.clone(), options)
+            .with_kinds(auxiliary, Box::new(holds_data))
     }
 
     pub(crate) fn kind(&self, name: &str) -> Result<Kind> {

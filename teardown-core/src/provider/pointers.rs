@@ -6,7 +6,7 @@ use async_trait::async_trait;
 
 use super::{Context, Provider, Sink};
 use crate::model::{
-    Error, Identity, Item, Kind, Mark, Observation, Remedy, Resource, Result, Step,
+    Error, Identity, Item, Kind, Mark, Observation, Remedy, Resource, Result, Snapshot, Step, Tags,
 };
 
 macro_rules! forward {
@@ -68,6 +68,22 @@ macro_rules! forward {
 
             async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
                 (**self).adopt(cx, item).await
+            }
+
+            fn auxiliary_kinds(&self) -> Vec<String> {
+                (**self).auxiliary_kinds()
+            }
+
+            async fn annotate(&self, cx: &Context, item: &Item, tags: &Tags) -> Result<()> {
+                (**self).annotate(cx, item, tags).await
+            }
+
+            async fn snapshot(&self, cx: &Context, item: &Item) -> Result<Snapshot> {
+                (**self).snapshot(cx, item).await
+            }
+
+            async fn preflight(&self, cx: &Context, item: &Item) -> Result<()> {
+                (**self).preflight(cx, item).await
             }
 
             fn remedies(&self) -> Vec<Remedy> {

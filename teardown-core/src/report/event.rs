@@ -8,7 +8,7 @@ use super::{
     text::{count, label},
 };
 use crate::{
-    model::{Error, Gap, Key},
+    model::{Error, Gap, Key, Snapshot},
     util::{brief, printable, seconds},
 };
 
@@ -165,6 +165,22 @@ pub enum EventKind {
     },
     /// A resource is gone, and this run did not delete it.
     Vanished,
+    /// A link between a resource and one that stays has been cut.
+    #[non_exhaustive]
+    Detached {
+        /// The other end.
+        other: Key,
+    },
+    /// A derived resource has been offered our mark, since its evidence has to go first.
+    Adopted,
+    /// A snapshot of a resource is under way, or has become ready.
+    #[non_exhaustive]
+    Snapshot {
+        /// Which snapshot, and its state.
+        snapshot: Snapshot,
+    },
+    /// A sweep has noted on a resource that its owner is due.
+    MarkedDue,
 }
 
 impl Event {
@@ -222,6 +238,13 @@ impl fmt::Display for Event {
             EventKind::Deleted { took } => write!(f, "Deleted {it} in {}", brief(*took)),
             EventKind::Vanished => write!(f, "{it} has gone without a delete from this run"),
             EventKind::Released => write!(f, "Removed our mark from {it}"),
+            EventKind::Detached { other } => write!(f, "Detached {other} from {it}"),
+            EventKind::Adopted => write!(f, "Marked {it} as ours, where its kind can be"),
+            EventKind::Snapshot { snapshot } => {
+                let state = if snapshot.ready { "ready" } else { "under way" };
+                write!(f, "Snapshot of {it} is {state}: {}", snapshot.key)
+            }
+            EventKind::MarkedDue => write!(f, "Noted on {it} that its owner is due"),
             EventKind::Blocked { cause } => write!(f, "{it} is blocked: {}", printable(cause)),
             EventKind::Failed { error } => write!(f, "Cannot delete {it}: {error}"),
             EventKind::TimedOut {

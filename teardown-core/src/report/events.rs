@@ -12,7 +12,7 @@ use tokio::{
     time::Instant,
 };
 
-use super::{Event, EventKind, Level};
+use super::{Event, EventKind, Level, Trail};
 use crate::{model::Resource, util::Mutex};
 
 const BACKLOG: usize = 16_384;
@@ -32,6 +32,12 @@ pub struct Listener(broadcast::Sender<Arc<Event>>);
 pub struct Events(broadcast::Receiver<Arc<Event>>);
 
 impl Events {
+    /// A second reader of the events from now on. Neither waits for the other.
+    #[must_use]
+    pub fn fork(&self) -> Self {
+        Self(self.0.resubscribe())
+    }
+
     /// The next event, or `None` once the run is over.
     ///
     /// A reader that falls 16,384 events behind loses the oldest, and gets [`EventKind::Missed`].
@@ -57,6 +63,7 @@ impl Events {
 pub(crate) struct Emitter {
     pub(crate) provider: Arc<str>,
     listener: Option<Listener>,
+    trail: Option<Arc<Trail>>,
     warn_every: Duration,
     warned: Mutex<HashMap<u64, Instant>>,
     hasher: RandomState,
@@ -67,10 +74,16 @@ impl Emitter {
         Self {
             provider: provider.into(),
             listener,
+            trail: None,
             warn_every,
             warned: Mutex::default(),
             hasher: RandomState::new(),
         }
+    }
+
+    pub(crate) fn with_trail(mut self, trail: Option<Arc<Trail>>) -> Self {
+        self.trail = trail;
+        self
     }
 
     /// True at most once per warning interval for each topic.
@@ -88,6 +101,9 @@ impl Emitter {
     }
 
     pub(crate) fn emit(&self, level: Level, resource: Option<&Resource>, kind: EventKind) {
+        if let Some((trail, resource)) = self.trail.as_ref().zip(resource) {
+            trail.note(&self.provider, &resource.key, &kind);
+        }
         if self.listener.is_none() && !tracing::enabled!(target: "teardown", tracing::Level::ERROR)
         {
             return;

@@ -1,13 +1,13 @@
 //! What a run did, and how it ended.
 
-use std::{collections::BTreeMap, fmt, ops::Deref, time::Duration};
+use std::{collections::BTreeMap, fmt, ops::Deref, sync::Arc, time::Duration};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
+use super::{Audit, Finding};
 use crate::{
-    model::{Gap, Identity},
+    model::{Gap, Identity, Key, Snapshot},
     util::{printable, seconds},
 };
 
@@ -92,6 +92,24 @@ pub struct Report {
     pub skipped_kinds: Vec<String>,
     /// Things to know that do not change the outcome.
     pub warnings: Vec<String>,
+    /// The snapshots that were made, or were found from an earlier run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub snapshots: Vec<Copied>,
+    /// When and how it ran, and each change that it made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audit: Option<Audit>,
+}
+
+/// A snapshot in a [`Report`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Copied {
+    /// The provider that has it.
+    pub provider: Arc<str>,
+    /// What it is of.
+    pub source: Key,
+    /// Which snapshot, and whether it is ready.
+    pub snapshot: Snapshot,
 }
 
 impl Report {
@@ -106,6 +124,8 @@ impl Report {
             gaps: Vec::new(),
             skipped_kinds: Vec::new(),
             warnings: Vec::new(),
+            snapshots: Vec::new(),
+            audit: None,
         }
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Outcome, Searched};
 use crate::{
-    model::{Gap, Key},
+    model::{Data, Gap, Key},
     util::seconds,
 };
 
@@ -93,6 +93,18 @@ pub struct Planned {
     /// What is first detached from it, and stays.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub detaches: Vec<Key>,
+    /// What stays, and loses this as an entry, as a zone loses a record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry_of: Option<Key>,
+    /// What kind of data it holds, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data: Option<Data>,
+    /// How many bytes it holds or has room for, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub size: Option<u64>,
+    /// Whether a snapshot of it is made first.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub snapshot: bool,
 }
 
 /// What a run would do with one resource.

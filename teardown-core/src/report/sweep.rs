@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Finding, Outcome, Reported, Searched,
-    text::{chains, count, footer},
+    Audit, Copied, Fate, Finding, Outcome, Planned, Reported, Searched,
+    text::{chains, count, footer, place, snapshots, what_would_go},
 };
 use crate::{
     model::{Gap, Verdict},
@@ -43,6 +43,12 @@ pub struct SweepReport {
     pub skipped_kinds: Vec<String>,
     /// Things to know that do not change the outcome.
     pub warnings: Vec<String>,
+    /// The snapshots that were made, or were found from an earlier run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub snapshots: Vec<Copied>,
+    /// When and how it ran, and each change that it made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audit: Option<Audit>,
 }
 
 /// One owner in a [`SweepReport`].
@@ -67,6 +73,9 @@ pub struct Swept {
     pub blocked: Vec<Finding>,
     /// What became of each of its resources, if it was torn down.
     pub resources: Vec<Reported>,
+    /// What would be done with each of its resources, if it is due and was only listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub planned: Vec<Planned>,
 }
 
 impl SweepReport {
@@ -81,6 +90,8 @@ impl SweepReport {
             gaps: Vec::new(),
             skipped_kinds: Vec::new(),
             warnings: Vec::new(),
+            snapshots: Vec::new(),
+            audit: None,
         }
     }
 
@@ -137,26 +148,19 @@ impl Swept {
             outcome: None,
             blocked: Vec::new(),
             resources: Vec::new(),
+            planned: Vec::new(),
         }
     }
 }
 
 impl fmt::Display for SweepReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Searched {
-            provider, identity, ..
-        } = &self.searched;
-        writeln!(
-            f,
-            "In {}",
-            printable(if identity.description.is_empty() {
-                provider
-            } else {
-                &identity.description
-            })
-        )?;
+        writeln!(f, "In {}", place(&self.searched))?;
         if !self.owners.is_empty() {
             self.table(f)?;
+        }
+        for owner in &self.owners {
+            f.write_str(&what_would_go(&owner.id, &owner.planned))?;
         }
         for owner in self.owners.iter().filter(|owner| !owner.blocked.is_empty()) {
             let is_own = |it: &&Finding| {
@@ -175,6 +179,7 @@ impl fmt::Display for SweepReport {
             )?;
             chains(f, &left, owner.blocked.iter())?;
         }
+        snapshots(f, &self.snapshots)?;
         footer(f, &self.gaps, &self.skipped_kinds, &self.warnings)?;
         let due: Vec<_> = self.owners.iter().filter(|owner| owner.due).collect();
         let clean = due
@@ -182,6 +187,11 @@ impl fmt::Display for SweepReport {
             .filter(|owner| owner.outcome.is_some_and(Outcome::is_clean))
             .count();
         let (found, due) = (count(self.owners.len(), "owner"), due.len());
+        let resources = self.owners.iter().flat_map(|owner| &owner.resources);
+        let deleted = count(
+            resources.filter(|it| it.outcome == Fate::Deleted).count(),
+            "resource",
+        );
         match self.listed_only {
             true => writeln!(
                 f,
@@ -189,7 +199,7 @@ impl fmt::Display for SweepReport {
             ),
             false => writeln!(
                 f,
-                "\nFound {found}. Deleted {clean} of the {due} due, in {}.",
+                "\nFound {found}. Deleted {deleted}, and finished {clean} of the {due} due, in {}.",
                 brief(self.elapsed)
             ),
         }

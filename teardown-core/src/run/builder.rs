@@ -7,7 +7,6 @@ use tokio::time::Instant;
 use super::{Plan, ProviderRun, RunControl, Stage, saved_plan::SavedPlanLimit};
 use crate::{
     model::{DataPolicy, Keep, Limits, Options, Remedy, Selector, StartError},
-    ownership::Rules,
     provider::{Plugin, Provider},
     report::{Listener, Preview},
     store::{Journal, StateDir},
@@ -136,6 +135,24 @@ impl Builder {
         self
     }
 
+    /// [Skips](Self::skip_kind) every kind that matches none of the globs given here.
+    pub fn only_kind(mut self, glob: impl Into<String>) -> Self {
+        self.options.only_kinds.push(glob.into().trim().into());
+        self
+    }
+
+    /// [Asks](Provider::preflight) about every planned delete while planning. If any is refused, nothing is changed.
+    pub fn preflight(mut self, preflight: bool) -> Self {
+        self.options.preflight = preflight;
+        self
+    }
+
+    /// Gives the report an [`Audit`](crate::Audit), with this command line. Take any secrets out of it first.
+    pub fn audit(mut self, command: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.options.audit = Some(command.into_iter().map(Into::into).collect());
+        self
+    }
+
     /// Allows a [`Remedy`](crate::Remedy), given as `NAME` or `NAME=ARGUMENT`.
     pub fn allow(mut self, remedy: impl Into<String>) -> Self {
         self.options.allowed.push(remedy.into());
@@ -228,11 +245,11 @@ impl Builder {
             selector,
         } in targets
         {
-            let rules = Rules::new(selector, plugin.marks.clone(), control.options.clone());
+            let rules = plugin.rules(selector, control.options.clone());
             let mut run = ProviderRun::new(plugin, rules, control.clone());
             if let Some(plan) = &saved_plan {
                 run.restriction = Some(Box::new(SavedPlanLimit::new(
-                    plan,
+                    &plan.resources,
                     &run.plugin.name,
                     &control.options,
                 )));
@@ -300,6 +317,9 @@ impl Builder {
             .any(|glob| glob.trim().is_empty())
         {
             return Err(StartError::Input("a kind to skip is empty".into()));
+        }
+        if self.options.only_kinds.iter().any(String::is_empty) {
+            return Err(StartError::Input("the only kind is empty".into()));
         }
         let is_unknown = |allowed: &&String| !remedies.iter().any(|remedy| remedy.covers(allowed));
         if let Some(unknown) = self.options.allowed.iter().find(is_unknown) {

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::{resume::VerifiedStages, spelling::Spelling};
 use crate::{
     model::Options,
-    report::Listener,
+    report::{Listener, Trail},
     store::{Journal, StateDir},
     util::{Mutex, Seeds},
 };
@@ -20,8 +20,9 @@ pub(crate) struct RunControl {
     pub(crate) options: Arc<Options>,
     pub(crate) journal: Option<Journal>,
     /// Where earlier runs left their proofs.
-    pub(super) state: Option<StateDir>,
+    pub(crate) state: Option<StateDir>,
     pub(super) listener: Option<Listener>,
+    pub(crate) trail: Option<Arc<Trail>>,
     /// Ends the run: on cancellation, at the deadline, or when it is refused.
     pub(super) stop: CancellationToken,
     pub(super) seeds: Arc<Seeds>,
@@ -41,6 +42,10 @@ impl RunControl {
         let options = Arc::new(options);
         Arc::new(Self {
             spelling: Mutex::new(Spelling::new(options.clone())),
+            trail: options
+                .audit
+                .clone()
+                .map(|command| Arc::new(Trail::begin(command))),
             options,
             journal,
             state,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::pass::Pass;
 use crate::{
     graph::{Blockers, Hold},
-    model::{Cause, Error, Key, Kinds, NodeIx, Relation, ResourceIx, Verdict},
-    ownership::{Disposition, Entry, LinkType, Rules},
+    model::{Cause, Data, Error, Key, Kinds, NodeIx, Relation, ResourceIx, Verdict},
+    ownership::{Disposition, Entry, LinkType, Rules, is_copied_first},
     report::{
         Action, Blocker, Emitter, EventKind, Finding, Level, Planned, explain, explain_cycle,
     },
@@ -105,8 +105,13 @@ impl Pass {
                 uses: self.used_by(ix),
                 takes_along: Vec::new(),
                 detaches: Vec::new(),
+                entry_of: None,
+                data: Some(kinds.data_in(&entry.resource)).filter(|&it| it != Data::None),
+                size: entry.resource.size(),
+                snapshot: false,
             };
             if planned.action == Action::Delete {
+                planned.snapshot = is_copied_first(&entry.resource, rules.options(), kinds);
                 self.add_effects_of_delete(ix, &mut planned);
             }
             planned
@@ -134,10 +139,12 @@ impl Pass {
     }
 
     fn add_effects_of_delete(&self, ix: ResourceIx, planned: &mut Planned) {
+        let resource = &self.decision.entries[ix].resource;
+        planned.finding.error.clone_from(&resource.obstacle);
         planned
-            .finding
-            .error
-            .clone_from(&self.decision.entries[ix].resource.obstacle);
+            .detaches
+            .extend(self.decision.detached_by(resource).cloned());
+        planned.entry_of = self.decision.edited_by(resource).cloned();
         for edge in self.decision.links.from(ix, LinkType::TakesAlong) {
             let key = self.key(edge.other()).clone();
             if edge.is_detachable() && self.decision.entries[edge.other()].is_spared() {

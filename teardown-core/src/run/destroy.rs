@@ -57,6 +57,12 @@ impl Plan {
     }
 
     async fn run_stages(&mut self) {
+        if let Some(hold) = self.preflight_hold() {
+            for run in self.stages.iter_mut().flat_map(|stage| &mut stage.runs) {
+                run.abandon_for_preflight(&hold);
+            }
+            return;
+        }
         let mut has_fresh_listings = self.made.elapsed() <= ACT_WITHIN;
         let mut hold = None;
         // One stage's deletes may remove another's evidence, as a Service takes its balancer along.
@@ -100,6 +106,11 @@ impl Plan {
         report
             .warnings
             .extend(self.closing_warnings(report.outcome, &report.searched));
+        report.audit = self
+            .control
+            .trail
+            .as_ref()
+            .map(|it| it.end(&report.resources));
         report
     }
 }

@@ -258,6 +258,12 @@ impl History {
         record.is_some_and(|it| it.is_done() && !it.is_about(resource))
     }
 
+    pub(super) fn blame(&mut self, key: &Key, error: Error) {
+        if let Some(record) = self.get_mut(key) {
+            record.reported.finding.error = Some(error);
+        }
+    }
+
     pub(super) fn mark_gone(&mut self, key: &Key) {
         let passes = self.passes;
         if let Some(record) = self.get_mut(key).filter(|record| record.pass == passes) {

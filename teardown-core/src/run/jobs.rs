@@ -69,6 +69,7 @@ async fn perform(
         }
         (Operation::Release, [item]) => provider.release(cx, item).await.map(|()| Answer::Done),
         (Operation::Adopt, [item]) => provider.adopt(cx, item).await.map(|()| Answer::Done),
+        (Operation::Snapshot, [item]) => provider.snapshot(cx, item).await.map(Answer::Copied),
         (Operation::Detach(to), [item]) => {
             provider.detach(cx, item, to).await.map(|()| Answer::Done)
         }

@@ -33,7 +33,7 @@ impl ProviderRun {
         self.take_in(&mut listing);
         let mut decision = self.decide(listing, Instant::now());
         decision.shrink();
-        let graph = graph::order(&decision, &self.kinds);
+        let graph = graph::order(&decision, &self.kinds, &self.control.options);
         let pass = Pass {
             provider: self.plugin.name.clone(),
             decision,

@@ -25,6 +25,7 @@
 //! second listing would only have been stale, and the run clean on it.
 
 mod access;
+mod annotate;
 mod builder;
 mod control;
 mod describe;
@@ -39,6 +40,7 @@ mod overrides;
 mod pass;
 mod passes;
 mod plan;
+mod preflight;
 mod preview;
 mod provider_run;
 mod record;
@@ -52,4 +54,5 @@ pub use builder::{Builder, Teardown};
 pub(crate) use control::RunControl;
 pub use plan::Plan;
 pub(crate) use provider_run::ProviderRun;
+pub(crate) use saved_plan::SavedPlanLimit;
 pub(crate) use stage::Stage;

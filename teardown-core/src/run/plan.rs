@@ -68,7 +68,9 @@ impl Plan {
             pass.graph.has_work()
                 || (waits && pass.decision.iter().any(|(_, it)| it.disposition.is_due()))
         });
-        if is_at_stake {
+        // A slip in the only kind would leave everything, and pass for clean.
+        let has_seen_all = self.runs().all(|run| run.all_gaps().next().is_none());
+        if is_at_stake || (has_seen_all && !self.control.options.only_kinds.is_empty()) {
             self.control.spelling.lock().check()
         } else {
             Ok(())
@@ -80,7 +82,7 @@ impl Plan {
         let preview = self.preview();
         for run in self.stages.iter_mut().flat_map(|stage| &mut stage.runs) {
             run.restriction = Some(Box::new(SavedPlanLimit::new(
-                &preview,
+                &preview.resources,
                 &run.plugin.name,
                 &self.control.options,
             )));
@@ -121,5 +123,8 @@ async fn lock_and_list(
         }
     }
     join_all(runs.iter_mut().map(|run| run.list_again())).await;
+    if control.options.preflight {
+        join_all(runs.iter_mut().map(|run| run.ask_about_deletes())).await;
+    }
     Ok(())
 }

@@ -12,7 +12,7 @@ impl Plan {
     /// What would go, why, in what order, and what will block.
     pub fn preview(&self) -> Preview {
         let mut preview = Preview::new(self.control.options.skipped_kinds.clone());
-        let mut hold = None;
+        let mut hold = self.preflight_hold();
         for (number, stage) in (1..).zip(&self.stages) {
             let outcome = self.add_stage(&mut preview, stage, number, hold.as_ref());
             preview.outcome = preview.outcome.max(outcome);
@@ -62,6 +62,7 @@ impl Plan {
         for run in &stage.runs {
             preview.searched.push(run.searched(number));
             preview.warnings.extend_from_slice(&run.notes);
+            preview.warnings.extend_from_slice(&run.preflight.notes);
             for gap in run.all_gaps() {
                 outcome = Outcome::Incomplete;
                 preview.gaps.push(gap);
@@ -82,7 +83,12 @@ impl Plan {
             if planned.step > 0 && hold.is_some() {
                 planned.action = Action::Blocked;
                 planned.step = 0;
-                planned.finding.error = hold.cloned();
+                let run = stage
+                    .runs
+                    .iter()
+                    .find(|it| it.plugin.name == planned.provider);
+                let refusal = run.and_then(|it| it.preflight.refusals.get(&planned.key));
+                planned.finding.error = refusal.or(hold).cloned();
             } else if planned.step > 0 {
                 planned.step += earlier_steps;
             }

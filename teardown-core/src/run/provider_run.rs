@@ -11,13 +11,14 @@ use super::{
     outcome,
     pass::Pass,
     passes::Rounds,
+    preflight::Preflight,
     reobserve::Watchlist,
 };
 use crate::{
-    model::{Error, Gap, Key, Kinds, OwnerIx},
+    model::{Error, Gap, Key, Kinds, OwnerIx, Snapshot},
     ownership::{Proofs, Restriction, Rules},
     provider::{Calls, Plugin},
-    report::{Emitter, Fate, Outcome, Report, Searched},
+    report::{Copied, Emitter, Fate, Outcome, Report, Searched},
     scheduler::Carry,
     store::Recorder,
     util::{FastSet, name_some},
@@ -44,6 +45,7 @@ pub(crate) struct ProviderRun {
     pub(super) watchlist: Watchlist,
     pub(super) carry: Carry,
     pub(super) rounds: Rounds,
+    pub(super) preflight: Preflight,
     /// What resembles ours may outlast what it resembles, so its warning is kept until it is judged.
     pub(super) lookalikes: BTreeMap<Key, String>,
 
@@ -65,11 +67,14 @@ pub(crate) struct ProviderRun {
 impl ProviderRun {
     pub(crate) fn new(plugin: Arc<Plugin>, rules: Rules, control: Arc<RunControl>) -> Self {
         let rules = Arc::new(rules);
-        let events = Arc::new(Emitter::new(
-            &plugin.name,
-            control.listener.clone(),
-            control.options.limits.warn_after,
-        ));
+        let events = Arc::new(
+            Emitter::new(
+                &plugin.name,
+                control.listener.clone(),
+                control.options.limits.warn_after,
+            )
+            .with_trail(control.trail.clone()),
+        );
         let stop = control.stop.child_token();
         let calls = Calls::new(
             plugin.clone(),
@@ -80,6 +85,7 @@ impl ProviderRun {
         );
         Self {
             rounds: Rounds::new(&control),
+            preflight: Preflight::default(),
             plugin,
             rules,
             kinds: Kinds::default(),
@@ -204,6 +210,14 @@ impl ProviderRun {
                 .extend(restriction.warning(&|key| self.history.is_reported(key)));
         }
         report.warnings.append(&mut self.notes);
+        report.warnings.append(&mut self.preflight.notes);
+        for (key, (source, ready)) in std::mem::take(&mut self.carry.snapshots) {
+            report.snapshots.push(Copied {
+                provider: self.plugin.name.clone(),
+                source,
+                snapshot: Snapshot::new(key, ready),
+            });
+        }
         report.warnings.extend(self.history.warnings());
         report.warnings.extend(self.warning_of_lost_proofs());
         if let Some(error) = self.calls.take_listing_error() {

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::{
     model::{Claim, Error, ErrorKind, Key, Options, Verdict},
     ownership::{Entry, Forbidden, Restriction, Rules},
-    report::{Action, Preview},
+    report::{Action, Planned},
     util::{FastMap, name_some},
 };
 
@@ -18,14 +18,18 @@ struct Approved {
 
 /// One provider's part of a plan.
 #[derive(Debug)]
-pub(super) struct SavedPlanLimit {
+pub(crate) struct SavedPlanLimit {
     approved: FastMap<Key, Approved>,
     absent: Error,
     different: Error,
 }
 
 impl SavedPlanLimit {
-    pub(super) fn new(plan: &Preview, provider: &str, options: &Options) -> Self {
+    pub(crate) fn new<'p>(
+        plan: impl IntoIterator<Item = &'p Planned>,
+        provider: &str,
+        options: &Options,
+    ) -> Self {
         let goes = |action| match action {
             Action::Delete | Action::Release => true,
             // A plan that waits for its blockers is a plan to delete what they hold.
@@ -34,8 +38,7 @@ impl SavedPlanLimit {
         };
         let mut approved = FastMap::default();
         for planned in plan
-            .resources
-            .iter()
+            .into_iter()
             .filter(|it| &*it.provider == provider && goes(it.action))
         {
             if !matches!(planned.verdict, Verdict::Kept | Verdict::Foreign) {

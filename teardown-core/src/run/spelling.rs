@@ -53,7 +53,7 @@ impl Spelling {
         }
         self.unmatched_keeps
             .retain(|rule| !listing.resources.iter().any(|it| rule.matches(it)));
-        if !self.options.skipped_kinds.is_empty() {
+        if self.globs().next().is_some() {
             let declared = plugin.kinds();
             self.declares_kinds
                 .insert(plugin.name.clone(), !declared.is_empty());
@@ -106,14 +106,29 @@ impl Spelling {
             .unmatched_keeps
             .iter()
             .map(|rule| format!("the keep rule {rule} matches nothing"));
-        let kinds = self
-            .unmatched_kinds()
-            .map(|glob| format!("the skipped kind {glob} matches nothing"));
-        keeps.chain(kinds).collect()
+        let only = &self.options.only_kinds;
+        let kinds = self.unmatched_kinds().map(|glob| {
+            let role = if only.contains(glob) {
+                "chosen"
+            } else {
+                "skipped"
+            };
+            format!("the {role} kind {glob} matches nothing")
+        });
+        let narrowed =
+            (!only.is_empty()).then(|| format!("every kind is skipped but {}", only.join(", ")));
+        keeps.chain(kinds).chain(narrowed).collect()
+    }
+
+    fn globs(&self) -> impl Iterator<Item = &String> {
+        self.options
+            .skipped_kinds
+            .iter()
+            .chain(&self.options.only_kinds)
     }
 
     fn unmatched_kinds(&self) -> impl Iterator<Item = &String> {
-        self.options.skipped_kinds.iter().filter(|glob| {
+        self.globs().filter(|glob| {
             let pattern = KindPattern::new(glob);
             !self.kinds.iter().any(|kind| pattern.matches(kind))
         })

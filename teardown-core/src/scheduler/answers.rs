@@ -9,6 +9,7 @@ use super::{
     may_be_one_items_fault, pace,
 };
 use crate::{
+    graph::Task,
     model::{Error, ErrorKind, NodeIx, Observation, Result, Step},
     report::{AppliedRemedy, EventKind, Level},
 };
@@ -152,16 +153,29 @@ impl Scheduler<'_> {
             (Ok(Answer::Remedied(change)), Operation::Remedy(remedy)) => {
                 self.remedied(node, remedy, change, now)
             }
+            (Ok(Answer::Copied(snapshot)), _) => self.copied(node, snapshot, now),
             (Ok(Answer::Stepped(Step::Progress)), _) => self.progressed(node, now),
             (Ok(Answer::Stepped(Step::Accepted(token))), _) => self.accepted(node, token, now),
             (Ok(answer), _) => {
                 self.results.has_deleted |= matches!(answer, Answer::Stepped(_));
+                self.announce_help(node);
                 self.finish(node, now);
             }
             (Err(error), _) if error.kind() == ErrorKind::Cancelled && finished.was_withdrawn => {
                 self.withdrawn(node, finished, now);
             }
             (Err(error), _) => self.refused(node, error, now),
+        }
+    }
+
+    fn announce_help(&mut self, node: NodeIx) {
+        match self.work.graph.task(node) {
+            Task::Adopt(_) => self.emit(Level::Debug, node, EventKind::Adopted),
+            Task::Detach { to, .. } => {
+                let other = self.work.decision.entries[to].resource.key.clone();
+                self.emit(Level::Info, node, EventKind::Detached { other });
+            }
+            _ => {}
         }
     }
 
@@ -318,6 +332,6 @@ fn still_going(last: Option<Error>, detail: Option<String>) -> Error {
     }
 }
 
-fn worth_waiting_for(message: String) -> Error {
+pub(super) fn worth_waiting_for(message: String) -> Error {
     Error::new(ErrorKind::Transient, message).with_hint(WAITING_MAY_HELP)
 }

@@ -15,7 +15,7 @@ pub(super) enum Next {
     Check,
     /// Wait until this many other resources, on which its change rests, have been read.
     Witnesses(u32),
-    /// Delete, release, detach or adopt.
+    /// Delete, release, detach, adopt or copy.
     Change,
     Remedy(Arc<String>),
     /// Ask who caused this refusal.

@@ -97,6 +97,7 @@ impl Scheduler<'_> {
                 )
             }
             (Task::Adopt(ix), _) => (Operation::Adopt, Some(Change::Retag(ix))),
+            (Task::Snapshot(ix), _) => (Operation::Snapshot, Some(Change::Retag(ix))),
             (_, Some(Next::FindHolders(refusal))) => {
                 (Operation::FindHolders(refusal.clone()), None)
             }

@@ -1,6 +1,6 @@
 //! What one pass hands to the next, so that a new listing restarts no delete, deadline or backoff.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use tokio::time::Instant;
 
@@ -13,6 +13,8 @@ use crate::{
 #[derive(Debug, Default)]
 pub(crate) struct Carry {
     unfinished: FastMap<Key, Unfinished>,
+    /// For each snapshot, its source and whether it is ready.
+    pub(crate) snapshots: BTreeMap<Key, (Key, bool)>,
     /// How often each remedy has been applied to each resource.
     pub(super) remedy_tries: FastMap<(Key, String), usize>,
     /// How much of each owner's budget earlier passes used up.

@@ -69,7 +69,11 @@ impl Scheduler<'_> {
 
     fn spares_something(&self, node: NodeIx) -> bool {
         let links = &self.work.decision.links;
-        matches!(self.work.graph.task(node), Task::Detach { from, to } if links.has(from, LinkType::TakesAlong, to))
+        match self.work.graph.task(node) {
+            Task::Detach { from, to } => links.has(from, LinkType::TakesAlong, to),
+            Task::Snapshot(_) => true,
+            _ => false,
+        }
     }
 
     /// Takes the next step at once. Until it is answered, `error` is why the resource is still there.

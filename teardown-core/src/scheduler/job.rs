@@ -6,13 +6,14 @@ use tokio::time::Instant;
 
 use super::{LaneIx, Read};
 use crate::graph::Millis;
-use crate::model::{Error, ErrorKind, Item, NodeIx, Observation, Resource, Result, Step};
+use crate::model::{Error, ErrorKind, Item, NodeIx, Observation, Resource, Result, Snapshot, Step};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Operation {
     Delete,
     Release,
     Adopt,
+    Snapshot,
     Detach(Arc<Resource>),
     Remedy(Arc<String>),
     Observe,
@@ -47,6 +48,7 @@ pub(crate) enum Answer {
     /// A remedy made this change.
     Remedied(String),
     Holders(Vec<Resource>),
+    Copied(Snapshot),
 }
 
 #[derive(Debug)]

@@ -35,6 +35,7 @@ mod pace;
 mod queues;
 mod readings;
 mod results;
+mod snapshots;
 #[cfg(test)]
 mod tests;
 
@@ -343,6 +344,7 @@ impl<'a> Scheduler<'a> {
                 if self.results.nodes[node].counts_as_deleted || self.goes_without_a_delete(ix) {
                     self.results.nodes[node].counts_as_deleted = true;
                     self.results.has_deleted = true;
+                    self.announce_detachments(node, ix);
                     EventKind::Deleted { took }
                 } else {
                     EventKind::Vanished
@@ -364,6 +366,16 @@ impl<'a> Scheduler<'a> {
             if self.waiting_for[next] == 0 {
                 self.ready.push(next);
             }
+        }
+    }
+
+    fn announce_detachments(&mut self, node: NodeIx, ix: ResourceIx) {
+        let decision = self.work.decision;
+        for other in decision
+            .detached_by(&decision.entries[ix].resource)
+            .cloned()
+        {
+            self.emit(Level::Info, node, EventKind::Detached { other });
         }
     }
 

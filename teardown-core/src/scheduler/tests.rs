@@ -68,7 +68,7 @@ fn pass(
     play: impl FnOnce(&mut Bench<'_>),
 ) -> Results {
     let decision = setting.decide(listing);
-    let graph = graph::order(&decision, &setting.kinds);
+    let graph = graph::order(&decision, &setting.kinds, &Default::default());
     let now = Instant::now();
     let work = Work {
         decision: &decision,

@@ -3,6 +3,7 @@
 //! The cloud stays the source of truth. Whatever cannot be read here is taken as absent, and
 //! whatever cannot be written is a warning.
 
+mod due;
 mod journal;
 mod lines;
 mod lock;
@@ -24,6 +25,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+pub(crate) use due::DueRecord;
 pub use journal::Journal;
 pub(crate) use recorder::Recorder;
 pub use status::{Leftover, RunState, RunStatus};
@@ -80,6 +82,10 @@ impl StateDir {
         self.0.join("derived").join(tenure.digest() + ".jsonl")
     }
 
+    fn due_file(&self, tenure: &Tenure) -> PathBuf {
+        self.0.join("due").join(tenure.digest() + ".jsonl")
+    }
+
     fn prune(&self) {
         let is_older = |path: &Path, days: u32| {
             let modified = fs::metadata(path).and_then(|file| file.modified());
@@ -91,6 +97,7 @@ impl StateDir {
         });
         let proofs = newest_first(&self.0.join("derived"))
             .into_iter()
+            .chain(newest_first(&self.0.join("due")))
             .filter(|path| is_older(path, 90));
         for path in runs.map(|(_, path)| path).chain(proofs) {
             let _ = fs::remove_file(path);

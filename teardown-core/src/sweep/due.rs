@@ -5,7 +5,7 @@ use tokio::time::timeout;
 use super::{SweepRun, owners, policy::Search, recheck::OwnerRecheck};
 use crate::{
     model::{Gap, OwnerIx, Selector, StartError, Verdict},
-    ownership::{Entry, Ground, Rules},
+    ownership::{Entry, Ground},
     report::{Outcome, Swept},
     run::{Plan, ProviderRun, Stage},
     store::Tenure,
@@ -32,6 +32,9 @@ impl SweepRun {
             plan.check_spelling()?;
         }
         if self.sweep.deletes {
+            if let Some(plan) = plan.as_ref().filter(|it| it.preflight_hold().is_none()) {
+                self.record_what_is_due(plan).await;
+            }
             return Ok(plan);
         }
         self.predict_for_all(plan).await?;
@@ -41,8 +44,11 @@ impl SweepRun {
     async fn predict_for_all(&mut self, plan_of_due: Option<Plan>) -> Result<(), StartError> {
         let due = self.due();
         if let Some(plan) = plan_of_due {
-            let outcome = self.predict(&plan, &due);
+            let mut preview = plan.preview();
+            let outcome = self.predict(&preview, &due);
+            self.share_out(std::mem::take(&mut preview.resources));
             self.report.outcome = self.report.outcome.max(outcome);
+            self.report.warnings.extend(plan.preflight_notes());
             self.report.warnings.extend(plan.spelling_warnings());
         }
         // The others are planned as if all went, so that the list can say what would block them.
@@ -54,7 +60,7 @@ impl SweepRun {
             .collect();
         if !others.is_empty() && self.report.gaps.is_empty() {
             let plan = self.plan(&all).await?;
-            self.predict(&plan, &others);
+            self.predict(&plan.preview(), &others);
         }
         Ok(())
     }
@@ -69,6 +75,7 @@ impl SweepRun {
             Ok(Some(listing)) => {
                 self.candidates = owners::count(&listing, &self.census, &self.sweep);
                 self.report.warnings = listing.notes;
+                self.recall_records();
             }
             Ok(None) => {}
             Err(_) => self.census.note_unfinished_listing(true),
@@ -138,13 +145,15 @@ impl SweepRun {
         let mut selector =
             Selector::new(chosen.iter().map(|&it| self.candidates[it].owner.clone()));
         selector.account.clone_from(&self.sweep.account);
-        let rules = Rules::new(
-            selector,
-            self.census.plugin.marks.clone(),
-            self.control.options.clone(),
-        );
+        let rules = self
+            .census
+            .plugin
+            .rules(selector, self.control.options.clone());
         let mut run = self.census.for_other_owners(rules);
-        run.restriction = Some(Box::new(OwnerRecheck::new(self.sweep.clone())));
+        run.restriction = Some(Box::new(OwnerRecheck::new(
+            self.sweep.clone(),
+            &self.control.options,
+        )));
         let plan = Plan::new(
             vec![Stage::new(vec![run], false)],
             self.control.clone(),

@@ -1,5 +1,6 @@
 //! Many owners in one run: a census finds them, a policy picks those that are due, and one plan serves them all.
 
+mod begun;
 mod due;
 mod owners;
 mod policy;
@@ -17,7 +18,6 @@ pub use policy::Sweep;
 
 use crate::{
     model::{Selector, StartError},
-    ownership::Rules,
     provider::{Plugin, Provider},
     report::{Outcome, Report, SweepReport},
     run::{Builder, ProviderRun, RunControl},
@@ -67,10 +67,20 @@ impl SweepRun {
         let plugin = Plugin::new(provider, None)?;
         let control = builder.into_control(&plugin.remedies)?;
         sweep.validate()?;
+        if sweep
+            .saved
+            .as_ref()
+            .is_some_and(|it| it.searched.provider != *plugin.name)
+        {
+            return Err(StartError::Input(format!(
+                "the saved plan says nothing of the provider {}",
+                plugin.name
+            )));
+        }
 
         let mut selector = Selector::new([]);
         selector.account.clone_from(&sweep.account);
-        let rules = Rules::new(selector, plugin.marks.clone(), control.options.clone());
+        let rules = plugin.rules(selector, control.options.clone());
         let rules = rules.looking_for_owners(sweep.search.marks(&plugin.marks));
         let census = ProviderRun::new(plugin, rules, control.clone());
         Ok(Self {

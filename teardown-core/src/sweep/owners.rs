@@ -4,11 +4,15 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
-use super::policy::{Search, Sweep};
+use super::{
+    begun::Undated,
+    policy::{Search, Sweep},
+};
 use crate::{
     model::{Kinds, Listing, Mark, Owner, Resource},
     ownership::Rules,
     run::ProviderRun,
+    store::DueRecord,
 };
 
 const YEAR_2000: i64 = 946_684_800;
@@ -23,7 +27,12 @@ pub(super) struct Candidate {
     pub(super) veto: Option<String>,
     /// The latest of its expiry tags.
     pub(super) expires: Option<Timestamp>,
-    newest: Option<Timestamp>,
+    pub(super) newest: Option<Timestamp>,
+    pub(super) undated: Vec<Undated>,
+    /// What an earlier sweep wrote down for an owner of this name.
+    pub(super) record: Option<DueRecord>,
+    /// This sweep could record nowhere that it is due.
+    pub(super) is_unrecorded: bool,
     marked: Tally,
     foundations: Tally,
 }
@@ -108,6 +117,9 @@ impl Candidate {
             veto: None,
             expires: None,
             newest: None,
+            undated: Vec::new(),
+            record: None,
+            is_unrecorded: false,
             marked: Tally::default(),
             foundations: Tally::default(),
         }
@@ -134,6 +146,7 @@ impl Candidate {
     pub(super) fn recount(&mut self, marked: &[&Resource], kinds: &Kinds, sweep: &Sweep) {
         self.marked = Tally::default();
         self.foundations = Tally::default();
+        self.undated.clear();
         for resource in marked {
             self.tally(resource, kinds, sweep);
         }
@@ -144,8 +157,12 @@ impl Candidate {
             .tags
             .iter()
             .any(|(key, _)| sweep.is_expiry_tag(key));
-        if kinds.get(resource.key.kind()).foundation {
+        let is_foundation = kinds.get(resource.key.kind()).foundation;
+        if is_foundation {
             self.foundations.add(expires);
+        }
+        if resource.created.is_none() {
+            self.undated.push(Undated::of(resource, is_foundation));
         }
         self.marked.add(expires);
         self.resources = self.resources.max(self.marked.all);

@@ -1,12 +1,12 @@
 //! Which owners a sweep looks for, and which of them are due.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use wildmatch::WildMatch;
 
 use super::owners::Candidate;
-use crate::{model::StartError, util::brief};
+use crate::{model::StartError, report::SweepReport, util::brief};
 
 const EXPIRY_TAGS: [&str; 2] = ["teardown-expires", "expirationDate"];
 
@@ -30,6 +30,7 @@ pub struct Sweep {
     pub(super) deletes: bool,
     pub(super) max_owners: usize,
     pub(super) owner_deadline: Duration,
+    pub(super) saved: Option<Arc<SweepReport>>,
     includes: Vec<String>,
     excludes: Vec<String>,
     older_than: Option<Duration>,
@@ -52,6 +53,7 @@ impl Default for Sweep {
             deletes: false,
             max_owners: 100,
             owner_deadline: Duration::from_secs(30 * 60),
+            saved: None,
             includes: Vec::new(),
             excludes: Vec::new(),
             older_than: None,
@@ -116,6 +118,12 @@ impl Sweep {
         self
     }
 
+    /// Deletes nothing beyond what an earlier sweep listed as due, and only in its account. Each owner must still be due.
+    pub fn within(mut self, list: SweepReport) -> Self {
+        self.saved = Some(Arc::new(list));
+        self
+    }
+
     /// Only lists, and only if the provider's [account](crate::Identity::account) is this one.
     pub fn list_in(mut self, account: impl Into<String>) -> Self {
         self.account = Some(account.into());
@@ -145,6 +153,16 @@ impl Sweep {
             "a sweep's globs, tag keys and account must not be empty"
         } else if self.deletes && self.older_than.is_some() && self.includes.is_empty() {
             "old does not mean leaked: to delete by age, also say which owners to include"
+        } else if self
+            .saved
+            .as_ref()
+            .is_some_and(|it| it.version != 1 || !it.listed_only)
+        {
+            "the saved plan is no list of a sweep in a known version"
+        } else if self.saved.as_ref().is_some_and(|it| {
+            self.account.is_some() && it.searched.identity.account != self.account
+        }) {
+            "the saved plan was made in another account"
         } else if self.owner_deadline.is_zero() {
             "owner-deadline must be more than zero"
         } else {
@@ -177,9 +195,18 @@ impl Sweep {
         if let Some(veto) = &owner.veto {
             return Err(veto.clone());
         }
-        let age = owner
-            .age(now)
-            .ok_or("its age is unknown: none of its resources has a date")?;
+        if self
+            .saved
+            .as_ref()
+            .is_some_and(|saved| !saved.owners.iter().any(|it| it.due && it.id == owner.id()))
+        {
+            return Err("it is not due in the saved plan".into());
+        }
+        let begun = owner.begun().filter(|&since| since <= now);
+        let age = owner.age(now);
+        if age.is_none() && begun.is_none() {
+            return Err("its age is unknown: none of its resources has a date".into());
+        }
         // Otherwise `ci-*` would include every value of the tag `ci-job`.
         let subject = |glob: &str| {
             if glob.contains('=') {
@@ -197,14 +224,15 @@ impl Sweep {
             (Some(expiry), ..) if expiry > now => Err(format!("it expires at {expiry:.0}")),
             (_, None, _) if !self.includes.is_empty() => Err("not included".into()),
             (Some(expiry), ..) if expired.is_some() => Ok(format!("expired at {expiry:.0}")),
-            (_, Some(glob), Some(least)) if age >= least => {
+            (_, Some(glob), Some(least)) if age >= Some(least) => {
                 Ok(format!("matches {glob}, and is older than {}", brief(least)))
             }
-            (_, Some(_), Some(least)) => Err(format!("younger than {}", brief(least))),
+            (_, Some(_), Some(least)) if age.is_some() => Err(format!("younger than {}", brief(least))),
+            _ if let Some(since) = begun => Ok(format!("a sweep began on it at {since:.0}")),
             (Some(_), ..) => {
                 Err("its expiry tag has passed, but is not on all its networks or, if it has none, on most of its resources".into())
             }
-            (None, Some(_), None) => Err("it has no expiry tag, and no age was given".into()),
+            (None, Some(_), _) => Err("it has no expiry tag, and no age was given".into()),
             (None, None, _) => Err("it has no expiry tag, and is not included".into()),
         }
     }

@@ -4,14 +4,17 @@ use jiff::Timestamp;
 
 use super::{Sweep, owners::parse_expiry};
 use crate::{
-    model::{Error, ErrorKind, Key, Kinds, Listing, OwnerIx, Resource, Verdict, Version},
+    model::{Error, ErrorKind, Key, Kinds, Listing, Options, OwnerIx, Resource, Verdict, Version},
     ownership::{Decision, Entry, Forbidden, Restriction, Rules},
+    report::SweepReport,
+    run::SavedPlanLimit,
     util::{FastMap, FastSet},
 };
 
 #[derive(Debug)]
 pub(super) struct OwnerRecheck {
     sweep: Sweep,
+    saved: Option<SavedPlanLimit>,
     /// The first listing, on which the owners were judged.
     judged: Option<FastMap<Key, Judged>>,
     /// The owners of what has no mark of its own.
@@ -27,8 +30,17 @@ struct Judged {
 }
 
 impl OwnerRecheck {
-    pub(super) fn new(sweep: Sweep) -> Self {
+    pub(super) fn new(sweep: Sweep, options: &Options) -> Self {
+        let limit = |list: &SweepReport| {
+            let due = list.owners.iter().filter(|it| it.due);
+            SavedPlanLimit::new(
+                due.flat_map(|it| &it.planned),
+                &list.searched.provider,
+                options,
+            )
+        };
         Self {
+            saved: sweep.saved.as_deref().map(limit),
             sweep,
             judged: None,
             derived: FastMap::default(),
@@ -156,8 +168,15 @@ impl Restriction for OwnerRecheck {
         }
     }
 
-    /// What several owners have or share stays while any of them does.
     fn forbids(&self, entry: &Entry, rules: &Rules) -> Option<Forbidden<'_>> {
+        self.withdrawal(entry, rules)
+            .or_else(|| self.saved.as_ref()?.forbids(entry, rules))
+    }
+}
+
+impl OwnerRecheck {
+    /// What several owners have or share stays while any of them does.
+    fn withdrawal(&self, entry: &Entry, rules: &Rules) -> Option<Forbidden<'_>> {
         if self.withdrawn.is_empty() {
             return None;
         }

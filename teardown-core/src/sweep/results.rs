@@ -10,14 +10,13 @@ use tokio_util::sync::CancellationToken;
 use super::SweepRun;
 use crate::{
     model::Key,
-    report::{Action, Fate, Finding, Outcome, Report, Reported, SweepReport},
+    report::{Action, Fate, Finding, Outcome, Planned, Preview, Report, Reported, SweepReport},
     run::{Plan, outcome},
 };
 
 impl SweepRun {
     /// Says what would block each of `chosen`, and returns the worst outcome among them.
-    pub(super) fn predict(&mut self, plan: &Plan, chosen: &[usize]) -> Outcome {
-        let preview = plan.preview();
+    pub(super) fn predict(&mut self, preview: &Preview, chosen: &[usize]) -> Outcome {
         let staying = preview.resources.iter().filter(|it| it.step == 0);
         let mut chains =
             chains_by_owner(staying.map(|it| (&it.finding, it.action == Action::Blocked)));
@@ -34,6 +33,18 @@ impl SweepRun {
             worst = worst.max(outcome);
         }
         worst
+    }
+
+    /// Gives each owner its part of a plan.
+    pub(super) fn share_out(&mut self, resources: Vec<Planned>) {
+        let owners = self.report.owners.iter_mut();
+        let mut parts: HashMap<&str, &mut Vec<Planned>> =
+            owners.map(|it| (it.id.as_str(), &mut it.planned)).collect();
+        for planned in resources {
+            if let Some(part) = parts.get_mut(&*planned.owner) {
+                part.push(planned);
+            }
+        }
     }
 
     pub(super) async fn destroy(mut self, plan: Plan, cancel: CancellationToken) -> SweepReport {
@@ -75,6 +86,7 @@ impl SweepRun {
             owner.resources = resources.remove(&*owner.id).unwrap_or_default();
         }
         self.report.gaps = std::mem::take(&mut ended.gaps);
+        self.settle_records();
         self.finish(ended)
     }
 
@@ -98,6 +110,10 @@ impl SweepRun {
             .skipped_kinds
             .clone_from(&self.control.options.skipped_kinds);
         self.report.warnings.extend(ended.warnings);
+        self.report.snapshots = ended.snapshots;
+        self.report.audit = ended
+            .audit
+            .or_else(|| Some(self.control.trail.as_ref()?.end(&[])));
         self.report
     }
 }

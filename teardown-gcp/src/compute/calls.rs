@@ -289,6 +289,26 @@ pub(super) async fn set_labels(cloud: &Cloud, path: Path<'_>, body: &Value) -> R
     plain(cloud, Method::POST, &url, &[], Some(body)).await
 }
 
+pub(super) async fn insert(
+    cloud: &Cloud,
+    path: Path<'_>,
+    body: &Value,
+    id: String,
+) -> Result<Value> {
+    let url = path.url();
+    let collection = url
+        .rsplit_once('/')
+        .map_or("", |(collection, _)| collection);
+    plain(
+        cloud,
+        Method::POST,
+        collection,
+        &[("requestId", &id)],
+        Some(body),
+    )
+    .await
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

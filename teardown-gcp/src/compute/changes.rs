@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use serde_json::{Value, json};
 use teardown_core::{
-    Api, Context, Data, Error, ErrorKind, Item, Key, Kind, Resource, Result, Step, Tags,
+    Api, Context, Data, Error, ErrorKind, Item, Key, Kind, Resource, Result, Snapshot, Step, Tags,
     async_trait,
     kit::{self, KindHandler},
 };
@@ -16,6 +16,7 @@ use super::{
     key_of,
     kinds::{self, Collection},
     path::Path,
+    snapshots,
 };
 use crate::{
     Gcp,
@@ -53,6 +54,7 @@ impl KindHandler<Gcp> for Collection {
             .with_estimate(Duration::from_secs(self.seconds))
             .with_plumbing(self.plumbing)
             .with_data(data)
+            .with_snapshots(self.kind == kinds::DISK)
     }
 
     async fn get(
@@ -140,6 +142,15 @@ impl KindHandler<Gcp> for Collection {
             Err(error) if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Invalid) => Ok(()),
             result => result,
         }
+    }
+
+    async fn snapshot(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        disk: &Item,
+    ) -> Result<Snapshot> {
+        snapshots::of(cloud, cx, disk).await
     }
 
     /// Keeps `disk` from being deleted with `instance`.

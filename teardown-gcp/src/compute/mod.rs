@@ -12,13 +12,14 @@ mod links;
 mod listing;
 mod path;
 pub(crate) mod peerings;
+mod snapshots;
 
 use serde_json::Value;
 use teardown_core::{Key, Resource, Tags};
 
 pub(crate) use evidence::Witnesses;
 pub(crate) use listing::{Holder, Listing};
-pub(crate) use path::{holder_in, key_of};
+pub(crate) use path::{holder_in, key_of, permission_to_delete};
 
 use crate::{
     cloud::{Cloud, labels, text, texts},
@@ -96,6 +97,12 @@ impl Found {
         if self.body["deletionProtection"] == true {
             resource.obstacle.get_or_insert_with(error::protected);
         }
+        let gib = ["sizeGb", "diskSizeGb"]
+            .iter()
+            .find_map(|field| text(&self.body[field]).parse::<u32>().ok());
+        resource = gib
+            .into_iter()
+            .fold(resource, |it, gib| it.with_size(u64::from(gib) << 30));
         self.used(cloud).into_iter().fold(resource, Resource::uses)
     }
 }

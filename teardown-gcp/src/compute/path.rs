@@ -108,3 +108,19 @@ pub(crate) fn holder_in(cloud: &Cloud, message: &str) -> Option<Key> {
     let known = key_of(cloud, name).or_else(|| filestore::key_of(cloud, name));
     Some(known.unwrap_or_else(|| Key::new("gcp:resource", "", name)))
 }
+
+/// Some collections have permissions of their own for their global or regional members.
+pub(crate) fn permission_to_delete(cloud: &Cloud, key: &Key) -> Result<String> {
+    let path = Path::of(cloud, key)?;
+    let resource = match (path.collection, path.level()) {
+        ("addresses", Level::Global) => "globalAddresses",
+        ("forwardingRules", Level::Global) => "globalForwardingRules",
+        ("networkEndpointGroups", Level::Global) => "globalNetworkEndpointGroups",
+        ("networkEndpointGroups", Level::Region) => "regionNetworkEndpointGroups",
+        ("backendServices", Level::Region) => "regionBackendServices",
+        ("healthChecks", Level::Region) => "regionHealthChecks",
+        ("targetTcpProxies", Level::Region) => "regionTargetTcpProxies",
+        (collection, _) => collection,
+    };
+    Ok(format!("compute.{resource}.delete"))
+}

@@ -19,6 +19,7 @@ pub(super) fn of<'a>(cloud: &'a Cloud, network: &'a Found) -> impl Iterator<Item
         let id = format!("{}/{}", network.name(), text(&peering["name"]));
         let mut resource = cloud
             .resource(Key::new(kinds::PEERING, network.key.scope(), &id))
+            .entry_of(network.key.clone())
             .uses(network.key.clone());
         let peer = text(&peering["network"]);
         resource.incarnation = Some(

@@ -36,6 +36,7 @@ pub(super) fn describe(cloud: &Cloud, zone: &Key, record: &Record) -> Resource {
     let mut resource = cloud
         .resource(Key::new(RECORD, zone.scope(), &id))
         .with_data(serde_json::to_value(record).unwrap_or_default())
+        .entry_of(zone.clone())
         .goes_after(machines_gone());
     // A record that has been pointed elsewhere is another record.
     resource.incarnation = Some(values(record).join(" "));

@@ -58,6 +58,7 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context, project: &str) -> Result<V
                 [account_key(email)],
                 "they are the roles of our service account",
             )
+            .entry_of(Key::new("iam:policy", "", project))
             .goes_before(account_key(email))
             .needed_by(account_key(email))
             .goes_after(machines_gone())

@@ -3,9 +3,10 @@
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use http::{Request, header::DATE};
+use http_body_util::{BodyExt, Limited};
 use jiff::{SignedDuration, Timestamp, fmt::rfc2822::DateTimeParser};
 use kube::{Client, Config, client::Body};
-use teardown_core::{Error, ErrorKind, Result};
+use teardown_core::{Error, ErrorKind, Result, input};
 use tokio::sync::Mutex;
 
 use super::{config::add_scheme, credentials, errors::from_transport};
@@ -92,13 +93,12 @@ impl Connection {
                 Ordering::Relaxed,
             );
         }
-        Ok((
-            head,
-            body.collect_bytes()
-                .await
-                .map_err(|error| from_transport(&error))?
-                .into(),
-        ))
+        match Limited::new(body, input::LARGEST_REPLY).collect().await {
+            Ok(body) => Ok((head, body.to_bytes().into())),
+            Err(failure) => Err(failure
+                .downcast()
+                .map_or_else(|_| input::reply_too_large(), |it| from_transport(&it))),
+        }
     }
 
     /// Making a client may run a program, so it is done under a call's timeout.

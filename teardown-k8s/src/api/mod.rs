@@ -213,8 +213,8 @@ impl Server<'_> {
     /// Puts a delete, or else an empty patch, through admission as a dry run, which stores nothing.
     ///
     /// A DELETE that has a body ignores `dryRun` in the query, and is real.
-    pub(crate) async fn rehearse(self, object: &Object, delete: bool) -> Result<()> {
-        let path = format!("{}?dryRun=All", object.kind.path(&object.key));
+    pub(crate) async fn rehearse(self, kind: &ApiKind, key: &Key, delete: bool) -> Result<()> {
+        let path = format!("{}?dryRun=All", kind.path(key));
         let (verb, method, body) = match delete {
             true => (
                 "delete",
@@ -226,7 +226,7 @@ impl Server<'_> {
         self.send(Call {
             method,
             body,
-            ..Call::on(verb, &object.kind, path).accepting(METADATA)
+            ..Call::on(verb, kind, path).accepting(METADATA)
         })
         .await
     }

@@ -19,7 +19,7 @@ pub(crate) fn is_suspect(server: Server<'_>, object: &Object) -> bool {
 
 /// Any other failure, such as a lack of permission, proves nothing.
 pub(crate) async fn refusal(server: Server<'_>, object: &Object) -> Causes {
-    match server.rehearse(object, false).await {
+    match server.rehearse(&object.kind, &object.key, false).await {
         Err(veto) if veto.kind() == ErrorKind::Protected => Causes::one(
             format!("its finalizers cannot be removed: {}", veto.message()),
             "Satisfy or change that policy, or restore its parameters.",

@@ -5,4 +5,5 @@ mod detach;
 pub(crate) mod exemption;
 mod namespace;
 mod observe;
+mod preflight;
 mod remedies;

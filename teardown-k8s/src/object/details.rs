@@ -41,6 +41,8 @@ pub(crate) struct Details {
     pub(crate) parameter_kind: Option<String>,
     pub(crate) parameters: Option<Box<Parameters>>,
     pub(crate) volume: Option<Volume>,
+    /// The bytes that a claim or volume has room for.
+    pub(crate) size: Option<u64>,
     /// A namespace's second list of finalizers.
     pub(crate) spec_finalizers: Vec<String>,
     /// The Service behind an APIService.
@@ -100,6 +102,12 @@ fn reader(kind: &ApiKind) -> Option<Reader> {
         },
         kind::VOLUME => |raw| Details {
             volume: volume(raw),
+            size: bytes(&raw.spec["capacity"]["storage"]),
+            ..Details::default()
+        },
+        kind::CLAIM => |raw| Details {
+            size: bytes(&raw.status["capacity"]["storage"])
+                .or(bytes(&raw.spec["resources"]["requests"]["storage"])),
             ..Details::default()
         },
         kind::NAMESPACE => |raw| Details {
@@ -171,6 +179,27 @@ fn deletes_claims(raw: &RawObject) -> bool {
     let policy = &raw.spec["persistentVolumeClaimRetentionPolicy"];
     let has_operator = !raw.metadata.owner_references.is_empty();
     policy["whenDeleted"] == "Delete" || (has_operator && policy["whenScaled"] == "Delete")
+}
+
+/// The server writes a quantity as a whole number and a suffix. One with a fraction of a byte is passed over.
+fn bytes(quantity: &Value) -> Option<u64> {
+    let text = quantity.as_str()?;
+    let (number, suffix) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
+    let power = |suffixes: [&str; 7], base: u64| {
+        base.checked_pow(
+            suffixes
+                .iter()
+                .position(|&it| it == suffix)?
+                .try_into()
+                .ok()?,
+        )
+    };
+    let unit = power(["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"], 1024)
+        .or(power(["", "k", "M", "G", "T", "P", "E"], 1000))?;
+    number.parse::<u64>().ok()?.checked_mul(unit)
 }
 
 fn claim_stems(raw: &RawObject) -> Vec<Key> {

@@ -202,6 +202,11 @@ impl Object {
     /// Its own facts, without links to other objects.
     pub(crate) fn resource(&self) -> Resource {
         let mut resource = Resource::new(self.key.clone()).tagged(self.labels.clone());
+        resource = self
+            .details
+            .size
+            .into_iter()
+            .fold(resource, Resource::with_size);
         resource.incarnation = Some(self.uid.clone());
         resource.created = self.created;
         // A namespace gets a delete step even then, which wakes its controller.

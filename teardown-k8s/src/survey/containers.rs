@@ -14,9 +14,14 @@ impl Obstacles {
         let is_live_container =
             |&at: &usize| survey.object(at).is_container() && !survey.object(at).is_terminating();
         let ask = |at: usize| async move {
+            let object = survey.object(at);
             (
                 at,
-                survey.job.server.rehearse(survey.object(at), true).await,
+                survey
+                    .job
+                    .server
+                    .rehearse(&object.kind, &object.key, true)
+                    .await,
             )
         };
         let trials: Vec<_> = survey

@@ -43,8 +43,11 @@ pub(super) async fn confirm_faults(
                 .may_catch(*change, it, snapshot.namespace_labels(it))
         });
         trials.extend(caught.map(|&(object, change)| {
-            job.server
-                .rehearse(object, matches!(change, Operation::Delete))
+            job.server.rehearse(
+                &object.kind,
+                &object.key,
+                matches!(change, Operation::Delete),
+            )
         }));
     }
     // Any other failure, such as a lack of permission, proves nothing.

@@ -179,7 +179,7 @@ pub(crate) fn references(text: &str) -> Result<Vec<Reference>, String> {
 }
 
 /// The parser recurses, and at the deepest nesting needs more stack than a runtime's thread has.
-fn documents<T: DeserializeOwned + Send>(text: &str) -> Result<Vec<Option<T>>, String> {
+pub(crate) fn documents<T: DeserializeOwned + Send>(text: &str) -> Result<Vec<Option<T>>, String> {
     thread::scope(|scope| {
         let parser = thread::Builder::new()
             .stack_size(PARSER_STACK)

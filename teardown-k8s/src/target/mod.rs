@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use teardown_core::StartError;
 
 pub use manifest::Manifest;
-pub(crate) use manifest::{Reference, references};
+pub(crate) use manifest::{Reference, documents, references};
 pub(crate) use scope::{
     Scope, is_namespace_name, is_system_namespace, namespace_alias, whole_target,
 };

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use futures::FutureExt;
 use teardown_core::{
     CancellationToken, Context, Error, ErrorKind, Identity, Item, Kind, Mark, Observation,
-    Provider, Remedy, Resource, Result, Sink, Step, async_trait,
+    Provider, Remedy, Resource, Result, Sink, Snapshot, Step, Tags, async_trait,
 };
 
 use super::{Bed, bystanders::Bystanders, findings::Log};
@@ -294,6 +294,24 @@ impl<B: Bed> Provider for Probe<B> {
     async fn adopt(&self, cx: &Context, item: &Item) -> Result<()> {
         self.bystanders.spare(&item.key, &self.log)?;
         self.inner.adopt(cx, item).await
+    }
+
+    fn auxiliary_kinds(&self) -> Vec<String> {
+        self.inner.auxiliary_kinds()
+    }
+
+    async fn annotate(&self, cx: &Context, item: &Item, tags: &Tags) -> Result<()> {
+        self.bystanders.spare(&item.key, &self.log)?;
+        self.inner.annotate(cx, item, tags).await
+    }
+
+    async fn snapshot(&self, cx: &Context, item: &Item) -> Result<Snapshot> {
+        self.bystanders.spare(&item.key, &self.log)?;
+        self.inner.snapshot(cx, item).await
+    }
+
+    async fn preflight(&self, cx: &Context, item: &Item) -> Result<()> {
+        self.inner.preflight(cx, item).await
     }
 
     fn remedies(&self) -> Vec<Remedy> {

@@ -10,26 +10,26 @@ use teardown_sim::{Cloud, RateLimit, Thing, Trouble, Weather, openshift, owned_b
 
 use crate::{cloud, cloud_in, key, left, secs, untagged};
 
-const DAY: Duration = Duration::from_secs(24 * 3600);
+pub(crate) const DAY: Duration = Duration::from_secs(24 * 3600);
 
-fn aged(id: &str, owner: &str, days: u32) -> Thing {
+pub(crate) fn aged(id: &str, owner: &str, days: u32) -> Thing {
     untagged(id)
         .tagged(owned_by(owner))
         .created(Timestamp::now() - DAY * days)
 }
 
-fn with_tag(owner: &str, key: &str, value: &str) -> Tags {
+pub(crate) fn with_tag(owner: &str, key: &str, value: &str) -> Tags {
     owned_by(owner).iter().chain([(key, value)]).collect()
 }
 
-fn old_ci() -> Sweep {
+pub(crate) fn old_ci() -> Sweep {
     Sweep::new()
         .include("ci*")
         .older_than(DAY)
         .delete_in("simulated")
 }
 
-async fn sweep_with(
+pub(crate) async fn sweep_with(
     builder: Builder,
     cloud: &Cloud,
     rules: Sweep,
@@ -40,12 +40,12 @@ async fn sweep_with(
         .await
 }
 
-async fn sweep(cloud: &Cloud, rules: Sweep) -> SweepReport {
+pub(crate) async fn sweep(cloud: &Cloud, rules: Sweep) -> SweepReport {
     sweep_with(Teardown::builder(), cloud, rules).await.unwrap()
 }
 
 #[track_caller]
-fn swept<'r>(report: &'r SweepReport, id: &str) -> &'r Swept {
+pub(crate) fn swept<'r>(report: &'r SweepReport, id: &str) -> &'r Swept {
     report
         .owners
         .iter()

@@ -7,7 +7,7 @@ from ..config import Json
 from ..errors import invalid
 from ..world import World
 from . import groups, instances, networks, store
-from .kinds import Name, every
+from .kinds import BASE, Name, every
 from .operations import Work, operation
 
 DEFAULTS: dict[str, Json] = {
@@ -20,6 +20,20 @@ DEFAULTS: dict[str, Json] = {
 
 def new_ip(world: World, body: Json) -> str:
     return str(IPv4Address("10.0.0.1" if "subnetwork" in body else "34.64.0.1") + next(world.serials))
+
+
+def snapshot(world: World, name: Name, body: Json) -> Work:
+    """snapshots.insert: the snapshot shows at once, and is READY only when its operation ends."""
+    if "sourceDisk" not in body:
+        raise invalid("Required field 'resource.sourceDisk' not specified")
+    disk = store.ready(world, Name.of(body["sourceDisk"]))
+    body |= {"status": "CREATING", "sourceDiskId": disk["id"], "diskSizeGb": disk.get("sizeGb", "10")}
+
+    def finish() -> None:
+        if name.path in world.compute:
+            world.compute[name.path]["status"] = "READY" if disk["selfLink"].removeprefix(BASE) in world.compute else "FAILED"
+
+    return Work(name, "snapshot", lambda: store.put(world, name, body), finish)
 
 
 @operation(*every("insert"))
@@ -44,6 +58,8 @@ def insert(call: Call) -> Work:
         case "instanceGroupManagers":
             groups.check_manager(world, name, body)
             return Work(name, begin=lambda: groups.create_manager(world, name, body))
+        case "snapshots":
+            return snapshot(world, name, body)
         case "networks":
             return Work(name, begin=lambda: networks.create_network(world, name, body))
         case "subnetworks":

@@ -32,6 +32,7 @@ INTERFACES = ("networkInterfaces.network", "networkInterfaces.subnetwork")
 KINDS = {
     "instances": Kind("Instance", {Z: "instances"}, ("disks.source", *INTERFACES)),
     "disks": Kind("Disk", {Z: "disks", R: "regionDisks"}, (), ("sourceImage",)),
+    "snapshots": Kind("Snapshot", {G: "snapshots"}, (), ("sourceDisk",)),
     "images": Kind("Image", {G: "images"}),
     "instanceGroups": Kind("InstanceGroup", {Z: "instanceGroups", R: "regionInstanceGroups"}, NETWORKS),
     "instanceGroupManagers": Kind(

@@ -55,7 +55,11 @@ pub(super) fn translate(zone: &str, record: &ResourceRecordSet) -> Found {
     let name = format!("{} {}", plain(&record.name), record.r#type.as_str());
     Found::new(Key::new(RECORD, "", &id(zone, record)), Default::default())
         .incarnation(Some(&fingerprint(record)))
-        .with(|it| it.named(name).goes_before(Key::new(ZONE, "", zone)))
+        .with(|it| {
+            it.named(name)
+                .entry_of(Key::new(ZONE, "", zone))
+                .goes_before(Key::new(ZONE, "", zone))
+        })
 }
 
 /// Where it points, sorted.

@@ -2,9 +2,11 @@
 
 use async_trait::async_trait;
 use aws_sdk_ec2::types::CarrierGatewayState;
-use teardown_core::{ErrorKind, Item, Result, Step};
+use teardown_core::{ErrorKind, Item, Resource, Result, Step};
 
-use super::{CARRIER_GATEWAY, EGRESS_ONLY_GATEWAY, INTERNET_GATEWAY, describe, filters, found};
+use super::{
+    CARRIER_GATEWAY, EGRESS_ONLY_GATEWAY, INTERNET_GATEWAY, describe, filters, found, keys,
+};
 use crate::{
     errors::Tolerate,
     kinds::{Found, Handler, Need, Query, Spec},
@@ -37,6 +39,7 @@ impl Handler for InternetGateways {
             Some(
                 found(aws, INTERNET_GATEWAY, it.internet_gateway_id(), it.tags())?
                     .holds_vpc(vpc)
+                    .each(keys(aws, super::VPC, vpc), Resource::detaches)
                     .data("vpc", vpc),
             )
         });

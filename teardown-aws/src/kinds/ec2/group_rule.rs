@@ -28,7 +28,10 @@ impl Handler for GroupRules {
             let (group, is_ours) = (it.group_id()?, aws.cx.selects(&tags!(it.tags())));
             let named = named_group(it).filter(|&named| named != group);
             let rule = found(aws, GROUP_RULE, it.security_group_rule_id(), it.tags())?
-                .with(|rule| rule.named(format!("rule of {group}")))
+                .with(|rule| {
+                    rule.named(format!("rule of {group}"))
+                        .entry_of(aws.key(SECURITY_GROUP, group))
+                })
                 .data("group", group)
                 .data("egress", it.is_egress())
                 .uses(keys(aws, SECURITY_GROUP, named))

@@ -93,7 +93,7 @@ macro_rules! describe {
 }
 use describe;
 
-fn filter<V: AsRef<str>>(name: &str, values: impl IntoIterator<Item = V>) -> Filter {
+pub(crate) fn filter<V: AsRef<str>>(name: &str, values: impl IntoIterator<Item = V>) -> Filter {
     // Each wildcard or escape in a value becomes "any one character", so the value still matches itself.
     let values = values
         .into_iter()

@@ -52,7 +52,9 @@ impl Handler for RouteTables {
             let table = found(aws, ROUTE_TABLE, it.route_table_id(), it.tags())?
                 .each(hops, Resource::needs)
                 .data("subnets", subnets.iter().map(Key::id).collect::<Vec<_>>())
-                .each(subnets, Resource::needed_by);
+                .each(subnets, |table, subnet| {
+                    table.needed_by(subnet.clone()).detaches(subnet)
+                });
             if it
                 .associations()
                 .iter()

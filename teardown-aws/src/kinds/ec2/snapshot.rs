@@ -72,7 +72,11 @@ async fn described(aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         })
         .await?;
     let snapshots = all.iter().filter_map(|it| {
-        Some(found(aws, SNAPSHOT, it.snapshot_id(), it.tags())?.created(it.start_time()))
+        Some(
+            found(aws, SNAPSHOT, it.snapshot_id(), it.tags())?
+                .size(it.volume_size().map(|gib| i64::from(gib) << 30))
+                .created(it.start_time()),
+        )
     });
     Ok(snapshots.collect())
 }

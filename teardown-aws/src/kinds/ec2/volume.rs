@@ -17,6 +17,7 @@ impl Handler for Volumes {
     fn spec(&self) -> Spec {
         Spec::new(VOLUME)
             .storage()
+            .with_snapshots()
             .endangered_by(Some(&[INSTANCE, crate::kinds::AUTO_SCALING_GROUP]))
             .takes(3)
             .vetoes(&[INSTANCE, crate::kinds::AUTO_SCALING_GROUP])
@@ -44,6 +45,7 @@ impl Handler for Volumes {
                     .used_by(keys(aws, INSTANCE, instances));
                 Some(
                     volume
+                        .size(it.size().map(|gib| i64::from(gib) << 30))
                         .created(it.create_time())
                         .draining(it.state() == Some(&VolumeState::Deleting)),
                 )

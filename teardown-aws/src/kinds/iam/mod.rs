@@ -11,7 +11,7 @@ use aws_sdk_iam::{
     operation::get_account_authorization_details::GetAccountAuthorizationDetailsOutput as Details,
     types::{AttachedPermissionsBoundary, AttachedPolicy, EntityType},
 };
-use teardown_core::{Error, ErrorKind, Key, Result, Tags};
+use teardown_core::{Error, ErrorKind, Key, Resource, Result, Tags};
 
 pub(super) use oidc_provider::OidcProviders;
 pub(super) use policy::Policies;
@@ -90,6 +90,7 @@ fn identity(
     let mut found = Found::new(key(kind, name), tags)
         .data("attached", !attached.is_empty())
         .uses(policies.clone())
+        .each(policies.clone(), Resource::detaches)
         .with_parts(policies);
     found.resource.name = None;
     found.with(|it| it.goes_after(compute()))

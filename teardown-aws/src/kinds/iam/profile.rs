@@ -120,7 +120,9 @@ async fn read(aws: &Session<'_>, name: &str) -> Result<Option<Found>> {
     let roles: Vec<&str> = it.roles().iter().map(|role| role.role_name()).collect();
     let mut profile = Found::new(key(PROFILE, name), tags!(it.tags()))
         .each(roles.iter().map(|role| key(ROLE, role)), |it, role| {
-            it.uses(role.clone()).derived_from([role], "holds our role")
+            it.uses(role.clone())
+                .detaches(role.clone())
+                .derived_from([role], "holds our role")
         })
         .data("roles", roles)
         .data("arn", it.arn())

@@ -28,7 +28,7 @@ const MOST_READS: usize = 256;
 pub(crate) enum Change {
     /// A delete, or a remedy that clears its way.
     Delete(ResourceIx),
-    /// A release or an adoption.
+    /// A release, an adoption or a snapshot.
     Retag(ResourceIx),
     Detach {
         from: ResourceIx,

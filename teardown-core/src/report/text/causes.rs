@@ -18,7 +18,11 @@ pub(crate) fn explain(cause: &Cause, resource: &Resource, gaps: &[Gap]) -> Optio
         }
         Cause::HoldsData => protected(
             "it is a managed store of data",
-            "Run again with --data delete to delete it, or --keep it.",
+            "Run again with --data delete, --data snapshot or --data keep.",
+        ),
+        Cause::NoSnapshot => protected(
+            "it holds data, and its kind has no snapshot",
+            "Copy what you need, then run again with --data delete; or --keep it.",
         ),
         Cause::Caller => protected(
             "this run's own credentials depend on it",
@@ -29,7 +33,7 @@ pub(crate) fn explain(cause: &Cause, resource: &Resource, gaps: &[Gap]) -> Optio
             "Detach that by hand, or do not skip its kind.",
         ),
         Cause::TakesAlongStore(key) => protected(
-            format!("it would take along {key}, a managed store of data"),
+            format!("it would take along {key}, which holds data"),
             "Run again with --data delete to delete both, or detach that by hand.",
         ),
         Cause::Contested => protected(

@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     by_cause,
-    render::{MOST_LINES, MOST_PER_GROUP, Scopes},
+    render::{MOST_IN_A_PARAGRAPH, MOST_LINES, MOST_PER_GROUP, Scopes},
 };
 use crate::{
     model::{Error, Key, NO_PROOF, Relation, Verdict},
@@ -74,6 +74,32 @@ fn trees<'a>(
     }
 }
 
+/// Names resources kind by kind, a few to a line. Of too many to read, it names a sample.
+fn name_all(f: &mut Formatter<'_>, findings: &[&Finding]) -> fmt::Result {
+    let scopes = Scopes::of(findings.iter().copied());
+    let most = if findings.len() > MOST_IN_A_PARAGRAPH {
+        MOST_PER_GROUP
+    } else {
+        findings.len()
+    };
+    let (named, rest) = findings.split_at(most);
+    for kind in named.chunk_by(|a, b| a.key.kind() == b.key.kind()) {
+        for line in kind.chunks(MOST_PER_GROUP) {
+            let names: Vec<String> = line.iter().map(|it| scopes.name(it)).collect();
+            writeln!(
+                f,
+                "  {} {}",
+                printable(line[0].key.kind()),
+                names.join(", ")
+            )?;
+        }
+    }
+    match rest.len() {
+        0 => Ok(()),
+        more => writeln!(f, "  and {more} more, which the JSON output lists"),
+    }
+}
+
 fn advise(f: &mut Formatter<'_>, error: &Error, indent: &str) -> fmt::Result {
     error
         .hint()
@@ -112,13 +138,9 @@ impl<'a> Trees<'a> {
             .into_iter()
             .filter(|(_, (_, all))| all.len() > MOST_PER_GROUP)
         {
-            writeln!(
-                f,
-                "\n  {}, {} and {} more\n     {cause}",
-                findings[0],
-                findings[1],
-                findings.len() - 2
-            )?;
+            writeln!(f)?;
+            name_all(f, &findings)?;
+            writeln!(f, "     {cause}")?;
             advise(f, error, "     ")?;
             self.drawn.extend(findings.into_iter().map(identity));
         }

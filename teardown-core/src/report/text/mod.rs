@@ -3,11 +3,18 @@
 mod by_cause;
 mod causes;
 mod chains;
+mod markdown;
+mod outline;
+mod page;
+mod plan;
 mod render;
+mod steps;
 
 pub(crate) use causes::{explain, explain_cycle};
 pub(super) use chains::chains;
-pub(super) use render::footer;
+pub use page::Layout;
+pub(super) use plan::what_would_go;
+pub(super) use render::{footer, place, snapshots};
 
 use crate::{model::Key, util::printable};
 

@@ -1,4 +1,4 @@
-//! Plans and reports as plain text.
+//! Reports as plain text, and the parts that plans share with them.
 
 use std::{
     collections::HashMap,
@@ -7,14 +7,15 @@ use std::{
 
 use super::{chains, count};
 use crate::{
-    model::{Gap, Key},
-    report::{Action, Fate, Finding, Outcome, Planned, Preview, Report, Searched},
+    model::Gap,
+    report::{Copied, Fate, Finding, Outcome, Report, Searched},
     util::{brief, printable},
 };
 
 /// Text stays readable on any graph; JSON has everything.
 pub(super) const MOST_LINES: usize = 200;
 pub(super) const MOST_PER_GROUP: usize = 8;
+pub(super) const MOST_IN_A_PARAGRAPH: usize = 1000;
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -77,122 +78,35 @@ impl fmt::Display for Report {
         list(
             f,
             "Remedies:",
-            remedies.map(|(entry, remedy)| format!("{}: {remedy}", entry.finding)),
+            remedies.map(|(entry, remedy)| format!("{:#}: {remedy}", entry.finding)),
         )?;
+        snapshots(f, &self.snapshots)?;
         footer(f, &self.gaps, &self.skipped_kinds, &self.warnings)
     }
 }
 
-impl fmt::Display for Preview {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for Searched {
-            provider, identity, ..
-        } in &self.searched
-        {
-            let place = if identity.description.is_empty() {
-                provider
-            } else {
-                &identity.description
-            };
-            writeln!(f, "In {}", printable(place))?;
-        }
-        let moving: Vec<_> = self
-            .resources
-            .iter()
-            .filter(|planned| planned.step > 0)
-            .collect();
-        if !moving.is_empty() {
-            writeln!(f, "\n  step  action   resource")?;
-        }
-        let alike = |a: &&Planned, b: &&Planned| {
-            (a.step, a.action, a.key.kind()) == (b.step, b.action, b.key.kind())
-        };
-        let shown = if moving.len() > MOST_LINES {
-            MOST_PER_GROUP
-        } else {
-            usize::MAX
-        };
-        let scopes = Scopes::of(moving.iter().map(|planned| &planned.finding));
-        let groups: Vec<_> = moving.chunk_by(alike).collect();
-        for group in groups.iter().take(MOST_LINES) {
-            group
-                .iter()
-                .take(shown)
-                .try_for_each(|planned| step(f, planned, &scopes))?;
-            if group.len() > shown {
-                writeln!(
-                    f,
-                    "{:17}and {} more of kind {}",
-                    "",
-                    group.len() - shown,
-                    printable(group[0].key.kind())
-                )?;
-            }
-        }
-        if let Some(rest) = groups.get(MOST_LINES..).filter(|rest| !rest.is_empty()) {
-            writeln!(
-                f,
-                "{:17}and {} more",
-                "",
-                rest.iter().map(|group| group.len()).sum::<usize>()
-            )?;
-        }
-        writeln!(f)?;
-        self.summary(f)
+/// Where a provider looked, and as whom.
+pub(in crate::report) fn place(searched: &Searched) -> String {
+    let Searched {
+        provider, identity, ..
+    } = searched;
+    let place = if identity.description.is_empty() {
+        provider
+    } else {
+        &identity.description
+    };
+    match &identity.principal {
+        Some(principal) => format!("{}, as {}", printable(place), printable(principal)),
+        None => printable(place).into_owned(),
     }
 }
 
-impl Preview {
-    /// The text without the list of steps: only the counts, and what will stay and why.
-    pub fn explanation(&self) -> impl fmt::Display {
-        fmt::from_fn(|f| self.summary(f))
-    }
-
-    fn summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let with = |action: Action| -> Vec<&Finding> {
-            self.resources
-                .iter()
-                .filter(|planned| planned.action == action)
-                .map(|planned| &planned.finding)
-                .collect()
-        };
-        let (blocked, deletes) = (with(Action::Blocked), with(Action::Delete).len());
-        match deletes {
-            _ if self.outcome == Outcome::NothingFound => write!(f, "Nothing found.")?,
-            0 => write!(f, "Nothing can be deleted.")?,
-            _ => write!(
-                f,
-                "{} to delete, in about {}.",
-                count(deletes, "resource"),
-                brief(self.estimate)
-            )?,
-        }
-        if let released @ 1.. = with(Action::Release).len() {
-            write!(
-                f,
-                " {} to remove our mark from.",
-                count(released, "shared resource")
-            )?;
-        }
-        match blocked.len() {
-            0 => writeln!(f)?,
-            number => writeln!(f, " {number} will be left.")?,
-        }
-        chains(
-            f,
-            &blocked,
-            self.resources
-                .iter()
-                .filter(|it| it.step == 0)
-                .map(|planned| &planned.finding),
-        )?;
-        let awaited = with(Action::Wait)
-            .into_iter()
-            .map(|finding| format!("{finding}: {}", printable(&finding.evidence)));
-        list(f, "Going by themselves, so waiting helps:", awaited)?;
-        list(f, "Kept:", with(Action::Keep).into_iter().map(kept))?;
-        footer(f, &self.gaps, &self.skipped_kinds, &self.warnings)
-    }
+pub(in crate::report) fn snapshots(f: &mut Formatter<'_>, snapshots: &[Copied]) -> fmt::Result {
+    let line = |it: &Copied| {
+        let state = if it.snapshot.ready { "" } else { ", not ready" };
+        format!("{}, of {}{state}", it.snapshot.key, it.source)
+    };
+    list(f, "Snapshots:", snapshots.iter().map(line))
 }
 
 /// The kinds that occur in several scopes, whose labels need the scope.
@@ -208,6 +122,20 @@ impl<'a> Scopes<'a> {
         Self(only)
     }
 
+    /// A [label](Self::label) without the kind.
+    pub(super) fn name(&self, finding: &Finding) -> String {
+        let kind = printable(finding.key.kind()).len() + " ".len();
+        self.label(finding).split_off(kind)
+    }
+
+    /// A [name](Self::name) without the id, if it has a name of its own.
+    pub(super) fn short_name(&self, finding: &Finding) -> String {
+        match &finding.name {
+            Some(name) => printable(name).into_owned(),
+            None => self.name(finding),
+        }
+    }
+
     pub(super) fn label(&self, finding: &Finding) -> String {
         if self.0.get(finding.key.kind()) == Some(&None) {
             format!("{finding:#}")
@@ -217,54 +145,14 @@ impl<'a> Scopes<'a> {
     }
 }
 
-fn step(f: &mut Formatter<'_>, planned: &Planned, scopes: &Scopes<'_>) -> fmt::Result {
-    let action = format!("{:?}", planned.action).to_lowercase();
-    let (finding, evidence) = (scopes.label(planned), printable(&planned.evidence));
-    writeln!(
-        f,
-        "  {:>4}  {action:<7}  {finding}  [{}: {evidence}]",
-        planned.step, planned.verdict
-    )?;
-    if let Some(obstacle) = &planned.error {
-        writeln!(f, "{:19}after an allowed remedy for: {obstacle}", "")?;
-    }
-    for (verb, keys) in [
-        ("takes along", &planned.takes_along),
-        ("first detaches", &planned.detaches),
-    ] {
-        let mut by_kind: Vec<&Key> = keys.iter().collect();
-        by_kind.sort_unstable_by_key(|key| (key.kind(), key.id()));
-        for keys in by_kind.chunk_by(|a, b| a.kind() == b.kind()) {
-            let ids: Vec<_> = keys
-                .iter()
-                .take(MOST_PER_GROUP)
-                .map(|key| printable(key.id()))
-                .collect();
-            let more = if keys.len() > ids.len() {
-                format!(" and {} more", keys.len() - ids.len())
-            } else {
-                String::new()
-            };
-            writeln!(
-                f,
-                "{:19}{verb} {} {}{more}",
-                "",
-                printable(keys[0].kind()),
-                ids.join(", ")
-            )?;
-        }
-    }
-    Ok(())
-}
-
-fn kept(finding: &Finding) -> String {
+pub(super) fn kept(finding: &Finding) -> String {
     match finding.blocked_by.first() {
         Some(holder) => format!("{finding}: {} {}", holder.relation, holder.key),
         None => format!("{finding}: {}", printable(&finding.evidence)),
     }
 }
 
-fn list(
+pub(super) fn list(
     f: &mut Formatter<'_>,
     title: &str,
     mut lines: impl Iterator<Item = String>,

@@ -1,0 +1,3 @@
+module example.com/teardown
+
+go 1.21

@@ -1,0 +1,117 @@
+//! A sweep as plain data, and the file of `sweep --out` and `sweep --plan`.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use teardown_core::{SweepReport, Timestamp, input};
+
+use crate::{
+    args::{OwnerArgs, SweepArgs},
+    choices::{Choices, LimitArgs},
+    config,
+    failure::Failure,
+    recipe::Recipe,
+    saved_plan::SIZE_LIMIT,
+    targets::{Platforms, Purpose, make_paths_absolute},
+    version::Version,
+};
+
+/// A sweep's list, and all that is needed to carry it out but credentials.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "the object that `sweep --out` writes"
+)]
+pub(crate) struct SavedSweep {
+    version: Version,
+    /// When it was made.
+    #[schemars(with = "String")]
+    saved: Timestamp,
+    /// The place, rules, limits and choices.
+    run: SweepRecipe,
+    /// Nothing beyond this is deleted.
+    pub(crate) list: SweepReport,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SweepRecipe {
+    /// Target flags of the command line, each as `--NAME` or `--NAME=VALUE`.
+    pub(crate) flags: Vec<String>,
+    /// The config whose plugin is swept.
+    pub(crate) config: Option<PathBuf>,
+    pub(crate) owners: OwnerArgs,
+    pub(crate) limits: LimitArgs,
+    pub(crate) choices: Choices,
+}
+
+impl SweepRecipe {
+    /// What is saved, then the config, then the flags. Also returns what the config says.
+    pub(crate) fn of(
+        args: &SweepArgs,
+        saved: Option<&SavedSweep>,
+        platforms: &Platforms,
+    ) -> Result<(Self, Option<Recipe>), Failure> {
+        let mut recipe = saved.map(|it| it.run.clone()).unwrap_or_default();
+        let flags = args.place.all();
+        if !flags.is_empty() || args.config.is_some() {
+            recipe.flags = flags.into_iter().map(Into::into).collect();
+            recipe.config.clone_from(&args.config);
+        }
+        let config = recipe
+            .config
+            .as_ref()
+            .map(|path| config::read(path, platforms))
+            .transpose()?;
+        let mut choices = Choices::default();
+        if let Some(config) = &config {
+            let mut limits = config.limits.clone();
+            limits.override_with(&recipe.limits);
+            recipe.limits = limits;
+            choices.add(&config.choices);
+        }
+        choices.add(&args.choices);
+        if saved.is_some() {
+            choices.stay_within(&recipe.choices)?;
+        }
+        recipe.choices.add(&choices);
+        recipe.limits.override_with(&args.limits);
+        recipe.owners.override_with(&args.owners);
+        Ok((recipe, config))
+    }
+
+    pub(crate) fn flags(&self) -> Vec<&str> {
+        self.flags.iter().map(String::as_str).collect()
+    }
+}
+
+impl SavedSweep {
+    pub(crate) fn new(
+        mut run: SweepRecipe,
+        list: SweepReport,
+        platforms: &Platforms,
+    ) -> Result<Self, Failure> {
+        match &mut run.config {
+            Some(path) => *path = std::path::absolute(&path)?,
+            None => {
+                let (platform, _) = platforms.parse(&run.flags(), Purpose::Sweep)?;
+                make_paths_absolute(&mut run.flags, &platform.parser(Purpose::Sweep))?;
+            }
+        }
+        Ok(Self {
+            version: Version,
+            saved: Timestamp::now(),
+            run,
+            list,
+        })
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
+        input::read_json(path, SIZE_LIMIT).map_err(|error| {
+            Failure::usage(format!(
+                "{error}; make a saved sweep with `teardown sweep --out FILE`"
+            ))
+        })
+    }
+}

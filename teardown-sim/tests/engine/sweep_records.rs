@@ -1,0 +1,110 @@
+//! A sweep finishes what it began, and one that was approved does no more than was listed.
+
+use teardown_core::{Builder, Outcome, StateDir, Sweep, Teardown, Timestamp};
+use teardown_sim::{Cloud, Weather, owned_by};
+
+use crate::{
+    cloud, cloud_in, key, left,
+    sweeps::{DAY, aged, old_ci, sweep, sweep_with, swept},
+    untagged,
+};
+
+/// A sweep has deleted all of `ci-leak` that has a date, and someone has since removed what held its network.
+async fn after_a_blocked_night(can_tag: bool, builder: Builder) -> Cloud {
+    let mut weather = Weather::default();
+    weather.adopts = can_tag;
+    let network = untagged("net").tagged(owned_by("ci-leak"));
+    let cloud = cloud_in(
+        weather,
+        [
+            aged("machine", "ci-leak", 3).uses(&key("net")),
+            network,
+            untagged("stray").uses(&key("net")),
+        ],
+    );
+    let report = sweep_with(builder, &cloud, old_ci()).await.unwrap();
+    assert_eq!(
+        (report.outcome, left(&cloud)),
+        (Outcome::Blocked, vec!["net".into(), "stray".into()])
+    );
+    cloud.remove(&key("stray"));
+    cloud
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_tag_alone_is_enough_on_another_machine() {
+    let cloud = after_a_blocked_night(true, Teardown::builder()).await;
+    let report = sweep(&cloud, old_ci()).await;
+    assert!(
+        left(&cloud).is_empty() && swept(&report, "ci-leak").reason.contains("a sweep began"),
+        "{report}"
+    );
+}
+
+#[tokio::test]
+async fn the_state_directory_alone_is_enough_without_the_right_to_tag() {
+    let dir = tempfile::tempdir().unwrap();
+    let builder = || Teardown::builder().journal(StateDir::new(dir.path()).journal());
+    let cloud = after_a_blocked_night(false, builder()).await;
+    assert!(
+        !swept(&sweep(&cloud, old_ci()).await, "ci-leak").due,
+        "with no record, an undated owner is never due"
+    );
+    let report = sweep_with(builder(), &cloud, old_ci()).await.unwrap();
+    assert!(left(&cloud).is_empty(), "{report}");
+
+    cloud.create(untagged("net").tagged(owned_by("ci-leak")));
+    sweep_with(builder(), &cloud, old_ci()).await.unwrap();
+    assert_eq!(left(&cloud), ["net"], "the record went with its owner");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_record_does_not_speak_for_a_copy_a_new_part_or_an_owner_that_is_not_included() {
+    let cloud = after_a_blocked_night(true, Teardown::builder()).await;
+    for rules in [
+        old_ci().exclude("ci-leak"),
+        Sweep::new()
+            .include("other*")
+            .older_than(DAY)
+            .delete_in("simulated"),
+    ] {
+        sweep(&cloud, rules).await;
+        assert_eq!(left(&cloud), ["net"]);
+    }
+    cloud.create(aged("new", "ci-leak", 0).created(Timestamp::now() + DAY / 24));
+    sweep(&cloud, old_ci()).await;
+    assert_eq!(left(&cloud), ["net", "new"]);
+
+    let copy = crate::cloud([untagged("copy").tagged(cloud.tags(&key("net")).unwrap())]);
+    sweep(&copy, old_ci()).await;
+    assert_eq!(left(&copy), ["copy"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_approved_list_is_a_ceiling() {
+    let cloud = cloud([
+        aged("listed", "ci-a", 3),
+        aged("reborn", "ci-b", 3),
+        aged("now-kept", "ci-c", 3),
+    ]);
+    let list = sweep(&cloud, Sweep::new().include("ci*").older_than(DAY)).await;
+    assert!(
+        list.to_string().contains("listed") && cloud.stats().mutations == 0,
+        "{list}"
+    );
+
+    cloud.create(aged("added", "ci-a", 3));
+    cloud.create(aged("reborn", "ci-b", 3));
+    cloud.create(aged("unlisted", "ci-d", 3));
+    cloud.retag(
+        &key("now-kept"),
+        [("cluster/ci-c", "owned"), ("teardown-keep", "true")],
+    );
+    let report = sweep(&cloud, old_ci().within(list)).await;
+    assert_eq!(
+        left(&cloud),
+        ["added", "now-kept", "reborn", "unlisted"],
+        "{report}"
+    );
+    assert_eq!(report.outcome, Outcome::Blocked);
+}
