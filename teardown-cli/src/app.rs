@@ -6,8 +6,7 @@ use clap::FromArgMatches;
 use teardown_core::Level;
 
 use crate::{
-    Platform, args::Cli, built_in, commands, console, failure::Failure, helpers::Helpers,
-    targets::Platforms,
+    Platform, args::Cli, built_in, commands, console, failure::Failure, helpers, targets::Platforms,
 };
 
 /// The `teardown` command.
@@ -44,11 +43,12 @@ impl App {
         let matches = Cli::with(&self.platforms)?.get_matches();
         let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         cli.pass_on_dir()?;
-        let _helpers = Helpers::from_now_on();
+        helpers::watch_from_now_on();
         let runtime = tokio::runtime::Runtime::new()?;
         let result = runtime.block_on(commands::run(cli, &self.platforms));
         // A name lookup that hangs must not keep the process alive.
         runtime.shutdown_background();
+        helpers::kill();
         result
     }
 }

@@ -121,7 +121,8 @@ impl Choices {
     }
 
     /// Refuses the first of these flags that would let a run do more than `planned` does.
-    pub(crate) fn stay_within(&self, planned: &Self) -> Result<(), Failure> {
+    /// Chosen kinds replace those of `planned`, since adding them would narrow nothing.
+    pub(crate) fn narrow(&self, planned: &mut Self) -> Result<(), Failure> {
         let is_other_data = |data| data != DataChoice::Keep && Some(data) != planned.data;
         let is_other_kind =
             |kind| !planned.only_kinds.is_empty() && !planned.only_kinds.contains(kind);
@@ -147,7 +148,10 @@ impl Choices {
             Some((flag, _)) => Err(Failure::usage(format!(
                 "{flag} goes beyond the saved plan; make a new plan with it"
             ))),
-            None => Ok(()),
+            None => {
+                planned.only_kinds.retain(|_| self.only_kinds.is_empty());
+                Ok(())
+            }
         }
     }
 

@@ -2,35 +2,34 @@
 //!
 //! They are found through `/proc`, so only on Linux.
 
-use std::fs;
+use std::{fs, sync::OnceLock};
 
-use rustix::process::{Pid, Signal, getpid, kill_process};
+use rustix::process::{Pid, Signal, getpgid, getpgrp, getpid, kill_process};
 
-/// Kills, when dropped, the processes that have been started beneath this one and still run.
-pub(crate) struct Helpers {
-    /// The children that an embedding program had already.
-    earlier: Vec<Pid>,
+/// The children that an embedding program had already.
+static EARLIER: OnceLock<Vec<Pid>> = OnceLock::new();
+
+pub(crate) fn watch_from_now_on() {
+    EARLIER.get_or_init(|| children_of(getpid(), &parents()).collect());
 }
 
-impl Helpers {
-    pub(crate) fn from_now_on() -> Self {
-        Self {
-            earlier: children_of(getpid(), &parents()).collect(),
-        }
+/// Kills what has been started beneath this process and still runs. Steps and plugins have groups that see to their end.
+pub(crate) fn kill() {
+    let (Some(earlier), parents) = (EARLIER.get(), parents()) else {
+        return;
+    };
+    let is_helper = |it: &Pid| !earlier.contains(it) && getpgid(Some(*it)) == Ok(getpgrp());
+    let mut doomed: Vec<Pid> = children_of(getpid(), &parents).filter(is_helper).collect();
+    while let Some(process) = doomed.pop() {
+        doomed.extend(children_of(process, &parents));
+        let _ = kill_process(process, Signal::KILL);
     }
 }
 
-impl Drop for Helpers {
-    fn drop(&mut self) {
-        let parents = parents();
-        let mut doomed: Vec<Pid> = children_of(getpid(), &parents)
-            .filter(|it| !self.earlier.contains(it))
-            .collect();
-        while let Some(process) = doomed.pop() {
-            doomed.extend(children_of(process, &parents));
-            let _ = kill_process(process, Signal::KILL);
-        }
-    }
+/// Ends this process at once, and its helpers.
+pub(crate) fn exit(code: u8) -> ! {
+    kill();
+    std::process::exit(code.into())
 }
 
 fn children_of(parent: Pid, parents: &[(Pid, Pid)]) -> impl Iterator<Item = Pid> {

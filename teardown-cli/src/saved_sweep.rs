@@ -8,7 +8,7 @@ use teardown_core::{SweepReport, Timestamp, input};
 
 use crate::{
     args::{OwnerArgs, SweepArgs},
-    choices::{Choices, LimitArgs},
+    choices::{Choices, DataChoice, LimitArgs},
     config,
     failure::Failure,
     recipe::Recipe,
@@ -71,11 +71,18 @@ impl SweepRecipe {
             recipe.limits = limits;
             choices.add(&config.choices);
         }
-        choices.add(&args.choices);
         if saved.is_some() {
-            choices.stay_within(&recipe.choices)?;
+            // The config's choices were saved too. Of any that it has now, only those that spare something count.
+            choices = Choices {
+                keep: choices.keep,
+                skip_kinds: choices.skip_kinds,
+                data: choices.data.filter(|it| *it == DataChoice::Keep),
+                ..Choices::default()
+            };
+            args.choices.narrow(&mut recipe.choices)?;
         }
         recipe.choices.add(&choices);
+        recipe.choices.add(&args.choices);
         recipe.limits.override_with(&args.limits);
         recipe.owners.override_with(&args.owners);
         Ok((recipe, config))

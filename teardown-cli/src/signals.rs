@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use teardown_core::{CancellationToken, Level, Outcome};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::console;
+use crate::{console, helpers};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Signals {
@@ -33,7 +33,7 @@ impl Signals {
                     _ = terminate.recv() => 143,
                 };
                 if shared.exit_code.set(code).is_err() {
-                    std::process::exit(code.into());
+                    helpers::exit(code);
                 }
                 shared.cancel.cancel();
                 // On a thread of its own, since a full pipe must not keep the second signal waiting.

@@ -107,7 +107,8 @@ impl Services<'_> {
         holds: &[&str],
         listing: impl Future<Output = Result<Vec<Resource>>>,
     ) -> Vec<Resource> {
-        if self.cx.skips(kind) {
+        // A skipped kind may still have the keep mark or the date that spares a whole owner.
+        if self.cx.skips(kind) && !self.cx.is_census() {
             return Vec::new();
         }
         listing.await.unwrap_or_else(|error| {

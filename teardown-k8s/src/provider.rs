@@ -229,7 +229,7 @@ impl Provider for Kubernetes {
             kind::POD | kind::VOLUME => 5,
             _ => 1,
         });
-        if [kind::CLAIM, kind::VOLUME, kind::SECRET].contains(&name) {
+        if kind::holds_data(name) {
             kind.data = Data::Storage;
         }
         kind

@@ -29,6 +29,8 @@ pub(crate) struct ClaimingSet {
 
 #[derive(Deserialize)]
 struct Document {
+    #[serde(default, rename = "apiVersion")]
+    api_version: Value,
     #[serde(default)]
     kind: Value,
     #[serde(default)]
@@ -44,7 +46,9 @@ pub(crate) fn sets_in(manifest: &str, home: &str) -> Vec<ClaimingSet> {
         .into_iter()
         .flatten();
     let is_deleted = |it: &Document| {
-        it.kind == "StatefulSet" && it.metadata["annotations"]["helm.sh/resource-policy"].is_null()
+        it.api_version == "apps/v1"
+            && it.kind == "StatefulSet"
+            && it.metadata["annotations"]["helm.sh/resource-policy"].is_null()
     };
     let set = |Document { metadata, spec, .. }| {
         let templates = spec["volumeClaimTemplates"]

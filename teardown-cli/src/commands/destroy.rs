@@ -56,8 +56,8 @@ fn recipe(args: &DestroyArgs, platforms: &Platforms) -> Result<(Recipe, Option<P
             )));
         }
         (Some(path), None) => {
-            let saved = SavedPlan::read(path)?;
-            args.run.choices.stay_within(&saved.run.choices)?;
+            let mut saved = SavedPlan::read(path)?;
+            args.run.choices.narrow(&mut saved.run.choices)?;
             (saved.run, Some(saved.plan))
         }
         (None, _) if args.cluster.is_none() => (source.recipe(platforms)?, None),

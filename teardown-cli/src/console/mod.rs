@@ -24,6 +24,7 @@ pub(crate) use streams::{
 
 use crate::{
     args::Format,
+    helpers,
     signals::Signals,
     stream::{Last, Line},
     version::Version,
@@ -101,7 +102,7 @@ impl Console {
                 Level::Error,
                 "the result cannot be written: nothing reads the output",
             );
-            std::process::exit(1)
+            helpers::exit(1)
         });
         let written = write();
         watchdog.abort();

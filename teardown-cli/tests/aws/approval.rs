@@ -105,7 +105,7 @@ fn one_missing_permission_is_named_and_nothing_changes() {
     allow_all_but(&account, &[]);
     let run = destroy().exits(0);
     assert!(!run.stdout.contains("could not ask"), "{run}");
-    assert_eq!(account.kinds_left(), ["iam:user"]);
+    assert_eq!(account.kinds_left(), ["iam:access-key", "iam:user"]);
 }
 
 #[test]

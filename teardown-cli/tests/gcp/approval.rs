@@ -84,20 +84,21 @@ fn killed_at_five_points_it_leaves_one_snapshot_of_each_disk() {
         let disks = values(&bed, "/disks/", "id");
         bed.server
             .faults(&json!([{ "action": action, "hang": 0.5, "after": after, "times": 1 }]));
-        let running = bed.destroyer(&FLAGS).start();
+        let destroyer = || bed.destroyer(&FLAGS).env("XDG_STATE_HOME", bed.dir.path());
+        let running = destroyer().start();
         wait_until(action, || bed.server.total("faults") > 0);
         drop(running);
-        bed.destroy(&FLAGS).exits(0);
+        destroyer().run().exits(0);
         assert_eq!(
             (
-                values(&bed, "/snapshots/", "sourceDiskId"),
+                values(&bed, "global/snapshots/", "sourceDiskId"),
                 values(&bed, "/disks/", "id")
             ),
             (disks.clone(), vec![]),
             "{action} {after}"
         );
         assert_eq!(
-            values(&bed, "/snapshots/", "status"),
+            values(&bed, "global/snapshots/", "status"),
             vec!["READY"; disks.len()]
         );
 

@@ -113,3 +113,23 @@ fn a_reply_that_does_not_end_is_refused() {
     .exits(5)
     .says("larger than the limit of 128 MiB");
 }
+
+#[test]
+fn an_operator_is_not_set_off_on_data_that_awaits_a_snapshot() {
+    let bed = Bed::shared();
+    bed.define(definition("copied.test", "Cluster", "Namespaced"));
+    let mut cluster = custom("copied.test", "Cluster", "copied/db");
+    cluster["metadata"]["finalizers"] = json!(["percona.com/delete-pxc-pvc"]);
+    bed.apply(&[
+        namespace("copied"),
+        cluster,
+        claim("copied/datadir-db-0", "").labelled("app.kubernetes.io/instance", "db"),
+    ]);
+    for target in [
+        "--namespace copied",
+        "--resource clusters.copied.test/db --in-namespace copied",
+    ] {
+        bed.destroy(&format!("{target} --data snapshot")).exits(3);
+        assert!(bed.has("clusters.copied.test/db -n copied"));
+    }
+}

@@ -132,3 +132,24 @@ fn a_bad_plan_or_a_flag_that_goes_beyond_it_is_refused_before_any_call() {
     }
     assert!(!desk.has("calls"));
 }
+
+#[test]
+fn chosen_kinds_may_narrow_a_saved_plan_and_not_widen_it() {
+    let desk = Desk::store(
+        &["vm", "disk", "network"]
+            .map(|kind| crate::desk::thing(kind, "red", serde_json::json!({ "kind": kind }))),
+    );
+    desk.plan("--only-kind vm --only-kind disk --out plan.json")
+        .exits(0);
+    let destroy = |kind| {
+        desk.teardown(&format!(
+            "destroy --yes --plan plan.json --only-kind {kind}"
+        ))
+        .run()
+    };
+    destroy("network")
+        .exits(2)
+        .logs("goes beyond the saved plan");
+    destroy("vm").exits(0);
+    assert_eq!(desk.list("world"), ["disk", "network"]);
+}

@@ -22,6 +22,7 @@ pub(super) struct Preflight {
     pub(super) refusals: FastMap<Key, Error>,
     pub(super) notes: Vec<String>,
     is_done: bool,
+    had_gaps: bool,
 }
 
 impl Plan {
@@ -33,6 +34,10 @@ impl Plan {
     /// Why nothing at all may be changed.
     pub(crate) fn preflight_hold(&self) -> Option<Error> {
         let is_unasked = |run: &ProviderRun| run.pass.is_some() && !run.preflight.is_done;
+        // What a gap hides or holds was not asked about, and a later listing might set it free.
+        let is_half_asked = self
+            .runs()
+            .any(|run| run.preflight.had_gaps && !run.is_optional);
         if !self.control.options.preflight {
             None
         } else if self.runs().any(|run| !run.preflight.refusals.is_empty()) {
@@ -47,7 +52,7 @@ impl Plan {
                     "held, because the preflight did not finish",
                 )
             };
-            self.runs().any(is_unasked).then(unfinished)
+            (is_half_asked || self.runs().any(is_unasked)).then(unfinished)
         }
     }
 }
@@ -88,6 +93,15 @@ impl ProviderRun {
             );
             self.preflight.notes.push(format!(
                 "the preflight could not ask about {kinds}: {cause}"
+            ));
+        }
+        let gap = self.all_gaps().next();
+        if let Some(gap) = gap {
+            self.preflight.had_gaps = true;
+            self.preflight.notes.push(format!(
+                "the preflight could not ask about {} {}, which could not be listed",
+                gap.provider,
+                gap.subject()
             ));
         }
         self.preflight.is_done = true;

@@ -15,8 +15,14 @@ use crate::model::Key;
 pub(crate) struct DueRecord {
     /// When the owner was found due.
     pub(crate) at: Timestamp,
+    /// The date of its newest resource.
+    pub(crate) newest: Timestamp,
     /// Its resources that had no date, by which a later owner of the same name is told from it.
     pub(crate) undated: Vec<Key>,
+    /// If it had expired, the keys of the tags that could say so.
+    pub(crate) expired_by: Vec<String>,
+    /// If it had expired, its resources that had no such tag.
+    pub(crate) without_expiry: Vec<Key>,
 }
 
 impl StateDir {

@@ -1,12 +1,14 @@
 //! A sweep finishes what it began. Its first deletes may take all that shows an owner's age or expiry, so it records
-//! beforehand that the owner is due: in the state directory, and in a tag on what has no date and goes last.
+//! those beforehand: in the state directory, and in a tag on what has no date and goes last.
+//!
+//! A record holds facts and no verdict, so each later sweep still judges the owner by its own rules.
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
-use super::{SweepRun, owners::Candidate};
+use super::{Sweep, SweepRun, owners::Candidate};
 use crate::{
     model::{Key, Kinds, OwnerIx, Resource, ResourceIx, Tags, Verdict},
     ownership::{Decision, LinkType},
@@ -17,61 +19,144 @@ use crate::{
 const TAG: &str = "teardown-due";
 const MOST_TAGGED: usize = 20;
 
-/// A marked resource that has no date.
+/// A marked resource, as far as a record needs it.
 #[derive(Debug)]
-pub(super) struct Undated {
+pub(super) struct Member {
     key: Key,
     is_foundation: bool,
-    /// By its own tag.
-    due_since: Option<Timestamp>,
+    is_dated: bool,
+    has_expiry: bool,
+    /// What its own tag says.
+    note: Option<Recalled>,
 }
 
-impl Undated {
-    pub(super) fn of(resource: &Resource, is_foundation: bool) -> Self {
-        let due_since = resource.tags.get(TAG).and_then(|value| {
-            let time = Timestamp::from_second(value.split_once('-')?.0.parse().ok()?).ok()?;
-            (value == note(&resource.key, time)).then_some(time)
+/// What a sweep knew of an owner when it began on it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Recalled {
+    pub(super) at: Timestamp,
+    /// The date of its newest resource.
+    pub(super) newest: Timestamp,
+    pub(super) had_expired: bool,
+}
+
+impl Member {
+    pub(super) fn of(resource: &Resource, is_foundation: bool, owner: &str, sweep: &Sweep) -> Self {
+        let note = resource.tags.get(TAG).and_then(|value| {
+            let mut times = value
+                .split('-')
+                .map(|it| Timestamp::from_second(it.parse().ok()?).ok());
+            let (at, newest) = (times.next()??, times.next()??);
+            let readings = [true, false].map(|had_expired| Recalled {
+                at,
+                newest,
+                had_expired,
+            });
+            readings
+                .into_iter()
+                .find(|it| it.to_tag(owner, &resource.key, sweep) == value)
         });
         Self {
             key: resource.key.clone(),
             is_foundation,
-            due_since,
+            is_dated: resource.created.is_some(),
+            has_expiry: sweep.has_an_expiry(resource),
+            note,
         }
     }
 }
 
-/// The tag's value. It names its resource, so that a copy on another counts for nothing.
-fn note(key: &Key, time: Timestamp) -> String {
-    format!(
-        "{}-{}",
-        time.as_second(),
-        hex::encode(&Sha256::digest(key.id())[..4])
-    )
+impl Recalled {
+    /// It ends in a digest of the owner, the resource and any expiry tags, so that it says nothing of others.
+    fn to_tag(self, owner: &str, key: &Key, sweep: &Sweep) -> String {
+        let expired_by = sweep.expiry_tags().filter(|_| self.had_expired);
+        let subject: Vec<&str> = [owner, key.id()].into_iter().chain(expired_by).collect();
+        let digest = hex::encode(&Sha256::digest(subject.join("\n"))[..6]);
+        format!(
+            "{}-{}-{digest}",
+            self.at.as_second(),
+            self.newest.as_second()
+        )
+    }
 }
 
 impl Candidate {
-    /// When an earlier sweep began on this very owner, and not on a namesake.
-    pub(super) fn begun(&self) -> Option<Timestamp> {
-        let record = self.record.as_ref();
-        let is_recorded = |it: &Undated| {
-            record.is_some_and(|record| record.undated.binary_search(&it.key).is_ok())
-        };
-        let by_record = record
-            .filter(|_| self.undated.iter().all(is_recorded))
-            .map(|it| it.at);
-        let mut foundations = self.undated.iter().filter(|it| it.is_foundation);
-        let has_old_foundations = foundations.all(|it| it.due_since.is_some());
-        let by_tag = self
-            .undated
-            .iter()
-            .filter_map(|it| it.due_since)
-            .max()
-            .filter(|_| has_old_foundations);
-        let since = by_record.max(by_tag)?;
+    /// What an earlier sweep recorded of this very owner, and not of a namesake.
+    pub(super) fn recalled(&self, sweep: &Sweep) -> Option<Recalled> {
+        let records = [self.by_record(sweep), self.by_tags()]
+            .into_iter()
+            .flatten();
+        let recalled = records.max_by_key(|it| (it.at.as_second(), it.had_expired))?;
         // A tag has whole seconds.
         self.newest
-            .is_none_or(|it| it.as_second() <= since.as_second())
-            .then_some(since)
+            .is_none_or(|it| it.as_second() <= recalled.at.as_second())
+            .then_some(recalled)
+    }
+
+    fn by_record(&self, sweep: &Sweep) -> Option<Recalled> {
+        let record = self.record.as_ref()?;
+        let is_among = |keys: &[Key], it: &Member| keys.binary_search(&it.key).is_ok();
+        let had_expired = sweep.expiry_tags().eq(&record.expired_by)
+            && self.has_lost_no_expiry(|it| is_among(&record.without_expiry, it));
+        let is_the_same = self
+            .members
+            .iter()
+            .all(|it| it.is_dated || is_among(&record.undated, it));
+        is_the_same.then_some(Recalled {
+            at: record.at,
+            newest: record.newest,
+            had_expired,
+        })
+    }
+
+    fn by_tags(&self) -> Option<Recalled> {
+        let latest = self
+            .members
+            .iter()
+            .filter_map(|it| it.note)
+            .max_by_key(|it| it.at)?;
+        let had_expired = self
+            .has_lost_no_expiry(|it| it.note.is_some_and(|note| note.had_expired))
+            && self
+                .members
+                .iter()
+                .any(|it| it.note.is_some_and(|note| note.had_expired));
+        let is_the_same = self
+            .members
+            .iter()
+            .all(|it| !it.is_foundation || it.is_dated || it.note.is_some());
+        is_the_same.then_some(Recalled {
+            had_expired,
+            ..latest
+        })
+    }
+
+    /// Removing an expiry tag is how a person calls a sweep off.
+    fn has_lost_no_expiry(&self, never_had_one: impl Fn(&Member) -> bool) -> bool {
+        self.members
+            .iter()
+            .all(|it| it.has_expiry || never_had_one(it))
+    }
+
+    /// What a sweep knows of it now.
+    fn to_recall(&self, sweep: &Sweep, now: Timestamp) -> Option<Recalled> {
+        let earlier = self.recalled(sweep);
+        Some(Recalled {
+            at: now,
+            newest: self.newest.max(earlier.map(|it| it.newest))?,
+            had_expired: self.expiry().is_some_and(|it| it <= now)
+                || earlier.is_some_and(|it| it.had_expired),
+        })
+    }
+
+    fn keys(&self, test: impl Fn(&Member) -> bool) -> Vec<Key> {
+        let mut keys: Vec<Key> = self
+            .members
+            .iter()
+            .filter(|it| test(it))
+            .map(|it| it.key.clone())
+            .collect();
+        keys.sort_unstable();
+        keys
     }
 }
 
@@ -98,18 +183,28 @@ impl SweepRun {
         };
         let decision = &pass.decision;
         let mut notes = Vec::new();
-        for mut last in last_to_go(decision, &run.kinds).into_values() {
+        let due = self.due();
+        for (owner, mut last) in last_to_go(decision, &run.kinds) {
+            let candidate = &self.candidates[due[owner]];
+            let Some(facts) = candidate.to_recall(&self.sweep, self.now) else {
+                continue;
+            };
             last.sort_by_key(|&ix| {
                 !run.kinds
                     .get(decision.entries[ix].resource.key.kind())
                     .foundation
             });
             for &ix in last.iter().take(MOST_TAGGED) {
-                let value = note(&decision.entries[ix].resource.key, self.now);
+                let resource = &decision.entries[ix].resource;
+                let had_expired = facts.had_expired && !self.sweep.has_an_expiry(resource);
+                let value = Recalled {
+                    had_expired,
+                    ..facts
+                }
+                .to_tag(candidate.id(), &resource.key, &self.sweep);
                 notes.push((ix, Tags::from([(TAG, value.as_str())])));
             }
         }
-        let due = self.due();
         let mut is_recorded: Vec<bool> = due.iter().map(|&at| self.write_record(at)).collect();
         for owner in run
             .mark_due(&notes)
@@ -120,20 +215,30 @@ impl SweepRun {
             is_recorded[owner] = true;
         }
         for (&at, _) in due.iter().zip(is_recorded).filter(|(_, it)| !it) {
-            self.candidates[at].is_unrecorded = !self.candidates[at].undated.is_empty();
+            self.candidates[at].is_unrecorded =
+                self.candidates[at].members.iter().any(|it| !it.is_dated);
         }
     }
 
     fn write_record(&self, at: usize) -> bool {
         let candidate = &self.candidates[at];
-        let mut undated: Vec<Key> = candidate.undated.iter().map(|it| it.key.clone()).collect();
-        undated.sort_unstable();
-        // All else of an owner that is due by its age alone shows that to the last.
-        let is_needed = !undated.is_empty() || candidate.expires.is_some();
-        let record = DueRecord {
-            at: self.now,
-            undated,
+        let Some(facts) = candidate.to_recall(&self.sweep, self.now) else {
+            return false;
         };
+        let record = DueRecord {
+            at: facts.at,
+            newest: facts.newest,
+            undated: candidate.keys(|it| !it.is_dated),
+            expired_by: self
+                .sweep
+                .expiry_tags()
+                .filter(|_| facts.had_expired)
+                .map(Into::into)
+                .collect(),
+            without_expiry: candidate.keys(|it| facts.had_expired && !it.has_expiry),
+        };
+        // Otherwise all that may be left shows the owner's age and expiry by itself.
+        let is_needed = !(record.undated.is_empty() && record.without_expiry.is_empty());
         let place = self
             .control
             .journal

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 use super::{
-    begun::Undated,
+    begun::Member,
     policy::{Search, Sweep},
 };
 use crate::{
@@ -28,7 +28,7 @@ pub(super) struct Candidate {
     /// The latest of its expiry tags.
     pub(super) expires: Option<Timestamp>,
     pub(super) newest: Option<Timestamp>,
-    pub(super) undated: Vec<Undated>,
+    pub(super) members: Vec<Member>,
     /// What an earlier sweep wrote down for an owner of this name.
     pub(super) record: Option<DueRecord>,
     /// This sweep could record nowhere that it is due.
@@ -117,7 +117,7 @@ impl Candidate {
             veto: None,
             expires: None,
             newest: None,
-            undated: Vec::new(),
+            members: Vec::new(),
             record: None,
             is_unrecorded: false,
             marked: Tally::default(),
@@ -146,24 +146,20 @@ impl Candidate {
     pub(super) fn recount(&mut self, marked: &[&Resource], kinds: &Kinds, sweep: &Sweep) {
         self.marked = Tally::default();
         self.foundations = Tally::default();
-        self.undated.clear();
+        self.members.clear();
         for resource in marked {
             self.tally(resource, kinds, sweep);
         }
     }
 
     fn tally(&mut self, resource: &Resource, kinds: &Kinds, sweep: &Sweep) {
-        let expires = resource
-            .tags
-            .iter()
-            .any(|(key, _)| sweep.is_expiry_tag(key));
+        let expires = sweep.has_an_expiry(resource);
         let is_foundation = kinds.get(resource.key.kind()).foundation;
         if is_foundation {
             self.foundations.add(expires);
         }
-        if resource.created.is_none() {
-            self.undated.push(Undated::of(resource, is_foundation));
-        }
+        self.members
+            .push(Member::of(resource, is_foundation, self.id(), sweep));
         self.marked.add(expires);
         self.resources = self.resources.max(self.marked.all);
     }

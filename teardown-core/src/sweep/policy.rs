@@ -6,7 +6,11 @@ use jiff::Timestamp;
 use wildmatch::WildMatch;
 
 use super::owners::Candidate;
-use crate::{model::StartError, report::SweepReport, util::brief};
+use crate::{
+    model::{Resource, StartError},
+    report::SweepReport,
+    util::brief,
+};
 
 const EXPIRY_TAGS: [&str; 2] = ["teardown-expires", "expirationDate"];
 
@@ -182,6 +186,10 @@ impl Sweep {
         self.expiry_tags().any(|tag| tag == key)
     }
 
+    pub(super) fn has_an_expiry(&self, resource: &Resource) -> bool {
+        resource.tags.iter().any(|(key, _)| self.is_expiry_tag(key))
+    }
+
     /// Why an owner is due, or why it is skipped.
     pub(super) fn judge(&self, owner: &Candidate, now: Timestamp) -> Result<String, String> {
         let matches = |glob: &&String| {
@@ -202,11 +210,15 @@ impl Sweep {
         {
             return Err("it is not due in the saved plan".into());
         }
-        let begun = owner.begun().filter(|&since| since <= now);
-        let age = owner.age(now);
-        if age.is_none() && begun.is_none() {
-            return Err("its age is unknown: none of its resources has a date".into());
-        }
+        let recalled = owner.recalled(self).filter(|it| it.at <= now);
+        let age = match recalled {
+            Some(it) => now.duration_since(it.newest).try_into().ok(),
+            None => owner.age(now),
+        };
+        let age: Duration = age.ok_or("its age is unknown: none of its resources has a date")?;
+        let begun = recalled
+            .map(|it| format!("; a sweep began on it at {:.0}", it.at))
+            .unwrap_or_default();
         // Otherwise `ci-*` would include every value of the tag `ci-job`.
         let subject = |glob: &str| {
             if glob.contains('=') {
@@ -224,15 +236,15 @@ impl Sweep {
             (Some(expiry), ..) if expiry > now => Err(format!("it expires at {expiry:.0}")),
             (_, None, _) if !self.includes.is_empty() => Err("not included".into()),
             (Some(expiry), ..) if expired.is_some() => Ok(format!("expired at {expiry:.0}")),
-            (_, Some(glob), Some(least)) if age >= Some(least) => {
-                Ok(format!("matches {glob}, and is older than {}", brief(least)))
+            _ if recalled.is_some_and(|it| it.had_expired) => Ok(format!("expired{begun}")),
+            (_, Some(glob), Some(least)) if age >= least => {
+                Ok(format!("matches {glob}, and is older than {}{begun}", brief(least)))
             }
-            (_, Some(_), Some(least)) if age.is_some() => Err(format!("younger than {}", brief(least))),
-            _ if let Some(since) = begun => Ok(format!("a sweep began on it at {since:.0}")),
+            (_, Some(_), Some(least)) => Err(format!("younger than {}", brief(least))),
             (Some(_), ..) => {
                 Err("its expiry tag has passed, but is not on all its networks or, if it has none, on most of its resources".into())
             }
-            (None, Some(_), _) => Err("it has no expiry tag, and no age was given".into()),
+            (None, Some(_), None) => Err("it has no expiry tag, and no age was given".into()),
             (None, None, _) => Err("it has no expiry tag, and is not included".into()),
         }
     }

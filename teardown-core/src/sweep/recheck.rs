@@ -48,13 +48,6 @@ impl OwnerRecheck {
         }
     }
 
-    fn has_an_expiry(&self, resource: &Resource) -> bool {
-        resource
-            .tags
-            .iter()
-            .any(|(tag, _)| self.sweep.is_expiry_tag(tag))
-    }
-
     fn derived_owner(&self, resource: &Resource) -> Option<OwnerIx> {
         let (version, owner) = self.derived.get(&resource.key)?;
         version.matches(resource).then_some(*owner)
@@ -87,8 +80,9 @@ impl OwnerRecheck {
                 .foundation
                 .then(|| format!("{key} is new")),
             Some(earlier) => {
-                let has_lost_it =
-                    earlier.had_an_expiry && !resource.draining && !self.has_an_expiry(resource);
+                let has_lost_it = earlier.had_an_expiry
+                    && !resource.draining
+                    && !self.sweep.has_an_expiry(resource);
                 has_lost_it.then(|| format!("{key} has lost its expiry tag"))
             }
         }
@@ -100,7 +94,7 @@ impl Restriction for OwnerRecheck {
         let Some(judged) = &self.judged else {
             let judge = |it: &Resource| Judged {
                 version: Version::of(it),
-                had_an_expiry: self.has_an_expiry(it),
+                had_an_expiry: self.sweep.has_an_expiry(it),
             };
             self.judged = Some(
                 listing

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use serde_json::Value;
 use teardown_core::{Key, Resource};
 
 use super::{Found, Listing, key_of, kinds, path::Path};
@@ -20,6 +21,8 @@ pub(super) struct Links<'a> {
     instances: HashMap<Key, HashMap<Option<&'a str>, Vec<&'a Key>>>,
     /// Each managed group's manager.
     managers: HashMap<Key, &'a Key>,
+    /// Each manager's stateful disks, by device name.
+    stateful_disks: HashMap<&'a Key, &'a Value>,
 }
 
 impl<'a> Links<'a> {
@@ -59,6 +62,15 @@ impl<'a> Links<'a> {
             cloud,
             subnets,
             instances,
+            stateful_disks: listing
+                .of_kind(kinds::MANAGER)
+                .map(|it| {
+                    (
+                        &it.key,
+                        &it.body["statefulPolicy"]["preservedState"]["disks"],
+                    )
+                })
+                .collect(),
             managers: listing
                 .of_kind(kinds::MANAGER)
                 .filter_map(managed)
@@ -132,6 +144,21 @@ impl<'a> Links<'a> {
             .collect()
     }
 
+    /// A stateful disk shows `autoDelete: false` on its machine, whatever its manager will do with it.
+    fn deleted_by_manager(&self, instance: &Found, manager: &Key) -> Vec<Key> {
+        let Some(policy) = self.stateful_disks.get(manager) else {
+            return Vec::new();
+        };
+        let is_doomed = |disk: &&Value| {
+            policy[text(&disk["deviceName"])]["autoDelete"] == "ON_PERMANENT_INSTANCE_DELETION"
+        };
+        items(&instance.body["disks"])
+            .iter()
+            .filter(is_doomed)
+            .filter_map(|disk| key_of(self.cloud, text(&disk["source"])))
+            .collect()
+    }
+
     fn instance(&self, found: &Found, resource: Resource) -> Resource {
         let mut resource = resource.goes_before(machines_gone());
         for disk in doomed_disks(self.cloud, found) {
@@ -151,7 +178,12 @@ impl<'a> Links<'a> {
                     ..path
                 }
                 .key(self.cloud);
-                resource.goes_with(manager.clone()).needs(manager)
+                let doomed = self.deleted_by_manager(found, &manager);
+                doomed
+                    .into_iter()
+                    .fold(resource, Resource::takes_along)
+                    .goes_with(manager.clone())
+                    .needs(manager)
             }
             None => resource,
         }

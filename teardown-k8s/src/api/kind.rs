@@ -144,3 +144,11 @@ pub(crate) fn is_claim(kind: &str) -> bool {
 pub(crate) fn escape(text: &str) -> PercentEncode<'_> {
     utf8_percent_encode(text, ESCAPED)
 }
+
+pub(crate) fn holds_data(kind: &str) -> bool {
+    const SNAPSHOTS: [&str; 2] = [
+        "volumesnapshot.snapshot.storage.k8s.io",
+        "volumesnapshotcontent.snapshot.storage.k8s.io",
+    ];
+    [CLAIM, VOLUME, SECRET].contains(&kind) || SNAPSHOTS.contains(&kind)
+}

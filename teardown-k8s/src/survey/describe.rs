@@ -1,6 +1,6 @@
 //! Turns an object into a resource with its evidence and links.
 
-use teardown_core::Resource;
+use teardown_core::{DataPolicy, Resource};
 
 use super::{
     Survey,
@@ -297,6 +297,22 @@ impl Survey<'_> {
             .fold(resource, Resource::needed_by)
     }
 
+    /// The pods that alone keep a deleted claim from taking along a volume whose data is to stay.
+    fn last_holders(&self, volume: usize, claim: usize) -> Vec<usize> {
+        let spares_data = matches!(
+            self.job.server.cx.data_policy(),
+            Some(DataPolicy::Keep | DataPolicy::Snapshot)
+        );
+        let claim = self.object(claim);
+        if !(spares_data && claim.is_terminating() && self.object(volume).is_reclaimed()) {
+            return Vec::new();
+        }
+        let holds = |&at: &usize| {
+            self.object(at).is(kind::POD) && self.object(at).details.needs.contains(&claim.key)
+        };
+        self.selection.going().filter(holds).collect()
+    }
+
     fn with_needs(&self, at: usize, mut resource: Resource) -> Resource {
         let object = &self.snapshot.objects[at];
         for needed in object
@@ -315,6 +331,11 @@ impl Survey<'_> {
         }
         if let Some(claim) = self.snapshot.claim_of(object) {
             resource = resource.used_by(self.key(claim));
+            resource = self
+                .last_holders(at, claim)
+                .into_iter()
+                .map(|pod| self.key(pod))
+                .fold(resource, Resource::needs);
         }
         for account in &object.details.grantees {
             let selected = self

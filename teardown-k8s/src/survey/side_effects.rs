@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use teardown_core::{Context, Resource};
+use teardown_core::{Context, DataPolicy, Resource};
 
 use super::{Survey, notes::some_of};
 use crate::{
@@ -234,7 +234,7 @@ impl SideEffects {
                 .filter(|key| key.kind() == kind::CLAIM && is_from_a_template(key.id()));
             for claim in claims
                 .filter_map(|key| survey.snapshot.find(key))
-                .filter(|&it| survey.selection.is_kept(it))
+                .filter(|&it| must_survive(survey, it))
             {
                 self.destroyers.entry(claim).or_default().push(at);
                 self.sets.push(at);
@@ -306,10 +306,19 @@ impl SideEffects {
     }
 }
 
+/// No kind here has a snapshot, so with that choice all live data is held.
+fn must_survive(survey: &Survey<'_>, at: usize) -> bool {
+    let object = survey.object(at);
+    let awaits_a_snapshot = survey.job.server.cx.data_policy() == Some(DataPolicy::Snapshot)
+        && kind::holds_data(object.key.kind())
+        && !object.is_terminating();
+    survey.selection.is_kept(at) || awaits_a_snapshot
+}
+
 /// For each object, the kept ones that its deletion would destroy, which may be itself.
 fn kept_by_taker(survey: &Survey<'_>) -> HashMap<usize, BTreeSet<usize>> {
     let mut by_taker: HashMap<usize, BTreeSet<usize>> = HashMap::new();
-    for kept in (0..survey.snapshot.objects.len()).filter(|&at| survey.selection.is_kept(at)) {
+    for kept in (0..survey.snapshot.objects.len()).filter(|&at| must_survive(survey, at)) {
         let mut unexplored = vec![kept];
         while let Some(at) = unexplored.pop() {
             if by_taker.entry(at).or_default().insert(kept) {

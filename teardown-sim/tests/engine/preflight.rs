@@ -90,3 +90,26 @@ async fn choosing_a_kind_is_skipping_all_others() {
     let slip = run(&world()).only_kind("machines").plan().await;
     assert!(matches!(slip, Err(StartError::UnknownKind { .. })));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_required_stage_that_could_not_be_listed_holds_those_before_it() {
+    let (first, last) = (
+        cloud([ours("app")]),
+        cloud([ours("net").with(denied())]).named("last"),
+    );
+    last.fail_listings(Some(Error::new(ErrorKind::Denied, "not yet")));
+    let plan = run(&first)
+        .then()
+        .provider(last.clone(), owner("us"))
+        .preflight(true)
+        .plan()
+        .await
+        .unwrap();
+    last.fail_listings(None);
+    let report = plan.destroy(Default::default()).await;
+    assert_eq!(
+        (report.outcome, left(&first)),
+        (Outcome::Incomplete, vec!["app".into()]),
+        "{report}"
+    );
+}

@@ -5,7 +5,7 @@ use teardown_sim::{Cloud, Weather, owned_by};
 
 use crate::{
     cloud, cloud_in, key, left,
-    sweeps::{DAY, aged, old_ci, sweep, sweep_with, swept},
+    sweeps::{DAY, aged, old_ci, sweep, sweep_with, swept, with_tag},
     untagged,
 };
 
@@ -107,4 +107,69 @@ async fn an_approved_list_is_a_ceiling() {
         "{report}"
     );
     assert_eq!(report.outcome, Outcome::Blocked);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_later_sweep_judges_the_recorded_age_by_its_own_rules() {
+    let cloud = after_a_blocked_night(true, Teardown::builder()).await;
+    let tags = cloud.tags(&key("net")).unwrap();
+    cloud.retag(
+        &key("net"),
+        tags.iter()
+            .chain([("team", "ci-payments")])
+            .collect::<teardown_core::Tags>(),
+    );
+    let only_expired = Sweep::new().delete_in("simulated");
+    for rules in [
+        only_expired,
+        old_ci().older_than(DAY * 30),
+        old_ci().owners_by_tag("team"),
+    ] {
+        let report = sweep(&cloud, rules).await;
+        assert_eq!(left(&cloud), ["net"], "{report}");
+    }
+}
+
+#[tokio::test]
+async fn an_expiry_is_recalled_unless_a_person_has_removed_it() {
+    for (can_tag, is_called_off) in [(true, false), (false, false), (true, true), (false, true)] {
+        let dir = tempfile::tempdir().unwrap();
+        let builder = || match can_tag {
+            true => Teardown::builder(),
+            false => Teardown::builder().journal(StateDir::new(dir.path()).journal()),
+        };
+        let mut weather = Weather::default();
+        (weather.adopts, weather.latency) = (can_tag, Default::default());
+        let expired =
+            |id| aged(id, "pr-1", 3).tagged(with_tag("pr-1", "teardown-expires", "2020-01-01"));
+        let stray = untagged("stray").uses(&key("group"));
+        let stray = if is_called_off {
+            stray.uses(&key("b"))
+        } else {
+            stray
+        };
+        let cloud = cloud_in(
+            weather,
+            [
+                expired("a"),
+                expired("b"),
+                untagged("group").tagged(owned_by("pr-1")),
+                stray,
+            ],
+        );
+        let night = async || {
+            sweep_with(builder(), &cloud, Sweep::new().delete_in("simulated"))
+                .await
+                .unwrap()
+        };
+        assert_eq!(night().await.outcome, Outcome::Blocked);
+        cloud.remove(&key("stray"));
+        cloud.retag(&key("b"), owned_by("pr-1"));
+        let report = night().await;
+        assert_eq!(
+            left(&cloud).len(),
+            if is_called_off { 2 } else { 0 },
+            "{can_tag}: {report}"
+        );
+    }
 }
