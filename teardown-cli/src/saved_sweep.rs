@@ -73,15 +73,13 @@ impl SweepRecipe {
         }
         if saved.is_some() {
             // The config's choices were saved too. Of any that it has now, only those that spare something count.
-            choices = Choices {
-                keep: choices.keep,
-                skip_kinds: choices.skip_kinds,
-                data: choices.data.filter(|it| *it == DataChoice::Keep),
-                ..Choices::default()
-            };
-            args.choices.narrow(&mut recipe.choices)?;
+            choices = sparing(choices, &recipe.choices);
+            choices.narrow(&mut recipe.choices)?;
         }
         recipe.choices.add(&choices);
+        if saved.is_some() {
+            args.choices.narrow(&mut recipe.choices)?;
+        }
         recipe.choices.add(&args.choices);
         recipe.limits.override_with(&args.limits);
         recipe.owners.override_with(&args.owners);
@@ -90,6 +88,27 @@ impl SweepRecipe {
 
     pub(crate) fn flags(&self) -> Vec<&str> {
         self.flags.iter().map(String::as_str).collect()
+    }
+}
+
+/// Those of a config's choices that may spare something which `saved` does not.
+fn sparing(mut config: Choices, saved: &Choices) -> Choices {
+    if config
+        .only_kinds
+        .iter()
+        .all(|it| saved.only_kinds.contains(it))
+    {
+        config.only_kinds.clear();
+    }
+    let spares_data =
+        |it: &DataChoice| *it != DataChoice::Delete && saved.data != Some(DataChoice::Keep);
+    Choices {
+        keep: config.keep,
+        skip_kinds: config.skip_kinds,
+        only_kinds: config.only_kinds,
+        preflight: config.preflight,
+        data: config.data.filter(spares_data),
+        ..Choices::default()
     }
 }
 

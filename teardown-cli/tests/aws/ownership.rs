@@ -57,10 +57,9 @@ fn a_kept_root_volume_outlives_its_instance() {
     account.boto(&format!(
         "aws.ec2.create_tags(Resources=['{volume}'], Tags=[{{'Key': 'teardown-keep', 'Value': 'true'}}])"
     ));
-    account
-        .read_only("plan", &[])
-        .exits(0)
-        .says(&format!("first detaches ec2:volume {volume}"));
+    account.read_only("plan", &[]).exits(0).says(&format!(
+        "ec2:volume {volume} in us-east-1 is detached from ec2:instance"
+    ));
     account.destroy(&[]).exits(0);
     assert_eq!(
         account.leftovers().into_keys().collect::<Vec<_>>(),

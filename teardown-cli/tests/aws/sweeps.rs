@@ -145,7 +145,7 @@ fn of_twenty_clusters_exactly_the_fifteen_that_are_due_go() {
     let run = sweep(&account, &flags)
         .run()
         .exits(0)
-        .says("Found 20 owners. Deleted 15 of the 15 due");
+        .says("finished 15 of the 15 due");
     println!(
         "listings and reads of one run: {one_run:?}, and of the sweep: {:?}, {}",
         reads(&account),
@@ -237,7 +237,7 @@ fn an_owner_is_skipped_while_a_destroy_holds_it_or_it_has_anything_in_another_re
         .env("XDG_STATE_HOME", state.path())
         .run()
         .exits(0)
-        .says("Deleted 0 of the 0 due");
+        .says("Deleted 0 resources, and finished 0 of the 0 due");
     assert!(
         text(&owner(&run, crate::account::ID)["reason"])
             .contains(&format!("process {}", destroy.pid())),
@@ -376,7 +376,7 @@ fn the_cron_jobs_pods_each_sweep_their_own_account() {
     for ended in pods.map(|pod| pod.wait_with_output().unwrap()) {
         let said = String::from_utf8_lossy(&ended.stdout);
         assert!(
-            ended.status.success() && said.contains("Found 2 owners. Deleted 1 of the 1 due"),
+            ended.status.success() && said.contains("finished 1 of the 1 due"),
             "{said}"
         );
     }

@@ -179,7 +179,8 @@ fn a_namespace_whose_guard_does_not_answer_is_not_emptied() {
 
 #[test]
 fn the_owner_of_a_namespace_that_people_may_not_delete_is_held_until_a_remedy() {
-    let bed = Bed::shared();
+    // Other tests' broken kinds can keep a shared garbage collector from learning of this one.
+    let bed = Bed::start();
     bed.define(definition("tenant.test", "Tenant", "Cluster"));
     bed.apply(&[custom("tenant.test", "Tenant", "acme")]);
     let tenant = bed.get("tenants.tenant.test/acme");

@@ -169,10 +169,10 @@ fn a_doubtful_manifest_deletes_nothing() {
 #[test]
 fn a_saved_plan_has_the_names_and_none_of_the_secrets_and_needs_no_file() {
     let bed = Bed::shared();
-    let mut private = secret("stored/s");
+    let mut private = secret("piped/s");
     private["stringData"] = json!({ "password": "hunter2" });
-    bed.apply(&[namespace("stored"), private.clone()]);
-    let saved = bed.write("stored-plan.json", "");
+    bed.apply(&[namespace("piped"), private.clone()]);
+    let saved = bed.write("piped-plan.json", "");
     for source in ["-", "/dev/stdin"] {
         let (pipe, mut writer) = std::io::pipe().unwrap();
         write!(writer, "{private}").unwrap();
@@ -187,7 +187,7 @@ fn a_saved_plan_has_the_names_and_none_of_the_secrets_and_needs_no_file() {
 
     assert!(!fs::read_to_string(&saved).unwrap().contains("hunter2"));
     bed.destroy(&format!("--plan {}", saved.display())).exits(0);
-    assert_eq!(bed.names("secrets -n stored"), [""; 0]);
+    assert_eq!(bed.names("secrets -n piped"), [""; 0]);
 }
 
 #[test]

@@ -35,7 +35,10 @@ fn a_database_goes_and_its_kept_credentials_and_claims_stay() {
     let before = uids();
 
     let target = "--resource percona/cluster1 --in-namespace percona";
-    let plan = bed.teardown(&format!("plan {target}")).run().exits(0);
+    let plan = bed
+        .teardown(&format!("plan {target} --verbose"))
+        .run()
+        .exits(0);
     let plan = plan
         .says("takes along secret cluster1-secrets, ssl")
         .says("takes along persistentvolumeclaim datadir-0");
@@ -242,7 +245,7 @@ fn a_kept_volume_is_set_to_retain_before_its_claim_goes() {
     });
 
     let target = "--resource pvc/data --in-namespace retain";
-    bed.teardown(&format!("plan {target}"))
+    bed.teardown(&format!("plan {target} --verbose"))
         .run()
         .exits(0)
         .says("takes along persistentvolume retain");

@@ -25,7 +25,7 @@ fn several_namespaces_go_in_one_run_with_their_cluster_wide_dependents() {
     bed.apply(&[role.owned_by(&[&bed.get("namespace/one")])]);
 
     let plan = bed
-        .teardown("plan --namespace one --namespace two")
+        .teardown("plan --verbose --namespace one --namespace two")
         .run()
         .exits(0);
     plan.says("takes along clusterrole.rbac.authorization.k8s.io one")

@@ -55,7 +55,7 @@ fn the_journal_proves_nothing_about_a_namesake_or_what_has_changed_hands() {
         thing("check", "blue", json!({ "incarnation": "1" })),
     ] {
         let desk = killed_between_pool_and_check();
-        desk.plan("").exits(0).says("delete   thing check");
+        desk.plan("").exits(0).says("1  thing  check");
         desk.put(&successor);
         desk.destroy().exits(0);
         assert_eq!(desk.list("world"), ["check"]);

@@ -130,8 +130,10 @@ pub(super) fn unseen_cascade(
     })
 }
 
-fn is_guarded_store(key: &Key, inputs: &Inputs<'_>) -> bool {
-    inputs.options.data.is_none() && inputs.kinds.is_store(key)
+fn is_guarded_store(resource: &Resource, inputs: &Inputs<'_>) -> bool {
+    inputs.options.data.is_none()
+        && inputs.kinds.is_store(&resource.key)
+        && !resource.is_without_data()
 }
 
 /// What is not listed can be neither detached nor copied.
@@ -208,7 +210,7 @@ pub(super) fn obstruction(entry: &Entry, work: &Disposition, inputs: &Inputs<'_>
     {
         return Some(Cause::GaveUp(error.clone()));
     }
-    if *work == Disposition::Delete && is_guarded_store(&resource.key, inputs) {
+    if *work == Disposition::Delete && is_guarded_store(resource, inputs) {
         return Some(Cause::HoldsData);
     }
     if *work == Disposition::Delete

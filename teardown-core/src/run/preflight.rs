@@ -28,6 +28,7 @@ pub(super) struct Preflight {
 impl Plan {
     pub(crate) fn preflight_notes(&self) -> impl Iterator<Item = String> {
         self.runs()
+            .filter(|run| !run.was_verified_earlier)
             .flat_map(|run| run.preflight.notes.iter().cloned())
     }
 
@@ -37,7 +38,7 @@ impl Plan {
         // What a gap hides or holds was not asked about, and a later listing might set it free.
         let is_half_asked = self
             .runs()
-            .any(|run| run.preflight.had_gaps && !run.is_optional);
+            .any(|run| run.preflight.had_gaps && !run.is_optional && !run.was_verified_earlier);
         if !self.control.options.preflight {
             None
         } else if self.runs().any(|run| !run.preflight.refusals.is_empty()) {

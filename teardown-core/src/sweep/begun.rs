@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use sha2::{Digest, Sha256};
 
 use super::{Sweep, SweepRun, owners::Candidate};
@@ -17,7 +17,9 @@ use crate::{
 };
 
 const TAG: &str = "teardown-due";
-const MOST_TAGGED: usize = 20;
+const MOST_TAGGED: usize = 200;
+/// A sweep that is called off changes no tags, so an expiry that no sweep has confirmed for this long lapses.
+const EXPIRY_LAPSES: SignedDuration = SignedDuration::from_hours(8 * 24);
 
 /// A marked resource, as far as a record needs it.
 #[derive(Debug)]
@@ -81,11 +83,13 @@ impl Recalled {
 
 impl Candidate {
     /// What an earlier sweep recorded of this very owner, and not of a namesake.
-    pub(super) fn recalled(&self, sweep: &Sweep) -> Option<Recalled> {
+    pub(super) fn recalled(&self, sweep: &Sweep, now: Timestamp) -> Option<Recalled> {
         let records = [self.by_record(sweep), self.by_tags()]
             .into_iter()
             .flatten();
-        let recalled = records.max_by_key(|it| (it.at.as_second(), it.had_expired))?;
+        let mut recalled = records.max_by_key(|it| (it.at.as_second(), it.had_expired))?;
+        recalled.had_expired &= now.duration_since(recalled.at) < EXPIRY_LAPSES
+            && self.expires.is_none_or(|it| it <= now);
         // A tag has whole seconds.
         self.newest
             .is_none_or(|it| it.as_second() <= recalled.at.as_second())
@@ -139,7 +143,7 @@ impl Candidate {
 
     /// What a sweep knows of it now.
     fn to_recall(&self, sweep: &Sweep, now: Timestamp) -> Option<Recalled> {
-        let earlier = self.recalled(sweep);
+        let earlier = self.recalled(sweep, now);
         Some(Recalled {
             at: now,
             newest: self.newest.max(earlier.map(|it| it.newest))?,
@@ -176,6 +180,20 @@ impl SweepRun {
         }
     }
 
+    /// Takes the expiry out of each record that a person has called off, so that it cannot count again.
+    pub(super) fn record_what_is_called_off(&self) {
+        for (at, candidate) in self.candidates.iter().enumerate() {
+            let had_expired = candidate
+                .record
+                .as_ref()
+                .is_some_and(|it| self.sweep.expiry_tags().eq(&it.expired_by));
+            let recalled = candidate.recalled(&self.sweep, self.now);
+            if had_expired && recalled.is_some_and(|it| !it.had_expired) {
+                self.write_record(at);
+            }
+        }
+    }
+
     /// `plan` is for the owners that are due, in their order.
     pub(super) async fn record_what_is_due(&mut self, plan: &Plan) {
         let Some((run, pass)) = plan.runs().find_map(|run| Some((run, run.pass.as_ref()?))) else {
@@ -184,7 +202,19 @@ impl SweepRun {
         let decision = &pass.decision;
         let mut notes = Vec::new();
         let due = self.due();
-        for (owner, mut last) in last_to_go(decision, &run.kinds) {
+        let mut last_of = last_to_go(decision, &run.kinds);
+        for (owner, mut others) in without_expiry(decision, &self.sweep) {
+            let candidate = &self.candidates[due[owner]];
+            if candidate
+                .to_recall(&self.sweep, self.now)
+                .is_some_and(|it| it.had_expired)
+            {
+                let last = last_of.entry(owner).or_default();
+                others.retain(|it| !last.contains(it));
+                last.append(&mut others);
+            }
+        }
+        for (owner, mut last) in last_of {
             let candidate = &self.candidates[due[owner]];
             let Some(facts) = candidate.to_recall(&self.sweep, self.now) else {
                 continue;
@@ -238,7 +268,8 @@ impl SweepRun {
             without_expiry: candidate.keys(|it| facts.had_expired && !it.has_expiry),
         };
         // Otherwise all that may be left shows the owner's age and expiry by itself.
-        let is_needed = !(record.undated.is_empty() && record.without_expiry.is_empty());
+        let is_needed = candidate.record.is_some()
+            || !(record.undated.is_empty() && record.without_expiry.is_empty());
         let place = self
             .control
             .journal
@@ -251,9 +282,12 @@ impl SweepRun {
 
     /// Drops the records of the owners that have gone, and warns of remains that have none.
     pub(super) fn settle_records(&mut self) {
+        let options = &self.control.options;
+        // A run that leaves some kinds out is clean though the owner has not gone.
+        let covers_all = options.skipped_kinds.is_empty() && options.only_kinds.is_empty();
         for at in self.due() {
             let owner = &self.report.owners[at];
-            if owner.outcome.is_some_and(|it| it.is_clean()) {
+            if covers_all && owner.outcome.is_some_and(|it| it.is_clean()) {
                 if let Some((journal, tenure)) =
                     self.control.journal.as_ref().zip(self.tenure(&owner.id))
                 {
@@ -292,4 +326,18 @@ fn last_to_go(decision: &Decision, kinds: &Kinds) -> BTreeMap<OwnerIx, Vec<Resou
         }
     }
     last
+}
+
+/// For each owner, its marked resources that have no expiry. Without a note, each would seem to have lost one.
+fn without_expiry(decision: &Decision, sweep: &Sweep) -> BTreeMap<OwnerIx, Vec<ResourceIx>> {
+    let mut found: BTreeMap<OwnerIx, Vec<ResourceIx>> = BTreeMap::new();
+    for (ix, entry) in decision.iter() {
+        let is_wanted = entry.is(Verdict::Owned)
+            && entry.disposition.is_due()
+            && !sweep.has_an_expiry(&entry.resource);
+        if let Some(owner) = entry.ownership.owner.filter(|_| is_wanted) {
+            found.entry(owner).or_default().push(ix);
+        }
+    }
+    found
 }

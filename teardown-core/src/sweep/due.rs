@@ -32,6 +32,7 @@ impl SweepRun {
             plan.check_spelling()?;
         }
         if self.sweep.deletes {
+            self.record_what_is_called_off();
             if let Some(plan) = plan.as_ref().filter(|it| it.preflight_hold().is_none()) {
                 self.record_what_is_due(plan).await;
             }

@@ -210,12 +210,12 @@ impl Sweep {
         {
             return Err("it is not due in the saved plan".into());
         }
-        let recalled = owner.recalled(self).filter(|it| it.at <= now);
-        let age = match recalled {
-            Some(it) => now.duration_since(it.newest).try_into().ok(),
-            None => owner.age(now),
-        };
-        let age: Duration = age.ok_or("its age is unknown: none of its resources has a date")?;
+        let recalled = owner.recalled(self, now).filter(|it| it.at <= now);
+        let newest = owner
+            .newest
+            .max(recalled.map(|it| it.newest))
+            .ok_or("its age is unknown: none of its resources has a date")?;
+        let age: Duration = now.duration_since(newest).try_into().unwrap_or_default();
         let begun = recalled
             .map(|it| format!("; a sweep began on it at {:.0}", it.at))
             .unwrap_or_default();

@@ -298,7 +298,7 @@ impl Survey<'_> {
     }
 
     /// The pods that alone keep a deleted claim from taking along a volume whose data is to stay.
-    fn last_holders(&self, volume: usize, claim: usize) -> Vec<usize> {
+    pub(super) fn last_holders(&self, volume: usize, claim: usize) -> Vec<usize> {
         let spares_data = matches!(
             self.job.server.cx.data_policy(),
             Some(DataPolicy::Keep | DataPolicy::Snapshot)
@@ -310,7 +310,7 @@ impl Survey<'_> {
         let holds = |&at: &usize| {
             self.object(at).is(kind::POD) && self.object(at).details.needs.contains(&claim.key)
         };
-        self.selection.going().filter(holds).collect()
+        (0..self.snapshot.objects.len()).filter(holds).collect()
     }
 
     fn with_needs(&self, at: usize, mut resource: Resource) -> Resource {
@@ -335,7 +335,9 @@ impl Survey<'_> {
                 .last_holders(at, claim)
                 .into_iter()
                 .map(|pod| self.key(pod))
-                .fold(resource, Resource::needs);
+                .fold(resource, |volume, pod| {
+                    volume.needs(pod.clone()).goes_with(pod)
+                });
         }
         for account in &object.details.grantees {
             let selected = self

@@ -322,7 +322,11 @@ fn kept_by_taker(survey: &Survey<'_>) -> HashMap<usize, BTreeSet<usize>> {
         let mut unexplored = vec![kept];
         while let Some(at) = unexplored.pop() {
             if by_taker.entry(at).or_default().insert(kept) {
-                unexplored.extend(survey.snapshot.takers_of(survey.object(at)));
+                let object = survey.object(at);
+                unexplored.extend(survey.snapshot.takers_of(object));
+                if let Some(claim) = survey.snapshot.claim_of(object) {
+                    unexplored.extend(survey.last_holders(at, claim));
+                }
             }
         }
     }

@@ -39,7 +39,7 @@ async fn it_answers_in_the_order_of_an_approval() {
         "In the simulated cloud",
         "Data that will be destroyed:",
         "1.5 GiB, and 1 of unknown size",
-        "db (big), unmeasured",
+        "unmeasured, db (big)",
         "thing policy is detached from thing role",
         "thing zone loses thing record",
         "thing subnet loses our mark",

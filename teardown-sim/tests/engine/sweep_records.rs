@@ -173,3 +173,82 @@ async fn an_expiry_is_recalled_unless_a_person_has_removed_it() {
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_recorded_age_yields_to_a_younger_resource() {
+    let cloud = after_a_blocked_night(true, Teardown::builder()).await;
+    cloud.create(aged("unseen", "ci-leak", 0).created(Timestamp::now() - DAY / 24));
+    sweep(&cloud, old_ci()).await;
+    assert_eq!(left(&cloud), ["net", "unseen"]);
+}
+
+/// `group` never had an expiry, and is blocked. So is `b`, which has one, if `holds_b`.
+async fn after_an_expiry(can_tag: bool, holds_b: bool, builder: Builder) -> Cloud {
+    let mut weather = Weather::default();
+    (weather.adopts, weather.latency) = (can_tag, Default::default());
+    let expired =
+        |id| aged(id, "pr-1", 3).tagged(with_tag("pr-1", "teardown-expires", "2020-01-01"));
+    let stray = untagged("stray").uses(&key("group")).uses(&key("volume"));
+    let stray = if holds_b {
+        stray.uses(&key("b"))
+    } else {
+        stray
+    };
+    let group = untagged("group").tagged(owned_by("pr-1"));
+    let cloud = cloud_in(
+        weather,
+        [
+            expired("a"),
+            expired("b"),
+            expired("c"),
+            group,
+            aged("volume", "pr-1", 3),
+            stray,
+        ],
+    );
+    let report = sweep_with(builder, &cloud, Sweep::new().delete_in("simulated"))
+        .await
+        .unwrap();
+    assert_eq!(report.outcome, Outcome::Blocked);
+    cloud.remove(&key("stray"));
+    cloud
+}
+
+#[tokio::test(start_paused = true)]
+async fn tags_recall_an_expiry_for_a_dated_remnant_that_never_had_one() {
+    let cloud = after_an_expiry(true, false, Teardown::builder()).await;
+    let report = sweep(&cloud, Sweep::new().delete_in("simulated")).await;
+    assert!(left(&cloud).is_empty(), "{report}");
+}
+
+#[tokio::test]
+async fn a_sweep_that_was_called_off_stays_so() {
+    let dir = tempfile::tempdir().unwrap();
+    let builder = || Teardown::builder().journal(StateDir::new(dir.path()).journal());
+    let cloud = after_an_expiry(false, true, builder()).await;
+    let night = async || {
+        sweep_with(builder(), &cloud, Sweep::new().delete_in("simulated"))
+            .await
+            .unwrap()
+    };
+    cloud.retag(&key("b"), owned_by("pr-1"));
+    night().await;
+    cloud.remove(&key("b"));
+    night().await;
+    assert_eq!(left(&cloud), ["group", "volume"]);
+}
+
+#[tokio::test]
+async fn a_sweep_that_leaves_a_kind_out_keeps_its_record() {
+    let dir = tempfile::tempdir().unwrap();
+    let builder = || Teardown::builder().journal(StateDir::new(dir.path()).journal());
+    let network = teardown_sim::Thing::new(teardown_core::Key::new("network", "", "net"))
+        .tagged(owned_by("ci-leak"));
+    let cloud = cloud([aged("machine", "ci-leak", 3), network]);
+    sweep_with(builder().skip_kind("network"), &cloud, old_ci())
+        .await
+        .unwrap();
+    assert_eq!(left(&cloud), ["net"]);
+    let report = sweep_with(builder(), &cloud, old_ci()).await.unwrap();
+    assert!(left(&cloud).is_empty(), "{report}");
+}
