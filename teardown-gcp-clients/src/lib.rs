@@ -20,7 +20,7 @@ pub trait Client: Clone + Send + 'static {
     const SERVICE: &'static str;
 
     /// Makes the client with its own retries off, since the engine retries.
-    fn connect(endpoint: String, credentials: Credentials) -> Connecting<Self>;
+    fn connect(endpoint: String, universe: String, credentials: Credentials) -> Connecting<Self>;
 }
 
 macro_rules! clients {
@@ -30,9 +30,10 @@ macro_rules! clients {
 
             // Inlining would move the client's methods back into the caller.
             #[inline(never)]
-            fn connect(endpoint: String, credentials: Credentials) -> Connecting<Self> {
+            fn connect(endpoint: String, universe: String, credentials: Credentials) -> Connecting<Self> {
                 Self::builder()
                     .with_endpoint(endpoint)
+                    .with_universe_domain(universe)
                     .with_credentials(credentials)
                     .with_retry_policy(NeverRetry)
                     .build()

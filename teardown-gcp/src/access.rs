@@ -14,10 +14,16 @@ use http::{Extensions, HeaderMap, HeaderValue, header::AUTHORIZATION};
 use reqwest::Url;
 use teardown_core::{Error, ErrorKind, Result, StartError};
 
-use crate::key_file::KeyFile;
+use crate::{
+    key_file::KeyFile,
+    names::check_domain,
+    scoped::{DEFAULT_UNIVERSE, Scoped},
+};
 
 const TOKEN: &str = "CLOUDSDK_AUTH_ACCESS_TOKEN";
 const ENDPOINT: &str = "TEARDOWN_GCP_ENDPOINT";
+const QUOTA_PROJECT: &str = "GOOGLE_CLOUD_QUOTA_PROJECT";
+const UNIVERSE: &str = "GOOGLE_CLOUD_UNIVERSE_DOMAIN";
 /// Each holds a path, or the JSON itself.
 const KEY_VARIABLES: [&str; 4] = [
     "GOOGLE_CREDENTIALS",
@@ -34,6 +40,10 @@ pub struct Access {
     source: Source,
     /// Without a final slash.
     pub(crate) endpoint: Option<String>,
+    quota_project: Option<HeaderValue>,
+    universe: Option<String>,
+    /// Says which variables name different credentials.
+    pub(crate) disagreement: Option<String>,
 }
 
 #[derive(Clone)]
@@ -51,8 +61,17 @@ impl Access {
     ///    `GOOGLE_APPLICATION_CREDENTIALS`;
     /// 3. `~/.gcp/osServiceAccount.json`, then gcloud's application default credentials;
     /// 4. the metadata server, unless the endpoint is plain HTTP.
+    ///
+    /// `GOOGLE_CLOUD_QUOTA_PROJECT` and `GOOGLE_CLOUD_UNIVERSE_DOMAIN` count as in Google's libraries.
     pub fn from_env() -> Result<Self, StartError> {
         let mut access = Self::find()?;
+        access.disagreement = access.find_disagreement();
+        if let Some(project) = variable(QUOTA_PROJECT)? {
+            access.quota_project = Some(quota_header(QUOTA_PROJECT, &project)?);
+        }
+        if let Some(universe) = variable(UNIVERSE)? {
+            access = access.in_universe(&universe)?;
+        }
         if let Some(endpoint) = variable(ENDPOINT)? {
             access = access
                 .with_endpoint(&endpoint)
@@ -73,7 +92,7 @@ impl Access {
 
     /// Reads a credentials file of up to 1 MiB: a service account's key, a user's login, or a federated identity.
     pub fn file(path: impl AsRef<Path>) -> Result<Self, StartError> {
-        Ok(Self::new(Source::File(KeyFile::read(path.as_ref())?)))
+        Self::from_key(KeyFile::read(path.as_ref())?)
     }
 
     /// Uses an OAuth access token, which cannot be refreshed.
@@ -125,7 +144,59 @@ impl Access {
         Self {
             source,
             endpoint: None,
+            quota_project: None,
+            universe: None,
+            disagreement: None,
         }
+    }
+
+    fn from_key(file: KeyFile) -> Result<Self, StartError> {
+        let field = |name| format!("{}: `{name}`", file.origin);
+        let quota_project = file
+            .field("quota_project_id")
+            .map(|it| quota_header(&field("quota_project_id"), it));
+        let universe = file
+            .field("universe_domain")
+            .map(|it| check_domain(&field("universe_domain"), it));
+        Ok(Self {
+            quota_project: quota_project.transpose()?,
+            universe: universe.transpose().map_err(StartError::Input)?,
+            ..Self::new(Source::File(file))
+        })
+    }
+
+    /// A file's credentials are good in one universe only, and must not be sent to another.
+    fn in_universe(mut self, universe: &str) -> Result<Self, StartError> {
+        let wanted = check_domain(UNIVERSE, universe).map_err(StartError::Input)?;
+        let own = self.universe.as_deref().unwrap_or(DEFAULT_UNIVERSE);
+        match &self.source {
+            Source::File(file) if own != wanted => Err(StartError::Input(format!(
+                "{UNIVERSE} is {wanted}, but {} is for {own}",
+                file.origin
+            ))),
+            _ => {
+                self.universe = Some(wanted);
+                Ok(self)
+            }
+        }
+    }
+
+    /// The installer and Google's libraries read these variables in other orders.
+    fn find_disagreement(&self) -> Option<String> {
+        let all = [TOKEN].into_iter().chain(KEY_VARIABLES);
+        let mut given = all.filter_map(|name| Some((name, variable(name).ok()??)));
+        let (used, _) = given.next()?;
+        let differs = |(name, value): &(&str, String)| match (&self.source, key_in(name, value)) {
+            (Source::File(ours), Ok(theirs)) => !ours.is_same_as(&theirs),
+            _ => true,
+        };
+        let ignored: Vec<_> = given.filter(differs).map(|(name, _)| name).collect();
+        (!ignored.is_empty()).then(|| {
+            format!(
+                "the credentials in {used} are used, and not the different ones in {}, which other tools may prefer",
+                ignored.join(" and ")
+            )
+        })
     }
 
     fn find() -> Result<Self, StartError> {
@@ -133,21 +204,9 @@ impl Access {
             return Self::token(&token).map_err(|error| blame(TOKEN, &error));
         }
         for name in KEY_VARIABLES {
-            let Some(value) = variable(name)? else {
-                continue;
-            };
-            return match value.trim_start_matches('\u{feff}').trim() {
-                json if json.starts_with('{') => {
-                    Ok(Self::new(Source::File(KeyFile::parse(json, name.into())?)))
-                }
-                path if Path::new(path).exists() => {
-                    Self::file(path).map_err(|error| blame(name, &error))
-                }
-                // It may be a mangled key, so it is not shown.
-                _ => Err(StartError::Input(format!(
-                    "{name} holds neither JSON nor the path of a file that exists"
-                ))),
-            };
+            if let Some(value) = variable(name)? {
+                return Self::from_key(key_in(name, &value)?);
+            }
         }
         default_files()
             .find(|path| path.exists())
@@ -174,14 +233,24 @@ impl Access {
         }
     }
 
+    /// Whether the credentials are known to be a person's or a federated identity's.
+    pub(crate) fn is_no_account(&self) -> bool {
+        matches!(&self.source, Source::File(file) if file.is_no_account())
+    }
+
     pub(crate) fn credentials(&self) -> Result<Credentials> {
-        match &self.source {
-            Source::Ready(credentials) => Ok(credentials.clone()),
-            Source::File(file) => file.credentials(),
+        let inner = match &self.source {
+            Source::Ready(credentials) => credentials.clone(),
+            Source::File(file) => file.credentials()?,
             Source::MetadataServer => mds::Builder::default()
                 .build()
-                .map_err(|error| Error::new(ErrorKind::Credentials, error.to_string())),
-        }
+                .map_err(|error| Error::new(ErrorKind::Credentials, error.to_string()))?,
+        };
+        Ok(Credentials::from(Scoped {
+            inner,
+            quota_project: self.quota_project.clone(),
+            universe: self.universe.clone(),
+        }))
     }
 }
 
@@ -203,6 +272,25 @@ impl fmt::Debug for Access {
             .field("endpoint", &self.endpoint)
             .finish()
     }
+}
+
+/// The credentials that the variable `name` holds, or points at.
+fn key_in(name: &str, value: &str) -> Result<KeyFile, StartError> {
+    match value.trim_start_matches('\u{feff}').trim() {
+        json if json.starts_with('{') => KeyFile::parse(json, name.into()),
+        path if Path::new(path).exists() => {
+            KeyFile::read(Path::new(path)).map_err(|error| blame(name, &error))
+        }
+        // It may be a mangled key, so it is not shown.
+        _ => Err(StartError::Input(format!(
+            "{name} holds neither JSON nor the path of a file that exists"
+        ))),
+    }
+}
+
+fn quota_header(origin: &str, project: &str) -> Result<HeaderValue, StartError> {
+    HeaderValue::try_from(project.trim())
+        .map_err(|_| StartError::Input(format!("{origin} is not a project's id")))
 }
 
 fn is_loopback(url: &Url) -> bool {

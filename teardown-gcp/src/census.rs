@@ -2,34 +2,40 @@
 
 use std::collections::BTreeMap;
 
-use teardown_core::{Context, Resource, Sink};
+use teardown_core::Resource;
 
 use crate::{
-    cloud::Cloud,
+    Gcp,
     clusters::{GKE_LABEL, id_in},
     compute::{Listing, kinds::DISK},
-    discover::Services,
-    dns, filestore, storage,
+    dns, filestore,
+    search::Search,
+    services, storage,
     volumes::{Volumes, looks_like_prefix},
 };
 
-pub(crate) async fn take(cloud: &Cloud, cx: &Context, sink: &Sink) {
-    let services = Services { cx, sink };
-    let (compute, zones, buckets, shares) = futures::join!(
-        Listing::read(cloud, cx, sink),
-        services.list(
+pub(crate) async fn take(gcp: &Gcp, search: &Search<'_>) {
+    let &Search {
+        cloud, cx, sink, ..
+    } = search;
+    let (compute, zones, buckets, shares, managed) = futures::join!(
+        Listing::read(search),
+        search.list(
             dns::ZONE,
             &[],
             dns::list(cloud, cx, cloud.site.dns_project())
         ),
-        services.list(storage::BUCKET, &[], storage::list(cloud, cx)),
-        services.list(filestore::INSTANCE, &[], filestore::list(cloud, cx, sink)),
+        search.list(storage::BUCKET, &[], storage::list(cloud, cx)),
+        search.list(filestore::INSTANCE, &[], filestore::list(search)),
+        services::Listing::read(search, &gcp.locations),
     );
+    search.settle(|_| false);
     let all = compute
         .describe(cloud)
         .chain(zones)
         .chain(buckets)
-        .chain(shares);
+        .chain(shares)
+        .chain(managed.into_resources());
     let labelled: Vec<_> = all.filter(|resource| !resource.tags.is_empty()).collect();
     let volumes = volumes(&labelled);
     for resource in labelled {

@@ -7,37 +7,58 @@ use std::{
 
 use google_cloud_auth::credentials::{CacheableResource, Credentials};
 use google_cloud_gax::error::rpc::Status;
-use http::{Extensions, HeaderMap, Method};
+use http::{Extensions, HeaderMap, Method, header::CONTENT_LENGTH};
 use http_body_util::{BodyExt, Limited};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
-use teardown_core::{Error, ErrorKind, Key, Resource, Result, input};
+use teardown_core::{Context, Error, ErrorKind, Key, Resource, Result, input};
 use teardown_gcp_clients::Client;
 use tokio::sync::{Mutex, OnceCell};
 
-use crate::{Access, compute::kinds, error, operations::Pending, site::Site};
+use crate::{
+    Access,
+    compute::kinds,
+    error,
+    operations::Pending,
+    scoped::{DEFAULT_UNIVERSE, QUOTA_HEADER},
+    site::Site,
+};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+/// One base URL serves these by their own paths. The paths of other services clash, so there they get a prefix.
+const WITHOUT_PREFIX: [&str; 7] = [
+    "cloudresourcemanager",
+    "compute",
+    "dns",
+    "file",
+    "iam",
+    "storage",
+    "www",
+];
 
 pub(crate) struct Cloud {
     pub(crate) site: Site,
     pub(crate) access: Access,
     pub(crate) pending: Pending,
     credentials: OnceCell<Credentials>,
+    universe: OnceCell<String>,
+    project_number: OnceCell<String>,
     http: OnceCell<reqwest::Client>,
     clients: Mutex<HashMap<TypeId, Box<dyn Any + Send>>>,
 }
 
 impl Cloud {
     pub(crate) fn new(site: Site, access: Access) -> Self {
-        let (pending, credentials, http, clients) = Default::default();
         Self {
             site,
             access,
-            pending,
-            credentials,
-            http,
-            clients,
+            pending: Pending::default(),
+            credentials: OnceCell::new(),
+            universe: OnceCell::new(),
+            project_number: OnceCell::new(),
+            http: OnceCell::new(),
+            clients: Mutex::default(),
         }
     }
 
@@ -67,23 +88,73 @@ impl Cloud {
     /// A blocker that we may not read stands as the refusal described it; the view is not incomplete.
     pub(crate) fn excuse_denial(&self, key: &Key, error: Error) -> Error {
         let is_beyond_us = !self.site.covers(self.project_of(key))
-            || kinds::by_kind(key.kind()).is_some_and(|it| it.exotic);
+            || kinds::by_kind(key.kind()).is_some_and(|it| it.rights != kinds::Rights::Needed);
         match error.kind() {
             ErrorKind::Denied if is_beyond_us => error.with_kind(ErrorKind::Unsupported),
             _ => error,
         }
     }
 
-    pub(crate) fn endpoint(&self, service: &str) -> String {
+    /// `service` is a host name without the universe: `compute`, or `secretmanager.us-east1.rep` for a region's own.
+    async fn endpoint(&self, service: &str) -> Result<String> {
+        let universe = self.universe().await?;
+        let api = service.split('.').next().unwrap_or(service);
         let private = self
             .site
             .metadata
             .as_ref()
             .and_then(|metadata| metadata.private_endpoint.as_ref());
-        match (&self.access.endpoint, private) {
-            (Some(endpoint), _) => endpoint.clone(),
-            (None, Some(name)) => format!("https://{service}-{name}.p.googleapis.com"),
-            (None, None) => format!("https://{service}.googleapis.com"),
+        Ok(match (&self.access.endpoint, private) {
+            (Some(endpoint), _) if WITHOUT_PREFIX.contains(&api) => endpoint.clone(),
+            (Some(endpoint), _) => format!("{endpoint}/{api}"),
+            (None, Some(name)) if api == service => {
+                format!("https://{service}-{name}.p.{universe}")
+            }
+            (None, _) => format!("https://{service}.{universe}"),
+        })
+    }
+
+    pub(crate) async fn universe(&self) -> Result<&str> {
+        let credentials = self.credentials().await?;
+        let ask = async || {
+            credentials
+                .universe_domain()
+                .await
+                .unwrap_or_else(|| DEFAULT_UNIVERSE.into())
+        };
+        Ok(self.universe.get_or_init(ask).await)
+    }
+
+    pub(crate) async fn project_number(&self, cx: &Context) -> Result<&str> {
+        let ask = async || {
+            let path = format!("v3/projects/{}", segment(self.site.project()));
+            let request = || self.json(Method::GET, "cloudresourcemanager", &path, &[], None);
+            let project = cx.call("resourcemanager.projects.get", request).await?;
+            let number = text(&project["name"]).strip_prefix("projects/");
+            number.map(str::to_owned).ok_or_else(error::malformed_reply)
+        };
+        Ok(self.project_number.get_or_try_init(ask).await?)
+    }
+
+    pub(crate) async fn has_quota_project(&self) -> bool {
+        self.headers()
+            .await
+            .is_ok_and(|it| it.contains_key(QUOTA_HEADER))
+    }
+
+    /// Whether an API is off in the target's own project. Google checks the quota project, which may be another.
+    pub(crate) async fn is_disabled_here(&self, cx: &Context, error: &Error) -> bool {
+        if !error::is_disabled(error) {
+            return false;
+        }
+        match error::disabled_in(error) {
+            Some(project) if project == self.site.project() => true,
+            Some(project) if project.parse::<u64>().is_err() => false,
+            Some(number) => match self.project_number(cx).await {
+                Ok(ours) => ours == number,
+                Err(_) => !self.has_quota_project().await,
+            },
+            None => true,
         }
     }
 
@@ -113,7 +184,8 @@ impl Cloud {
             return Ok(client.clone());
         }
         let credentials = self.credentials().await?.clone();
-        let client = C::connect(self.endpoint(C::SERVICE), credentials)
+        let endpoint = self.endpoint(C::SERVICE).await?;
+        let client = C::connect(endpoint, self.universe().await?.into(), credentials)
             .await
             .map_err(no_client)?;
         clients.insert(TypeId::of::<C>(), Box::new(client.clone()));
@@ -129,6 +201,25 @@ impl Cloud {
         query: &[(&str, &str)],
         body: Option<&Value>,
     ) -> Result<Value> {
+        let has_length = method == Method::POST;
+        let request = self.request(method, service, path, query).await?;
+        send(match body {
+            Some(body) => request.json(body),
+            // Google's front end answers 411 to a POST without a length.
+            None if has_length => request.header(CONTENT_LENGTH, 0),
+            None => request,
+        })
+        .await
+    }
+
+    /// A request with credentials, for [`send`]. Empty parameters are left out.
+    pub(crate) async fn request(
+        &self,
+        method: Method,
+        service: &str,
+        path: &str,
+        query: &[(&str, &str)],
+    ) -> Result<reqwest::RequestBuilder> {
         // A redirect would pass the URL on as a referrer, and the one for `tokeninfo` holds the token.
         let build = async || {
             reqwest::Client::builder()
@@ -140,49 +231,47 @@ impl Cloud {
             .iter()
             .filter(|(_, value)| !value.is_empty())
             .collect();
-        let mut request = http
-            .request(method, format!("{}/{path}", self.endpoint(service)))
-            .query(&query);
-        if let Some(body) = body {
-            request = request.json(body);
-        }
-        let lost = |failure: reqwest::Error| error::no_reply(&failure.without_url());
-        let reply = request
-            .headers(self.headers().await?)
-            .send()
-            .await
-            .map_err(lost)?;
-        let id = reply
-            .headers()
-            .get("x-guploader-uploadid")
-            .and_then(|id| id.to_str().ok())
-            .map(str::to_owned);
-        let retry_after = error::retry_after(reply.headers()).map(str::to_owned);
-        let status = reply.status();
-        let bytes = match Limited::new(reqwest::Body::from(reply), input::LARGEST_REPLY)
-            .collect()
-            .await
-        {
-            Ok(body) => body.to_bytes(),
-            Err(failure) => {
-                return Err(failure
-                    .downcast()
-                    .map_or_else(|_| input::reply_too_large(), |it| lost(*it)));
-            }
-        };
-        if status == http::StatusCode::NO_CONTENT {
-            return Ok(Value::Null);
-        }
-        if status.is_success() {
-            return serde_json::from_slice(&bytes).map_err(|_| error::malformed_reply());
-        }
-        let failure = match Status::try_from(&bytes) {
-            Ok(details) => error::from_status(status.as_u16(), &details),
-            Err(_) => error::without_status(status.as_u16()),
-        };
-        let failure = failure.with_retry_after_header(retry_after.as_deref());
-        Err(id.into_iter().fold(failure, Error::with_request_id))
+        let url = format!("{}/{path}", self.endpoint(service).await?);
+        Ok(http
+            .request(method, url)
+            .query(&query)
+            .headers(self.headers().await?))
     }
+}
+
+pub(crate) async fn send(request: reqwest::RequestBuilder) -> Result<Value> {
+    let lost = |failure: reqwest::Error| error::no_reply(&failure.without_url());
+    let reply = request.send().await.map_err(lost)?;
+    let id = reply
+        .headers()
+        .get("x-guploader-uploadid")
+        .and_then(|id| id.to_str().ok())
+        .map(str::to_owned);
+    let retry_after = error::retry_after(reply.headers()).map(str::to_owned);
+    let status = reply.status();
+    let bytes = match Limited::new(reqwest::Body::from(reply), input::LARGEST_REPLY)
+        .collect()
+        .await
+    {
+        Ok(body) => body.to_bytes(),
+        Err(failure) => {
+            return Err(failure
+                .downcast()
+                .map_or_else(|_| input::reply_too_large(), |it| lost(*it)));
+        }
+    };
+    if status == http::StatusCode::NO_CONTENT {
+        return Ok(Value::Null);
+    }
+    if status.is_success() {
+        return serde_json::from_slice(&bytes).map_err(|_| error::malformed_reply());
+    }
+    let failure = match Status::try_from(&bytes) {
+        Ok(details) => error::from_status(status.as_u16(), &details),
+        Err(_) => error::without_status(status.as_u16()),
+    };
+    let failure = failure.with_retry_after_header(retry_after.as_deref());
+    Err(id.into_iter().fold(failure, Error::with_request_id))
 }
 
 fn no_client(cause: impl std::fmt::Display) -> Error {
@@ -195,6 +284,21 @@ fn no_client(cause: impl std::fmt::Display) -> Error {
 /// Makes a name safe as one segment of a path.
 pub(crate) fn segment(name: &str) -> String {
     utf8_percent_encode(name, RESERVED).to_string()
+}
+
+/// Makes a name from a reply, such as `projects/p/operations/o`, safe as a path.
+pub(crate) fn segments(name: &str) -> String {
+    let all: Vec<_> = name
+        .split('/')
+        .filter(|it| *it != "..")
+        .map(segment)
+        .collect();
+    all.join("/")
+}
+
+/// What follows the last slash.
+pub(crate) fn last_segment(name: &str) -> &str {
+    name.rsplit('/').next().unwrap_or(name)
 }
 
 /// Every string at a dotted path, looking through arrays.
@@ -261,6 +365,24 @@ mod tests {
             .map(Result::unwrap)
             .take_while(|line| !line.is_empty())
             .for_each(drop);
+    }
+
+    #[tokio::test]
+    async fn hosts_follow_the_universe_of_the_credentials() {
+        let login = r#"{"type": "external_account_authorized_user", "client_id": "a", "client_secret": "b",
+            "refresh_token": "c", "token_url": "http://127.0.0.1:9/token", "universe_domain": "Cloud.invalid"}"#;
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, login).unwrap();
+        let site = Site {
+            project: "eu0:acme".into(),
+            metadata: None,
+        };
+        assert_eq!(site.account_domain(), "acme.eu0.iam.gserviceaccount.com");
+        let cloud = Cloud::new(site, Access::file(&file).unwrap());
+        assert_eq!(
+            cloud.endpoint("compute").await.unwrap(),
+            "https://compute.cloud.invalid"
+        );
     }
 
     #[tokio::test]

@@ -6,12 +6,17 @@ use md5::{Digest, Md5};
 use teardown_core::{Mark, Resource, Selector, Tags};
 use teardown_openshift::names::{self, InfraIds, Prefix};
 
-use crate::{site::Site, volumes::Volumes};
+use crate::{
+    kops::{self, Kops},
+    site::Site,
+    volumes::Volumes,
+};
 
-pub(crate) const CLUSTER_LABELS: [&str; 2] = ["kubernetes-io-cluster-", "capg-cluster-"];
+pub(crate) const CLUSTER_API_LABEL: &str = "capg-cluster-";
+pub(crate) const CLUSTER_LABELS: [&str; 2] = ["kubernetes-io-cluster-", CLUSTER_API_LABEL];
 pub(crate) const GKE_LABEL: &str = "goog-k8s-cluster-name";
 /// These have the cluster's name as their value.
-pub(crate) const NAME_LABELS: [&str; 2] = ["k8s-io-cluster-name", GKE_LABEL];
+pub(crate) const NAME_LABELS: [&str; 2] = [kops::LABEL, GKE_LABEL];
 
 pub(crate) fn marks() -> Vec<Mark> {
     CLUSTER_LABELS
@@ -57,6 +62,7 @@ pub(crate) struct Clusters {
     ids: InfraIds,
     by_uid: HashMap<String, String>,
     volumes: Volumes,
+    kops: Kops,
 }
 
 impl Clusters {
@@ -66,6 +72,7 @@ impl Clusters {
             ids: InfraIds::new(&names::GCP, installed),
             by_uid: HashMap::new(),
             volumes: Volumes::default(),
+            kops: Kops::selected(selector),
         };
         for term in selector.owners().flat_map(|owner| owner.terms()) {
             if let Some(id) = owned_by(term).filter(|&id| clusters.ids.add_ours(id)) {
@@ -85,8 +92,18 @@ impl Clusters {
         &self.volumes
     }
 
+    pub(crate) fn kops(&self) -> &Kops {
+        &self.kops
+    }
+
+    /// Our infra id, if a machine set of that cluster could have given this name to a machine.
+    pub(crate) fn machine<'a>(&self, name: &'a str) -> Option<&'a str> {
+        self.ids.machine(name)
+    }
+
     /// Takes note of the other clusters that these labels name.
     pub(crate) fn learn(&mut self, labels: &Tags) {
+        self.kops.learn(labels);
         let others: Vec<_> = labels
             .iter()
             .filter_map(|(key, _)| self.other_in(key))

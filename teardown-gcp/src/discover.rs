@@ -3,49 +3,51 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::future::join_all;
-use teardown_core::{Context, Gap, Key, Resource, Result, Sink};
+use teardown_core::{Gap, Key, Resource};
 
 use crate::{
+    Gcp,
+    assets::Assets,
     cloud::Cloud,
     clusters::Clusters,
-    compute::{Listing, Witnesses, kinds},
+    compute::{Listing, Witnesses, kinds, peerings},
     dns::{self, records::RECORD},
     filestore,
-    iam::{self, bindings},
-    storage,
+    iam::{self, bindings, caller::Caller},
+    managers::Managers,
+    search::Search,
+    services, storage,
 };
 
 /// A record left behind must not point at an address that anyone could then reserve.
 const HELD_FOR_DNS: &[&str] = &[dns::ZONE, RECORD, kinds::ADDRESS, kinds::RULE];
 
-pub(crate) async fn discover(cloud: &Cloud, cx: &Context, sink: &Sink) {
-    let (site, services) = (&cloud.site, Services { cx, sink });
+pub(crate) async fn discover(gcp: &Gcp, search: &Search<'_>, caller: Option<&Caller>) {
+    let &Search {
+        cloud, cx, sink, ..
+    } = search;
+    let site = &cloud.site;
     let zones = BTreeSet::from([site.project(), site.dns_project()])
         .into_iter()
-        .map(|project| services.list(dns::ZONE, HELD_FOR_DNS, dns::list(cloud, cx, project)));
-    let roles = [site.project()]
-        .into_iter()
-        .chain(site.host_project())
-        .map(|project| {
-            services.list(
-                bindings::BINDINGS,
-                &[iam::ACCOUNT],
-                bindings::list(cloud, cx, project),
-            )
-        });
-    let (mut compute, zones, roles, accounts, buckets, shares) = futures::join!(
-        Listing::read(cloud, cx, sink),
+        .map(|project| search.list(dns::ZONE, HELD_FOR_DNS, dns::list(cloud, cx, project)));
+    let (mut compute, zones, roles, accounts, buckets, shares, mut managed, assets) = futures::join!(
+        Listing::read(search),
         join_all(zones.collect::<Vec<_>>()),
-        join_all(roles.collect::<Vec<_>>()),
-        services.list(iam::ACCOUNT, &[bindings::BINDINGS], iam::list(cloud, cx)),
-        services.list(storage::BUCKET, &[], storage::list(cloud, cx)),
-        services.list(
+        list_roles(search),
+        search.list(iam::ACCOUNT, &[bindings::BINDINGS], iam::list(cloud, cx)),
+        search.list(storage::BUCKET, &[], storage::list(cloud, cx)),
+        search.list(
             filestore::INSTANCE,
-            &[kinds::NETWORK],
-            filestore::list(cloud, cx, sink)
+            &[kinds::NETWORK, kinds::PEERING],
+            filestore::list(search)
         ),
+        services::Listing::read(search, &gcp.locations),
+        Assets::read(search),
     );
     let zones = zones.concat();
+    managed
+        .add_dataproc(search, &gcp.locations, compute.labels())
+        .await;
 
     let mut clusters = Clusters::selected(site, cx.selector());
     let labelled = zones
@@ -57,35 +59,70 @@ pub(crate) async fn discover(cloud: &Cloud, cx: &Context, sink: &Sink) {
         .labels()
         .chain(labelled)
         .for_each(|labels| clusters.learn(labels));
-    compute.read_members(cloud, cx, sink, &clusters).await;
-    let by_ip = compute.by_ip(cloud, &clusters);
-    let records = services
-        .list(
-            RECORD,
-            HELD_FOR_DNS,
-            dns::twins::find(cloud, cx, &clusters, &zones, &by_ip),
-        )
-        .await;
+    let managers =
+        gcp.update_managers(|earlier| Managers::new(search, &managed, &compute, earlier));
+    compute.read_members(search, &clusters, &managers).await;
+    let witnesses = Witnesses {
+        by_id: witnesses(cloud, &clusters, &compute, &zones, &accounts),
+        kops: compute.kops_witnesses(&clusters),
+    };
+    let records = async {
+        let twins = dns::twins::find(cloud, cx, &clusters, &zones, &compute).await?;
+        let of_kops = dns::kops::find(cloud, cx, &clusters, &zones, &compute, &witnesses).await?;
+        Ok([twins, of_kops].concat())
+    };
+    search
+        .list(RECORD, HELD_FOR_DNS, records)
+        .await
+        .into_iter()
+        .for_each(|record| sink.found(record));
 
-    let witnesses = witnesses(cloud, &clusters, &compute, &zones, &accounts);
-    compute.report(cloud, cx, sink, &clusters, &witnesses);
+    let managed: Vec<Resource> = managed.into_resources().chain(shares).collect();
+    let on_networks = compute
+        .report(search, &clusters, &witnesses)
+        .into_iter()
+        .map(|it| peerings::add_users(search, &managed, it));
+    managers
+        .bind_all(cx, on_networks.collect())
+        .into_iter()
+        .for_each(|it| sink.found(it));
+
+    let has_account = |part: &str| {
+        let mut ours = accounts
+            .iter()
+            .filter(|it| iam::cluster_of(&clusters, it).is_some());
+        ours.any(|it| it.name.as_deref().is_some_and(|name| name.contains(part)))
+    };
+    let has_sign = |kind: &str| match kind {
+        _ if assets.has(kind) => true,
+        // The installer gives the accounts that it makes for nodes a role in the host project.
+        bindings::BINDINGS => has_account("-master-node") || has_account("-worker-node"),
+        filestore::INSTANCE => {
+            has_account("-filestore") || compute.has_filestore_peering(&clusters)
+        }
+        _ => compute.refers_to_unlisted(search, &clusters, kind),
+    };
+    search.settle(has_sign);
+    assets.report(search).await;
+
     // With accounts skipped, every one would look deleted, and lose its roles.
     if !cx.skips(iam::ACCOUNT) {
         let existing: HashSet<_> = accounts.iter().map(|account| account.key.clone()).collect();
-        for roles in roles.concat() {
+        for roles in roles {
             sink.found(bindings::add_evidence(cloud, &clusters, &existing, roles));
         }
     }
-    accounts
-        .into_iter()
-        .for_each(|account| sink.found(iam::add_evidence(&clusters, account)));
-    records.into_iter().for_each(|record| sink.found(record));
-    for resource in zones.into_iter().chain(buckets).chain(shares) {
+    for account in accounts {
+        let account = iam::add_evidence(&clusters, &witnesses, account);
+        sink.found(iam::caller::guard(caller, account));
+    }
+    for resource in zones.into_iter().chain(buckets).chain(managed) {
         let (key, place) = (
             resource.key.clone(),
             storage::location(&resource).to_owned(),
         );
-        sink.found(if cx.selects(&resource.tags) {
+        let has_only_labels = services::by_kind(key.kind()).is_some();
+        sink.found(if has_only_labels || cx.selects(&resource.tags) {
             resource
         } else {
             clusters.by_name(resource, &place, key.id())
@@ -93,30 +130,28 @@ pub(crate) async fn discover(cloud: &Cloud, cx: &Context, sink: &Sink) {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Services<'a> {
-    pub(crate) cx: &'a Context,
-    pub(crate) sink: &'a Sink,
-}
-
-impl Services<'_> {
-    /// A failure becomes a gap that holds only the kinds in `holds`.
-    pub(crate) async fn list(
-        self,
-        kind: &str,
-        holds: &[&str],
-        listing: impl Future<Output = Result<Vec<Resource>>>,
-    ) -> Vec<Resource> {
-        // A skipped kind may still have the keep mark or the date that spares a whole owner.
-        if self.cx.skips(kind) && !self.cx.is_census() {
-            return Vec::new();
+/// With accounts of the user's own, OpenShift asks for no access to the policy of a shared VPC's host.
+async fn list_roles(search: &Search<'_>) -> Vec<Resource> {
+    let &Search { cloud, cx, .. } = search;
+    let in_host = async {
+        let Some(host) = cloud.site.host_project() else {
+            return Ok(Vec::new());
+        };
+        match bindings::list(cloud, cx, host).await {
+            Err(error) if search.is_beyond_the_installer(&error) => {
+                let gap = Gap::new(bindings::BINDINGS, error).holding_only([iam::ACCOUNT]);
+                search.pass_over(format!("the roles in project {host}"), gap);
+                Ok(Vec::new())
+            }
+            listed => listed,
         }
-        listing.await.unwrap_or_else(|error| {
-            self.sink
-                .gap(Gap::new(kind, error).holding_only(holds.iter().copied()));
-            Vec::new()
-        })
-    }
+    };
+    let at_home = bindings::list(cloud, cx, cloud.site.project());
+    let (at_home, in_host) = futures::join!(
+        search.list(bindings::BINDINGS, &[iam::ACCOUNT], at_home),
+        search.list(bindings::BINDINGS, &[iam::ACCOUNT], in_host),
+    );
+    [at_home, in_host].concat()
 }
 
 fn witnesses(
@@ -125,7 +160,7 @@ fn witnesses(
     compute: &Listing,
     zones: &[Resource],
     accounts: &[Resource],
-) -> Witnesses {
+) -> HashMap<String, Vec<Key>> {
     let accounts: HashMap<_, _> = accounts
         .iter()
         .filter_map(|account| Some((iam::cluster_of(clusters, account)?, &account.key)))

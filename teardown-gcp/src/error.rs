@@ -6,11 +6,12 @@ use google_cloud_gax::error::{
 };
 use teardown_core::{Error, ErrorKind, Result};
 
-use crate::access::HOW_TO_SIGN_IN;
+use crate::{access::HOW_TO_SIGN_IN, remedies::DISABLE_PROTECTION};
 
-pub(crate) const DISABLE_PROTECTION: &str = "gcp.disable-protection";
 pub(crate) const UNPROTECTED: &str = "turned off deletion protection";
 const DISABLED: &str = "SERVICE_DISABLED";
+const NO_REPLY: &str = "no reply";
+const ENABLE_IN: &str = "Enable the API in project ";
 
 /// `reasons` are Google's codes, most specific first, in either `camelCase` or `UPPER_CASE`.
 pub(crate) fn classify(status: u16, reasons: &[&str], message: &str) -> Error {
@@ -53,7 +54,9 @@ pub(crate) fn classify(status: u16, reasons: &[&str], message: &str) -> Error {
         }
         // These have no code of their own.
         400 if message.contains("peering operation in progress") => error(ErrorKind::Transient),
+        400 if message.contains("running incompatible operation") => error(ErrorKind::Transient),
         400 if message.contains("protected against deletion")
+            || message.contains("instance is protected")
             || message.contains("deletion protection") =>
         {
             lifted_by_remedy(error(ErrorKind::Protected))
@@ -83,7 +86,17 @@ pub(crate) fn from_status(http: u16, status: &Status) -> Error {
     if status.code != Code::Unknown {
         reasons.push(status.code.name());
     }
-    classify(http, &reasons, &status.message)
+    let error = classify(http, &reasons, &status.message);
+    let consumer = status.details.iter().find_map(|detail| match detail {
+        StatusDetails::ErrorInfo(info) => info.metadata.get("consumer")?.strip_prefix("projects/"),
+        _ => None,
+    });
+    match consumer.filter(|_| is_disabled(&error)) {
+        Some(project) => error.with_hint(format!(
+            "{ENABLE_IN}{project}, whose quota the call uses, or leave its resources out with --skip-kind."
+        )),
+        None => error,
+    }
 }
 
 /// The failure of a long-running operation, which has an RPC code and no HTTP status.
@@ -151,7 +164,11 @@ pub(crate) fn no_reply(error: &(dyn std::error::Error + 'static)) -> Error {
         .last()
         .map(ToString::to_string)
         .unwrap_or_default();
-    Error::new(ErrorKind::Transient, format!("no reply: {root}"))
+    Error::new(ErrorKind::Transient, format!("{NO_REPLY}: {root}"))
+}
+
+pub(crate) fn is_silence(error: &Error) -> bool {
+    error.kind() == ErrorKind::TimedOut || error.message().starts_with(NO_REPLY)
 }
 
 pub(crate) fn malformed_reply() -> Error {
@@ -178,11 +195,24 @@ pub(crate) fn is_disabled(error: &Error) -> bool {
     error.code() == Some(DISABLED)
 }
 
+/// The id or number of the project in which Google found the API disabled.
+pub(crate) fn disabled_in(error: &Error) -> Option<&str> {
+    error.hint()?.strip_prefix(ENABLE_IN)?.split(',').next()
+}
+
 /// Turns "not found" into `None`.
 pub(crate) fn optional<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
+    }
+}
+
+/// For an operation. Without the right to read it, a look at its resource tells as much.
+pub(crate) fn if_readable<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::Denied => Ok(None),
+        other => optional(other),
     }
 }
 

@@ -4,20 +4,25 @@ use std::time::Duration;
 
 use google_cloud_filestore_v1::{
     client::CloudFilestoreManager,
-    model::{Instance, instance::State},
+    model::{Instance, instance::State, network_config::ConnectMode},
 };
 use google_cloud_longrunning::model::Operation;
 use teardown_core::{
-    Context, Data, Gap, Item, Key, Kind, Resource, Result, Sink, Step, async_trait, kit,
-    kit::KindHandler,
+    Context, Data, Gap, Item, Key, Kind, Resource, Result, Step, async_trait, kit, kit::KindHandler,
 };
 
 use crate::{
     Gcp,
     cloud::Cloud,
-    compute::{self, kinds::NETWORK},
+    compute::{
+        self,
+        kinds::{NETWORK, PEERING},
+        peerings,
+    },
     error::{self, from_sdk},
+    iam::ACCOUNT,
     operations::{Change, Progress},
+    search::Search,
 };
 
 pub(crate) const INSTANCE: &str = "filestore:instance";
@@ -67,13 +72,21 @@ fn describe(cloud: &Cloud, instance: Instance) -> Result<Resource> {
     }
     // Only a shared VPC's network is given by its full name.
     let local = |name: &str| cloud.key(NETWORK, cloud.project_of(&key), "", name);
-    let networks = instance.networks.iter().map(|it| &it.network);
-    Ok(networks
-        .map(|name| compute::key_of(cloud, name).unwrap_or_else(|| local(name)))
-        .fold(resource, Resource::uses))
+    for config in &instance.networks {
+        let network =
+            compute::key_of(cloud, &config.network).unwrap_or_else(|| local(&config.network));
+        if config.connect_mode == ConnectMode::PrivateServiceAccess {
+            resource = resource.uses(peerings::connection_of(&network));
+        }
+        resource = resource.uses(network);
+    }
+    Ok(resource)
 }
 
-pub(crate) async fn list(cloud: &Cloud, cx: &Context, sink: &Sink) -> Result<Vec<Resource>> {
+pub(crate) async fn list(search: &Search<'_>) -> Result<Vec<Resource>> {
+    let &Search {
+        cloud, cx, sink, ..
+    } = search;
     let parent = &format!("projects/{}/locations/-", cloud.site.project());
     let listed = cx.pages("file.instances.list", |token| async move {
         let request = sdk(cloud).await?.list_instances().set_parent(parent);
@@ -87,20 +100,34 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context, sink: &Sink) -> Result<Vec
     });
     let pages = match listed.await {
         // Most projects never enable Filestore, and cannot have made an instance without it.
-        Err(error) if error::is_disabled(&error) => {
+        Err(error) if cloud.is_disabled_here(cx, &error).await => {
             sink.note("the Filestore API is disabled, so the project is taken to have no Filestore instances");
+            return Ok(Vec::new());
+        }
+        Err(error) if search.is_beyond_the_installer(&error) => {
+            // The driver's account and the peering are the signs of an instance, so they stay for the next run.
+            search.pass_over(
+                "Filestore",
+                Gap::new(INSTANCE, error).holding_only([NETWORK, PEERING, ACCOUNT]),
+            );
             return Ok(Vec::new());
         }
         listed => listed?,
     };
     if let Some(page) = pages.iter().find(|page| !page.unreachable.is_empty()) {
-        sink.gap(Gap::new(INSTANCE, error::unreachable(&page.unreachable)).holding_only([NETWORK]));
+        sink.gap(
+            Gap::new(INSTANCE, error::unreachable(&page.unreachable))
+                .holding_only([NETWORK, PEERING]),
+        );
     }
-    pages
-        .into_iter()
-        .flat_map(|page| page.instances)
-        .map(|instance| describe(cloud, instance))
-        .collect()
+    let mut found = Vec::new();
+    for instance in pages.into_iter().flat_map(|page| page.instances) {
+        match describe(cloud, instance) {
+            Ok(resource) => found.push(resource),
+            Err(error) => sink.gap(Gap::new(INSTANCE, error).holding_only([NETWORK, PEERING])),
+        }
+    }
+    Ok(found)
 }
 
 async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {

@@ -79,6 +79,20 @@ impl KeyFile {
         }
     }
 
+    /// A field of text, unless it is blank.
+    pub(crate) fn field(&self, name: &str) -> Option<&str> {
+        self.json[name].as_str().filter(|it| !it.trim().is_empty())
+    }
+
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.json == other.json
+    }
+
+    /// Whether it is a login or a federated identity that impersonates no account.
+    pub(crate) fn is_no_account(&self) -> bool {
+        self.account().is_none() && self.field("service_account_impersonation_url").is_none()
+    }
+
     /// The service account that these credentials act as, if the file says.
     pub(crate) fn account(&self) -> Option<&str> {
         let impersonated = self.json["service_account_impersonation_url"].as_str();

@@ -1,5 +1,5 @@
 //! The Google Cloud provider for teardown: Compute Engine, Cloud DNS, service accounts and their
-//! roles, Cloud Storage and Filestore.
+//! roles, Cloud Storage, Filestore, and managed services such as GKE and Cloud SQL.
 //!
 //! Describe what to delete with a [`Target`], say how to reach Google with an [`Access`], and give
 //! the engine a [`Gcp`] together with the target's [owner](Target::owner).
@@ -37,6 +37,7 @@
 //! ```
 
 mod access;
+mod assets;
 mod barriers;
 mod census;
 mod cloud;
@@ -48,11 +49,17 @@ mod error;
 mod filestore;
 mod iam;
 mod key_file;
+mod kops;
+mod managers;
 mod metadata;
 mod names;
 mod operations;
 mod preflight;
 mod provider;
+mod remedies;
+mod scoped;
+mod search;
+mod services;
 mod site;
 mod storage;
 mod target;

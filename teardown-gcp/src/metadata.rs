@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use teardown_core::StartError;
 
-use crate::names::{check_name, check_project};
+use crate::names::{check_domain, check_name, check_project};
 
 /// What `openshift-install` recorded about a cluster on Google Cloud. It converts into a [`Target`](crate::Target).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,9 +87,9 @@ impl Metadata {
             network_project: other_project("`gcp.networkProjectID`", gcp.network_project)?,
             dns_project: other_project("`gcp.privateZoneProjectID`", gcp.dns_project)?,
             domain: given(gcp.private_zone_domain)
-                .as_deref()
-                .map(check_domain)
-                .transpose()?,
+                .map(|it| check_domain("`gcp.privateZoneDomain`", &it))
+                .transpose()?
+                .map(|domain| format!("{domain}.")),
             private_endpoint: endpoint
                 .map(|it| check_name("`gcp.endpoint.name`", &it.name))
                 .transpose()?,
@@ -103,18 +103,5 @@ impl TryFrom<&teardown_openshift::Metadata> for Metadata {
 
     fn try_from(file: &teardown_openshift::Metadata) -> Result<Self, StartError> {
         Self::check(&file.infra_id()?, file.section("gcp")?).map_err(|cause| file.refusal(cause))
-    }
-}
-
-fn check_domain(text: &str) -> Result<String, String> {
-    let domain = text.trim().trim_end_matches('.').to_ascii_lowercase();
-    match domain
-        .split('.')
-        .all(|label| check_name("", label).as_deref() == Ok(label))
-    {
-        true => Ok(format!("{domain}.")),
-        false => Err(format!(
-            "`gcp.privateZoneDomain` is {text:?}, which is not a domain name"
-        )),
     }
 }

@@ -50,6 +50,17 @@ pub(crate) fn check_project(field: &str, text: &str) -> Result<String, String> {
     }
 }
 
+/// Gives it in lower case, without a final dot.
+pub(crate) fn check_domain(field: &str, text: &str) -> Result<String, String> {
+    let domain = text.trim().trim_end_matches('.').to_ascii_lowercase();
+    let is_label = |label| check_name("", label).as_deref() == Ok(label);
+    if domain.split('.').all(is_label) {
+        Ok(domain)
+    } else {
+        Err(format!("{field} is {text:?}, which is not a domain name"))
+    }
+}
+
 pub(crate) fn check_label(part: &str, text: &str) -> Result<String, StartError> {
     let allowed = |c: char| (c.is_alphanumeric() && !c.is_uppercase()) || matches!(c, '-' | '_');
     check(

@@ -13,7 +13,7 @@ pub(crate) enum Progress {
     Running,
     Succeeded,
     Failed(Error),
-    /// Google has forgotten it.
+    /// Google has forgotten it, or will not show it.
     Expired,
 }
 

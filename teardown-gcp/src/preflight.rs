@@ -11,13 +11,12 @@ use tokio::sync::Mutex;
 
 use crate::{
     cloud::{Cloud, segment, texts},
-    compute::{self, kinds},
-    dns, filestore, iam, storage,
+    compute::{self, kinds, peerings},
+    dns, filestore, iam, services, storage,
 };
 
-const FOR_A_BUCKET: [&str; 4] = [
+const FOR_A_BUCKET: [&str; 3] = [
     "storage.buckets.delete",
-    "storage.buckets.get",
     "storage.objects.list",
     "storage.objects.delete",
 ];
@@ -109,12 +108,18 @@ fn unanswered(error: Error) -> Error {
 
 fn needed(cloud: &Cloud, key: &Key) -> Result<Vec<String>> {
     const FOR_RECORDS: [&str; 2] = ["dns.changes.create", "dns.resourceRecordSets.delete"];
+    if let Some(service) = services::by_kind(key.kind()) {
+        return Ok(vec![service.permission("delete")]);
+    }
     let fixed: &[&str] = match key.kind() {
         dns::ZONE => &["dns.managedZones.delete", FOR_RECORDS[0], FOR_RECORDS[1]],
         dns::records::RECORD => &FOR_RECORDS,
         filestore::INSTANCE => &["file.instances.delete"],
         iam::ACCOUNT => &["iam.serviceAccounts.delete"],
         iam::bindings::BINDINGS => &["resourcemanager.projects.setIamPolicy"],
+        kinds::PEERING if peerings::is_connection(key) => {
+            &["servicenetworking.services.deleteConnection"]
+        }
         kinds::PEERING => &["compute.networks.removePeering"],
         _ => return Ok(vec![compute::permission_to_delete(cloud, key)?]),
     };

@@ -1,6 +1,9 @@
 //! The provider: its kinds, its caller, and who holds what it could not delete.
 
-use std::{fmt, sync::LazyLock};
+use std::{
+    fmt,
+    sync::{Arc, LazyLock, Mutex, PoisonError},
+};
 
 use teardown_core::{
     Context, Error, ErrorKind, Identity, Item, Mark, Remedy, Resource, Result, Sink, StartError,
@@ -15,15 +18,17 @@ use crate::{
     clusters,
     compute::{self, kinds, peerings},
     discover::discover,
-    dns,
-    error::DISABLE_PROTECTION,
-    filestore,
+    dns, filestore,
     iam::{
         self,
         caller::{self, Caller},
     },
+    managers::Managers,
     names::check_project,
     preflight::Permissions,
+    remedies,
+    search::Search,
+    services::{self, Locations},
     site::Site,
     storage,
 };
@@ -43,6 +48,7 @@ static HANDLERS: LazyLock<Vec<&dyn KindHandler<Gcp>>> = LazyLock::new(|| {
             .iter()
             .map(|it| it as &dyn KindHandler<Gcp>),
     );
+    all.extend(services::ALL.iter().map(|it| it as &dyn KindHandler<Gcp>));
     all
 });
 
@@ -51,6 +57,9 @@ pub struct Gcp {
     pub(crate) cloud: Cloud,
     caller: OnceCell<Caller>,
     permissions: Permissions,
+    pub(crate) locations: Locations,
+    /// From the last listing, so that a single read judges a member as that did.
+    managers: Mutex<Arc<Managers>>,
 }
 
 impl Gcp {
@@ -79,7 +88,25 @@ impl Gcp {
             cloud: Cloud::new(site, access),
             caller: OnceCell::new(),
             permissions: Permissions::default(),
+            locations: Locations::default(),
+            managers: Mutex::default(),
         }
+    }
+
+    pub(crate) fn managers(&self) -> Arc<Managers> {
+        self.managers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+
+    pub(crate) fn update_managers(
+        &self,
+        update: impl FnOnce(&Managers) -> Managers,
+    ) -> Arc<Managers> {
+        let managers = Arc::new(update(&self.managers()));
+        *self.managers.lock().unwrap_or_else(PoisonError::into_inner) = managers.clone();
+        managers
     }
 }
 
@@ -135,14 +162,15 @@ impl ByKind for Gcp {
     }
 
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
+        if let Some(disagreement) = &self.cloud.access.disagreement {
+            sink.note(disagreement);
+        }
+        let search = Search::new(&self.cloud, cx, sink);
         if cx.is_census() {
-            census::take(&self.cloud, cx, sink).await;
-            return Ok(());
+            census::take(self, &search).await;
+        } else {
+            discover(self, &search, self.caller.get()).await;
         }
-        if matches!(self.caller.get(), Some(Caller::Unknown)) {
-            sink.note("Google did not say whose token this is; if it is a cluster account's, --keep that account");
-        }
-        discover(&self.cloud, cx, sink).await;
         Ok(())
     }
 
@@ -177,9 +205,6 @@ impl ByKind for Gcp {
     }
 
     fn remedies(&self) -> Vec<Remedy> {
-        vec![Remedy::new(
-            DISABLE_PROTECTION,
-            "Someone protected this instance on purpose; its data is lost for good.",
-        )]
+        remedies::all()
     }
 }

@@ -34,6 +34,14 @@ impl Site {
         self.metadata.as_ref()?.domain.as_deref()
     }
 
+    /// What follows the `@` in its accounts' emails. A project `DOMAIN:NAME` has `NAME.DOMAIN` there.
+    pub(crate) fn account_domain(&self) -> String {
+        match self.project.split_once(':') {
+            Some((domain, name)) => format!("{name}.{domain}.iam.gserviceaccount.com"),
+            None => format!("{}.iam.gserviceaccount.com", self.project),
+        }
+    }
+
     pub(crate) fn has_user_made_firewalls(&self) -> bool {
         self.metadata
             .as_ref()

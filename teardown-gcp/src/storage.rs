@@ -38,8 +38,13 @@ pub(crate) fn location(bucket: &Resource) -> &str {
 }
 
 pub(crate) async fn list(cloud: &Cloud, cx: &Context) -> Result<Vec<Resource>> {
+    list_by_prefix(cloud, cx, "").await
+}
+
+async fn list_by_prefix(cloud: &Cloud, cx: &Context, prefix: &str) -> Result<Vec<Resource>> {
     cx.pages("storage.buckets.list", |token| async move {
         let query = [
+            ("prefix", prefix),
             ("project", cloud.site.project()),
             ("pageToken", &token.unwrap_or_default()),
         ];
@@ -52,6 +57,19 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context) -> Result<Vec<Resource>> {
         ))
     })
     .await
+}
+
+/// OpenShift's role for deleting a cluster may list buckets, but not read one.
+async fn read(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {
+    let path = path(key);
+    let request = || cloud.json(Method::GET, "storage", &path, &[], None);
+    match error::optional(cx.call("storage.buckets.get", request).await) {
+        Err(error) if error.kind() == ErrorKind::Denied => {
+            let listed = list_by_prefix(cloud, cx, key.id()).await?;
+            Ok(listed.into_iter().find(|it| it.key == *key))
+        }
+        bucket => Ok(bucket?.as_ref().map(describe)),
+    }
 }
 
 /// A page may be empty though more follow.
@@ -101,13 +119,7 @@ impl KindHandler<Gcp> for Buckets {
         cx: &Context,
         key: &Key,
     ) -> Result<Option<Resource>> {
-        let path = path(key);
-        let bucket = cx
-            .call("storage.buckets.get", || {
-                cloud.json(Method::GET, "storage", &path, &[], None)
-            })
-            .await;
-        Ok(Some(describe(&bucket?)))
+        read(cloud, cx, key).await
     }
 
     /// Deletes one page of object versions, or the bucket once there are none.
@@ -118,15 +130,18 @@ impl KindHandler<Gcp> for Buckets {
         );
         let versions = first_versions(cloud, cx, &path).await?;
         // Deleting an object takes no condition on its bucket, and no condition tells a bucket from a later namesake.
-        let fresh = cx
-            .call("storage.buckets.get", || {
-                cloud.json(Method::GET, "storage", &path, &unchanged, None)
-            })
-            .await?;
-        if describe(&fresh).incarnation != item.incarnation {
+        let fresh = read(cloud, cx, &item.key).await?;
+        let Some(fresh) = fresh.filter(|it| it.incarnation == item.incarnation) else {
             return Err(Error::new(
                 ErrorKind::NotFound,
-                "another bucket has taken its name",
+                "it has gone, or another bucket has taken its name",
+            ));
+        };
+        if fresh.data["metageneration"] != item.data["metageneration"] {
+            return Err(error::classify(
+                412,
+                &["conditionNotMet"],
+                "the bucket has changed since it was listed",
             ));
         }
         if versions.is_empty() {

@@ -97,6 +97,24 @@ impl InfraIds {
             .then_some((id, suffix))
     }
 
+    /// Our infra id, if `name` is one that a machine set of that cluster could have given to a machine.
+    ///
+    /// It suits only a machine that is gone, since users choose the names of their machine sets.
+    pub fn machine<'a>(&self, name: &'a str) -> Option<&'a str> {
+        let Prefix::Ours(id, suffix) = self.prefix(name)? else {
+            return None;
+        };
+        let is_a_machines = match suffix.split('-').collect::<Vec<_>>()[..] {
+            ["", "master", random, index] if index.parse::<u8>().is_ok() => is_random(random),
+            // A random word in the set's name may be the end of a longer infra id.
+            ["", ref set @ .., random] => {
+                !set.is_empty() && is_random(random) && !set.iter().any(|it| is_random(it))
+            }
+            _ => false,
+        };
+        (is_a_machines && self.is_distinctive(id)).then_some(id)
+    }
+
     /// States what `name` shows about a resource that its tags do not select.
     pub fn claim(&self, resource: Resource, place: &str, name: &str) -> Resource {
         if let Some((id, suffix)) = self.installers(resource.key.kind(), place, name) {
@@ -136,8 +154,28 @@ pub fn is_own_domain(domain: &str, cluster_name: Option<&str>, infra_id: &str) -
     base.is_some_and(|base| base.contains('.'))
 }
 
+/// Whether the cloud credential operator would give these two names to one account on Google Cloud.
+///
+/// The display name is `id` and `suffix`, which is a dash and the name of an operator's request, cut short.
+/// The account's id has 12 characters of `id`, 11 of the request's name, and five random ones.
+pub fn is_minted_account(id: &str, suffix: &str, account_id: &str) -> bool {
+    const OF_THE_REQUEST: usize = 11;
+    let stem: String = id.chars().take(12).collect();
+    let parts = account_id
+        .strip_prefix(&format!("{stem}-"))
+        .and_then(|it| it.rsplit_once('-'));
+    let (Some((request, random)), Some(shown)) = (parts, suffix.strip_prefix('-')) else {
+        return false;
+    };
+    let is_cut = request.len() == OF_THE_REQUEST && shown.starts_with(request);
+    is_random(random) && !shown.is_empty() && (is_cut || request.starts_with(shown))
+}
+
+fn is_random(word: &str) -> bool {
+    word.len() == 5 && word.chars().all(|c| RANDOM.contains(c))
+}
+
 fn ends_at_random(id: &str) -> bool {
-    let is_random = |last: &str| last.len() == 5 && last.chars().all(|c| RANDOM.contains(c));
     // An owner that is chosen by ordinary tags has the id `KEY=VALUE`.
     !id.contains('=') && id.rsplit_once('-').is_some_and(|(_, last)| is_random(last))
 }
@@ -168,6 +206,79 @@ mod tests {
         ] {
             assert_eq!(is_own_domain(domain, name, id), is_own, "{domain} {name:?}");
         }
+    }
+
+    #[test]
+    fn a_machine_sets_names_are_told_from_a_longer_clusters() {
+        let mut ids = InfraIds::new(&GCP, None);
+        ids.add_ours(ID);
+        for (suffix, is_ours) in [
+            ("-infra-b-m5n6p", true),
+            ("-master-k4x9t-1", true),
+            ("-eu-q9w8z-infra-b-m5n6p", false),
+            ("-eu-q9w8z-master-k4x9t-1", false),
+            ("-m5n6p", false),
+            ("-bastion", false),
+        ] {
+            assert_eq!(
+                ids.machine(&format!("{ID}{suffix}")).is_some(),
+                is_ours,
+                "{suffix}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_minted_account_has_the_same_request_in_both_names() {
+        let long = "payments-production-x7k2p";
+        for (id, suffix, account, is_minted) in [
+            (
+                ID,
+                "-cert-manager-gcp",
+                "demo-x7k2p-cert-manage-b4c5d",
+                true,
+            ),
+            (ID, "-vel", "demo-x7k2p-velero-gc-b4c5d", true),
+            (
+                long,
+                "-cert-manager-gcp",
+                "payments-pro-cert-manage-b4c5d",
+                true,
+            ),
+            (
+                long,
+                "-eu-q9w8z-cert-manager",
+                "payments-pro-cert-manage-b4c5d",
+                false,
+            ),
+            (
+                ID,
+                "-eu-q9w8z-cert-manager",
+                "demo-x7k2p-e-cert-manage-b4c5d",
+                false,
+            ),
+            (ID, "-ci-admin", "demo-x7k2p-ci-admin", false),
+        ] {
+            assert_eq!(
+                is_minted_account(id, suffix, account),
+                is_minted,
+                "{account} {suffix}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_registrys_bucket_is_padded_or_cut_to_its_length() {
+        let id = "payments-production-x7k2p";
+        let has = |place, suffix: &str| GCP.has("storage:bucket", place, id, suffix);
+        assert!(has("us-central1", "-image-registry-us-central1-qwertyuio"));
+        assert!(has(
+            "northamerica-northeast1",
+            "-image-registry-northamerica-northeas"
+        ));
+        assert!(!has("us-central1", "-image-registry-us-central1-copy2026x"));
+        assert!(!has("us-central1", "-image-registry-us-central1-old"));
+        assert!(!has("us-central1", "-image-registry-northamerica-northeas"));
     }
 
     #[test]

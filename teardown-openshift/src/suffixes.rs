@@ -45,6 +45,7 @@ pub static GCP: Suffixes = Suffixes(&[
             "-cluster-ip",
             "-cluster-public-ip",
             "-bootstrap-ip",
+            "-bootstrap-public-ip",
             "-master-nat-ip",
             "-worker-nat-ip",
         ],
@@ -89,12 +90,28 @@ pub static GCP: Suffixes = Suffixes(&[
     ),
     (
         "storage:bucket",
-        &["-bootstrap-ignition", "-image-registry-@-????????????*"],
+        &["-bootstrap-ignition", "-image-registry-*"],
     ),
 ]);
 
 /// The image registry pads its bucket's name to this length, with one random word.
 const PADDED_LENGTH: usize = 62;
+const REGISTRY: &str = "-image-registry-";
+/// Shorter padding could be a person's word and a date, so it must be letters only, as the registry's is.
+const LONG_PADDING: usize = 12;
+
+fn is_padded_or_cut(place: &str, suffix: &str) -> bool {
+    let stem = format!("{REGISTRY}{place}-");
+    match suffix.strip_prefix(&stem) {
+        Some(word) if word.len() >= LONG_PADDING => word.chars().all(char::is_alphanumeric),
+        Some(word) => word.chars().all(|c| c.is_ascii_lowercase()),
+        // A cut that would end in a dash ends in a random letter.
+        None => {
+            let but_last = suffix.strip_suffix(|_: char| true).unwrap_or(suffix);
+            stem.starts_with(suffix) || stem.starts_with(&format!("{but_last}-"))
+        }
+    }
+}
 
 impl Suffixes {
     /// The kinds that it has names for, some more than once.
@@ -110,11 +127,9 @@ impl Suffixes {
 
     /// Whether the installer gives the whole name `id` and `suffix` to this kind.
     pub(crate) fn has(&self, kind: &str, place: &str, id: &str, suffix: &str) -> bool {
-        let is_padded = |word: &str| {
-            id.len() + suffix.len() == PADDED_LENGTH && word.chars().all(char::is_alphanumeric)
-        };
-        let padding = suffix.strip_prefix(&format!("-image-registry-{place}-"));
-        self.fits(kind, place, suffix) && padding.is_none_or(is_padded)
+        let is_a_registrys =
+            || id.len() + suffix.len() == PADDED_LENGTH && is_padded_or_cut(place, suffix);
+        self.fits(kind, place, suffix) && (!suffix.starts_with(REGISTRY) || is_a_registrys())
     }
 
     pub(crate) fn has_for_any_kind(&self, suffix: &str) -> bool {

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from googleapiclient.errors import HttpError
 
-from . import cluster, project
+from . import cluster, project, roles
 from .client import Cloud, loopback
 from .inventory import inventory
+from .makers import MAKERS
 from .scenarios import SCENARIOS
 from .site import ZONE_LETTERS
 from .spec import PEER_PROJECT, Spec
@@ -32,6 +33,9 @@ def arguments() -> argparse.Namespace:
     commands.add_parser("project", parents=[common], help="make what predates any cluster")
     create = commands.add_parser("create", parents=[common], help="make a cluster and its metadata.json")
     create.add_argument("--dir", type=Path, required=True)
+    create.add_argument("--maker", choices=MAKERS, help="by default, a cluster with one of every kind")
+    role = commands.add_parser("role", parents=[common], help="give the caller only a documented role of OpenShift's")
+    role.add_argument("role", choices=roles.ROLES)
     listing = commands.add_parser("inventory", parents=[common], help="print everything in the projects as sorted JSON")
     listing.add_argument("--names", action="store_true", help="print only the names, one a line")
     scenario = commands.add_parser(
@@ -55,7 +59,10 @@ def run(args: argparse.Namespace) -> None:
         case "create":
             args.dir.mkdir(parents=True, exist_ok=True)
             (args.dir / "metadata.json").write_text(json.dumps(spec.metadata()) + "\n")
-            cluster.create(spec)
+            MAKERS.get(args.maker, cluster.create)(spec)
+        case "role":
+            rights = {spec.host.project: roles.HOST, spec.project: roles.ROLES[args.role]}
+            cloud.control("rights", {name: roles.permissions(role) for name, role in rights.items()})
         case "inventory":
             found = inventory(cloud, sorted({PEER_PROJECT, *filter(None, projects)}))
             print("\n".join(sorted(found)) if args.names else json.dumps(found, indent=1, sort_keys=True))

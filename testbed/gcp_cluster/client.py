@@ -14,6 +14,10 @@ from googleapiclient.discovery_cache import get_static_doc
 
 Json = dict[str, Any]
 
+VERSIONS = {"cloudresourcemanager": "v3", "run": "v2"}
+# The server has every other service below /SERVICE.
+AT_THE_ROOT = ("cloudresourcemanager", "compute", "dns", "file", "iam", "storage")
+
 
 def loopback(endpoint: str) -> str:
     url = urlsplit(endpoint)
@@ -38,9 +42,11 @@ class Cloud:
         return self.built[name]
 
     def service(self, name: str) -> Any:
-        document = json.loads(get_static_doc(name, "v3" if name == "cloudresourcemanager" else "v1"))
+        document = json.loads(get_static_doc(name, VERSIONS.get(name, "v1")))
         # Unlike the api_endpoint option, this also moves uploads off HTTPS.
-        document["rootUrl"] = document["mtlsRootUrl"] = f"{self.endpoint}/"
+        document["rootUrl"] = document["mtlsRootUrl"] = (
+            f"{self.endpoint}/" if name in AT_THE_ROOT else f"{self.endpoint}/{name}/"
+        )
         return build_from_document(document, http=self.http)
 
     def call(self, method: str, /, **arguments: Any) -> Json:

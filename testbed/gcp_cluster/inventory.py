@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .client import Cloud, Json
-from .site import Site
+from .site import ZONE_LETTERS, Site
 from .spec import BASE
 
 PLAIN = ("firewalls", "routes", "networks", "images", "snapshots", "httpHealthChecks")
@@ -24,6 +24,11 @@ AGGREGATED = (
     "networkEndpointGroups",
     "vpnGateways",
     "targetVpnGateways",
+    "targetHttpProxies",
+    "targetHttpsProxies",
+    "urlMaps",
+    "sslCertificates",
+    "backendBuckets",
 )
 Entries = Iterator[tuple[str, Json]]
 
@@ -75,6 +80,44 @@ def filestore(cloud: Cloud, project: str) -> Entries:
                 yield item["name"], item
 
 
+def managed_lists(project: str) -> dict[str, list[tuple[str, Json]]]:
+    """For each service, the collections to list, with their arguments."""
+    root = f"projects/{project}"
+
+    def in_each(*collections: str) -> list[tuple[str, Json]]:
+        return [
+            (f"projects.locations.{it}", {"parent": f"{root}/locations/{at}"})
+            for it in collections
+            for at in ZONE_LETTERS
+        ]
+
+    return {
+        "container": [("projects.locations.clusters", {"parent": f"{root}/locations/-"})],
+        "dataproc": [("projects.regions.clusters", {"projectId": project, "region": at}) for at in ZONE_LETTERS],
+        "sqladmin": [("instances", {"project": project})],
+        "redis": in_each("instances", "clusters"),
+        "pubsub": [(f"projects.{it}", {"project": root}) for it in ("topics", "subscriptions", "snapshots")],
+        "secretmanager": [("projects.secrets", {"parent": root}), *in_each("secrets")],
+        "artifactregistry": in_each("repositories"),
+        "run": in_each("services", "jobs", "workerPools"),
+        "workflows": in_each("workflows"),
+    }
+
+
+def managed(cloud: Cloud, project: str) -> Entries:
+    """Named SERVICE/COLLECTION/ID. The server has nothing in a service that is not enabled."""
+    enabled = cloud.control("enabled")["enabled"]
+    for service, lists in managed_lists(project).items():
+        if [project, service] not in enabled:
+            continue
+        for resource, arguments in lists:
+            collection = resource.rpartition(".")[2]
+            member = "items" if service == "sqladmin" else collection
+            for item in cloud.items(f"{service}.{resource}.list", member, **arguments):
+                name = item.get("name") or item["clusterName"]
+                yield f"{service}/{collection}/{name.rpartition('/')[2]}", item
+
+
 def inventory(cloud: Cloud, projects: list[str]) -> dict[str, Json]:
-    sources = (compute, dns, iam, storage, filestore)
+    sources = (compute, dns, iam, storage, filestore, managed)
     return dict(entry for project in projects for source in sources for entry in source(cloud, project))

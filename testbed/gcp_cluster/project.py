@@ -17,7 +17,7 @@ def prepare(spec: Spec) -> None:
     home.machine("bastion", home.zones[0], f"{BASE}projects/{spec.project}/regions/{spec.region}/subnetworks/office")
     home.insert("disks", "archive", home.zones[1])
     home.address("addresses", "office-ip")
-    home.bucket(f"{spec.project}-backups", ["db/dump.sql"])
+    home.bucket(f"{spec.project.replace(':', '-')}-backups", ["db/dump.sql"])
 
     deployer = "serviceAccount:" + home.account("deployer", "Deployer")
     home.grant("user:admin@example.com", "owner")

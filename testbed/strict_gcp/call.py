@@ -11,9 +11,10 @@ from .config import Json
 from .discovery import Router, documents, schemas
 from .errors import ApiError, Gap, unimplemented, violation
 from .schema import Checker, check_parameter
-from .world import World
+from .world import World, project_number
 
 INT_ENUMS = "json;enum-encoding=int"
+PROJECT_LABELS = ("project", "projectsId", "projectId", "v1Id1")
 # Valid parameters that would change the answer: ignoring them would mislead.
 UNSUPPORTED = {"fields", "orderBy", "delimiter", "matchGlob", "startOffset", "endOffset", "softDeleted", "sortOrder"}
 
@@ -33,7 +34,8 @@ class Call:
         # The relative resource name, with any trailing verb.
         self.path = unquote(raw_path).removeprefix(f"/{self.service}").split("/", 2)[2]
         self.query = {key.removeprefix("$"): value for key, value in request.args.items()}
-        self.project = self.labels.get("project") or self.labels.get("projectsId") or self.query.get("project", "")
+        named = (self.labels[name] for name in PROJECT_LABELS if name in self.labels)
+        self.project: str = next(named, self.query.get("project", ""))
         self.body: Json = {}
         self.text = f"{unquote(request.full_path).rstrip('?')} {request.get_data().decode(errors='replace')}".strip()
         # Set by faults, for the handler to honour.
@@ -45,13 +47,22 @@ class Call:
 
     @property
     def starts_operation(self) -> bool:
-        timed = self.service in ("compute", "file") and self.method.get("response") == {"$ref": "Operation"}
+        timed = self.service != "dns" and str(self.method.get("response", {}).get("$ref")).endswith("Operation")
         return self.mutates and timed
 
+    @property
+    def quota_project(self) -> str:
+        return self.request.headers.get("x-goog-user-project") or project_number(self.project)
+
     def flag(self, name: str) -> bool:
-        return self.query.get(name) == "true"
+        return self.query.get(name) in ("true", "True")
 
     def check_request(self) -> None:
+        # Google's front end does this: https://github.com/googleapis/google-cloud-rust/issues/1936
+        if self.request.method == "POST" and not any(
+            it in self.request.headers for it in ("Content-Length", "Transfer-Encoding")
+        ):
+            raise Gap(411, "lengthRequired", "POST requests require a Content-length header.")
         self.check_parameters()
         data = self.request.get_data()
         if self.route.upload:

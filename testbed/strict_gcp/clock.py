@@ -23,6 +23,8 @@ SECONDS = {
     "change": 2,
     "filestore": 90,
     "snapshot": 60,
+    "managed": 60,
+    "producer": 4 * 24 * 3600,
     "instant": 0,
 }
 OTHERWISE = 3

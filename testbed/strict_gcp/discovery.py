@@ -13,13 +13,30 @@ from .config import Json
 from .errors import violation
 
 DOCUMENTS = ("compute.v1", "dns.v1", "iam.v1", "cloudresourcemanager.v3", "storage.v1", "file.v1", "oauth2.v2")
+# Google tells these apart by their hosts. Their paths clash, so on one port each lies below /SERVICE.
+PREFIXED = (
+    *("artifactregistry.v1", "cloudasset.v1", "container.v1", "dataproc.v1", "pubsub.v1", "redis.v1", "run.v2"),
+    *("secretmanager.v1", "servicenetworking.v1", "sqladmin.v1", "workflows.v1"),
+)
 
 
 @cache
 def documents() -> dict[str, Json]:
     # Found through the package's metadata, because importing the client is slow.
     folder = distribution("google-api-python-client").locate_file("googleapiclient/discovery_cache/documents")
-    return {name.split(".")[0]: json.loads(Path(f"{folder}/{name}.json").read_bytes()) for name in DOCUMENTS}
+
+    def load(name: str) -> Json:
+        return dict(json.loads(Path(f"{folder}/{name}.json").read_bytes()))
+
+    found = {name.split(".")[0]: load(name) for name in (*DOCUMENTS, *PREFIXED)}
+    for service in (name.split(".")[0] for name in PREFIXED):
+        found[service]["servicePath"] = f"{service}/"
+    # Only Cloud Run's first version lists its locations.
+    first = load("run.v1")
+    locations = first["resources"]["projects"]["resources"]["locations"]["methods"]
+    found["run"]["resources"]["locations"] = {"methods": locations}
+    found["run"]["schemas"] |= {name: first["schemas"][name] for name in ("ListLocationsResponse", "Location")}
+    return found
 
 
 def schemas(service: str) -> Json:

@@ -24,9 +24,10 @@ WITH_REASONS = ("compute", "dns", "storage")
 class ApiError(Exception):
     """An upper-case `reason` is a google.rpc.Code. `info` is the reason of an ErrorInfo detail."""
 
-    def __init__(self, status: int, reason: str, message: str, info: str = "") -> None:
+    def __init__(self, status: int, reason: str, message: str, info: str = "", consumer: str = "") -> None:
         super().__init__(message)
         self.status, self.reason, self.message, self.info = status, reason, message, info
+        self.consumer = consumer
 
     def body(self, service: str) -> Json:
         error: Json = {"code": self.status, "message": self.message}
@@ -38,7 +39,8 @@ class ApiError(Exception):
         if self.info:
             detail = {"reason": self.info, "domain": "googleapis.com"}
             detail["@type"] = "type.googleapis.com/google.rpc.ErrorInfo"
-            error["details"] = [{**detail, "metadata": {"service": f"{service}.googleapis.com"}}]
+            consumer = {"consumer": f"projects/{self.consumer}"} if self.consumer else {}
+            error["details"] = [{**detail, "metadata": {"service": f"{service}.googleapis.com", **consumer}}]
         return {"error": error}
 
 
@@ -64,3 +66,9 @@ def already_exists(name: str) -> ApiError:
 
 def invalid(message: str) -> ApiError:
     return ApiError(400, "invalid", message)
+
+
+def disabled(service: str, project: str) -> ApiError:
+    """`project` is the id or number of the one whose quota the call uses."""
+    message = f"{service}.googleapis.com has not been used in project {project} before or it is disabled."
+    return ApiError(403, "accessNotConfigured", message, "SERVICE_DISABLED", project)

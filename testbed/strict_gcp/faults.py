@@ -8,7 +8,7 @@ from typing import Any
 
 from .call import Call
 from .config import amount, settings
-from .errors import ApiError
+from .errors import ApiError, disabled
 from .world import ZONES
 
 EFFECTS = ("error", "quota", "disabled", "hang", "drop", "burst", "operation_error", "stall", "race", "unreachable")
@@ -91,8 +91,7 @@ class Rule:
             status = 403 if call.service == "compute" or self.quota else 429
             return ApiError(status, "rateLimitExceeded", self.message or message, "RATE_LIMIT_EXCEEDED")
         if self.disabled:
-            message = f"{api} has not been used in project {call.project} before or it is disabled."
-            return ApiError(403, "accessNotConfigured", self.message or message, "SERVICE_DISABLED")
+            return disabled(call.service, call.quota_project)
         if self.error or self.operation_error:
             return ApiError(self.status, self.label, self.message or f"Injected fault for {call.name}")
         return None

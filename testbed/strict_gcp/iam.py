@@ -23,7 +23,9 @@ def create_account(call: Call) -> Json:
     short = call.body.get("accountId", "")
     if not re.fullmatch(r"[a-z][-a-z0-9]{4,28}[a-z0-9]", short):
         raise bad(f'The account ID "{short}" must be 6 to 30 lower-case letters, digits or dashes.')
-    if (email := f"{short}@{call.project}.iam.gserviceaccount.com") in call.world.accounts:
+    # A project DOMAIN:NAME has its accounts at NAME.DOMAIN.
+    home = ".".join(reversed(call.project.split(":")))
+    if (email := f"{short}@{home}.iam.gserviceaccount.com") in call.world.accounts:
         raise ApiError(409, "ALREADY_EXISTS", f"Service account {short} already exists within project {call.project}.")
     unique = f"10{call.world.new_id()}"
     account: Json = {"name": f"projects/{call.project}/serviceAccounts/{email}", "projectId": call.project}

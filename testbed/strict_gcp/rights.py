@@ -16,8 +16,16 @@ RESOURCES = {
     "regionInstanceGroupManagers": "instanceGroupManagers",
     "regionInstanceTemplates": "instanceTemplates",
 }
-VERBS = {"aggregatedList": "list", "insert": "create", "listInstances": "list", "patch": "update", "wait": "get"}
-SERVICES = {"cloudresourcemanager": "resourcemanager"}
+VERBS = {
+    "aggregatedList": "list",
+    "insert": "create",
+    "listInstances": "list",
+    "listPerInstanceConfigs": "list",
+    "listNetworkEndpoints": "get",
+    "patch": "update",
+    "wait": "get",
+}
+SERVICES = {"cloudresourcemanager": "resourcemanager", "sqladmin": "cloudsql"}
 NEED_NONE = ("testIamPermissions", "tokeninfo")
 
 
@@ -35,7 +43,8 @@ def holds(world: World, project: str, permission: str) -> bool:
 
 def permissions_of(call: Call) -> list[str]:
     resource = call.action.split(".")[0]
-    own = f"{SERVICES.get(call.service, call.service)}.{RESOURCES.get(resource, resource)}.{VERBS.get(call.verb, call.verb)}"
+    service, verb = SERVICES.get(call.service, call.service), VERBS.get(call.verb, call.verb)
+    own = f"{service}.{RESOURCES.get(resource, resource)}.{verb}"
     if call.name == "dns:changes.create" and call.body.get("deletions"):
         return [own, "dns.resourceRecordSets.delete"]
     return [] if call.verb in NEED_NONE else [own]

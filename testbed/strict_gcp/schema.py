@@ -28,7 +28,8 @@ def enum_numbers(names: list[str]) -> dict[str, int]:
 
 def check_parameter(name: str, spec: Json, text: str) -> None:
     if spec["type"] == "boolean":
-        good = text in ("true", "false")
+        # gcloud sends Python's spelling.
+        good = text in ("true", "false", "True", "False")
     elif spec.get("format") in RANGES:
         good = bool(re.fullmatch(r"-?[0-9]+", text)) and int(text) in RANGES[spec["format"]]
     else:

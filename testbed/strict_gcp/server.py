@@ -9,7 +9,7 @@ from typing import Any
 
 from werkzeug.wrappers import Request, Response
 
-from . import compute, dns, filestore, iam, rights, storage  # noqa: F401  (they register their handlers)
+from . import compute, dns, filestore, iam, managed, rights, storage  # noqa: F401  (they register their handlers)
 from .call import HANDLERS, Call
 from .config import Config
 from .discovery import Router
@@ -52,6 +52,8 @@ class StrictGcp:
         match request.method, request.path.removeprefix("/_strict/"):
             case "GET", "stats":
                 return as_json(self.stats.report())
+            case "GET", "enabled":
+                return as_json({"enabled": sorted(self.world.enabled)})
             case "POST", "reset-stats":
                 self.stats = Stats()
             case "POST", "reset":
@@ -60,6 +62,8 @@ class StrictGcp:
                 self.faults = Faults(json.loads(request.get_data()))
             case "POST", "rights":
                 self.world.rights = rights.parse(json.loads(request.get_data()))
+            case "POST", "enable":
+                self.world.enabled |= {(project, api) for project, api in json.loads(request.get_data()).items()}
             case "POST", "config":
                 self.world.clock.settle()
                 self.config.update(json.loads(request.get_data()))
@@ -101,6 +105,7 @@ class StrictGcp:
             rights.enforce(call)
             if injected := inject(call, fault):
                 raise injected
+            managed.check_enabled(call)
             result = call.check_reply(HANDLERS[call.name](call))
         except ApiError as error:
             failure = error

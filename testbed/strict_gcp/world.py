@@ -48,6 +48,15 @@ class World:
         self.buckets: dict[str, Bucket] = {}
         self.filestores: dict[str, Json] = {}
         self.snapshots: dict[str, Json] = {}
+        # The managed services' resources, by service and name, and the APIs that are on, by project and service.
+        self.managed: dict[tuple[str, str], Json] = {}
+        self.enabled: set[tuple[str, str]] = set()
+        # What Cloud Asset Inventory has indexed, by project and name. It never hears of a delete.
+        self.assets: dict[tuple[str, str], Json] = {}
+        # A network once for each deleted Cloud SQL instance that still holds its private connection.
+        self.producer_holds: list[str] = []
+        # Per-instance configs and endpoints, by their manager or group.
+        self.entries: dict[str, list[Json]] = defaultdict(list)
         # The caller's permissions in each project, as globs. A project that is not named allows all.
         self.rights: dict[str, list[str]] = {}
 

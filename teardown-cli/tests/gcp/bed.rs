@@ -40,12 +40,23 @@ impl Bed {
         bed
     }
 
+    /// A project on a server of its own, which can be [forked](Self::fork).
+    pub(crate) fn original() -> Self {
+        let bed = Self::on(start_server(), &[]);
+        bed.fixture(&["project"]);
+        bed
+    }
+
+    pub(crate) fn fork(&self) -> Self {
+        let mut bed = Self::on(self.server.fork(), &[]);
+        bed.baseline = self.baseline.clone();
+        bed
+    }
+
     /// A copy of the usual cluster, which is built once.
     pub(crate) fn cluster() -> Self {
         static TEMPLATE: LazyLock<(Server, Inventory, Vec<u8>)> = LazyLock::new(|| {
-            let bed = Bed::on(start_server(), &[]);
-            bed.fixture(&["project"]);
-            let bed = bed.with_cluster();
+            let bed = Bed::original().with_cluster();
             let metadata = fs::read(bed.dir.path().join("metadata.json")).unwrap();
             (bed.server, bed.baseline, metadata)
         });
@@ -72,6 +83,26 @@ impl Bed {
         self
     }
 
+    /// Adds what one of `testbed/gcp_cluster/makers` makes. Its `metadata.json` replaces any other.
+    pub(crate) fn make(&self, maker: &str, id: &str, name: &str) {
+        self.fixture(&[
+            "create",
+            "--dir",
+            self.dir(),
+            "--maker",
+            maker,
+            "--infra-id",
+            id,
+            "--name",
+            name,
+        ]);
+    }
+
+    /// Until the next inventory, the caller has only this documented role.
+    pub(crate) fn limit_to(&self, role: &str) {
+        self.fixture(&["role", role]);
+    }
+
     fn dir(&self) -> &str {
         self.dir.path().to_str().unwrap()
     }
@@ -93,8 +124,9 @@ impl Bed {
         serde_json::from_str(&self.fixture(&["scenario", name])).unwrap()
     }
 
-    /// Ends any faults first.
+    /// Ends any faults and limits on rights first.
     pub(crate) fn inventory(&self) -> Inventory {
+        self.server.control("rights", &json!({}));
         self.server.faults(&json!([]));
         serde_json::from_str(&self.fixture(&["inventory"])).unwrap()
     }
@@ -190,15 +222,18 @@ impl Bed {
     }
 
     pub(crate) fn destroy_labelled(&self, label: &str) -> Run {
-        self.teardown(&[
-            "destroy",
-            "--yes",
-            "--gcp-project",
-            "acme-dev",
-            "--label",
-            label,
-        ])
-        .run()
+        self.destroy_labelled_with(label, &[])
+    }
+
+    pub(crate) fn destroy_labelled_with(&self, label: &str, flags: &[&str]) -> Run {
+        let target = ["--gcp-project", "acme-dev", "--label", label];
+        let run = self
+            .teardown(&["destroy", "--yes"])
+            .args(target)
+            .args(flags)
+            .run();
+        assert_eq!(self.server.stats()["gap_messages"], json!([]), "{run}");
+        run
     }
 
     pub(crate) fn destroy(&self, flags: &[&str]) -> Run {

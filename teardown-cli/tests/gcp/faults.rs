@@ -84,10 +84,10 @@ fn a_disabled_api_is_told_apart_from_a_denial() {
         bed.server.faults(&json!([rule]));
         bed.plan(flags)
     };
-    let denial = json!({"action": "file:*", "error": "PERMISSION_DENIED", "status": 403, "message": "file.instances.list"});
+    let denial = json!({"action": "storage:*", "error": "forbidden", "status": 403, "message": "storage.buckets.list"});
     plan(denial, &[])
         .exits(5)
-        .says("file.instances.list")
+        .says("storage.buckets.list")
         .says("Grant the permission");
     let run = plan(json!({"action": "file:*", "disabled": true}), &[]).exits(0);
     assert!(

@@ -110,15 +110,71 @@ fn the_callers_own_account_keeps_itself_and_its_roles() {
 }
 
 #[test]
-fn a_caller_that_cannot_be_identified_is_a_warning() {
+fn while_the_caller_is_unknown_every_account_keeps_itself_and_its_roles() {
     let bed = Bed::cluster();
-    bed.server
-        .faults(&json!([{"action": "oauth2:*", "error": "UNAUTHENTICATED", "status": 401}]));
-    assert!(
-        bed.plan(&[]).exits(0).report["warnings"]
-            .to_string()
-            .contains("whose token")
+    let mut accounts = bed.leftovers();
+    accounts.retain(|name| name.contains(".iam.gserviceaccount.com"));
+    let refusal = json!([{"action": "oauth2:*", "error": "UNAUTHENTICATED", "status": 401}]);
+    bed.server.faults(&refusal);
+    bed.destroy(&[])
+        .exits(3)
+        .says("whose token")
+        .says("--allow gcp.unknown-caller");
+    bed.assert_left(accounts);
+    bed.server.faults(&refusal);
+    bed.destroy(&["--allow", "gcp.unknown-caller"]).exits(0);
+    bed.assert_clean();
+}
+
+#[test]
+fn a_token_that_an_account_signed_itself_names_that_account() {
+    let bed = Bed::cluster();
+    // Its claims are {"iss":"demo-x7k2p-w@acme-dev.iam.gserviceaccount.com"}.
+    let token =
+        "e30.eyJpc3MiOiJkZW1vLXg3azJwLXdAYWNtZS1kZXYuaWFtLmdzZXJ2aWNlYWNjb3VudC5jb20ifQ.dummy";
+    let mut expected = bed.leftovers();
+    expected.retain(|name| name.contains("demo-x7k2p-w@"));
+    bed.destroyer(&[])
+        .env("CLOUDSDK_AUTH_ACCESS_TOKEN", token)
+        .run()
+        .exits(3)
+        .says("own credentials");
+    bed.assert_left(expected);
+}
+
+#[test]
+fn a_stateful_disk_that_its_manager_would_delete_holds_the_manager_while_it_is_kept() {
+    let mut bed = Bed::project(&[]);
+    bed.baseline = bed.inventory();
+    let disks = json!([{"deviceName": "data", "initializeParams": {"diskName": "ledger"}}]);
+    let properties = json!({"labels": {"env": "ci"}, "disks": disks});
+    let template = bed.insert(
+        "global/instanceTemplates",
+        json!({"name": "db", "properties": properties}),
     );
+    let manager = json!({"name": "db", "instanceTemplate": template, "targetSize": 1});
+    bed.insert("zones/us-east1-b/instanceGroupManagers", manager);
+    let machine = bed
+        .leftovers()
+        .into_iter()
+        .find(|it| it.contains("/instances/"))
+        .unwrap();
+    let state = json!({"disks": {"data": {"autoDelete": "ON_PERMANENT_INSTANCE_DELETION"}}});
+    let configs = json!({"perInstanceConfigs": [{"name": crate::bed::short(&machine), "preservedState": state}]});
+    bed.compute(
+        "POST",
+        "zones/us-east1-b/instanceGroupManagers/db/updatePerInstanceConfigs",
+        &configs,
+    );
+    bed.destroy_labelled_with("env=ci", &["--data", "keep"])
+        .says("ledger");
+    assert!(
+        bed.leftovers()
+            .iter()
+            .any(|it| it.ends_with("/disks/ledger"))
+    );
+    bed.destroy_labelled("env=ci").exits(0);
+    bed.assert_clean();
 }
 
 #[test]

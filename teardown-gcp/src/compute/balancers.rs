@@ -8,9 +8,12 @@ use super::{Found, Listing, kinds};
 
 /// The balancer's name within `N`, `N-hc`, `k8s-fw-N` or `k8s-N-http-hc`.
 pub(super) fn family(found: &Found) -> Option<&str> {
-    let name = match found.key.kind() {
+    family_in(found.key.kind(), found.name())
+}
+
+pub(super) fn family_in<'a>(kind: &str, name: &'a str) -> Option<&'a str> {
+    let name = match kind {
         kinds::FIREWALL => {
-            let name = found.name();
             let name = name
                 .strip_prefix("k8s-fw-")
                 .or(name.strip_prefix("k8s-"))
@@ -19,8 +22,8 @@ pub(super) fn family(found: &Found) -> Option<&str> {
                 .or(name.strip_suffix("-hc"))
                 .unwrap_or(name)
         }
-        kinds::POOL | kinds::BACKEND | kinds::RULE | kinds::ADDRESS | kinds::PROXY => found.name(),
-        kinds::CHECK | kinds::HTTP_CHECK => found.name(),
+        kinds::POOL | kinds::BACKEND | kinds::RULE | kinds::ADDRESS | kinds::PROXY => name,
+        kinds::CHECK | kinds::HTTP_CHECK => name,
         _ => return None,
     };
     let digits = name.strip_prefix('a')?;

@@ -1,7 +1,8 @@
 //! Single requests, each of which gives JSON.
 //!
-//! Machines, disks, networks, groups and operations go through the SDK. An SDK client puts all of its methods into the
-//! command, so a collection that is only listed, read and deleted goes as a plain request.
+//! Changes to machines, disks, networks and groups go through the SDK, as do operations. An SDK client puts all of its
+//! methods into the command, so other collections go as plain requests. So does every read, since the SDK refuses a
+//! whole page for one field that it cannot parse.
 
 use futures::{FutureExt, future::BoxFuture};
 use google_cloud_compute_v1::{client as sdk, model::NetworksRemovePeeringRequest};
@@ -35,12 +36,13 @@ macro_rules! send {
 const API_VERSION: &str = "2026-09-01";
 
 /// The collections that have no regional or zonal members, and so no aggregated list.
-const GLOBAL_ONLY: [&str; 5] = [
+const GLOBAL_ONLY: [&str; 6] = [
     "firewalls",
     "httpHealthChecks",
     "images",
     "networks",
     "routes",
+    "snapshots",
 ];
 
 pub(super) fn list_method(collection: &str) -> &'static str {
@@ -51,34 +53,7 @@ pub(super) fn list_method(collection: &str) -> &'static str {
     }
 }
 
-pub(super) fn list<'a>(
-    cloud: &'a Cloud,
-    project: &'a str,
-    collection: &'a str,
-    token: Option<String>,
-) -> Reply<'a> {
-    macro_rules! page {
-        ($client:ident.$list:ident) => {
-            send!(
-                cloud,
-                $client
-                    .$list()
-                    .set_project(project)
-                    .set_max_results(PAGE_SIZE)
-                    .set_or_clear_page_token(token)
-            )
-        };
-    }
-    match collection {
-        "instances" => page!(Instances.aggregated_list),
-        "disks" => page!(Disks.aggregated_list),
-        "instanceGroups" => page!(InstanceGroups.aggregated_list),
-        "networks" => page!(Networks.list),
-        _ => plain_page(cloud, project, collection, token.unwrap_or_default()).boxed(),
-    }
-}
-
-async fn plain_page(
+pub(super) async fn list(
     cloud: &Cloud,
     project: &str,
     collection: &str,
@@ -102,6 +77,35 @@ async fn plain_page(
         return Err(error::malformed_reply());
     }
     Ok(page)
+}
+
+/// A page of the collection in one zone or region: all of it, or only the resource that `path` names.
+pub(super) async fn list_at(cloud: &Cloud, path: Path<'_>, token: String) -> Result<Value> {
+    let filter = match path.name {
+        "" => String::new(),
+        name => format!("name = {name:?}"),
+    };
+    let query = [("filter", &*filter), ("pageToken", &token)];
+    let page = plain(cloud, Method::GET, &path.collection_url(), &query, None).await?;
+    if !page.is_object() || !(page["items"].is_array() || page["items"].is_null()) {
+        return Err(error::malformed_reply());
+    }
+    Ok(page)
+}
+
+pub(super) async fn get(cloud: &Cloud, path: Path<'_>) -> Result<Value> {
+    plain(cloud, Method::GET, &path.url(), &[], None).await
+}
+
+/// A page of a listing that belongs to one resource, such as `listNetworkEndpoints`.
+pub(super) async fn list_within(
+    cloud: &Cloud,
+    path: Path<'_>,
+    method: &str,
+    token: String,
+) -> Result<Value> {
+    let url = format!("{}/{method}", path.url());
+    plain(cloud, Method::POST, &url, &[("pageToken", &token)], None).await
 }
 
 async fn plain(
@@ -136,15 +140,6 @@ fn is_page_of(collection: &str, page: &Value) -> bool {
 
 macro_rules! resources {
     ($($collection:literal $level:ident => $client:ident.$name:ident$(.$place:ident)?,)*) => {
-        pub(super) fn get<'a>(cloud: &'a Cloud, path: Path<'a>) -> Reply<'a> {
-            match (path.collection, path.level()) {
-                $(($collection, Level::$level) => {
-                    send!(cloud, $client.get().set_project(path.project)$(.$place(path.place))?.$name(path.name))
-                })*
-                _ => async move { plain(cloud, Method::GET, &path.url(), &[], None).await }.boxed(),
-            }
-        }
-
         pub(super) fn delete<'a>(cloud: &'a Cloud, path: Path<'a>, id: String) -> Reply<'a> {
             match (path.collection, path.level()) {
                 $(($collection, Level::$level) => send!(
@@ -198,24 +193,6 @@ pub(super) fn operation<'a>(cloud: &'a Cloud, path: Path<'a>, name: &'a str) -> 
                 .set_operation(name)
         ),
     }
-}
-
-pub(super) fn members<'a>(cloud: &'a Cloud, group: Path<'a>, token: Option<String>) -> Reply<'a> {
-    let Path {
-        project,
-        place,
-        name,
-        ..
-    } = group;
-    send!(
-        cloud,
-        InstanceGroups
-            .list_instances()
-            .set_project(project)
-            .set_zone(place)
-            .set_instance_group(name)
-            .set_or_clear_page_token(token)
-    )
 }
 
 pub(super) fn remove_peering<'a>(
@@ -295,14 +272,10 @@ pub(super) async fn insert(
     body: &Value,
     id: String,
 ) -> Result<Value> {
-    let url = path.url();
-    let collection = url
-        .rsplit_once('/')
-        .map_or("", |(collection, _)| collection);
     plain(
         cloud,
         Method::POST,
-        collection,
+        &path.collection_url(),
         &[("requestId", &id)],
         Some(body),
     )

@@ -20,10 +20,11 @@ use super::{
 };
 use crate::{
     Gcp,
-    cloud::{Cloud, items, text, texts},
+    cloud::{Cloud, items, next_token, text, texts},
     clusters::Clusters,
-    error,
+    error, managers,
     operations::{Change, Progress},
+    remedies::DELETE_MANAGED,
     volumes,
 };
 
@@ -33,9 +34,42 @@ fn api(path: Path<'_>, verb: &str) -> Api {
 
 pub(super) async fn read(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Found>> {
     let path = Path::of(cloud, key)?;
-    let body = error::optional(cx.call(api(path, "get"), || calls::get(cloud, path)).await)?;
-    body.map(|body| Found::new(cloud, body).ok_or_else(error::malformed_reply))
+    let body = match error::optional(cx.call(api(path, "get"), || calls::get(cloud, path)).await) {
+        // OpenShift's roles may list some collections, but not read their members.
+        Err(error) if error.kind() == ErrorKind::Denied => {
+            let pages = list_at(cloud, cx, path).await.map_err(|other| {
+                if other.kind() == ErrorKind::Denied {
+                    error
+                } else {
+                    other
+                }
+            })?;
+            pages
+                .iter()
+                .flat_map(|page| items(&page["items"]))
+                .find(|it| it["name"] == path.name)
+                .cloned()
+        }
+        body => body?,
+    };
+    let with_link = |mut body: Value| {
+        body.as_object_mut()?
+            .entry("selfLink")
+            .or_insert_with(|| path.url().into());
+        Found::new(cloud, body).filter(|it| it.body["name"].is_string())
+    };
+    body.map(|body| with_link(body).ok_or_else(error::malformed_reply))
         .transpose()
+}
+
+/// The pages of a collection in one place: all of it, or only the resource that `path` names.
+pub(super) async fn list_at(cloud: &Cloud, cx: &Context, path: Path<'_>) -> Result<Vec<Value>> {
+    cx.pages(api(path, "list"), |token| async move {
+        let page = calls::list_at(cloud, path, token.unwrap_or_default()).await?;
+        let next = next_token(&page);
+        Ok((vec![page], next))
+    })
+    .await
 }
 
 #[async_trait]
@@ -45,10 +79,10 @@ impl KindHandler<Gcp> for Collection {
     }
 
     fn kind(&self) -> Kind {
-        let data = if [kinds::DISK, kinds::IMAGE].contains(&self.kind) {
-            Data::Storage
-        } else {
-            Data::None
+        let data = match self.kind {
+            kinds::DISK | kinds::IMAGE => Data::Storage,
+            kinds::SNAPSHOT => Data::Store,
+            _ => Data::None,
         };
         Kind::default()
             .with_estimate(Duration::from_secs(self.seconds))
@@ -57,23 +91,21 @@ impl KindHandler<Gcp> for Collection {
             .with_snapshots(self.kind == kinds::DISK)
     }
 
-    async fn get(
-        &self,
-        Gcp { cloud, .. }: &Gcp,
-        cx: &Context,
-        key: &Key,
-    ) -> Result<Option<Resource>> {
+    async fn get(&self, gcp: &Gcp, cx: &Context, key: &Key) -> Result<Option<Resource>> {
+        let cloud = &gcp.cloud;
         let found = read(cloud, cx, key)
             .await
             .map_err(|error| cloud.excuse_denial(key, error))?;
-        Ok(found.map(|found| match found.describe(cloud) {
-            fresh if volumes::may_have_old_label(&fresh) => {
-                Clusters::selected(&cloud.site, cx.selector())
-                    .volumes()
-                    .read_label(fresh)
-            }
-            fresh => fresh,
-        }))
+        Ok(found.map(
+            |found| match gcp.managers().read_label(cx, found.describe(cloud)) {
+                fresh if volumes::may_have_old_label(&fresh) => {
+                    Clusters::selected(&cloud.site, cx.selector())
+                        .volumes()
+                        .read_label(fresh)
+                }
+                fresh => fresh,
+            },
+        ))
     }
 
     async fn delete(&self, Gcp { cloud, .. }: &Gcp, cx: &Context, item: &Item) -> Result<Step> {
@@ -195,8 +227,11 @@ impl KindHandler<Gcp> for Collection {
         Gcp { cloud, .. }: &Gcp,
         cx: &Context,
         instance: &Item,
-        _remedy: &str,
+        remedy: &str,
     ) -> Result<String> {
+        if remedy == DELETE_MANAGED {
+            return Ok(managers::BYPASSED.into());
+        }
         if self.kind != kinds::INSTANCE {
             return Err(Error::new(
                 ErrorKind::Unsupported,
@@ -276,7 +311,7 @@ pub(super) async fn poll(
             calls::operation(cloud, path, &name)
         })
         .await;
-    let Some(operation) = error::optional(reply)? else {
+    let Some(operation) = error::if_readable(reply)? else {
         return Ok(Progress::Expired);
     };
     if operation["status"] != "DONE" {

@@ -2,29 +2,50 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use teardown_core::{Context, Key, Resource, Sink};
+use teardown_core::{Key, Resource};
 use teardown_openshift::names::ROLES;
 
 use super::{
-    Found, Listing, balancers, kinds,
+    Found, Listing, balancers,
+    chains::Chains,
+    kinds,
+    kops::KopsEvidence,
     links::{Links, doomed_disks},
     peerings,
 };
 use crate::{
     cloud::{Cloud, texts},
     clusters::{Clusters, Sign},
+    search::Search,
     volumes::Maker,
 };
 
-/// For each of our infra ids, resources of that cluster that go late.
+/// For each of our clusters, resources of it that go late.
 ///
 /// Some signs name a cluster outright, as the network tag `ID-worker` does, yet point at no
 /// resource. The engine wants a resource as evidence, so these are cited. As evidence goes last,
 /// one of them is still there for the next run if this one dies.
-pub(crate) type Witnesses = HashMap<String, Vec<Key>>;
+pub(crate) struct Witnesses {
+    pub(crate) by_id: HashMap<String, Vec<Key>>,
+    /// These all have kops's own label.
+    pub(crate) kops: HashMap<String, Vec<Key>>,
+}
+
+impl Witnesses {
+    pub(crate) fn cite_kops(&self, resource: Resource, cluster: &str, reason: &str) -> Resource {
+        cite(resource, self.kops.get(cluster), reason)
+    }
+}
+
+fn cite(resource: Resource, witnesses: Option<&Vec<Key>>, reason: &str) -> Resource {
+    let witnesses = witnesses.into_iter().flatten();
+    witnesses.fold(resource.resembles_ours(reason), |resource, key| {
+        resource.derived_from([key.clone()], reason)
+    })
+}
 
 /// These can be labelled and may hold data, so a prefix and a link are not enough.
-const NEED_A_LABEL: [&str; 3] = [kinds::INSTANCE, kinds::DISK, kinds::IMAGE];
+const NEED_A_LABEL: [&str; 4] = [kinds::INSTANCE, kinds::DISK, kinds::IMAGE, kinds::SNAPSHOT];
 
 struct Evidence<'a> {
     cloud: &'a Cloud,
@@ -56,31 +77,46 @@ impl Listing {
             Some((clusters.labelled(&found.labels).or_else(named)?, &found.key))
         };
         // The last one wins: networks are listed late, and instances first.
-        self.found.iter().filter_map(witness).collect()
+        // A snapshot may be all that is left of a cluster that went long ago.
+        let parts = self.found.iter().filter(|it| !it.is(kinds::SNAPSHOT));
+        parts.filter_map(witness).collect()
     }
 
+    /// Everything, with its links and evidence.
     pub(crate) fn report(
         &self,
-        cloud: &Cloud,
-        cx: &Context,
-        sink: &Sink,
+        search: &Search<'_>,
         clusters: &Clusters,
         witnesses: &Witnesses,
-    ) {
-        let (links, evidence) = (
-            Links::new(cloud, self, clusters),
-            Evidence::new(cloud, self, clusters, witnesses),
-        );
+    ) -> Vec<Resource> {
+        let &Search {
+            cloud, cx, sink, ..
+        } = search;
+        let links = Links::new(cloud, self, clusters);
+        let evidence = Evidence::new(cloud, self, clusters, witnesses);
+        let chains = &Chains::new(cloud, self);
+        let kops = KopsEvidence {
+            cloud,
+            listing: self,
+            kops: clusters.kops(),
+            chains,
+            witnesses,
+        };
+        let mut all = Vec::new();
         for found in &self.found {
-            let resource = clusters
+            let mut resource = clusters
                 .volumes()
                 .read_label(links.add(found, found.describe(cloud)));
-            sink.found(if cx.selects(&resource.tags) {
-                resource
-            } else {
-                evidence.add(found, resource)
-            });
-            peerings::of(cloud, found).for_each(|peering| sink.found(peering));
+            if !cx.selects(&resource.tags) {
+                resource = evidence.add(found, resource);
+                resource = chains.add(found, resource);
+                resource = kops.add(found, resource);
+            }
+            all.push(resource);
+            all.extend(
+                peerings::of(cloud, found)
+                    .map(|it| peerings::add_ranges(chains.users(&found.key), it)),
+            );
         }
         // Skipped disks may not have been listed. Unless the engine knows of them, they go with their instances.
         let instances = self
@@ -90,7 +126,7 @@ impl Listing {
             .flat_map(|it| doomed_disks(cloud, it))
             .filter(|disk| self.get(disk).is_none())
         {
-            sink.found(cloud.resource(disk));
+            all.push(cloud.resource(disk));
         }
         for (id, host) in self.unsearched_hosts(cloud, clusters) {
             let cause = format!(
@@ -100,6 +136,7 @@ impl Listing {
                 "{cause}; its firewall rules and roles there are left"
             ));
         }
+        all
     }
 
     /// Our clusters that are on a shared VPC whose host is not being searched.
@@ -156,6 +193,7 @@ impl<'a> Evidence<'a> {
             doomed.extend(
                 doomed_disks(cloud, found)
                     .into_iter()
+                    .chain(found.doomed_by_manager.iter().cloned())
                     .map(|disk| (disk, &found.key)),
             );
         }
@@ -176,10 +214,17 @@ impl<'a> Evidence<'a> {
         if let Some(other) = self.other_cluster_served(found) {
             return resource.foreign_because(format!("it serves the cluster {other}"));
         }
-        let by_controller = family.is_some() || found.name().starts_with("k8s-");
+        let by_controller = found.is_controllers();
         if found.is(kinds::FIREWALL) && self.cloud.site.has_user_made_firewalls() && !by_controller
         {
             return resource;
+        }
+        if let Some(id) = self.cluster_api_rule(found) {
+            return self.witnessed(
+                resource,
+                id,
+                &format!("Cluster API gives this name and these targets to a rule of {id}"),
+            );
         }
         resource = self
             .clusters
@@ -241,6 +286,22 @@ impl<'a> Evidence<'a> {
         self.by_target_tags(found, self.by_members(found, resource))
     }
 
+    /// Our id, if this is one of the two firewall rules that Cluster API makes with every cluster.
+    fn cluster_api_rule<'f>(&self, found: &'f Found) -> Option<&'f str> {
+        let name = found
+            .name()
+            .strip_prefix("allow-")
+            .filter(|_| found.is(kinds::FIREWALL))?;
+        let id = name
+            .strip_suffix("-healthchecks")
+            .or(name.strip_suffix("-cluster"))?;
+        let tags = texts(&found.body, "targetTags");
+        let is_a_role =
+            |tag: &&str| matches!(tag.strip_prefix(id), Some("-control-plane" | "-node"));
+        (self.witnesses.by_id.contains_key(id) && !tags.is_empty() && tags.iter().all(is_a_role))
+            .then_some(id)
+    }
+
     fn other_cluster_served<'f>(&'f self, found: &'f Found) -> Option<&'f str> {
         let names = texts(&found.body, "targetTags")
             .into_iter()
@@ -279,10 +340,7 @@ impl<'a> Evidence<'a> {
     }
 
     fn witnessed(&self, resource: Resource, id: &str, reason: &str) -> Resource {
-        let witnesses = self.witnesses.get(id).into_iter().flatten();
-        witnesses.fold(resource.resembles_ours(reason), |resource, key| {
-            resource.derived_from([key.clone()], reason)
-        })
+        cite(resource, self.witnesses.by_id.get(id), reason)
     }
 
     fn disk(&self, found: &Found, mut resource: Resource) -> Resource {
@@ -308,12 +366,26 @@ impl<'a> Evidence<'a> {
     fn by_members(&self, found: &Found, resource: Resource) -> Resource {
         let ours = |member: &Key| {
             let place = self.cloud.site.locate(member.scope()).1;
-            self.clusters
-                .installers(member.kind(), place, member.id())
-                .map(|(id, _)| id.to_owned())
+            let by_installer = self.clusters.installers(member.kind(), place, member.id());
+            let by_machine_set = || {
+                self.clusters
+                    .machine(member.id())
+                    .filter(|_| member.kind() == kinds::INSTANCE)
+            };
+            by_installer
+                .map(|(id, _)| id)
+                .or_else(by_machine_set)
+                .map(str::to_owned)
         };
-        let is_to_be_judged =
-            |member: &&Key| self.listing.get(member).is_some() || ours(member).is_none();
+        let is_to_be_judged = |member: &&Key| match self.listing.get(member) {
+            // A controller makes a group of endpoints in each zone, though some have no pods.
+            Some(listed) => {
+                !(listed.is(kinds::ENDPOINTS)
+                    && listed.is_controllers()
+                    && listed.body["size"] == 0)
+            }
+            None => ours(member).is_none(),
+        };
         let judged: Vec<_> = found
             .members
             .iter()

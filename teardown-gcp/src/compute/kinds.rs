@@ -19,6 +19,24 @@ pub(crate) const ROUTER: &str = "compute:router";
 pub(crate) const SUBNET: &str = "compute:subnetwork";
 pub(crate) const NETWORK: &str = "compute:network";
 pub(crate) const PEERING: &str = "compute:peering";
+pub(crate) const ENDPOINTS: &str = "compute:network-endpoint-group";
+pub(crate) const SNAPSHOT: &str = "compute:snapshot";
+pub(crate) const HTTP_PROXY: &str = "compute:target-http-proxy";
+pub(crate) const HTTPS_PROXY: &str = "compute:target-https-proxy";
+pub(crate) const URL_MAP: &str = "compute:url-map";
+pub(crate) const CERTIFICATE: &str = "compute:ssl-certificate";
+pub(crate) const BACKEND_BUCKET: &str = "compute:backend-bucket";
+
+/// Who must be able to list a collection. For anyone else, a denial is only a warning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rights {
+    /// Every caller.
+    Needed,
+    /// All but the OpenShift installer, since some of its documented roles lack the right.
+    BeyondTheInstaller,
+    /// No one.
+    Optional,
+}
 
 #[derive(Debug)]
 pub(crate) struct Collection {
@@ -31,8 +49,7 @@ pub(crate) struct Collection {
     pub(super) uses: &'static [&'static str],
     /// It holds no data, so a stray may be removed on request.
     pub(crate) plumbing: bool,
-    /// An OpenShift cluster never has one, so the installer's roles may not let us list them.
-    pub(crate) exotic: bool,
+    pub(crate) rights: Rights,
 }
 
 const fn of(
@@ -47,7 +64,7 @@ const fn of(
         seconds,
         uses,
         plumbing: false,
-        exotic: false,
+        rights: Rights::Needed,
     }
 }
 
@@ -59,9 +76,16 @@ impl Collection {
         }
     }
 
-    const fn exotic(self) -> Self {
+    const fn beyond_the_installer(self) -> Self {
         Self {
-            exotic: true,
+            rights: Rights::BeyondTheInstaller,
+            ..self
+        }
+    }
+
+    const fn optional(self) -> Self {
+        Self {
+            rights: Rights::Optional,
             ..self
         }
     }
@@ -94,8 +118,8 @@ pub(crate) static COLLECTIONS: &[Collection] = &[
     of(DISK, "disks", 3, &[]),
     of(IMAGE, "images", 3, &[]),
     of(GROUP, "instanceGroups", 3, ON_NETWORK).plumbing(),
-    of(MANAGER, "instanceGroupManagers", 60, MANAGED).exotic(),
-    of(TEMPLATE, "instanceTemplates", 3, INTERFACES).exotic(),
+    of(MANAGER, "instanceGroupManagers", 60, MANAGED).beyond_the_installer(),
+    of(TEMPLATE, "instanceTemplates", 3, INTERFACES).beyond_the_installer(),
     of(
         RULE,
         "forwardingRules",
@@ -104,13 +128,14 @@ pub(crate) static COLLECTIONS: &[Collection] = &[
     )
     .plumbing(),
     of(ADDRESS, "addresses", 3, ON_NETWORK).plumbing(),
-    of(PROXY, "targetTcpProxies", 3, &["service"]),
+    of(PROXY, "targetTcpProxies", 3, &["service"]).beyond_the_installer(),
     of(
         BACKEND,
         "backendServices",
         8,
         &["backends.group", "healthChecks", "network"],
-    ),
+    )
+    .beyond_the_installer(),
     of(POOL, "targetPools", 3, &["healthChecks", "backupPool"]),
     of(CHECK, "healthChecks", 3, &[]),
     of(HTTP_CHECK, "httpHealthChecks", 3, &[]),
@@ -130,17 +155,12 @@ pub(crate) static COLLECTIONS: &[Collection] = &[
     .plumbing(),
     of(SUBNET, "subnetworks", 20, &["network"]).plumbing(),
     of(NETWORK, "networks", 25, &[]),
-    of(
-        "compute:network-endpoint-group",
-        "networkEndpointGroups",
-        3,
-        ON_NETWORK,
-    )
-    .plumbing()
-    .exotic(),
+    of(ENDPOINTS, "networkEndpointGroups", 3, ON_NETWORK)
+        .plumbing()
+        .beyond_the_installer(),
     of("compute:vpn-gateway", "vpnGateways", 3, &["network"])
         .plumbing()
-        .exotic(),
+        .beyond_the_installer(),
     of(
         "compute:target-vpn-gateway",
         "targetVpnGateways",
@@ -148,7 +168,20 @@ pub(crate) static COLLECTIONS: &[Collection] = &[
         &["network"],
     )
     .plumbing()
-    .exotic(),
+    .beyond_the_installer(),
+    of(HTTP_PROXY, "targetHttpProxies", 3, &["urlMap"]).optional(),
+    of(
+        HTTPS_PROXY,
+        "targetHttpsProxies",
+        3,
+        &["urlMap", "sslCertificates"],
+    )
+    .optional(),
+    // A map's links lie at any depth, so `Found::used` looks for them.
+    of(URL_MAP, "urlMaps", 3, &[]).optional(),
+    of(CERTIFICATE, "sslCertificates", 3, &[]).optional(),
+    of(BACKEND_BUCKET, "backendBuckets", 3, &[]).optional(),
+    of(SNAPSHOT, "snapshots", 10, &[]).optional(),
 ];
 
 pub(crate) fn by_kind(kind: &str) -> Option<&'static Collection> {

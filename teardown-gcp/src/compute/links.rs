@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
 use teardown_core::{Key, Resource};
 
-use super::{Found, Listing, key_of, kinds, path::Path};
+use super::{Found, Listing, key_of, kinds};
 use crate::{
     barriers::machines_gone,
     cloud::{Cloud, items, text, texts},
     clusters::Clusters,
-    iam,
+    iam, services, storage,
 };
 
 pub(super) struct Links<'a> {
@@ -21,17 +20,15 @@ pub(super) struct Links<'a> {
     instances: HashMap<Key, HashMap<Option<&'a str>, Vec<&'a Key>>>,
     /// Each managed group's manager.
     managers: HashMap<Key, &'a Key>,
-    /// Each manager's stateful disks, by device name.
-    stateful_disks: HashMap<&'a Key, &'a Value>,
 }
 
 impl<'a> Links<'a> {
     pub(super) fn new(cloud: &'a Cloud, listing: &'a Listing, clusters: &Clusters) -> Self {
         let our_networks = |found: &Found| {
             let is_ours = |network: &Key| {
-                clusters
-                    .installers(kinds::NETWORK, "", network.id())
-                    .is_some()
+                listing
+                    .get(network)
+                    .is_some_and(|it| it.is_our_network(clusters))
             };
             found.networks(cloud).into_iter().filter(is_ours)
         };
@@ -62,15 +59,6 @@ impl<'a> Links<'a> {
             cloud,
             subnets,
             instances,
-            stateful_disks: listing
-                .of_kind(kinds::MANAGER)
-                .map(|it| {
-                    (
-                        &it.key,
-                        &it.body["statefulPolicy"]["preservedState"]["disks"],
-                    )
-                })
-                .collect(),
             managers: listing
                 .of_kind(kinds::MANAGER)
                 .filter_map(managed)
@@ -108,6 +96,27 @@ impl<'a> Links<'a> {
                     .filter_map(|group| self.managers.get(group));
                 managers.fold(resource, |backend, &manager| backend.uses(manager.clone()))
             }
+            kinds::SUBNET if found.is_automatic => {
+                found
+                    .networks(self.cloud)
+                    .into_iter()
+                    .fold(resource, |subnet, network| {
+                        subnet
+                            .needs(network.clone())
+                            .goes_with(network.clone())
+                            .derived_from([network], "our network made it")
+                    })
+            }
+            kinds::BACKEND_BUCKET => resource.needs(Key::new(
+                storage::BUCKET,
+                "",
+                text(&found.body["bucketName"]),
+            )),
+            kinds::ENDPOINTS => texts(&found.body, "cloudRun.service")
+                .into_iter()
+                .fold(resource, |it, name| {
+                    it.needs(Key::new(services::RUN_SERVICE, found.key.scope(), name))
+                }),
             kinds::ROUTE | kinds::ROUTER | kinds::FIREWALL => self
                 .served_by(found)
                 .into_iter()
@@ -144,21 +153,6 @@ impl<'a> Links<'a> {
             .collect()
     }
 
-    /// A stateful disk shows `autoDelete: false` on its machine, whatever its manager will do with it.
-    fn deleted_by_manager(&self, instance: &Found, manager: &Key) -> Vec<Key> {
-        let Some(policy) = self.stateful_disks.get(manager) else {
-            return Vec::new();
-        };
-        let is_doomed = |disk: &&Value| {
-            policy[text(&disk["deviceName"])]["autoDelete"] == "ON_PERMANENT_INSTANCE_DELETION"
-        };
-        items(&instance.body["disks"])
-            .iter()
-            .filter(is_doomed)
-            .filter_map(|disk| key_of(self.cloud, text(&disk["source"])))
-            .collect()
-    }
-
     fn instance(&self, found: &Found, resource: Resource) -> Resource {
         let mut resource = resource.goes_before(machines_gone());
         for disk in doomed_disks(self.cloud, found) {
@@ -167,24 +161,13 @@ impl<'a> Links<'a> {
         for email in texts(&found.body, "serviceAccounts.email") {
             resource = resource.needs(iam::account_key(email));
         }
-        let creator = items(&found.body["metadata"]["items"])
+        resource = found
+            .doomed_by_manager
             .iter()
-            .find(|item| item["key"] == "created-by");
-        match creator.and_then(|item| Path::parse(text(&item["value"]))) {
-            // It names the project by number.
-            Some(path) => {
-                let manager = Path {
-                    project: self.cloud.project_of(&found.key),
-                    ..path
-                }
-                .key(self.cloud);
-                let doomed = self.deleted_by_manager(found, &manager);
-                doomed
-                    .into_iter()
-                    .fold(resource, Resource::takes_along)
-                    .goes_with(manager.clone())
-                    .needs(manager)
-            }
+            .cloned()
+            .fold(resource, Resource::takes_along);
+        match found.creator(self.cloud) {
+            Some(manager) => resource.goes_with(manager.clone()).needs(manager),
             None => resource,
         }
     }

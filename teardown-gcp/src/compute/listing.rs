@@ -4,17 +4,18 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::future::join_all;
 use serde_json::Value;
-use teardown_core::{Api, Context, Error, ErrorKind, Gap, Key, Resource, Result, Sink, Tags};
+use teardown_core::{Api, Error, ErrorKind, Gap, Key, Resource, Result, Tags};
 
 use super::{
-    Found, balancers, calls, key_of,
-    kinds::{self, COLLECTIONS, Collection},
-    path::{Level, Path},
+    Found, balancers, calls,
+    kinds::{self, COLLECTIONS, Collection, Rights},
+    path::Path,
 };
 use crate::{
-    cloud::{Cloud, items, next_token, text, texts},
+    cloud::{Cloud, items, last_segment, next_token, text},
     clusters::{Clusters, Sign, id_in},
     error,
+    search::Search,
 };
 
 /// A reservation or forwarding rule that has an IP address.
@@ -31,56 +32,70 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    pub(crate) async fn read(cloud: &Cloud, cx: &Context, sink: &Sink) -> Self {
-        let home = COLLECTIONS
+    pub(crate) async fn read(search: &Search<'_>) -> Self {
+        let &Search {
+            cloud, cx, sink, ..
+        } = search;
+        // In a shared VPC's host, a cluster makes only firewall rules.
+        let in_host = cloud
+            .site
+            .host_project()
+            .zip(kinds::by_kind(kinds::FIREWALL));
+        let at_home = COLLECTIONS
             .iter()
             .map(|collection| (cloud.site.project(), collection));
-        // In a shared VPC's host, a cluster makes only firewall rules.
-        let wanted: Vec<_> = home
-            .chain(
-                cloud
-                    .site
-                    .host_project()
-                    .zip(kinds::by_kind(kinds::FIREWALL)),
-            )
-            .collect();
+        let wanted: Vec<_> = in_host.into_iter().chain(at_home).collect();
         let replies = join_all(
             wanted
                 .iter()
-                .map(|(project, collection)| list(cloud, cx, project, collection)),
+                .map(|(project, collection)| list(search, project, collection)),
         )
         .await;
         let (mut listing, mut told) = (Self::default(), HashSet::new());
-        for ((_, collection), reply) in wanted.into_iter().zip(replies) {
+        for ((project, collection), reply) in wanted.into_iter().zip(replies) {
             let gap = match reply {
-                Ok(pages) => listing.add(cloud, collection, pages),
-                Err(error) if is_excused(cloud, collection, &error) => {
-                    sink.note(format!(
-                        "{} was not searched, as the installer makes none: {error}",
-                        collection.kind
-                    ));
-                    None
-                }
+                Ok(pages) => listing.add(cloud, project, collection, pages),
                 Err(error) => Some(Gap::new(collection.kind, error)),
             };
             // One outage or one disabled API fails every collection alike.
             if let Some(gap) = gap
                 .filter(|gap| !cx.skips(&gap.kind) && told.insert(gap.error.message().to_owned()))
             {
-                sink.gap(gap);
+                sink.gap(match collection.rights {
+                    Rights::Optional => gap.holding_only(evidence_of(collection.kind)),
+                    Rights::Needed | Rights::BeyondTheInstaller => gap,
+                });
             }
         }
+        listing.find_automatic_subnets(cloud);
         listing
     }
 
-    fn add(&mut self, cloud: &Cloud, collection: &Collection, pages: Vec<Value>) -> Option<Gap> {
+    fn find_automatic_subnets(&mut self, cloud: &Cloud) {
+        let networks = self
+            .of_kind(kinds::NETWORK)
+            .filter(|it| it.body["autoCreateSubnetworks"] == true);
+        let networks: HashSet<Key> = networks.map(|it| it.key.clone()).collect();
+        for subnet in self.found.iter_mut().filter(|it| it.is(kinds::SUBNET)) {
+            subnet.is_automatic = subnet
+                .networks(cloud)
+                .iter()
+                .any(|it| networks.contains(it) && it.id() == subnet.name());
+        }
+    }
+
+    fn add(
+        &mut self,
+        cloud: &Cloud,
+        project: &str,
+        collection: &Collection,
+        pages: Vec<Value>,
+    ) -> Option<Gap> {
         let (mut down, mut malformed) = (BTreeSet::new(), false);
         for page in pages {
-            for body in unpack(page, collection.segment, &mut down)
-                .into_iter()
-                .filter(|body| !is_system_route(body))
-            {
-                match Found::new(cloud, body) {
+            let bodies = unpack(page, collection.segment, &mut down).into_iter();
+            for body in bodies.filter(|body| !is_system_route(body)) {
+                match Found::new(cloud, with_link(body, project, collection)) {
                     Some(found) if self.index.contains_key(&found.key) => {}
                     Some(found) => {
                         self.index.insert(found.key.clone(), self.found.len());
@@ -111,42 +126,28 @@ impl Listing {
         })
     }
 
-    /// Asks who is in the groups whose owner neither a name nor a manager settles.
-    pub(crate) async fn read_members(
-        &mut self,
-        cloud: &Cloud,
-        cx: &Context,
-        sink: &Sink,
+    /// Whether something of ours points at a resource of this kind that the listing lacks.
+    pub(crate) fn refers_to_unlisted(
+        &self,
+        search: &Search<'_>,
         clusters: &Clusters,
-    ) {
-        let managers = self.of_kind(kinds::MANAGER);
-        let managed: HashSet<_> = managers
-            .flat_map(|manager| manager.keys(cloud, &["instanceGroup"]))
-            .collect();
-        let in_doubt = |group: &&mut Found| {
-            let unsettled = || match clusters.sign(group.name()) {
-                Sign::Prefix(..) => clusters
-                    .installers(kinds::GROUP, group.place(cloud), group.name())
-                    .is_none(),
-                Sign::None => group.name().starts_with("k8s-ig--"),
-                Sign::Digest(_) | Sign::Other(_) => false,
-            };
-            group.is(kinds::GROUP)
-                && group.body["size"] != 0
-                && !managed.contains(&group.key)
-                && unsettled()
-        };
-        let lookups = self
+        kind: &str,
+    ) -> bool {
+        let cloud = search.cloud;
+        let ours = self
             .found
-            .iter_mut()
-            .filter(in_doubt)
-            .map(|group| async move {
-                match error::optional(members(cloud, cx, &group.key).await) {
-                    Ok(members) => group.members = members.unwrap_or_default(),
-                    Err(error) => sink.gap(Gap::new(kinds::GROUP, error)),
-                }
-            });
-        join_all(lookups).await;
+            .iter()
+            .filter(|it| search.cx.selects(&it.labels) || it.is_installers(cloud, clusters));
+        let mut others = ours.flat_map(|it| it.used(cloud).into_iter().chain(it.creator(cloud)));
+        others.any(|key| key.kind() == kind && self.get(&key).is_none())
+    }
+
+    /// The networks that our clusters' machines and balancers are on.
+    pub(crate) fn networks_in_use(&self, cloud: &Cloud, clusters: &Clusters) -> BTreeSet<Key> {
+        let ours = self.found.iter().filter(|it| {
+            clusters.labelled(&it.labels).is_some() || it.is_installers(cloud, clusters)
+        });
+        ours.flat_map(|it| it.networks(cloud)).collect()
     }
 
     pub(super) fn get(&self, key: &Key) -> Option<&Found> {
@@ -188,9 +189,7 @@ impl Listing {
             key: found.key.clone(),
             is_a_clusters: found.labels.iter().any(|(key, _)| id_in(key).is_some())
                 || matches!(clusters.sign(found.name()), Sign::Other(_))
-                || clusters
-                    .installers(found.key.kind(), found.place(cloud), found.name())
-                    .is_some()
+                || found.is_installers(cloud, clusters)
                 || balancers.contains(found.name()),
         };
         holders
@@ -206,38 +205,100 @@ fn are_in_different_subnets(a: &Found, b: &Found) -> bool {
     !a.is_empty() && !b.is_empty() && a != b
 }
 
-async fn list(
-    cloud: &Cloud,
-    cx: &Context,
-    project: &str,
-    collection: &Collection,
-) -> Result<Vec<Value>> {
+impl Found {
+    fn is_installers(&self, cloud: &Cloud, clusters: &Clusters) -> bool {
+        clusters
+            .installers(self.key.kind(), self.place(cloud), self.name())
+            .is_some()
+    }
+
+    /// Whether it is a network that one of our clusters made.
+    pub(super) fn is_our_network(&self, clusters: &Clusters) -> bool {
+        self.is(kinds::NETWORK)
+            && (clusters
+                .installers(kinds::NETWORK, "", self.name())
+                .is_some()
+                || clusters.labelled(&self.labels).is_some()
+                || clusters.kops().is_ours(self.name()))
+    }
+}
+
+/// The kinds by which a resource of this kind is traced, and which must therefore wait for its listing.
+fn evidence_of(kind: &str) -> Vec<&'static str> {
+    match kind {
+        kinds::SNAPSHOT => Vec::new(),
+        kinds::MANAGER => vec![kinds::INSTANCE, kinds::TEMPLATE],
+        _ => vec![kinds::RULE],
+    }
+}
+
+async fn list(search: &Search<'_>, project: &str, collection: &Collection) -> Result<Vec<Value>> {
+    let &Search { cloud, cx, .. } = search;
     let api = Api::new(format!(
         "compute.{}.{}",
         collection.segment,
         calls::list_method(collection.segment)
     ));
-    cx.pages(api, |token| async move {
-        let page = calls::list(cloud, project, collection.segment, token).await?;
+    let listed = cx.pages(api, |token| async move {
+        let page = calls::list(
+            cloud,
+            project,
+            collection.segment,
+            token.unwrap_or_default(),
+        )
+        .await?;
         let next = next_token(&page);
         Ok((vec![page], next))
-    })
-    .await
+    });
+    let error = match listed.await {
+        Err(error) if is_excused(search, collection, &error) => error,
+        listed => return listed,
+    };
+    let gap = Gap::new(collection.kind, error).holding_only(evidence_of(collection.kind));
+    // Before OpenShift had global backend services, its role could list only those of one region.
+    match cloud
+        .site
+        .metadata
+        .as_ref()
+        .filter(|_| collection.kind == kinds::BACKEND)
+    {
+        Some(metadata) => {
+            search.pass_over(
+                format!("{} outside {}", collection.kind, metadata.region()),
+                gap,
+            );
+            let path = Path {
+                project,
+                place: metadata.region(),
+                collection: collection.segment,
+                name: "",
+            };
+            super::changes::list_at(cloud, cx, path).await
+        }
+        None if collection.kind == kinds::BACKEND => Err(gap.error),
+        None => {
+            search.pass_over(collection.kind, gap);
+            Ok(Vec::new())
+        }
+    }
 }
 
-async fn members(cloud: &Cloud, cx: &Context, group: &Key) -> Result<Vec<Key>> {
-    let path = Path::of(cloud, group)?;
-    if path.level() != Level::Zone {
-        return Ok(Vec::new());
+/// An item that lacks its own link still has a name and a place.
+fn with_link(mut body: Value, project: &str, collection: &Collection) -> Value {
+    if Path::parse(text(&body["selfLink"])).is_none() && !text(&body["name"]).is_empty() {
+        let place = body["zone"]
+            .as_str()
+            .or(body["region"].as_str())
+            .map_or("", last_segment);
+        let path = Path {
+            project,
+            place,
+            collection: collection.segment,
+            name: text(&body["name"]),
+        };
+        body["selfLink"] = path.url().into();
     }
-    cx.pages("compute.instanceGroups.listInstances", |token| async move {
-        let page = calls::members(cloud, path, token).await?;
-        let members = texts(&page, "items.instance")
-            .into_iter()
-            .filter_map(|url| key_of(cloud, url));
-        Ok((members.collect(), next_token(&page)))
-    })
-    .await
+    body
 }
 
 /// The resources on a plain or aggregated page. Places that it could not cover are added to `down`.
@@ -248,7 +309,7 @@ fn unpack(mut page: Value, collection: &str, down: &mut BTreeSet<String>) -> Vec
             "UNREACHABLE" | "PARTIAL_SUCCESS"
         )
     };
-    let place = |scope: &str| scope.rsplit('/').next().unwrap_or(scope).to_owned();
+    let place = |scope: &str| last_segment(scope).to_owned();
     down.extend(
         items(&page["unreachables"])
             .iter()
@@ -283,11 +344,42 @@ fn is_system_route(body: &Value) -> bool {
 }
 
 /// A cluster's own credentials need no permission for what it never has. Such a blocker still shows in a refusal.
-fn is_excused(cloud: &Cloud, collection: &Collection, error: &Error) -> bool {
-    let never_has = collection.exotic
-        || (collection.kind == kinds::FIREWALL && cloud.site.has_user_made_firewalls());
-    cloud.site.metadata.is_some()
-        && never_has
-        && error.kind() == ErrorKind::Denied
-        && !error::is_disabled(error)
+fn is_excused(search: &Search<'_>, collection: &Collection, error: &Error) -> bool {
+    match collection.rights {
+        Rights::Optional => error.kind() == ErrorKind::Denied && !error::is_disabled(error),
+        Rights::BeyondTheInstaller => search.is_beyond_the_installer(error),
+        Rights::Needed => {
+            collection.kind == kinds::FIREWALL
+                && search.cloud.site.has_user_made_firewalls()
+                && search.is_beyond_the_installer(error)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{Access, site::Site};
+
+    #[test]
+    fn an_odd_item_does_not_fail_its_collection() {
+        let site = Site {
+            project: "acme-dev".into(),
+            metadata: None,
+        };
+        let cloud = Cloud::new(site, Access::token("dummy").unwrap());
+        let disks = kinds::by_kind(kinds::DISK).unwrap();
+        let read = |odd: Value| {
+            let usual = json!({"name": "usual", "selfLink": "projects/acme-dev/zones/us-east1-b/disks/usual"});
+            let page = json!({"items": {"zones/us-east1-b": {"disks": [odd, usual]}}});
+            let mut listing = Listing::default();
+            let gap = listing.add(&cloud, "acme-dev", disks, vec![page]);
+            (listing.found.len(), gap.is_some())
+        };
+        let odd = json!({"name": "odd", "zone": "zones/us-east1-b", "sizeGb": "vast", "creationTimestamp": 3});
+        assert_eq!(read(odd), (2, false));
+        assert_eq!(read(json!("nameless")), (1, true));
+    }
 }

@@ -83,16 +83,19 @@ impl<'a> Path<'a> {
     }
 
     pub(super) fn url(self) -> String {
+        format!("{}/{}", self.collection_url(), segment(self.name))
+    }
+
+    pub(super) fn collection_url(self) -> String {
         let scope = match self.level() {
             Level::Global => "global".into(),
             Level::Region => format!("regions/{}", segment(self.place)),
             Level::Zone => format!("zones/{}", segment(self.place)),
         };
         format!(
-            "compute/v1/projects/{}/{scope}/{}/{}",
+            "compute/v1/projects/{}/{scope}/{}",
             segment(self.project),
-            self.collection,
-            segment(self.name)
+            self.collection
         )
     }
 }
@@ -120,6 +123,11 @@ pub(crate) fn permission_to_delete(cloud: &Cloud, key: &Key) -> Result<String> {
         ("backendServices", Level::Region) => "regionBackendServices",
         ("healthChecks", Level::Region) => "regionHealthChecks",
         ("targetTcpProxies", Level::Region) => "regionTargetTcpProxies",
+        ("targetHttpProxies", Level::Region) => "regionTargetHttpProxies",
+        ("targetHttpsProxies", Level::Region) => "regionTargetHttpsProxies",
+        ("urlMaps", Level::Region) => "regionUrlMaps",
+        ("sslCertificates", Level::Region) => "regionSslCertificates",
+        ("backendBuckets", Level::Region) => "regionBackendBuckets",
         (collection, _) => collection,
     };
     Ok(format!("compute.{resource}.delete"))

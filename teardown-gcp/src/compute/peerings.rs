@@ -7,18 +7,100 @@ use teardown_core::{
     kit::KindHandler,
 };
 
-use super::{Found, calls, changes, key_of, kinds, path::Path};
+use super::{Found, Listing, calls, changes, key_of, kinds, path::Path};
 use crate::{
     Gcp,
-    cloud::{Cloud, items, text},
+    cloud::{Cloud, items, text, texts},
+    clusters::Clusters,
+    filestore, managers,
     operations::Change,
+    remedies::REMOVE_PEERING,
+    search::Search,
+    services::{self, connection},
 };
+
+const FILESTORE_PEERING: &str = "filestore-peer-";
+/// How the names of the peerings begin that a service makes for its instances, and those instances' kind.
+const OF_SERVICES: [(&str, &str); 2] = [
+    (FILESTORE_PEERING, filestore::INSTANCE),
+    ("redis-peer-", services::REDIS),
+];
+
+pub(crate) fn key_on(network: &Key, peering: &str) -> Key {
+    Key::new(
+        kinds::PEERING,
+        network.scope(),
+        &format!("{}/{peering}", network.id()),
+    )
+}
+
+/// The peering by which a network reaches Cloud SQL and other services on private addresses.
+pub(crate) fn connection_of(network: &Key) -> Key {
+    key_on(network, connection::PEERING)
+}
+
+pub(crate) fn is_connection(key: &Key) -> bool {
+    split(key).1 == connection::PEERING
+}
+
+/// A private connection has no labels, but the ranges that were reserved for it have.
+pub(super) fn add_ranges(on_its_network: &[&Found], peering: Resource) -> Resource {
+    let ranges = on_its_network
+        .iter()
+        .filter(|it| it.body["purpose"] == "VPC_PEERING");
+    let ranges: Vec<Key> = ranges.map(|it| it.key.clone()).collect();
+    if !is_connection(&peering.key) || ranges.is_empty() {
+        return peering;
+    }
+    peering
+        .uses_all(ranges.clone())
+        .derived_from(ranges, "all its reserved ranges are ours")
+}
+
+/// A service's own peering is ours if the network is, and all of that service's instances on it.
+pub(crate) fn add_users(
+    search: &Search<'_>,
+    instances: &[Resource],
+    resource: Resource,
+) -> Resource {
+    if resource.key.kind() != kinds::PEERING {
+        return resource;
+    }
+    let (network, name) = split(&resource.key);
+    let is_its = |(prefix, _): &(&str, &str)| {
+        name.strip_prefix(prefix)
+            .is_some_and(|it| it.parse::<u64>().is_ok())
+    };
+    let Some((_, kind)) = OF_SERVICES
+        .into_iter()
+        .find(is_its)
+        .filter(|(_, kind)| search.has_searched(kind))
+    else {
+        return resource;
+    };
+    let users = instances
+        .iter()
+        .filter(|it| it.key.kind() == kind && it.used().any(|used| *used == network));
+    let users: Vec<Key> = users.map(|it| it.key.clone()).collect();
+    let resource = users.iter().cloned().fold(resource, Resource::used_by);
+    resource.derived_from(
+        users.into_iter().chain([network]),
+        format!("Google made it for our network's {kind}"),
+    )
+}
+
+impl Listing {
+    pub(crate) fn has_filestore_peering(&self, clusters: &Clusters) -> bool {
+        let ours = self.found.iter().filter(|it| it.is_our_network(clusters));
+        ours.flat_map(|it| texts(&it.body, "peerings.name"))
+            .any(|it| it.starts_with(FILESTORE_PEERING))
+    }
+}
 
 pub(super) fn of<'a>(cloud: &'a Cloud, network: &'a Found) -> impl Iterator<Item = Resource> {
     items(&network.body["peerings"]).iter().map(move |peering| {
-        let id = format!("{}/{}", network.name(), text(&peering["name"]));
         let mut resource = cloud
-            .resource(Key::new(kinds::PEERING, network.key.scope(), &id))
+            .resource(key_on(&network.key, text(&peering["name"])))
             .entry_of(network.key.clone())
             .uses(network.key.clone());
         let peer = text(&peering["network"]);
@@ -116,6 +198,9 @@ impl KindHandler<Gcp> for Peerings {
 
     async fn delete(&self, Gcp { cloud, .. }: &Gcp, cx: &Context, item: &Item) -> Result<Step> {
         let (network, peering) = split(&item.key);
+        if is_connection(&item.key) {
+            return connection::delete(cloud, cx, &network).await;
+        }
         let path = Path::of(cloud, &network)?;
         let send = |id| calls::remove_peering(cloud, path, peering, id);
         match changes::start(
@@ -146,11 +231,39 @@ impl KindHandler<Gcp> for Peerings {
         item: &Item,
         token: &str,
     ) -> Result<kit::Operation> {
+        if is_connection(&item.key) {
+            return connection::operation(cloud, cx, token).await;
+        }
         let network = split(&item.key).0;
         Ok(
             changes::poll(cloud, cx, Path::of(cloud, &network)?, token.into())
                 .await?
                 .into(),
         )
+    }
+
+    async fn apply_remedy(
+        &self,
+        Gcp { cloud, .. }: &Gcp,
+        cx: &Context,
+        item: &Item,
+        remedy: &str,
+    ) -> Result<String> {
+        if remedy != REMOVE_PEERING {
+            return Ok(managers::BYPASSED.into());
+        }
+        if get(cloud, cx, &item.key).await?.is_some() {
+            let (network, peering) = split(&item.key);
+            let (path, change) = (Path::of(cloud, &network)?, Change::new(item, "remove"));
+            let send = |id| calls::remove_peering(cloud, path, peering, id);
+            let start = changes::start(cloud, cx, &change, path, "removePeering", send);
+            cloud
+                .pending
+                .finish(&change, start, |operation| {
+                    changes::poll(cloud, cx, path, operation)
+                })
+                .await?;
+        }
+        Ok("Removed the network's half of the private connection.".into())
     }
 }

@@ -9,6 +9,7 @@ use teardown_core::{Context, Error, ErrorKind, Item, Key, Result, Snapshot};
 use super::{
     calls,
     changes::{poll, start},
+    kinds::SNAPSHOT,
     path::Path,
 };
 use crate::{
@@ -17,7 +18,6 @@ use crate::{
     operations::Change,
 };
 
-const SNAPSHOT: &str = "compute:snapshot";
 /// How many snapshots of one disk there may be. A new one is made only once the last is no longer recent.
 const MOST: u32 = 100;
 

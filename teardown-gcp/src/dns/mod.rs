@@ -1,5 +1,6 @@
 //! Cloud DNS zones. An owned private zone goes with its records; a public zone never goes.
 
+pub(crate) mod kops;
 pub(crate) mod records;
 pub(crate) mod twins;
 
@@ -29,10 +30,17 @@ async fn sdk(cloud: &Cloud) -> Result<ManagedZones> {
 
 fn describe(cloud: &Cloud, cx: &Context, project: &str, zone: ManagedZone) -> Resource {
     let private = zone.visibility == Some(Visibility::Private);
+    let bindings = zone
+        .private_visibility_config
+        .iter()
+        .flat_map(|it| &it.networks);
+    let networks: Vec<_> = bindings
+        .filter_map(|it| it.network_url.as_deref())
+        .collect();
     let mut resource = cloud
         .resource(cloud.key(ZONE, project, "", &zone.name.unwrap_or_default()))
         .tagged(Tags::from_iter(zone.labels))
-        .with_data(json!({"domain": zone.dns_name, "private": private}))
+        .with_data(json!({"domain": zone.dns_name, "private": private, "networks": networks}))
         .goes_after(machines_gone());
     resource.incarnation = zone.id.map(|id| id.to_string());
     resource.created = zone.creation_time.and_then(|time| time.parse().ok());

@@ -8,7 +8,12 @@ use teardown_core::{Context, Key, Resource, Result};
 use teardown_openshift::dns::{Aim, Domains, Record, Tie, Zone, is_within, plain};
 
 use super::{ZONE, domain, is_private, records};
-use crate::{cloud::Cloud, clusters::Clusters, compute::Holder, error};
+use crate::{
+    cloud::{Cloud, texts},
+    clusters::{Clusters, Sign},
+    compute::{self, Holder, Listing},
+    error,
+};
 
 /// Who has each IP address.
 type Holders<'a> = HashMap<&'a str, Vec<Holder>>;
@@ -18,12 +23,17 @@ pub(crate) async fn find(
     cx: &Context,
     clusters: &Clusters,
     zones: &[Resource],
-    by_ip: &Holders<'_>,
+    compute: &Listing,
 ) -> Result<Vec<Resource>> {
+    let by_ip = &compute.by_ip(cloud, clusters);
+    let networks = compute.networks_in_use(cloud, clusters);
     let mut domains = Domains::new(cloud.site.domain());
     let mut ours = HashMap::new();
     for listed in zones {
-        if let Some(tie) = tie(cx, clusters, listed) {
+        let as_the_users = || {
+            was_made_beforehand(cloud, clusters, &networks, listed).then_some(Tie::SharedWithOthers)
+        };
+        if let Some(tie) = tie(cx, clusters, listed).or_else(as_the_users) {
             let zone = Zone::new(listed.key.clone(), domain(listed), tie);
             domains.add_zone(zone.clone());
             ours.insert(&listed.key, zone);
@@ -81,8 +91,35 @@ fn tie(cx: &Context, clusters: &Clusters, zone: &Resource) -> Option<Tie> {
     }
 }
 
+/// On a shared VPC the installer may write into the user's own zone, and notes only its domain.
+///
+/// Such a zone has no label of ours, so only where a record points can show that it is ours.
+fn was_made_beforehand(
+    cloud: &Cloud,
+    clusters: &Clusters,
+    networks: &BTreeSet<Key>,
+    zone: &Resource,
+) -> bool {
+    let has_our_domain = cloud
+        .site
+        .domain()
+        .is_some_and(|ours| is_within(&plain(ours), &plain(domain(zone))));
+    let is_anothers = zone
+        .tags
+        .iter()
+        .any(|(key, value)| value == "owned" && clusters.other_in(key).is_some())
+        || matches!(clusters.sign(zone.key.id()), Sign::Other(_));
+    // In another network, our private addresses mean something else.
+    let bound: BTreeSet<Key> = texts(&zone.data, "networks")
+        .into_iter()
+        .filter_map(|url| compute::key_of(cloud, url))
+        .collect();
+    let serves_us = bound.is_empty() || networks.is_empty() || !bound.is_disjoint(networks);
+    is_private(zone) && has_our_domain && !is_anothers && serves_us
+}
+
 /// The records of the wanted zones, apart from each zone's own NS and SOA.
-async fn read<'a>(
+pub(super) async fn read<'a>(
     cloud: &Cloud,
     cx: &Context,
     zones: &'a [Resource],

@@ -79,10 +79,9 @@ pub(crate) fn add_evidence(
     roles: Resource,
 ) -> Resource {
     let key = roles.key.clone();
-    let is_local = key.id().ends_with(&format!(
-        "@{}.iam.gserviceaccount.com",
-        cloud.site.project()
-    ));
+    let is_local = key
+        .id()
+        .ends_with(&format!("@{}", cloud.site.account_domain()));
     match by_email(clusters, key.id()) {
         Some(id) if is_local && !accounts.contains(&account_key(key.id())) => {
             roles.named_after(id, &key.id()[id.len()..])

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use data_encoding::BASE64URL_NOPAD;
 use http::{Method, header::AUTHORIZATION};
 use serde_json::Value;
-use teardown_core::{Context, Error, ErrorKind, Result};
+use teardown_core::{Context, Error, ErrorKind, Resource, Result};
 use tokio::time::timeout;
 
-use crate::{access::HOW_TO_SIGN_IN, cloud::Cloud};
+use crate::{access::HOW_TO_SIGN_IN, cloud::Cloud, remedies::UNKNOWN_CALLER};
 
 /// Away from Google Cloud the metadata server never answers, and a private network may not reach the token service.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -28,29 +29,62 @@ pub(crate) async fn find(cloud: &Cloud, cx: &Context) -> Result<Caller> {
     let bearer = headers
         .get(AUTHORIZATION)
         .and_then(|header| header.to_str().ok()?.strip_prefix("Bearer "));
-    let Some(token) = bearer else {
-        return Ok(Caller::Unknown);
+    let caller = match bearer {
+        Some(token) => behind(cloud, cx, token).await,
+        None => Caller::Unknown,
     };
+    Ok(match caller {
+        Caller::Unknown if cloud.access.is_no_account() => Caller::Outsider,
+        caller => caller,
+    })
+}
+
+/// While the caller is unknown, any account may be it.
+pub(crate) fn guard(caller: Option<&Caller>, account: Resource) -> Resource {
+    if !matches!(caller, None | Some(Caller::Unknown)) {
+        return account;
+    }
+    let cause = "Google did not say whose token this is, so the run may be acting as this account";
+    account.with_obstacle(
+        Error::new(ErrorKind::Protected, cause)
+            .with_hint("Run again, or sign in with a credentials file.")
+            .with_remedy(UNKNOWN_CALLER),
+    )
+}
+
+async fn behind(cloud: &Cloud, cx: &Context, token: &str) -> Caller {
+    if let Some(email) = signer_of(token) {
+        return Caller::Email(email);
+    }
     let Ok(Some(info)) = cx
         .call("oauth2.tokeninfo", || token_info(cloud, token))
         .await
     else {
-        return Ok(Caller::Unknown);
+        return Caller::Unknown;
     };
     // A token without the email scope shows only its client id, which for a service account is its unique id.
-    let unique_id = info["issued_to"]
-        .as_str()
-        .filter(|id| id.parse::<u128>().is_ok());
-    Ok(match (info["email"].as_str(), unique_id) {
+    match (info["email"].as_str(), info["issued_to"].as_str()) {
         (Some(email), _) => Caller::Email(email.into()),
-        (None, Some(id)) => match super::get(cloud, cx, id).await {
-            Ok(account) => account.map_or(Caller::Outsider, |account| {
-                Caller::Email(account.key.id().into())
-            }),
+        (None, Some(id)) if id.parse::<u128>().is_ok() => match super::get(cloud, cx, id).await {
+            Ok(Some(account)) => Caller::Email(account.key.id().into()),
+            Ok(None) => Caller::Outsider,
             Err(_) => Caller::Unknown,
         },
-        (None, None) => Caller::Outsider,
-    })
+        (None, Some(id)) if id.ends_with(".apps.googleusercontent.com") => Caller::Outsider,
+        (None, _) => Caller::Unknown,
+    }
+}
+
+/// Credentials that are made from an account's key sign their own tokens, which `tokeninfo` does not know.
+fn signer_of(token: &str) -> Option<String> {
+    let claims = BASE64URL_NOPAD
+        .decode(token.split('.').nth(1)?.as_bytes())
+        .ok()?;
+    let claims: Value = serde_json::from_slice(&claims).ok()?;
+    claims["iss"]
+        .as_str()
+        .filter(|it| it.ends_with(".gserviceaccount.com"))
+        .map(Into::into)
 }
 
 async fn token_info(cloud: &Cloud, token: &str) -> Result<Option<Value>> {

@@ -7,12 +7,14 @@ use google_cloud_iam_admin_v1::{client::Iam, model::ServiceAccount};
 use teardown_core::{
     Context, ErrorKind, Item, Key, Resource, Result, Step, async_trait, kit::KindHandler,
 };
+use teardown_openshift::names;
 
 use crate::{
     Gcp,
     barriers::machines_gone,
     cloud::Cloud,
     clusters::{Clusters, Sign},
+    compute::Witnesses,
     error::{self, from_sdk},
 };
 
@@ -61,24 +63,41 @@ pub(crate) fn cluster_of<'a>(clusters: &'a Clusters, account: &'a Resource) -> O
                 .0,
         )
     };
-    by_email(clusters, account.key.id()).or_else(by_display_name)
+    by_email(clusters, account.key.id())
+        .or_else(by_display_name)
+        .or_else(|| minted_for(clusters, account))
+}
+
+/// The infra id, if both of the account's names are as the credential operator makes them for any operator.
+fn minted_for<'a>(clusters: &'a Clusters, account: &'a Resource) -> Option<&'a str> {
+    let Sign::Prefix(id, rest) = clusters.sign(account.name.as_deref()?) else {
+        return None;
+    };
+    let is_minted = names::is_minted_account(id, rest, local_part(account.key.id()));
+    (is_minted && clusters.is_distinctive(id)).then_some(id)
 }
 
 /// An email has room for 30 characters, so an operator's account has the whole id only in its display name.
-pub(crate) fn add_evidence(clusters: &Clusters, account: Resource) -> Resource {
+pub(crate) fn add_evidence(
+    clusters: &Clusters,
+    witnesses: &Witnesses,
+    account: Resource,
+) -> Resource {
     let (key, display_name) = (
         account.key.clone(),
         account.name.clone().unwrap_or_default(),
     );
-    let account = match (
-        by_email(clusters, key.id()),
-        clusters.sign(local_part(key.id())),
-    ) {
+    let local = local_part(key.id());
+    if let Some(id) = minted_for(clusters, &account).map(str::to_owned) {
+        return account.named_after(&id, &display_name[id.len()..]);
+    }
+    let account = match (by_email(clusters, key.id()), clusters.sign(local)) {
         (Some(id), _) => account.named_after(id, &key.id()[id.len()..]),
-        (None, Sign::Prefix(..)) => clusters.by_name(account, "", local_part(key.id())),
+        (None, Sign::Prefix(..)) => clusters.by_name(account, "", local),
         // Our id, cut short, may well be the whole of another's.
         _ => account,
     };
+    let account = clusters.kops().by_name(account, "", local, witnesses);
     clusters.by_name(account, "", &display_name)
 }
 
@@ -171,5 +190,9 @@ impl KindHandler<Gcp> for Accounts {
             }
             _ => Ok(Step::Gone),
         }
+    }
+
+    async fn apply_remedy(&self, _: &Gcp, _: &Context, _: &Item, _remedy: &str) -> Result<String> {
+        Ok("Assumed that the run does not act as this account.".into())
     }
 }

@@ -31,7 +31,9 @@ def snapshot(world: World, name: Name, body: Json) -> Work:
 
     def finish() -> None:
         if name.path in world.compute:
-            world.compute[name.path]["status"] = "READY" if disk["selfLink"].removeprefix(BASE) in world.compute else "FAILED"
+            world.compute[name.path]["status"] = (
+                "READY" if disk["selfLink"].removeprefix(BASE) in world.compute else "FAILED"
+            )
 
     return Work(name, "snapshot", lambda: store.put(world, name, body), finish)
 

@@ -11,6 +11,9 @@ from .operations import Work, operation
 def holders(world: World, name: Name) -> list[str]:
     found = store.users(world, name)
     if name.collection == "networks":
+        subnets = networks.automatic_subnets(world, name)
+        found = [user for user in found if user not in (subnet.path for subnet in subnets)]
+        found += [user for subnet in subnets for user in store.users(world, subnet)]
         found += networks.other_holders(world, name)
     elif name.collection == "instanceGroupManagers":
         found += [user for user in store.users(world, groups.group_of(name)) if user != name.path]
@@ -23,9 +26,16 @@ def remove(world: World, name: Name) -> None:
             instances.destroy(world, name)
             groups.repair_later(world, name)
         case "instanceGroupManagers":
+            doomed = groups.stateful_disks_to_delete(world, name)
             groups.resize_to(world, name, 0)
+            for disk in doomed:
+                store.discard(world, disk.path)
             store.discard(world, groups.group_of(name).path)
-        case "networks" | "subnetworks":
+        case "networks":
+            for subnet in networks.automatic_subnets(world, name):
+                store.discard(world, subnet.path)
+            networks.drop_system_routes(world, name)
+        case "subnetworks":
             networks.drop_system_routes(world, name)
     store.discard(world, name.path)
 
@@ -41,6 +51,8 @@ def delete(call: Call) -> Work:
         raise ApiError(
             400, "badRequest", f"The {'local' if 'nextHopNetwork' in item else 'peering'} route cannot be deleted."
         )
+    if name.collection == "subnetworks" and name in networks.automatic_subnets(world, Name.of(item["network"])):
+        raise ApiError(400, "invalidResourceUsage", "Cannot delete auto subnetwork from an auto subnet mode network.")
     if holding := holders(world, name):
         # Google names one user, however many there are.
         message = f"The {KINDS[name.collection].noun} resource '{name.path}' is already being used by '{holding[0]}'"

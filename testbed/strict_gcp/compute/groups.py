@@ -127,3 +127,42 @@ def list_managed_instances(call: Call) -> Json:
             machine, action = store.view(world, path), "DELETING" if name.path in world.deleting else "NONE"
             items[path] |= {"id": machine["id"], "instanceStatus": machine["status"], "currentAction": action}
     return page(call, "managedInstances", select(call.query.get("filter", ""), items))
+
+
+def stateful_disks_to_delete(world: World, manager: Name) -> list[Name]:
+    """A machine's own config overrides its manager's policy."""
+    policy = world.compute[manager.path].get("statefulPolicy", {}).get("preservedState", {}).get("disks", {})
+    configs = {config["name"]: config["preservedState"]["disks"] for config in world.entries[manager.path]}
+    doomed = []
+    for path in world.members[group_of(manager).path]:
+        rules = policy | configs.get(Name.of(path).name, {})
+        for disk in world.compute.get(path, {}).get("disks", []):
+            if rules.get(disk["deviceName"], {}).get("autoDelete") == "ON_PERMANENT_INSTANCE_DELETION":
+                doomed.append(Name.of(disk["source"]))
+    return doomed
+
+
+@operation(*(f"{api}.updatePerInstanceConfigs" for api in MANAGERS))
+def update_configs(call: Call) -> Work:
+    world, name = call.world, Name.called(call)
+    store.ready(world, name)["status"] = {"stateful": {"hasStatefulConfig": True}}
+    return Work(name, begin=lambda: world.entries[name.path].extend(call.body["perInstanceConfigs"]))
+
+
+@handles(*(f"{api}.listPerInstanceConfigs" for api in MANAGERS))
+def list_configs(call: Call) -> Json:
+    store.find(call.world, name := Name.called(call))
+    return page(call, "items", {config["name"]: config for config in call.world.entries[name.path]})
+
+
+@operation("compute:networkEndpointGroups.attachNetworkEndpoints")
+def attach_endpoints(call: Call) -> Work:
+    world, name = call.world, Name.called(call)
+    store.ready(world, name)
+    return Work(name, begin=lambda: world.entries[name.path].extend(call.body["networkEndpoints"]))
+
+
+@handles("compute:networkEndpointGroups.listNetworkEndpoints")
+def list_endpoints(call: Call) -> Json:
+    store.find(call.world, name := Name.called(call))
+    return page(call, "items", {str(it): {"networkEndpoint": it} for it in call.world.entries[name.path]})

@@ -1,6 +1,7 @@
 """Virtual machines and the disks that come and go with them."""
 
 from functools import partial
+from ipaddress import IPv4Address
 
 from ..call import Call
 from ..config import Json
@@ -36,6 +37,7 @@ def launch(world: World, name: Name, body: Json) -> None:
         defaults = {"type": "PERSISTENT", "autoDelete": False, "deviceName": f"persistent-disk-{index}"}
         attachment.update(defaults | attachment, index=index)
     for interface in body.get("networkInterfaces", []):
+        interface.setdefault("networkIP", str(IPv4Address("10.64.0.1") + next(world.serials)))
         if "subnetwork" in interface:
             interface["network"] = store.find(world, Name.of(interface["subnetwork"]))["network"]
     store.put(world, name, {"deletionProtection": False, **body, "status": "RUNNING"})
@@ -81,7 +83,7 @@ def stop(call: Call) -> Work:
 @operation("compute:instances.setDeletionProtection")
 def set_deletion_protection(call: Call) -> Work:
     name = Name.called(call)
-    item, wanted = store.ready(call.world, name), call.query.get("deletionProtection") != "false"
+    item, wanted = store.ready(call.world, name), call.query.get("deletionProtection") not in ("false", "False")
     return Work(name, call.verb, finish=lambda: item.update(deletionProtection=wanted))
 
 

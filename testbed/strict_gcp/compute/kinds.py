@@ -68,6 +68,17 @@ KINDS = {
         {Z: "networkEndpointGroups", R: "regionNetworkEndpointGroups", G: "globalNetworkEndpointGroups"},
         NETWORKS,
     ),
+    "targetHttpProxies": Kind("TargetHttpProxy", {G: "targetHttpProxies", R: "regionTargetHttpProxies"}, ("urlMap",)),
+    "targetHttpsProxies": Kind(
+        "TargetHttpsProxy", {G: "targetHttpsProxies", R: "regionTargetHttpsProxies"}, ("urlMap", "sslCertificates")
+    ),
+    "urlMaps": Kind(
+        "UrlMap",
+        {G: "urlMaps", R: "regionUrlMaps"},
+        ("defaultService", "pathMatchers.defaultService", "pathMatchers.pathRules.service"),
+    ),
+    "sslCertificates": Kind("SslCertificate", {G: "sslCertificates", R: "regionSslCertificates"}),
+    "backendBuckets": Kind("BackendBucket", {G: "backendBuckets"}),
     "vpnGateways": Kind("VpnGateway", {R: "vpnGateways"}, ("network",)),
     "targetVpnGateways": Kind("TargetVpnGateway", {R: "targetVpnGateways"}, ("network",)),
 }

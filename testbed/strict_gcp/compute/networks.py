@@ -4,8 +4,8 @@ import hashlib
 
 from ..call import Call
 from ..config import Json
-from ..errors import ApiError, invalid, unimplemented
-from ..world import World
+from ..errors import ApiError, invalid
+from ..world import REGIONS, World
 from . import store
 from .kinds import BASE, Name
 from .operations import Work, operation
@@ -16,12 +16,19 @@ def route_name(network: Name, prefix: str, cause: str) -> Name:
 
 
 def create_network(world: World, name: Name, body: Json) -> None:
-    if body.get("autoCreateSubnetworks"):
-        raise unimplemented("auto mode networks")
     store.put(world, name, body)
     route = {"network": name.link, "destRange": "0.0.0.0/0", "priority": 1000}
     route["nextHopGateway"] = name.sibling("gateways", "default-internet-gateway").link
     store.put(world, route_name(name, "default", name.path), route | {"description": "Default route to the Internet."})
+    for index, region in enumerate(REGIONS if body.get("autoCreateSubnetworks") else ()):
+        subnet = Name(name.project, f"regions/{region}", "subnetworks", name.name)
+        create_subnetwork(world, subnet, {"network": name.link, "ipCidrRange": f"10.{128 + 2 * index}.0.0/20"})
+
+
+def automatic_subnets(world: World, network: Name) -> list[Name]:
+    if not world.compute[network.path].get("autoCreateSubnetworks"):
+        return []
+    return [Name(network.project, f"regions/{region}", "subnetworks", network.name) for region in REGIONS]
 
 
 def create_subnetwork(world: World, name: Name, body: Json) -> None:

@@ -42,6 +42,7 @@ def put(world: World, name: Name, body: Json) -> Json:
 def discard(world: World, path: str) -> None:
     world.compute.pop(path, None)
     world.members.pop(path, None)
+    world.entries.pop(path, None)
     world.deleting.discard(path)
 
 
@@ -101,6 +102,8 @@ def view(world: World, path: str) -> Json:
             item["status"] = "IN_USE"
     elif name.collection == "instanceGroups":
         item["size"] = len(world.members[path])
+    elif name.collection == "networkEndpointGroups":
+        item["size"] = len(world.entries[path])
     elif name.collection == "networks":
         subnets = [BASE + key for key, it in collection(world, "subnetworks").items() if it["network"] == name.link]
         item |= {"subnetworks": subnets} if subnets else {}

@@ -1,0 +1,240 @@
+//! GKE and Dataproc clusters, whose machines and other members go through them, and never from under them.
+
+use std::collections::{HashMap, HashSet};
+
+use data_encoding::BASE32_NOPAD;
+use teardown_core::{Context, Error, ErrorKind, Key, Resource, Tags};
+
+use crate::{
+    cloud::{Cloud, text, texts},
+    clusters::GKE_LABEL,
+    compute::{self, kinds::NETWORK, peerings},
+    remedies::DELETE_MANAGED,
+    search::Search,
+    services::{self, DATAPROC, GKE, Listed},
+};
+
+pub(crate) const DATAPROC_LABEL: &str = "goog-dataproc-cluster-uuid";
+/// What the remedy reports.
+pub(crate) const BYPASSED: &str = "Took it from under its manager.";
+const GKE_ID_LABELS: [&str; 2] = ["goog-gke-cluster-id-base32", "cluster-id-gke-io"];
+
+/// Labels by which a service that has no kind here marks what it made in another.
+const OTHER_MANAGERS: [(&str, &str); 2] = [
+    ("goog-managed-by", "the service"),
+    ("goog-composer-environment", "the Composer environment"),
+];
+
+pub(crate) struct Manager {
+    key: Key,
+    is_selected: bool,
+    /// As its members' labels have it. Unlike a name, it is never used again.
+    id: String,
+    /// How the names of GKE's firewall rules and private endpoints begin.
+    prefix: Option<String>,
+    /// The members that it names itself.
+    pub(crate) parts: Vec<Key>,
+}
+
+impl Manager {
+    fn new(cloud: &Cloud, cx: &Context, Listed { resource, body }: &Listed) -> Self {
+        let id = resource.incarnation.clone().unwrap_or_default();
+        let groups = texts(body, "nodePools.instanceGroupUrls").into_iter();
+        let mut parts: Vec<Key> = groups
+            .filter_map(|url| compute::key_of(cloud, url))
+            .collect();
+        if let Some(network) = resource.used().find(|it| it.kind() == NETWORK) {
+            parts.push(peerings::key_on(
+                network,
+                text(&body["privateClusterConfig"]["peeringName"]),
+            ));
+        }
+        let is_gke = resource.key.kind() == GKE;
+        Self {
+            key: resource.key.clone(),
+            is_selected: cx.selects(&resource.tags),
+            prefix: id
+                .get(..8)
+                .filter(|_| is_gke)
+                .map(|start| format!("gke-{}-{start}-", resource.key.id())),
+            id: match hex::decode(&id) {
+                Ok(bytes) if is_gke => BASE32_NOPAD.encode(&bytes).to_lowercase(),
+                _ => id,
+            },
+            parts,
+        }
+    }
+
+    pub(crate) fn has_made(&self, name: &str, labels: &Tags) -> bool {
+        if self.key.kind() == DATAPROC {
+            return labels.get(DATAPROC_LABEL) == Some(&self.id);
+        }
+        let has_its_name = labels.get(GKE_LABEL) == Some(self.key.id())
+            && labels
+                .get("goog-k8s-cluster-location")
+                .is_none_or(|it| it == self.key.scope());
+        let has_its_mark = match GKE_ID_LABELS.iter().find_map(|it| labels.get(it)) {
+            Some(id) => id == self.id,
+            None => has_its_name,
+        };
+        has_its_mark || self.prefix.as_ref().is_some_and(|it| name.starts_with(it))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Managers {
+    all: Vec<Manager>,
+    /// Each member, and its manager's position.
+    members: HashMap<Key, usize>,
+    /// GKE's listing was complete, so a cluster that it lacks is gone.
+    knows_all_of_gke: bool,
+    /// The members of the clusters that this run has selected, though those may have gone since.
+    were_ours: HashSet<Key>,
+}
+
+impl Managers {
+    pub(crate) fn new(
+        search: &Search<'_>,
+        services: &services::Listing,
+        compute: &compute::Listing,
+        earlier: &Self,
+    ) -> Self {
+        let &Search {
+            cloud, cx, sink, ..
+        } = search;
+        let listed = services
+            .iter()
+            .filter(|it| [GKE, DATAPROC].contains(&it.resource.key.kind()));
+        let mut managers = Self {
+            all: listed.map(|it| Manager::new(cloud, cx, it)).collect(),
+            members: HashMap::new(),
+            knows_all_of_gke: services.is_complete(GKE),
+            were_ours: earlier.were_ours.clone(),
+        };
+        for (at, manager) in managers.all.iter().enumerate() {
+            for member in compute.members_of(cloud, manager) {
+                if manager.is_selected {
+                    managers.were_ours.insert(member.clone());
+                } else {
+                    managers.were_ours.remove(&member);
+                }
+                managers.members.insert(member, at);
+            }
+        }
+        for (kind, label, service) in [
+            (GKE, GKE_LABEL, "GKE"),
+            (DATAPROC, DATAPROC_LABEL, "Dataproc"),
+        ] {
+            let has_members = compute
+                .labels()
+                .any(|it| it.get(label).is_some() && cx.selects(it));
+            if has_members && !services.is_complete(kind) {
+                sink.note(format!("some of what is selected has {service}'s labels, and its cluster may be live, but {service} could not be read"));
+            }
+        }
+        managers
+    }
+
+    pub(crate) fn has_ours(&self) -> bool {
+        self.all.iter().any(|it| it.is_selected)
+    }
+
+    /// Ties a member to its manager.
+    fn bind(&self, cx: &Context, resource: Resource) -> Resource {
+        let manager = self.members.get(&resource.key).map(|&at| &self.all[at]);
+        let resource = self.read_label(cx, resource);
+        match manager {
+            Some(Manager {
+                key,
+                is_selected: true,
+                ..
+            }) => resource
+                .derived_from([key.clone()], format!("{key} manages it"))
+                .goes_with(key.clone())
+                .needed_by(key.clone()),
+            Some(manager) => held(resource, &manager.key.to_string()),
+            None => resource,
+        }
+    }
+
+    /// Also ties the balancers that a cluster's controllers made to it: they would be made again while it runs.
+    pub(crate) fn bind_all(&self, cx: &Context, resources: Vec<Resource>) -> Vec<Resource> {
+        let mut parts: HashMap<Key, usize> = HashMap::new();
+        let mut open: Vec<&Resource> = resources
+            .iter()
+            .filter(|it| !self.members.contains_key(&it.key))
+            .collect();
+        open.retain(|it| {
+            !self.all.is_empty() && compute::is_a_controllers_name(it.key.kind(), it.key.id())
+        });
+        loop {
+            let known = parts.len();
+            for resource in &open {
+                let manager = resource
+                    .cited()
+                    .find_map(|it| self.members.get(it).or(parts.get(it)));
+                parts.extend(manager.copied().map(|at| (resource.key.clone(), at)));
+            }
+            if parts.len() == known {
+                break;
+            }
+        }
+        let bind = |resource: Resource| match parts.get(&resource.key).map(|&at| &self.all[at]) {
+            Some(Manager {
+                key,
+                is_selected: true,
+                ..
+            }) => resource.needed_by(key.clone()).goes_after(key.clone()),
+            Some(manager) => held(resource, &manager.key.to_string()),
+            None => self.bind(cx, resource),
+        };
+        resources.into_iter().map(bind).collect()
+    }
+
+    /// GKE's label names another owner, unless that cluster is ours, is gone, or holds the resource anyway.
+    pub(crate) fn read_label(&self, cx: &Context, mut resource: Resource) -> Resource {
+        if resource.tags.get(GKE_LABEL).is_none() {
+            return resource;
+        }
+        let others = resource.tags.without(&[GKE_LABEL]);
+        let is_explained = self.members.contains_key(&resource.key) || self.knows_all_of_gke;
+        let is_selected_by_it = cx.selects(&resource.tags) && !cx.selects(&others);
+        if is_explained
+            && !is_selected_by_it
+            && (cx.selects(&others) || self.were_ours.contains(&resource.key))
+        {
+            resource.tags = others;
+        }
+        resource
+    }
+}
+
+/// Holds a resource that another service made, such as the Cloud Run service behind a function.
+pub(crate) fn guard(resource: Resource) -> Resource {
+    let named =
+        |(label, what): &(&str, &str)| Some(format!("{what} {}", resource.tags.get(label)?));
+    match OTHER_MANAGERS.iter().find_map(named) {
+        Some(manager) => held(resource, &manager),
+        None => resource,
+    }
+}
+
+/// Holds a resource for a manager that stays.
+fn held(resource: Resource, manager: &str) -> Resource {
+    // An obstacle that nothing lifts must not give way to one that a remedy does.
+    if resource
+        .obstacle
+        .as_ref()
+        .is_some_and(|it| it.remedies().is_empty())
+    {
+        return resource;
+    }
+    resource.with_obstacle(
+        Error::new(
+            ErrorKind::Protected,
+            format!("{manager} manages it, and stays"),
+        )
+        .with_hint("Delete that first, then run again.")
+        .with_remedy(DELETE_MANAGED),
+    )
+}
