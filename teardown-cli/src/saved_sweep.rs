@@ -74,7 +74,9 @@ impl SweepRecipe {
         if saved.is_some() {
             // The config's choices were saved too. Of any that it has now, only those that spare something count.
             choices = sparing(choices, &recipe.choices);
-            choices.narrow(&mut recipe.choices)?;
+            choices.narrow(&mut recipe.choices).map_err(|_| {
+                Failure::usage("the config's `data` or `only-kinds` differs from the saved sweep's; change the config, or save the sweep again")
+            })?;
         }
         recipe.choices.add(&choices);
         if saved.is_some() {

@@ -52,7 +52,7 @@ impl Assets {
             Err(error)
                 if error::is_disabled(&error)
                     && !cloud.has_quota_project().await
-                    && !cloud.is_disabled_here(cx, &error).await =>
+                    && cloud.is_disabled_here(cx, &error).await != Some(true) =>
             {
                 find(search, true).await
             }
@@ -65,9 +65,19 @@ impl Assets {
         self.0.iter().flatten().any(|it| it.kind == Some(kind))
     }
 
+    /// The regions in which it shows a selected resource of one of our own kinds.
+    pub(crate) fn regions_of(&self, kind: &str) -> Vec<String> {
+        let assets = self.0.iter().flatten().filter(|it| it.kind == Some(kind));
+        assets
+            .filter_map(|it| it.name.split_once("/regions/")?.1.split('/').next())
+            .map(Into::into)
+            .collect()
+    }
+
     pub(crate) async fn report(&self, search: &Search<'_>) {
         let Ok(assets) = &self.0 else {
-            let note = "services that teardown has no kinds for were not searched, since Cloud Asset Inventory could not be read";
+            let note = "not searched, since Cloud Asset Inventory could not be read: services that teardown has no kinds for, \
+                and Dataproc where it has no machines";
             return search.sink.note(note);
         };
         let others: Vec<&Asset> = assets

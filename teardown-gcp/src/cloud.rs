@@ -142,19 +142,16 @@ impl Cloud {
             .is_ok_and(|it| it.contains_key(QUOTA_HEADER))
     }
 
-    /// Whether an API is off in the target's own project. Google checks the quota project, which may be another.
-    pub(crate) async fn is_disabled_here(&self, cx: &Context, error: &Error) -> bool {
-        if !error::is_disabled(error) {
-            return false;
-        }
-        match error::disabled_in(error) {
-            Some(project) if project == self.site.project() => true,
-            Some(project) if project.parse::<u64>().is_err() => false,
-            Some(number) => match self.project_number(cx).await {
-                Ok(ours) => ours == number,
-                Err(_) => !self.has_quota_project().await,
-            },
-            None => true,
+    /// Whether a disabled API is off in the target's own project, if that can be told.
+    ///
+    /// Google checks the quota project, which may be another.
+    pub(crate) async fn is_disabled_here(&self, cx: &Context, disabled: &Error) -> Option<bool> {
+        match error::disabled_in(disabled) {
+            Some(number) if number.parse::<u64>().is_ok() => {
+                Some(self.project_number(cx).await.ok()? == number)
+            }
+            Some(project) => Some(project == self.site.project()),
+            None => (!self.has_quota_project().await).then_some(true),
         }
     }
 

@@ -14,7 +14,8 @@ use crate::{
     dns::{self, records::RECORD},
     filestore,
     iam::{self, bindings, caller::Caller},
-    managers::Managers,
+    kops::Kops,
+    managers::{self, Managers},
     search::Search,
     services, storage,
 };
@@ -27,6 +28,14 @@ pub(crate) async fn discover(gcp: &Gcp, search: &Search<'_>, caller: Option<&Cal
         cloud, cx, sink, ..
     } = search;
     let site = &cloud.site;
+    let mut held_for_accounts = vec![bindings::BINDINGS];
+    // The names of kops prove nothing once all that has its label is gone.
+    held_for_accounts.extend(
+        Kops::selected(cx.selector())
+            .ours()
+            .next()
+            .map(|_| kinds::TEMPLATE),
+    );
     let zones = BTreeSet::from([site.project(), site.dns_project()])
         .into_iter()
         .map(|project| search.list(dns::ZONE, HELD_FOR_DNS, dns::list(cloud, cx, project)));
@@ -34,7 +43,7 @@ pub(crate) async fn discover(gcp: &Gcp, search: &Search<'_>, caller: Option<&Cal
         Listing::read(search),
         join_all(zones.collect::<Vec<_>>()),
         list_roles(search),
-        search.list(iam::ACCOUNT, &[bindings::BINDINGS], iam::list(cloud, cx)),
+        search.list(iam::ACCOUNT, &held_for_accounts, iam::list(cloud, cx)),
         search.list(storage::BUCKET, &[], storage::list(cloud, cx)),
         search.list(
             filestore::INSTANCE,
@@ -46,7 +55,12 @@ pub(crate) async fn discover(gcp: &Gcp, search: &Search<'_>, caller: Option<&Cal
     );
     let zones = zones.concat();
     managed
-        .add_dataproc(search, &gcp.locations, compute.labels())
+        .add_dataproc(
+            search,
+            &gcp.locations,
+            compute.labels(),
+            assets.regions_of(services::DATAPROC),
+        )
         .await;
 
     let mut clusters = Clusters::selected(site, cx.selector());
@@ -59,8 +73,7 @@ pub(crate) async fn discover(gcp: &Gcp, search: &Search<'_>, caller: Option<&Cal
         .labels()
         .chain(labelled)
         .for_each(|labels| clusters.learn(labels));
-    let managers =
-        gcp.update_managers(|earlier| Managers::new(search, &managed, &compute, earlier));
+    let managers = gcp.remember(Managers::new(search, &managed, &compute));
     compute.read_members(search, &clusters, &managers).await;
     let witnesses = Witnesses {
         by_id: witnesses(cloud, &clusters, &compute, &zones, &accounts),
@@ -109,13 +122,18 @@ pub(crate) async fn discover(gcp: &Gcp, search: &Search<'_>, caller: Option<&Cal
     if !cx.skips(iam::ACCOUNT) {
         let existing: HashSet<_> = accounts.iter().map(|account| account.key.clone()).collect();
         for roles in roles {
-            sink.found(bindings::add_evidence(cloud, &clusters, &existing, roles));
+            sink.found(bindings::add_evidence(
+                cloud, &clusters, &witnesses, &existing, roles,
+            ));
         }
     }
     for account in accounts {
         let account = iam::add_evidence(&clusters, &witnesses, account);
         sink.found(iam::caller::guard(caller, account));
     }
+    buckets
+        .iter()
+        .for_each(|bucket| managers::warn_of_manager(cx, sink, bucket));
     for resource in zones.into_iter().chain(buckets).chain(managed) {
         let (key, place) = (
             resource.key.clone(),

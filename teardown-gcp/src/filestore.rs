@@ -8,7 +8,8 @@ use google_cloud_filestore_v1::{
 };
 use google_cloud_longrunning::model::Operation;
 use teardown_core::{
-    Context, Data, Gap, Item, Key, Kind, Resource, Result, Step, async_trait, kit, kit::KindHandler,
+    Context, Data, Error, Gap, Item, Key, Kind, Resource, Result, Step, async_trait, kit,
+    kit::KindHandler,
 };
 
 use crate::{
@@ -99,20 +100,8 @@ pub(crate) async fn list(search: &Search<'_>) -> Result<Vec<Resource>> {
         Ok((vec![page], next))
     });
     let pages = match listed.await {
-        // Most projects never enable Filestore, and cannot have made an instance without it.
-        Err(error) if cloud.is_disabled_here(cx, &error).await => {
-            sink.note("the Filestore API is disabled, so the project is taken to have no Filestore instances");
-            return Ok(Vec::new());
-        }
-        Err(error) if search.is_beyond_the_installer(&error) => {
-            // The driver's account and the peering are the signs of an instance, so they stay for the next run.
-            search.pass_over(
-                "Filestore",
-                Gap::new(INSTANCE, error).holding_only([NETWORK, PEERING, ACCOUNT]),
-            );
-            return Ok(Vec::new());
-        }
-        listed => listed?,
+        Ok(pages) => pages,
+        Err(error) => return excuse(search, error).await.map(|()| Vec::new()),
     };
     if let Some(page) = pages.iter().find(|page| !page.unreachable.is_empty()) {
         sink.gap(
@@ -128,6 +117,29 @@ pub(crate) async fn list(search: &Search<'_>) -> Result<Vec<Resource>> {
         }
     }
     Ok(found)
+}
+
+/// Gives the error back unless the run can go on without this listing.
+async fn excuse(search: &Search<'_>, error: Error) -> Result<()> {
+    if error::is_disabled(&error) {
+        match search.cloud.is_disabled_here(search.cx, &error).await {
+            // Most projects never enable Filestore, and cannot have made an instance without it.
+            Some(true) => {
+                search.sink.note("the Filestore API is disabled, so the project is taken to have no Filestore instances");
+                return Ok(());
+            }
+            None if !search.cloud.has_quota_project().await => {}
+            _ => return Err(error),
+        }
+    } else if !search.is_beyond_the_installer(&error) {
+        return Err(error);
+    }
+    // The driver's account and the peering are the signs of an instance, so they stay for the next run.
+    search.pass_over(
+        "Filestore",
+        Gap::new(INSTANCE, error).holding_only([NETWORK, PEERING, ACCOUNT]),
+    );
+    Ok(())
 }
 
 async fn get(cloud: &Cloud, cx: &Context, key: &Key) -> Result<Option<Resource>> {

@@ -97,9 +97,9 @@ impl Kops {
         self.ours.contains(cluster)
     }
 
-    /// The cluster that a name ends in. The longest wins, since one cluster's name may end in another's.
-    pub(crate) fn bearer(&self, name: &str) -> Option<&str> {
-        let bears = |cluster: &&str| {
+    /// The clusters that a name ends in. There may be several, since one cluster's name may end in another's.
+    fn bearers(&self, name: &str) -> impl Iterator<Item = &str> {
+        let bears = move |cluster: &&str| {
             name.strip_suffix(cluster)
                 .is_some_and(|rest| rest.is_empty() || rest.ends_with('-'))
                 || self
@@ -107,20 +107,32 @@ impl Kops {
                     .get(*cluster)
                     .is_some_and(|hash| name.ends_with(hash))
         };
-        let known = self.seen.keys().chain(&self.ours).map(String::as_str);
-        known.filter(bears).max_by_key(|cluster| cluster.len())
+        self.seen
+            .keys()
+            .chain(&self.ours)
+            .map(String::as_str)
+            .filter(bears)
+    }
+
+    /// The longest of those.
+    pub(crate) fn bearer(&self, name: &str) -> Option<&str> {
+        self.bearers(name).max_by_key(|cluster| cluster.len())
     }
 
     /// The cluster for which kops gives the whole of `name` to this kind.
     pub(crate) fn maker(&self, kind: &str, place: &str, name: &str) -> Option<&str> {
-        let cluster = self.bearer(name)?;
         let longest = if kind == ACCOUNT { 30 } else { 63 };
-        let fits = |prefix: &str| name == suffixed(&prefix.replace('@', place), cluster, longest);
         let has_twin = kind == kinds::FIREWALL;
-        let mut prefixes = prefixes(kind).iter();
-        prefixes
-            .any(|it| fits(it) || (has_twin && fits(&format!("{it}-ipv6"))))
-            .then_some(cluster)
+        let has_made = |cluster: &&str| {
+            let fits =
+                |prefix: &str| name == suffixed(&prefix.replace('@', place), cluster, longest);
+            prefixes(kind)
+                .iter()
+                .any(|it| fits(it) || (has_twin && fits(&format!("{it}-ipv6"))))
+        };
+        self.bearers(name)
+            .filter(has_made)
+            .max_by_key(|cluster| cluster.len())
     }
 
     /// States what `name` shows about a resource that its labels do not select.
@@ -204,7 +216,7 @@ mod tests {
 
     #[test]
     fn a_longer_cluster_keeps_its_names() {
-        let kops = seen(&["demo-local", "ipv6-demo-local"]);
+        let kops = seen(&["demo-local", "ipv6-demo-local", "api-demo-local"]);
         assert_eq!(
             kops.maker(kinds::FIREWALL, "", "https-api-ipv6-demo-local"),
             Some("ipv6-demo-local")

@@ -1,14 +1,18 @@
 //! GKE and Dataproc clusters, whose machines and other members go through them, and never from under them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use data_encoding::BASE32_NOPAD;
-use teardown_core::{Context, Error, ErrorKind, Key, Resource, Tags};
+use teardown_core::{Context, Error, ErrorKind, Key, Resource, Sink, Tags, Timestamp};
 
 use crate::{
     cloud::{Cloud, text, texts},
     clusters::GKE_LABEL,
-    compute::{self, kinds::NETWORK, peerings},
+    compute::{
+        self,
+        kinds::{ENDPOINTS, NETWORK},
+        peerings,
+    },
     remedies::DELETE_MANAGED,
     search::Search,
     services::{self, DATAPROC, GKE, Listed},
@@ -28,6 +32,8 @@ const OTHER_MANAGERS: [(&str, &str); 2] = [
 pub(crate) struct Manager {
     key: Key,
     is_selected: bool,
+    created: Option<Timestamp>,
+    network: Option<Key>,
     /// As its members' labels have it. Unlike a name, it is never used again.
     id: String,
     /// How the names of GKE's firewall rules and private endpoints begin.
@@ -43,7 +49,8 @@ impl Manager {
         let mut parts: Vec<Key> = groups
             .filter_map(|url| compute::key_of(cloud, url))
             .collect();
-        if let Some(network) = resource.used().find(|it| it.kind() == NETWORK) {
+        let network = resource.used().find(|it| it.kind() == NETWORK);
+        if let Some(network) = network {
             parts.push(peerings::key_on(
                 network,
                 text(&body["privateClusterConfig"]["peeringName"]),
@@ -53,6 +60,8 @@ impl Manager {
         Self {
             key: resource.key.clone(),
             is_selected: cx.selects(&resource.tags),
+            created: resource.created,
+            network: network.cloned(),
             prefix: id
                 .get(..8)
                 .filter(|_| is_gke)
@@ -65,7 +74,7 @@ impl Manager {
         }
     }
 
-    pub(crate) fn has_made(&self, name: &str, labels: &Tags) -> bool {
+    pub(crate) fn has_made(&self, key: &Key, labels: &Tags, created: Option<Timestamp>) -> bool {
         if self.key.kind() == DATAPROC {
             return labels.get(DATAPROC_LABEL) == Some(&self.id);
         }
@@ -75,9 +84,26 @@ impl Manager {
                 .is_none_or(|it| it == self.key.scope());
         let has_its_mark = match GKE_ID_LABELS.iter().find_map(|it| labels.get(it)) {
             Some(id) => id == self.id,
+            // A name is enough to hold a resource, but an earlier or a distant cluster may have had it too.
+            None if self.is_selected => {
+                has_its_name && created >= self.created && self.is_near(key.scope())
+            }
             None => has_its_name,
         };
-        has_its_mark || self.prefix.as_ref().is_some_and(|it| name.starts_with(it))
+        has_its_mark
+            || self
+                .prefix
+                .as_ref()
+                .is_some_and(|it| key.id().starts_with(it))
+    }
+
+    /// Whether a zone or region lies in its own region. A global resource has neither.
+    fn is_near(&self, place: &str) -> bool {
+        place.is_empty()
+            || place
+                .split('-')
+                .take(2)
+                .eq(self.key.scope().split('-').take(2))
     }
 }
 
@@ -88,8 +114,6 @@ pub(crate) struct Managers {
     members: HashMap<Key, usize>,
     /// GKE's listing was complete, so a cluster that it lacks is gone.
     knows_all_of_gke: bool,
-    /// The members of the clusters that this run has selected, though those may have gone since.
-    were_ours: HashSet<Key>,
 }
 
 impl Managers {
@@ -97,7 +121,6 @@ impl Managers {
         search: &Search<'_>,
         services: &services::Listing,
         compute: &compute::Listing,
-        earlier: &Self,
     ) -> Self {
         let &Search {
             cloud, cx, sink, ..
@@ -109,15 +132,9 @@ impl Managers {
             all: listed.map(|it| Manager::new(cloud, cx, it)).collect(),
             members: HashMap::new(),
             knows_all_of_gke: services.is_complete(GKE),
-            were_ours: earlier.were_ours.clone(),
         };
         for (at, manager) in managers.all.iter().enumerate() {
             for member in compute.members_of(cloud, manager) {
-                if manager.is_selected {
-                    managers.were_ours.insert(member.clone());
-                } else {
-                    managers.were_ours.remove(&member);
-                }
                 managers.members.insert(member, at);
             }
         }
@@ -165,7 +182,9 @@ impl Managers {
             .filter(|it| !self.members.contains_key(&it.key))
             .collect();
         open.retain(|it| {
-            !self.all.is_empty() && compute::is_a_controllers_name(it.key.kind(), it.key.id())
+            let kind = it.key.kind();
+            !self.all.is_empty()
+                && (kind == ENDPOINTS || compute::is_a_controllers_name(kind, it.key.id()))
         });
         loop {
             let known = parts.len();
@@ -179,16 +198,33 @@ impl Managers {
                 break;
             }
         }
-        let bind = |resource: Resource| match parts.get(&resource.key).map(|&at| &self.all[at]) {
+        let bind = |resource: Resource| {
+            match parts.get(&resource.key).map(|&at| &self.all[at]) {
             Some(Manager {
                 key,
                 is_selected: true,
                 ..
             }) => resource.needed_by(key.clone()).goes_after(key.clone()),
             Some(manager) => held(resource, &manager.key.to_string()),
+            None if self.may_be_an_idle_part(&resource) => resource.resembles_ours(
+                "GKE made it in our cluster's network, but without endpoints neither it nor its balancer can be traced",
+            ),
             None => self.bind(cx, resource),
+        }
         };
         resources.into_iter().map(bind).collect()
+    }
+
+    fn may_be_an_idle_part(&self, group: &Resource) -> bool {
+        let mut networks = self
+            .all
+            .iter()
+            .filter(|it| it.is_selected)
+            .filter_map(|it| it.network.as_ref());
+        group.key.kind() == ENDPOINTS
+            && !self.members.contains_key(&group.key)
+            && compute::is_a_controllers_name(ENDPOINTS, group.key.id())
+            && networks.any(|network| group.used().any(|it| it == network))
     }
 
     /// GKE's label names another owner, unless that cluster is ours, is gone, or holds the resource anyway.
@@ -197,23 +233,39 @@ impl Managers {
             return resource;
         }
         let others = resource.tags.without(&[GKE_LABEL]);
-        let is_explained = self.members.contains_key(&resource.key) || self.knows_all_of_gke;
+        let is_explained = match self.members.get(&resource.key) {
+            Some(&at) => self.all[at].is_selected || cx.selects(&others),
+            None => self.knows_all_of_gke,
+        };
         let is_selected_by_it = cx.selects(&resource.tags) && !cx.selects(&others);
-        if is_explained
-            && !is_selected_by_it
-            && (cx.selects(&others) || self.were_ours.contains(&resource.key))
-        {
+        if is_explained && !is_selected_by_it {
             resource.tags = others;
         }
         resource
     }
 }
 
-/// Holds a resource that another service made, such as the Cloud Run service behind a function.
-pub(crate) fn guard(resource: Resource) -> Resource {
+fn other_manager(resource: &Resource) -> Option<String> {
     let named =
         |(label, what): &(&str, &str)| Some(format!("{what} {}", resource.tags.get(label)?));
-    match OTHER_MANAGERS.iter().find_map(named) {
+    OTHER_MANAGERS.iter().find_map(named)
+}
+
+/// For a bucket. A manager that cannot be read does not hold one, since it may be long gone.
+pub(crate) fn warn_of_manager(cx: &Context, sink: &Sink, bucket: &Resource) {
+    if let Some(manager) =
+        other_manager(bucket).filter(|_| cx.selects(&bucket.tags) && !cx.keeps(bucket))
+    {
+        sink.note(format!(
+            "{} was made by {manager}, which may still use it",
+            bucket.key
+        ));
+    }
+}
+
+/// Holds a resource that another service made, such as the Cloud Run service behind a function.
+pub(crate) fn guard(resource: Resource) -> Resource {
+    match other_manager(&resource) {
         Some(manager) => held(resource, &manager),
         None => resource,
     }

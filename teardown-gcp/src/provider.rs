@@ -100,11 +100,8 @@ impl Gcp {
             .clone()
     }
 
-    pub(crate) fn update_managers(
-        &self,
-        update: impl FnOnce(&Managers) -> Managers,
-    ) -> Arc<Managers> {
-        let managers = Arc::new(update(&self.managers()));
+    pub(crate) fn remember(&self, managers: Managers) -> Arc<Managers> {
+        let managers = Arc::new(managers);
         *self.managers.lock().unwrap_or_else(PoisonError::into_inner) = managers.clone();
         managers
     }

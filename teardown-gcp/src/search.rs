@@ -24,6 +24,8 @@ struct Unsearched {
     subject: String,
     /// What it becomes if something shows a sign of the kind.
     gap: Gap,
+    /// Only one place was missed, so a sign of the kind says nothing.
+    is_one_place: bool,
 }
 
 impl<'a> Search<'a> {
@@ -72,7 +74,20 @@ impl<'a> Search<'a> {
     /// Leaves it to [`settle`](Self::settle) whether `gap` counts.
     pub(crate) fn pass_over(&self, subject: impl Into<String>, gap: Gap) {
         let subject = subject.into();
-        self.unsearched().push(Unsearched { subject, gap });
+        self.unsearched().push(Unsearched {
+            subject,
+            gap,
+            is_one_place: false,
+        });
+    }
+
+    /// Some regions are closed to most projects.
+    pub(crate) fn pass_over_place(&self, subject: String, gap: Gap) {
+        self.unsearched().push(Unsearched {
+            subject,
+            gap,
+            is_one_place: true,
+        });
     }
 
     pub(crate) fn has_searched(&self, kind: &str) -> bool {
@@ -83,9 +98,13 @@ impl<'a> Search<'a> {
     pub(crate) fn settle(&self, has_sign: impl Fn(&str) -> bool) {
         let (mut disabled, mut refused) = (BTreeSet::new(), BTreeSet::new());
         let all = std::mem::take(&mut *self.unsearched());
-        for Unsearched { subject, gap } in all.into_iter().filter(|it| !self.cx.skips(&it.gap.kind))
+        for Unsearched {
+            subject,
+            gap,
+            is_one_place,
+        } in all.into_iter().filter(|it| !self.cx.skips(&it.gap.kind))
         {
-            if has_sign(&gap.kind) {
+            if !is_one_place && has_sign(&gap.kind) {
                 self.sink.gap(gap);
             } else if error::is_disabled(&gap.error) {
                 disabled.insert(subject);

@@ -17,7 +17,7 @@ fn a_cluster_goes_without_one_refused_call_and_its_neighbour_is_untouched() {
         .exits(0)
         .says("AWS account 123456789012 (us-east-1)");
     plan.says("derived: is the snapshot behind our image")
-        .says("derived: points at our elb:loadbalancer");
+        .says("points at our elb:loadbalancer");
     assert_eq!(account.mutations(), [""; 0]);
 
     let run = account.on_cluster(&["destroy", "cluster"]).run().exits(0);

@@ -111,6 +111,35 @@ fn a_kops_cluster_goes() {
 }
 
 #[test]
+fn a_kops_cluster_goes_after_its_nodes_and_an_account_and_spares_the_users_subnet() {
+    let mut bed = Bed::project(&IN_ONE_NETWORK);
+    let subnet = json!({"name": "shared-demo-example-com", "network": "global/networks/office", "ipCidrRange": "10.7.0.0/24"});
+    let subnet = bed.insert("regions/us-east1/subnetworks", subnet);
+    bed.baseline = bed.inventory();
+    bed.make("kops", "demo", "demo");
+    let properties = json!({"labels": {"k8s-io-cluster-name": "demo-example-com"}, "networkInterfaces": [{"subnetwork": subnet}]});
+    bed.insert(
+        "global/instanceTemplates",
+        json!({"name": "extra", "properties": properties}),
+    );
+    bed.compute(
+        "DELETE",
+        "zones/us-east1-b/instanceGroupManagers/b-node-demo-example-com",
+        &json!(null),
+    );
+    let account = "/v1/projects/acme-dev/serviceAccounts/node-demo-example-com@acme-dev.iam.gserviceaccount.com";
+    bed.server.request("DELETE", account, "");
+
+    bed.server.faults(
+        &json!([{"action": "serviceAccounts.list", "error": "PERMISSION_DENIED", "status": 403}]),
+    );
+    bed.destroy_labelled(KOPS).exits(5);
+    bed.server.faults(&json!([]));
+    bed.destroy_labelled(KOPS).exits(0);
+    bed.assert_clean();
+}
+
+#[test]
 fn without_its_label_anywhere_the_names_of_kops_prove_nothing() {
     let mut bed = Bed::project(&[]);
     let network = bed.insert(

@@ -173,12 +173,112 @@ fn a_kept_service_keeps_its_secret_database_and_images() {
     let bed = application();
     bed.destroy_labelled_with(SHOP, &[DELETE, ["--keep", "run:service/shop-web"]].concat())
         .exits(0);
-    bed.assert_left([
+    let needed = [
         "artifactregistry/repositories/shop-images",
         "run/services/shop-web",
         "secretmanager/secrets/shop-password",
         "sqladmin/instances/shop-db",
-    ]);
+    ];
+    bed.assert_left(needed);
+    bed.destroy_labelled_with(SHOP, &[DELETE, ["--skip-kind", "run:*"]].concat())
+        .exits(0);
+    bed.server
+        .faults(&json!([{"action": "run:*.list", "error": "INVALID_ARGUMENT"}]));
+    bed.destroy_labelled_with(SHOP, &DELETE).exits(5);
+    bed.assert_left(needed);
+}
+
+#[test]
+fn what_a_deleted_gke_cluster_left_goes_in_the_next_run() {
+    let bed = application();
+    let destroy = || {
+        let target = [
+            "destroy",
+            "--yes",
+            "--gcp-project",
+            "acme-dev",
+            "--label",
+            SHOP,
+        ];
+        bed.teardown(&target)
+            .args(DELETE)
+            .env("XDG_STATE_HOME", bed.dir.path())
+            .run()
+    };
+    let denial = |resource| json!({"action": "*.delete", "resource": resource, "error": "forbidden", "status": 403});
+    bed.server
+        .faults(&json!([denial("pvc-"), denial("k8s2-fr-")]));
+    destroy().exits(3);
+    assert_eq!(
+        (left(&bed, "container/").len(), left(&bed, "pvc-").len()),
+        (0, 1)
+    );
+    destroy().exits(0);
+    bed.assert_clean();
+}
+
+#[test]
+fn a_namesakes_disk_an_uploaded_certificate_and_an_idle_group_stay() {
+    let mut bed = Bed::project(&[]);
+    bed.insert(
+        "zones/us-east1-b/disks",
+        json!({"name": "pvc-old", "labels": {"goog-k8s-cluster-name": "shop-gke"}}),
+    );
+    let certificate = bed.insert(
+        "global/sslCertificates",
+        json!({"name": "corp-wildcard", "type": "SELF_MANAGED"}),
+    );
+    bed.insert(
+        "zones/us-east1-b/networkEndpointGroups",
+        json!({"name": "k8s1-0a1b2c3d-idle", "network": "global/networks/office"}),
+    );
+    bed.baseline = bed.inventory();
+    bed.make("application", "shop", "shop");
+    let proxy = json!({"name": "corp", "urlMap": "global/urlMaps/shop-map", "sslCertificates": [certificate]});
+    let proxy = bed.insert("global/targetHttpsProxies", proxy);
+    bed.insert(
+        "global/forwardingRules",
+        json!({"name": "corp", "target": proxy, "labels": {"env": "shop"}}),
+    );
+    bed.destroy_labelled_with(SHOP, &DELETE)
+        .exits(0)
+        .says("corp-wildcard")
+        .says("k8s1-0a1b2c3d-idle");
+    bed.assert_clean();
+}
+
+#[test]
+fn a_balancer_waits_for_a_listing_of_its_later_parts() {
+    let bed = application();
+    bed.server
+        .control("rights", &json!({"acme-dev": ["*", "!compute.urlMaps.*"]}));
+    bed.destroy_labelled_with(SHOP, &[DELETE, ["--skip-kind", "gke:*"]].concat())
+        .exits(5);
+    bed.server.control("rights", &json!({}));
+    bed.destroy_labelled_with(SHOP, &DELETE).exits(0);
+    bed.assert_clean();
+}
+
+#[test]
+fn the_inventory_finds_dataproc_without_machines_and_a_closed_region_is_no_gap() {
+    let bed = application();
+    bed.compute(
+        "DELETE",
+        "zones/us-east1-b/instances/shop-spark-m",
+        &Value::Null,
+    );
+    bed.compute(
+        "DELETE",
+        "zones/us-east1-b/instances/shop-eu-spark-m",
+        &Value::Null,
+    );
+    bed.server
+        .control("enable", &json!({"acme-dev": "cloudasset"}));
+    bed.server.faults(&json!([{"action": "run:*", "resource": "europe-west1", "error": "PERMISSION_DENIED", "status": 403}]));
+    bed.destroy_labelled_with(SHOP, &DELETE)
+        .exits(0)
+        .says("Cloud Run in europe-west1");
+    assert!(!bed.inventory().contains_key("dataproc/clusters/shop-spark"));
 }
 
 #[test]

@@ -63,6 +63,15 @@ impl<'a> Chains<'a> {
             _ => resource,
         }
     }
+
+    /// Whether a forwarding rule that `is_ours` leads to this certificate.
+    pub(super) fn secures(&self, certificate: &Found, is_ours: impl Fn(&Found) -> bool) -> bool {
+        let mut rules = self
+            .users(&certificate.key)
+            .iter()
+            .flat_map(|proxy| self.users(&proxy.key));
+        certificate.is(kinds::CERTIFICATE) && rules.any(|rule| is_ours(rule))
+    }
 }
 
 fn is_part_of(found: &Found, users: &[&Found]) -> bool {
@@ -72,20 +81,13 @@ fn is_part_of(found: &Found, users: &[&Found]) -> bool {
     let is_among_controllers = found.is_controllers() && users.iter().all(|it| it.is_controllers());
     match found.key.kind() {
         // A controller's group belongs to the cluster of its members, whoever's balancer uses it.
-        kinds::ENDPOINTS
-            if found.is_controllers()
-                || text(&found.body["description"]).contains("cluster-uid") =>
-        {
-            is_among_controllers && found.body["size"] == 0
-        }
+        kinds::ENDPOINTS if found.is_controllers() => is_among_controllers,
+        // Google never gives a private key back, and a person may have uploaded this one for many balancers.
+        kinds::CERTIFICATE => is_among_controllers || found.body["type"] == "MANAGED",
         kinds::CHECK | kinds::HTTP_CHECK | kinds::ADDRESS if is_among_controllers => true,
         kinds::CHECK | kinds::HTTP_CHECK | kinds::ENDPOINTS => serves_http,
         kinds::BACKEND => !found.is_controllers() && users.iter().any(|it| it.is(kinds::URL_MAP)),
-        kinds::HTTP_PROXY
-        | kinds::HTTPS_PROXY
-        | kinds::URL_MAP
-        | kinds::CERTIFICATE
-        | kinds::BACKEND_BUCKET => true,
+        kinds::HTTP_PROXY | kinds::HTTPS_PROXY | kinds::URL_MAP | kinds::BACKEND_BUCKET => true,
         _ => false,
     }
 }

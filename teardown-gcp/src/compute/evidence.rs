@@ -111,6 +111,10 @@ impl Listing {
                 resource = evidence.add(found, resource);
                 resource = chains.add(found, resource);
                 resource = kops.add(found, resource);
+                if chains.secures(found, |rule| cx.selects(&rule.labels)) {
+                    resource = resource
+                        .resembles_ours("our balancer uses it, which does not show who made it");
+                }
             }
             all.push(resource);
             all.extend(
@@ -377,21 +381,21 @@ impl<'a> Evidence<'a> {
                 .or_else(by_machine_set)
                 .map(str::to_owned)
         };
-        let is_to_be_judged = |member: &&Key| match self.listing.get(member) {
-            // A controller makes a group of endpoints in each zone, though some have no pods.
-            Some(listed) => {
-                !(listed.is(kinds::ENDPOINTS)
-                    && listed.is_controllers()
-                    && listed.body["size"] == 0)
+        let to_be_judged = |member: &Key| match self.listing.get(member) {
+            // A controller's group loses its endpoints with their machines, and in some zones never had any.
+            Some(group)
+                if group.is(kinds::ENDPOINTS)
+                    && group.is_controllers()
+                    && (group.body["size"] == 0 || !group.members.is_empty()) =>
+            {
+                group.members.clone()
             }
-            None => ours(member).is_none(),
+            None if ours(member).is_some() => Vec::new(),
+            _ => vec![member.clone()],
         };
-        let judged: Vec<_> = found
-            .members
-            .iter()
-            .filter(is_to_be_judged)
-            .cloned()
-            .collect();
+        let mut judged: Vec<_> = found.members.iter().flat_map(to_be_judged).collect();
+        judged.sort_unstable();
+        judged.dedup();
         match found.members.iter().find_map(ours) {
             Some(id) if judged.is_empty() => {
                 self.witnessed(resource, &id, &format!("its members were {id}'s nodes"))

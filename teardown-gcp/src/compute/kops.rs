@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use teardown_core::{Key, Resource};
 
-use super::{Found, Listing, Witnesses, chains::Chains, kinds};
+use super::{Found, Listing, Witnesses, balancers, chains::Chains, kinds};
 use crate::{
     cloud::{Cloud, texts},
     clusters::Clusters,
@@ -103,6 +103,13 @@ impl KopsEvidence<'_> {
         if found.is(kinds::ROUTE) {
             return self.route(found, resource);
         }
+        if let Some(cluster) = self.served_without_nodes(found) {
+            return self.witnesses.cite_kops(
+                resource,
+                cluster,
+                &format!("it served only the nodes of {cluster}"),
+            );
+        }
         let Some(cluster) = self
             .kops
             .bearer(found.name())
@@ -110,10 +117,22 @@ impl KopsEvidence<'_> {
         else {
             return resource;
         };
-        // The user names the subnets, and kops the addresses after those. A network may have been there before.
+        // The user names the subnets, and kops the addresses after those. A network or subnet may have been there before.
         let needs_a_user = match found.key.kind() {
             kinds::NETWORK => found.name() == cluster,
-            kinds::SUBNET | kinds::ADDRESS => found.name() != cluster && !found.is_automatic,
+            kinds::SUBNET => {
+                !found.is_automatic
+                    && found
+                        .networks(self.cloud)
+                        .iter()
+                        .any(|it| it.id() == cluster)
+            }
+            kinds::ADDRESS => {
+                found.body["addressType"] == "INTERNAL"
+                    && ["api-", "etcd-"]
+                        .iter()
+                        .any(|it| found.name().starts_with(it))
+            }
             _ => false,
         };
         let users = self.chains.users(&found.key).iter();
@@ -129,6 +148,30 @@ impl KopsEvidence<'_> {
                 format!("it is named after {cluster}, whose {} uses it", user.key),
             )
         })
+    }
+
+    /// For a controller's firewall rule, or a pool whose members are all gone: the cluster that its target tags name.
+    fn served_without_nodes(&self, found: &Found) -> Option<&str> {
+        let rule = match found.key.kind() {
+            kinds::FIREWALL if found.is_controllers() => found,
+            kinds::POOL
+                if found
+                    .members
+                    .iter()
+                    .all(|it| self.listing.get(it).is_none()) =>
+            {
+                let name = format!("k8s-fw-{}", balancers::family(found)?);
+                self.listing.get(&Key::new(kinds::FIREWALL, "", &name))?
+            }
+            _ => return None,
+        };
+        let tags = texts(&rule.body, "targetTags");
+        let mut clusters = tags
+            .iter()
+            .map(|tag| tag.split_once("-k8s-io-role-").map(|(cluster, _)| cluster));
+        let first = clusters.next()??;
+        let ours = self.kops.ours().find(|it| *it == first)?;
+        clusters.all(|it| it == Some(first)).then_some(ours)
     }
 
     /// The cloud controller makes one for each node's pods.

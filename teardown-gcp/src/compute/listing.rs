@@ -126,7 +126,7 @@ impl Listing {
         })
     }
 
-    /// Whether something of ours points at a resource of this kind that the listing lacks.
+    /// Whether something of ours leads, by any number of links, to a resource of this kind that the listing lacks.
     pub(crate) fn refers_to_unlisted(
         &self,
         search: &Search<'_>,
@@ -138,8 +138,18 @@ impl Listing {
             .found
             .iter()
             .filter(|it| search.cx.selects(&it.labels) || it.is_installers(cloud, clusters));
-        let mut others = ours.flat_map(|it| it.used(cloud).into_iter().chain(it.creator(cloud)));
-        others.any(|key| key.kind() == kind && self.get(&key).is_none())
+        let mut unexplored: Vec<&Found> = ours.collect();
+        let mut seen = HashSet::new();
+        while let Some(found) = unexplored.pop() {
+            for key in found.used(cloud).into_iter().chain(found.creator(cloud)) {
+                match self.get(&key) {
+                    Some(next) if seen.insert(&next.key) => unexplored.push(next),
+                    None if key.kind() == kind => return true,
+                    _ => {}
+                }
+            }
+        }
+        false
     }
 
     /// The networks that our clusters' machines and balancers are on.

@@ -114,7 +114,13 @@ impl Listing {
                 .iter()
                 .filter(|it| !it.is(kinds::SNAPSHOT) && !it.is(kinds::IMAGE))
         };
-        let marked = candidates().filter(|it| manager.has_made(it.name(), &it.labels));
+        let marked = candidates().filter(|it| {
+            manager.has_made(
+                &it.key,
+                &it.labels,
+                text(&it.body["creationTimestamp"]).parse().ok(),
+            )
+        });
         let mut members: HashSet<Key> = marked
             .map(|it| it.key.clone())
             .chain(manager.parts.iter().cloned())

@@ -115,9 +115,11 @@ impl Found {
         )
     }
 
-    /// Whether its name is one that Kubernetes' controllers give to a balancer's parts.
+    /// Whether it looks like a part of a balancer that Kubernetes' controllers made.
     fn is_controllers(&self) -> bool {
         is_a_controllers_name(self.key.kind(), self.name())
+            // A user may choose the name of a group of endpoints.
+            || (self.is(kinds::ENDPOINTS) && text(&self.body["description"]).contains("cluster-uid"))
     }
 
     /// Why a snapshot is meant to outlive its cluster.
@@ -168,7 +170,7 @@ impl Found {
 
 pub(crate) fn is_a_controllers_name(kind: &str, name: &str) -> bool {
     balancers::family_in(kind, name).is_some()
-        || ["k8s-", "k8s1-", "k8s2-"]
+        || ["k8s-", "k8s1-", "k8s2-", "gkegw1-"]
             .iter()
             .any(|it| name.starts_with(it))
 }

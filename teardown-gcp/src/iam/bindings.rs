@@ -8,12 +8,13 @@ use teardown_core::{
     Context, ErrorKind, Item, Key, Kind, Resource, Result, Step, async_trait, kit::KindHandler,
 };
 
-use super::{account_key, by_email};
+use super::{ACCOUNT, account_key, by_email, local_part};
 use crate::{
     Gcp,
     barriers::machines_gone,
     cloud::Cloud,
     clusters::Clusters,
+    compute::Witnesses,
     error::{self, from_sdk},
 };
 
@@ -75,6 +76,7 @@ pub(crate) async fn list(cloud: &Cloud, cx: &Context, project: &str) -> Result<V
 pub(crate) fn add_evidence(
     cloud: &Cloud,
     clusters: &Clusters,
+    witnesses: &Witnesses,
     accounts: &HashSet<Key>,
     roles: Resource,
 ) -> Resource {
@@ -82,11 +84,21 @@ pub(crate) fn add_evidence(
     let is_local = key
         .id()
         .ends_with(&format!("@{}", cloud.site.account_domain()));
-    match by_email(clusters, key.id()) {
-        Some(id) if is_local && !accounts.contains(&account_key(key.id())) => {
-            roles.named_after(id, &key.id()[id.len()..])
-        }
-        _ => roles,
+    if !is_local || accounts.contains(&account_key(key.id())) {
+        return roles;
+    }
+    let kops = clusters.kops();
+    let of_kops = kops
+        .maker(ACCOUNT, "", local_part(key.id()))
+        .filter(|it| kops.is_ours(it));
+    match (by_email(clusters, key.id()), of_kops) {
+        (Some(id), _) => roles.named_after(id, &key.id()[id.len()..]),
+        (None, Some(cluster)) => witnesses.cite_kops(
+            roles,
+            cluster,
+            &format!("they were the roles of {cluster}'s account"),
+        ),
+        (None, None) => roles,
     }
 }
 

@@ -23,6 +23,15 @@ pub(crate) enum Caller {
 /// Fails only if there is no token to be had.
 pub(crate) async fn find(cloud: &Cloud, cx: &Context) -> Result<Caller> {
     let headers = cx.call("oauth2.token", || first_headers(cloud)).await?;
+    // A file may give an account by its unique id, which no account's key would match.
+    let mut named = cloud
+        .access
+        .go_betweens()
+        .into_iter()
+        .chain(cloud.access.account());
+    if named.any(|it| !it.contains('@')) {
+        return Ok(Caller::Unknown);
+    }
     if let Some(email) = cloud.access.account() {
         return Ok(Caller::Email(email.into()));
     }

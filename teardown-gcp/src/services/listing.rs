@@ -10,12 +10,12 @@ use tokio::sync::Mutex;
 
 use super::{
     ALL, DATAPROC, GKE, Places, Service,
-    table::{SQL, SUBSCRIPTION, TOPIC},
+    table::{REPOSITORY, SECRET, SQL, SUBSCRIPTION, TOPIC},
 };
 use crate::{
     cloud::{items, last_segment, next_token, segment, text, texts},
     compute::{kinds::PEERING, peerings},
-    error,
+    error, iam,
     managers::{self, DATAPROC_LABEL},
     scoped::DEFAULT_UNIVERSE,
     search::Search,
@@ -37,11 +37,12 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    /// All but Dataproc. A skipped GKE cluster is listed too, so that it keeps its members.
+    /// All but Dataproc. A skipped kind is listed too if it may need others, so that it keeps them.
     pub(crate) async fn read(search: &Search<'_>, locations: &Locations) -> Self {
-        let wanted = ALL
-            .iter()
-            .filter(|it| it.kind != DATAPROC && (it.kind == GKE || search.wants(it.kind)));
+        let wanted = ALL.iter().filter(|it| {
+            it.kind != DATAPROC
+                && (it.kind == GKE || !it.needs().is_empty() || search.wants(it.kind))
+        });
         let lists: Vec<_> = wanted
             .map(|service| list(search, locations, service))
             .collect();
@@ -53,17 +54,17 @@ impl Listing {
         listing
     }
 
-    /// Dataproc has no listing across regions, but its machines' labels name theirs.
+    /// Dataproc has no listing across regions, but its machines' labels name theirs, as does the asset inventory.
     pub(crate) async fn add_dataproc<'t>(
         &mut self,
         search: &Search<'_>,
         locations: &Locations,
         labels: impl Iterator<Item = &'t Tags>,
+        mut regions: Vec<String>,
     ) {
         let members = labels.filter(|it| it.get(DATAPROC_LABEL).is_some());
-        let regions: Vec<String> = members
-            .map(|it| it.get("goog-dataproc-location").unwrap_or("global").into())
-            .collect();
+        regions
+            .extend(members.map(|it| it.get("goog-dataproc-location").unwrap_or("global").into()));
         if let Some(service) = super::by_kind(DATAPROC) {
             locations
                 .0
@@ -176,14 +177,17 @@ async fn list(search: &Search<'_>, locations: &Locations, service: &'static Serv
     let mut has_gap = false;
     for (place, error) in errors {
         listing.incomplete.insert(service.kind);
-        let subject = match &*place {
-            place if is_everywhere || place.is_empty() => service.title.into(),
-            place => format!("{} in {place}", service.title),
-        };
-        let is_excused = is_excused(search, &error).await;
-        let gap = Gap::new(service.kind, error).holding_only([PEERING]);
-        if is_excused {
-            search.pass_over(subject, gap);
+        // A private network may not reach a region's own host.
+        let has_its_own_host = service.host(&place) != service.api;
+        let is_excused =
+            is_excused(search, &error).await || (has_its_own_host && error::is_silence(&error));
+        let gap =
+            Gap::new(service.kind, error).holding_only([&[PEERING], service.needs()].concat());
+        if is_excused && (is_everywhere || place.is_empty()) && !has_its_own_host {
+            search.pass_over(service.title, gap);
+        } else if is_excused {
+            let places = if is_everywhere { "its regions" } else { &place };
+            search.pass_over_place(format!("{} in {places}", service.title), gap);
         } else if !std::mem::replace(&mut has_gap, true) {
             search.sink.gap(gap);
         }
@@ -309,6 +313,15 @@ fn unpack(service: &Service, page: Value) -> (Vec<Value>, Vec<String>) {
 }
 
 impl Service {
+    /// The kinds that Google would let go from under one of these.
+    fn needs(&self) -> &'static [&'static str] {
+        match self.api {
+            "run" => &[SECRET, SQL, REPOSITORY, iam::ACCOUNT],
+            "pubsub" if self.kind != TOPIC => &[TOPIC],
+            _ => &[],
+        }
+    }
+
     fn list_field(&self) -> &str {
         if self.kind == SQL {
             "items"

@@ -44,7 +44,7 @@ def launch(world: World, name: Name, body: Json) -> None:
 
 
 def destroy(world: World, name: Name) -> None:
-    """Target pools go on naming the machine; unmanaged groups forget it."""
+    """Target pools go on naming the machine; unmanaged groups and endpoint groups forget it."""
     attachments = world.compute[name.path].get("disks", [])
     store.discard(world, name.path)
     for attachment in attachments:
@@ -52,6 +52,8 @@ def destroy(world: World, name: Name) -> None:
             disk = Name.of(attachment["source"])
             if not store.users(world, disk):
                 store.discard(world, disk.path)
+    for endpoints in world.entries.values():
+        endpoints[:] = [endpoint for endpoint in endpoints if endpoint.get("instance") != name.name]
     for group, members in world.members.items():
         if name.path in members and manager_of(world, group) is None:
             members.remove(name.path)

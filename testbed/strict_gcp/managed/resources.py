@@ -13,7 +13,7 @@ from . import assets, clusters, connections
 from .kinds import every, kind_of
 from .operations import start
 
-DELETING = {
+DELETING: Json = {
     "container": {"status": "STOPPING"},
     "redis": {"state": "DELETING"},
     "dataproc": {"status": {"state": "DELETING"}},
