@@ -60,9 +60,14 @@ impl Assets {
         })
     }
 
-    /// Whether it shows a selected resource of one of our own kinds.
-    pub(crate) fn has(&self, kind: &str) -> bool {
-        self.0.iter().flatten().any(|it| it.kind == Some(kind))
+    /// Whether it shows a selected resource of one of our own kinds, in one place or in any.
+    pub(crate) fn has(&self, kind: &str, place: Option<&str>) -> bool {
+        let is_there =
+            |asset: &Asset| place.is_none_or(|place| asset.name.contains(&format!("/{place}/")));
+        self.0
+            .iter()
+            .flatten()
+            .any(|it| it.kind == Some(kind) && is_there(it))
     }
 
     /// The regions in which it shows a selected resource of one of our own kinds.

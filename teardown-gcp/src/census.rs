@@ -29,7 +29,7 @@ pub(crate) async fn take(gcp: &Gcp, search: &Search<'_>) {
         search.list(filestore::INSTANCE, &[], filestore::list(search)),
         services::Listing::read(search, &gcp.locations),
     );
-    search.settle(|_| false);
+    search.settle(|_, _| false);
     let all = compute
         .describe(cloud)
         .chain(zones)

@@ -28,14 +28,7 @@ pub(crate) async fn discover(gcp: &Gcp, search: &Search<'_>, caller: Option<&Cal
         cloud, cx, sink, ..
     } = search;
     let site = &cloud.site;
-    let mut held_for_accounts = vec![bindings::BINDINGS];
-    // The names of kops prove nothing once all that has its label is gone.
-    held_for_accounts.extend(
-        Kops::selected(cx.selector())
-            .ours()
-            .next()
-            .map(|_| kinds::TEMPLATE),
-    );
+    let held_for_accounts = held_for_iam(search, bindings::BINDINGS);
     let zones = BTreeSet::from([site.project(), site.dns_project()])
         .into_iter()
         .map(|project| search.list(dns::ZONE, HELD_FOR_DNS, dns::list(cloud, cx, project)));
@@ -106,8 +99,8 @@ pub(crate) async fn discover(gcp: &Gcp, search: &Search<'_>, caller: Option<&Cal
             .filter(|it| iam::cluster_of(&clusters, it).is_some());
         ours.any(|it| it.name.as_deref().is_some_and(|name| name.contains(part)))
     };
-    let has_sign = |kind: &str| match kind {
-        _ if assets.has(kind) => true,
+    let has_sign = |kind: &str, place: Option<&str>| match kind {
+        _ if assets.has(kind, place) => true,
         // The installer gives the accounts that it makes for nodes a role in the host project.
         bindings::BINDINGS => has_account("-master-node") || has_account("-worker-node"),
         filestore::INSTANCE => {
@@ -148,6 +141,15 @@ pub(crate) async fn discover(gcp: &Gcp, search: &Search<'_>, caller: Option<&Cal
     }
 }
 
+/// What a gap in the accounts or the roles holds, besides the `other` of those two.
+fn held_for_iam(search: &Search<'_>, other: &'static str) -> Vec<&'static str> {
+    match Kops::selected(search.cx.selector()).ours().next() {
+        // The names of kops prove nothing once all that has its label is gone.
+        Some(_) => vec![other, kinds::TEMPLATE, kinds::DISK],
+        None => vec![other],
+    }
+}
+
 /// With accounts of the user's own, OpenShift asks for no access to the policy of a shared VPC's host.
 async fn list_roles(search: &Search<'_>) -> Vec<Resource> {
     let &Search { cloud, cx, .. } = search;
@@ -164,10 +166,11 @@ async fn list_roles(search: &Search<'_>) -> Vec<Resource> {
             listed => listed,
         }
     };
+    let held = held_for_iam(search, iam::ACCOUNT);
     let at_home = bindings::list(cloud, cx, cloud.site.project());
     let (at_home, in_host) = futures::join!(
-        search.list(bindings::BINDINGS, &[iam::ACCOUNT], at_home),
-        search.list(bindings::BINDINGS, &[iam::ACCOUNT], in_host),
+        search.list(bindings::BINDINGS, &held, at_home),
+        search.list(bindings::BINDINGS, &held, in_host),
     );
     [at_home, in_host].concat()
 }

@@ -10,7 +10,7 @@ use crate::{
     clusters::GKE_LABEL,
     compute::{
         self,
-        kinds::{ENDPOINTS, NETWORK},
+        kinds::{DISK, ENDPOINTS, NETWORK},
         peerings,
     },
     remedies::DELETE_MANAGED,
@@ -133,6 +133,8 @@ impl Managers {
             members: HashMap::new(),
             knows_all_of_gke: services.is_complete(GKE),
         };
+        // Of two namesakes that claim a member, the one that stays comes last, and wins.
+        managers.all.sort_by_key(|it| !it.is_selected);
         for (at, manager) in managers.all.iter().enumerate() {
             for member in compute.members_of(cloud, manager) {
                 managers.members.insert(member, at);
@@ -235,7 +237,12 @@ impl Managers {
         let others = resource.tags.without(&[GKE_LABEL]);
         let is_explained = match self.members.get(&resource.key) {
             Some(&at) => self.all[at].is_selected || cx.selects(&others),
-            None => self.knows_all_of_gke,
+            // A volume that outlived our cluster has only the journal's proof, which the label would overrule.
+            None => {
+                let is_a_loose_volume =
+                    resource.key.kind() == DISK && resource.cited().next().is_none();
+                self.knows_all_of_gke && (is_a_loose_volume || cx.selects(&others))
+            }
         };
         let is_selected_by_it = cx.selects(&resource.tags) && !cx.selects(&others);
         if is_explained && !is_selected_by_it {

@@ -24,8 +24,8 @@ struct Unsearched {
     subject: String,
     /// What it becomes if something shows a sign of the kind.
     gap: Gap,
-    /// Only one place was missed, so a sign of the kind says nothing.
-    is_one_place: bool,
+    /// The one place that was missed, if it was not all of them.
+    place: Option<String>,
 }
 
 impl<'a> Search<'a> {
@@ -77,16 +77,16 @@ impl<'a> Search<'a> {
         self.unsearched().push(Unsearched {
             subject,
             gap,
-            is_one_place: false,
+            place: None,
         });
     }
 
     /// Some regions are closed to most projects.
-    pub(crate) fn pass_over_place(&self, subject: String, gap: Gap) {
+    pub(crate) fn pass_over_place(&self, subject: String, place: &str, gap: Gap) {
         self.unsearched().push(Unsearched {
             subject,
             gap,
-            is_one_place: true,
+            place: Some(place.into()),
         });
     }
 
@@ -95,16 +95,17 @@ impl<'a> Search<'a> {
     }
 
     /// What was passed over is a gap if there is a sign of it, and otherwise a warning.
-    pub(crate) fn settle(&self, has_sign: impl Fn(&str) -> bool) {
+    pub(crate) fn settle(&self, has_sign: impl Fn(&str, Option<&str>) -> bool) {
         let (mut disabled, mut refused) = (BTreeSet::new(), BTreeSet::new());
         let all = std::mem::take(&mut *self.unsearched());
         for Unsearched {
             subject,
             gap,
-            is_one_place,
-        } in all.into_iter().filter(|it| !self.cx.skips(&it.gap.kind))
+            place,
+        } in all
         {
-            if !is_one_place && has_sign(&gap.kind) {
+            let is_wanted = !self.cx.skips(&gap.kind);
+            if is_wanted && has_sign(&gap.kind, place.as_deref()) {
                 self.sink.gap(gap);
             } else if error::is_disabled(&gap.error) {
                 disabled.insert(subject);

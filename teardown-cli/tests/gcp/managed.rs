@@ -185,6 +185,12 @@ fn a_kept_service_keeps_its_secret_database_and_images() {
     bed.server
         .faults(&json!([{"action": "run:*.list", "error": "INVALID_ARGUMENT"}]));
     bed.destroy_labelled_with(SHOP, &DELETE).exits(5);
+    bed.destroy_labelled_with(SHOP, &[DELETE, ["--skip-kind", "run:*"]].concat())
+        .exits(5);
+    bed.server
+        .control("enable", &json!({"acme-dev": "cloudasset"}));
+    bed.server.faults(&json!([{"action": "run:*", "resource": "us-east1", "error": "PERMISSION_DENIED", "status": 403}]));
+    bed.destroy_labelled_with(SHOP, &DELETE).exits(5);
     bed.assert_left(needed);
 }
 
@@ -494,4 +500,32 @@ fn the_service_behind_a_function_stays_until_a_remedy() {
     bed.destroy_labelled_with(SHOP, &["--allow", "gcp.delete-managed"])
         .exits(0);
     assert!(!bed.inventory().contains_key("run/services/resize"));
+}
+
+#[test]
+fn a_disk_that_may_be_another_gke_clusters_stays() {
+    let bed = Bed::project(&[]);
+    for (zone, env) in [("us-east1-b", "prod"), ("us-east1-c", "shop")] {
+        let cluster = json!({"name": "twin", "network": "office", "subnetwork": "office", "resourceLabels": {"env": env}});
+        post(
+            &bed,
+            &format!("/container/v1/projects/acme-dev/locations/{zone}/clusters"),
+            &json!({"cluster": cluster}),
+        );
+    }
+    let disk = |name: &str| {
+        bed.insert(
+            "zones/us-east1-b/disks",
+            json!({"name": name, "labels": {"goog-k8s-cluster-name": name}}),
+        )
+    };
+    let (twins, borrowed) = (disk("twin"), disk("elsewhere"));
+    let machine = json!({"name": "web", "labels": {"env": "shop"}, "disks": [{"source": borrowed, "autoDelete": true}]});
+    let machine = bed.insert("zones/us-east1-b/instances", machine);
+    bed.destroy_labelled_with(SHOP, &DELETE).exits(0);
+    let now = bed.inventory();
+    assert_eq!(
+        [&twins, &borrowed, &machine].map(|it| now.contains_key(it)),
+        [true, true, false]
+    );
 }

@@ -121,7 +121,7 @@ impl KopsEvidence<'_> {
         let needs_a_user = match found.key.kind() {
             kinds::NETWORK => found.name() == cluster,
             kinds::SUBNET => {
-                !found.is_automatic
+                found.name() != cluster
                     && found
                         .networks(self.cloud)
                         .iter()

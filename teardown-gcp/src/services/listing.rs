@@ -181,13 +181,17 @@ async fn list(search: &Search<'_>, locations: &Locations, service: &'static Serv
         let has_its_own_host = service.host(&place) != service.api;
         let is_excused =
             is_excused(search, &error).await || (has_its_own_host && error::is_silence(&error));
-        let gap =
-            Gap::new(service.kind, error).holding_only([&[PEERING], service.needs()].concat());
+        let gap = match service.needs() {
+            [] => Gap::new(service.kind, error).holding_only([PEERING]),
+            needs => Gap::new(service.kind, error)
+                .holding_only(needs.iter().copied())
+                .even_if_skipped(),
+        };
         if is_excused && (is_everywhere || place.is_empty()) && !has_its_own_host {
             search.pass_over(service.title, gap);
         } else if is_excused {
             let places = if is_everywhere { "its regions" } else { &place };
-            search.pass_over_place(format!("{} in {places}", service.title), gap);
+            search.pass_over_place(format!("{} in {places}", service.title), &place, gap);
         } else if !std::mem::replace(&mut has_gap, true) {
             search.sink.gap(gap);
         }
