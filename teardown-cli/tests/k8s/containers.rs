@@ -4,7 +4,13 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::{bed::Bed, controller::Controller, manifests::*, proxy::Proxy, support::wait_until};
+use crate::{
+    bed::{Bed, teardown_at},
+    controller::Controller,
+    manifests::*,
+    proxy::Proxy,
+    support::wait_until,
+};
 
 #[test]
 fn a_namespace_that_a_policy_protects_is_not_emptied_however_it_is_selected() {
@@ -193,16 +199,27 @@ fn the_owner_of_a_namespace_that_people_may_not_delete_is_held_until_a_remedy() 
     bed.apply(&policy(
         "acme",
         "DELETE",
-        "request.userInfo.username != 'admin'",
+        "request.userInfo.username != 'ann'",
     ));
-    bed.wait_for_refusal("delete ns/acme --dry-run=server", "denied request");
+    bed.wait_for_refusal(
+        "delete ns/acme --dry-run=server --as ann --as-group system:masters",
+        "denied request",
+    );
 
-    let target = "--resource tenants.tenant.test/acme";
-    bed.destroy(target)
-        .exits(3)
-        .says("--allow k8s.trust-collector");
+    // The bed's garbage collector acts as `admin`, so the person has to be someone else.
+    let mut config = bed.admin_config();
+    config["users"][0]["user"]["as"] = "ann".into();
+    config["users"][0]["user"]["as-groups"] = ["system:masters"].into();
+    let anns = bed.write("kubeconfig-ann", config.to_string());
+    let destroy = |flags| {
+        teardown_at(
+            &anns,
+            &format!("destroy --yes --deadline 3m --resource tenants.tenant.test/acme {flags}"),
+        )
+        .run()
+    };
+    destroy("").exits(3).says("--allow k8s.trust-collector");
     assert!(bed.has("pvc/orders -n acme") && bed.has("tenants.tenant.test/acme"));
-    bed.destroy(&format!("{target} --allow k8s.trust-collector"))
-        .exits(0);
+    destroy("--allow k8s.trust-collector").exits(0);
     assert_eq!(bed.get("ns/acme"), Value::Null);
 }

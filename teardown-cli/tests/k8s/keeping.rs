@@ -50,7 +50,7 @@ fn a_database_goes_and_its_kept_credentials_and_claims_stay() {
     bed.teardown(&format!("plan {target} {keep}"))
         .run()
         .exits(0)
-        .says("first detaches secret cluster1-secrets");
+        .says("secret cluster1-secrets in percona is detached from");
     let run = bed.destroy(&format!("{target} {keep}")).exits(0);
     assert_eq!(run.resource("cluster1-secrets")["outcome"], "kept");
     assert_eq!(operator.stop(), ["cluster1"]);

@@ -148,7 +148,8 @@ fn a_pod_on_a_silent_node_is_named_though_the_namespace_claims_to_be_empty() {
 
 #[test]
 fn a_custom_resource_whose_crd_went_first_is_freed_and_the_crd_keeps_its_own_finalizer() {
-    let bed = Bed::shared();
+    // Other tests' stuck definitions can occupy every worker that would delete this one's objects.
+    let bed = Bed::start();
     bed.apply_case("e1-crd");
     bed.wait_for_kind("widgets.teardown.test");
     bed.apply_case("e2-cr");

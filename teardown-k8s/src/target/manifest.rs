@@ -190,6 +190,8 @@ pub(crate) fn documents<T: DeserializeOwned + Send>(text: &str) -> Result<Vec<Op
 }
 
 fn parse<T: DeserializeOwned>(text: &str) -> Result<Vec<Option<T>>, String> {
+    // Files that were joined may each have begun with a byte order mark.
+    let text = &text.replace("\n\u{feff}", "\n");
     // JSON objects one after another are no YAML.
     if text.trim_start().starts_with('{')
         && let Ok(documents) = serde_json::Deserializer::from_str(text)
