@@ -6,7 +6,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod application;
 mod approval;
+mod assets;
 mod bed;
 mod blockers;
 mod clusters;
@@ -16,6 +18,7 @@ mod input;
 mod library;
 mod makers;
 mod managed;
+mod managers;
 mod ownership;
 mod rights;
 mod sparing;
