@@ -1,0 +1,1 @@
+"""A strict local Azure: Resource Manager, Microsoft Graph and the login service."""
