@@ -11,6 +11,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from aws_fixture.client import Aws, Json, infra_id, loopback
 from aws_fixture.cluster import Cluster
+from aws_fixture.environments import application, eks  # noqa: F401  (they register themselves)
 from aws_fixture.scenarios import byo, identities, kinds, loops, made, neighbours  # noqa: F401  (they register themselves)
 from aws_fixture.scenarios.registry import SCENARIOS
 

@@ -12,7 +12,8 @@ import sys
 import traceback
 from contextlib import redirect_stdout
 
-import gcp_cluster.client  # noqa: F401  (loaded once, for every fork)
+import azure_fixture  # noqa: F401  (loaded once, for every fork)
+import gcp_cluster.client  # noqa: F401
 from aws_fixture.client import load_models
 from forks import fork_on_demand
 

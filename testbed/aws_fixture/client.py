@@ -17,7 +17,9 @@ Json = dict[str, Any]
 
 # One loader for all sessions, since it keeps the models that it has read.
 MODELS = create_loader()
-SERVICES = ("autoscaling", "ec2", "efs", "elb", "elbv2", "events", "iam", "route53", "s3", "sqs", "sts")
+SERVICES = ["autoscaling", "ec2", "efs", "elb", "elbv2", "events", "iam", "route53", "s3", "sqs", "sts"]
+SERVICES += ["acm", "cloudformation", "cloudwatch", "dynamodb", "ecr", "ecs", "eks", "elasticache", "kinesis", "kms"]
+SERVICES += ["lambda", "logs", "rds", "secretsmanager", "sns", "ssm", "stepfunctions"]
 
 
 def loopback(url: str) -> str:

@@ -1,7 +1,7 @@
 """Everything in one account and region, with enough detail that damage to a neighbour shows."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from botocore.exceptions import ClientError
@@ -189,6 +189,6 @@ def list_kops(aws: Aws) -> Iterator[Json]:
         yield item("events:rule", r["Name"], tags, targets=targets)
 
 
-def inventory(aws: Aws) -> list[Json]:
-    listers = (list_ec2, list_balancers, list_dns, list_storage, list_identities, list_iam, list_kops)
+def inventory(aws: Aws, *more: Callable[[Aws], Iterator[Json]]) -> list[Json]:
+    listers = (list_ec2, list_balancers, list_dns, list_storage, list_identities, list_iam, list_kops, *more)
     return sorted((r for ls in listers for r in ls(aws)), key=lambda r: (r["kind"], r["id"]))

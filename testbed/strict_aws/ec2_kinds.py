@@ -126,6 +126,15 @@ KINDS = {kind.name: kind for kind in (
         "vpc-id": "id", "dhcp-options-id": "dhcp_options.id"}),
     Kind("dhcp-options", "dopt", "DhcpOptions", "DhcpOptionsIds", "InvalidDhcpOptionID.NotFound", "dhcp_options_sets", {
         "dhcp-options-id": "id"}),
+    Kind("vpc-flow-log", "fl", "FlowLogs", "FlowLogIds", "InvalidFlowLogId.NotFound", "flow_logs", {
+        "flow-log-id": "id", "resource-id": "resource_id", "log-group-name": "log_group_name",
+        "traffic-type": "traffic_type", "log-destination-type": "log_destination_type",
+        "deliver-log-status": "deliver_logs_status"}),
+    Kind("transit-gateway-attachment", "tgw-attach", "TransitGatewayAttachments", "TransitGatewayAttachmentIds",
+         "InvalidTransitGatewayAttachmentID.NotFound", "transit_gateway_attachments", {
+        **IN_VPC, "transit-gateway-attachment-id": "id", "transit-gateway-id": "transit_gateway_id", "state": "state",
+        "resource-id": "resource_id", "resource-type": "resource_type", "resource-owner-id": "resource_owner_id",
+        "transit-gateway-owner-id": "owner_id"}),
 )}
 # fmt: on
 BY_PREFIX = {kind.prefix: kind for kind in KINDS.values()}

@@ -106,7 +106,7 @@ def selected(call: Call, kind: Kind) -> dict[str, Any]:
             raise AwsError("InvalidParameterCombination", message)
         # DescribeImages: a recently deregistered image gives an empty result, not an error.
         missing = [name for name in ids if name not in items and name not in call.ec2.deleted_amis]
-        if missing and kind.name != "egress-only-internet-gateway":
+        if missing and kind.name not in ("egress-only-internet-gateway", "vpc-flow-log"):
             raise kind.missing(missing[0])
         items = {name: items[name] for name in ids if name in items}
     parameter, attribute, code = NAMES.get(call.name, ("", "", ""))

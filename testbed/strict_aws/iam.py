@@ -9,7 +9,7 @@ from moto.core.utils import utcnow
 from moto.iam.models import AWSManagedPolicy, User
 from werkzeug.wrappers import Response
 
-from .call import AwsError, Call, Json, checks, handles, own
+from .call import JSON_SERVICES, AwsError, Call, Json, checks, handles, own
 from .refusals import conflict, refuse_if
 
 
@@ -162,7 +162,7 @@ def authenticate(call: Call) -> None:
             # As logged in https://github.com/hashicorp/terraform-provider-aws/issues/9597.
             raise AwsError("AuthFailure", "AWS was not able to validate the provided access credentials", 401)
         code = "InvalidAccessKeyId" if call.service == "s3" else "InvalidClientTokenId"
-        code = "UnrecognizedClientException" if call.service in ("tagging", "events", "efs") else code
+        code = "UnrecognizedClientException" if call.service in JSON_SERVICES else code
         raise AwsError(code, "The security token included in the request is invalid.", 403)
 
 

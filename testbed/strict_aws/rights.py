@@ -7,24 +7,28 @@ from xml.sax.saxutils import escape
 
 from werkzeug.wrappers import Response
 
-from .call import AwsError, Call, Json
+from .call import JSON_SERVICES, AwsError, Call, Json
 
 PREFIXES = {
     "elb": "elasticloadbalancing",
     "elbv2": "elasticloadbalancing",
     "efs": "elasticfilesystem",
     "tagging": "tag",
+    "cloudcontrol": "cloudformation",
+    "stepfunctions": "states",
 }
 # S3 User Guide, "Required permissions for Amazon S3 API operations".
 S3_ACTIONS = {
     "DeleteObjects": "DeleteObject",
+    "GetBucketEncryption": "GetEncryptionConfiguration",
     "HeadBucket": "ListBucket",
     "ListBuckets": "ListAllMyBuckets",
     "ListObjectVersions": "ListBucketVersions",
     "ListObjects": "ListBucket",
     "ListObjectsV2": "ListBucket",
 }
-CODES = {"ec2": "UnauthorizedOperation"} | dict.fromkeys(("efs", "events", "tagging"), "AccessDeniedException")
+CODES = {"ec2": "UnauthorizedOperation", "sns": "AuthorizationError"}
+CODES |= dict.fromkeys(JSON_SERVICES, "AccessDeniedException")
 # The credential scopes in botocore's endpoints.json.
 SIGNING_REGIONS = {
     "iam": {"aws": "us-east-1", "aws-cn": "cn-north-1", "aws-us-gov": "us-gov-west-1"},
