@@ -4,6 +4,7 @@
 pub(crate) struct Arn<'a> {
     pub(crate) partition: &'a str,
     pub(crate) service: &'a str,
+    pub(crate) region: &'a str,
     pub(crate) account: &'a str,
     pub(crate) resource: &'a str,
 }
@@ -11,9 +12,10 @@ pub(crate) struct Arn<'a> {
 impl<'a> Arn<'a> {
     pub(crate) fn parse(text: &'a str) -> Option<Self> {
         match text.splitn(6, ':').collect::<Vec<_>>()[..] {
-            ["arn", partition, service, _region, account, resource] => Some(Self {
+            ["arn", partition, service, region, account, resource] => Some(Self {
                 partition,
                 service,
+                region,
                 account,
                 resource,
             }),
@@ -26,6 +28,14 @@ impl<'a> Arn<'a> {
         self.resource
             .split_once(['/', ':'])
             .map_or("", |(kind, _)| kind)
+    }
+
+    /// Its service and type, such as `ec2:instance`, or its service alone.
+    pub(crate) fn kind(&self) -> String {
+        match self.resource_type() {
+            "" => self.service.into(),
+            resource_type => format!("{}:{resource_type}", self.service),
+        }
     }
 }
 

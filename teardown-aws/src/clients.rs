@@ -53,13 +53,13 @@ pub(crate) fn signing_region(
 }
 
 macro_rules! clients {
-    ($($service:ident: $sdk:ident, $names:expr $(, $adjust:expr)?;)*) => {
+    ($($(#[$only:meta])? $service:ident: $sdk:ident, $names:expr $(, $adjust:expr)?;)*) => {
         #[derive(Debug)]
         pub(crate) struct Clients {
             pub(crate) region: String,
             pub(crate) config: SdkConfig,
             endpoints: Endpoints,
-            $($service: OnceLock<$sdk::Client>,)*
+            $($(#[$only])? $service: OnceLock<$sdk::Client>,)*
         }
 
         impl Clients {
@@ -73,10 +73,10 @@ macro_rules! clients {
                     .retry_config(RetryConfig::disabled())
                     .timeout_config(TimeoutConfig::disabled())
                     .build();
-                Self { region: region.into(), config, endpoints, $($service: OnceLock::new(),)* }
+                Self { region: region.into(), config, endpoints, $($(#[$only])? $service: OnceLock::new(),)* }
             }
 
-            $(pub(crate) fn $service(&self) -> &$sdk::Client {
+            $($(#[$only])? pub(crate) fn $service(&self) -> &$sdk::Client {
                 self.$service.get_or_init(|| {
                     let mut config = $sdk::config::Builder::from(&self.config).interceptor(ReplyLimit);
                     let url = self.endpoints.get(&$names, &self.region);
@@ -108,6 +108,23 @@ clients! {
     sqs: aws_sdk_sqs, ["sqs"];
     sts: aws_sdk_sts, ["sts"];
     tagging: aws_sdk_resourcegroupstagging, ["resourcegroupstaggingapi", "tagging"];
+
+    #[cfg(feature = "environments")] acm: aws_sdk_acm, ["acm"];
+    #[cfg(feature = "environments")] cloud_control: aws_sdk_cloudcontrol, ["cloudcontrol", "cloudcontrolapi"];
+    #[cfg(feature = "environments")] cloudformation: aws_sdk_cloudformation, ["cloudformation"];
+    #[cfg(feature = "environments")] cloudwatch: aws_sdk_cloudwatch, ["cloudwatch", "monitoring"];
+    #[cfg(feature = "environments")] dynamodb: aws_sdk_dynamodb, ["dynamodb"];
+    #[cfg(feature = "environments")] ecr: aws_sdk_ecr, ["ecr"];
+    #[cfg(feature = "environments")] ecs: aws_sdk_ecs, ["ecs"];
+    #[cfg(feature = "environments")] eks: aws_sdk_eks, ["eks"];
+    #[cfg(feature = "environments")] elasticache: aws_sdk_elasticache, ["elasticache"];
+    #[cfg(feature = "environments")] kms: aws_sdk_kms, ["kms"];
+    #[cfg(feature = "environments")] lambda: aws_sdk_lambda, ["lambda"];
+    #[cfg(feature = "environments")] logs: aws_sdk_cloudwatchlogs, ["logs", "cloudwatchlogs"];
+    #[cfg(feature = "environments")] rds: aws_sdk_rds, ["rds"];
+    #[cfg(feature = "environments")] secrets: aws_sdk_secretsmanager, ["secretsmanager"];
+    #[cfg(feature = "environments")] sns: aws_sdk_sns, ["sns"];
+    #[cfg(feature = "environments")] ssm: aws_sdk_ssm, ["ssm"];
 }
 
 #[cfg(test)]

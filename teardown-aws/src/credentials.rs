@@ -7,7 +7,8 @@ use std::{
 
 use aws_config::{
     BehaviorVersion, Region, SdkConfig, default_provider::credentials::DefaultCredentialsChain,
-    provider_config::ProviderConfig, sts::AssumeRoleProvider,
+    environment::EnvironmentVariableRegionProvider, meta::region::RegionProviderChain,
+    profile::ProfileFileRegionProvider, provider_config::ProviderConfig, sts::AssumeRoleProvider,
 };
 use aws_credential_types::{
     Credentials,
@@ -38,6 +39,16 @@ pub async fn try_load_config(region: &str) -> Result<SdkConfig, StartError> {
         .http_client(client)
         .credentials_provider(chain)
         .build())
+}
+
+/// The region of `AWS_REGION` or of the profile, and otherwise `us-east-1`. It makes no remote call.
+pub async fn default_region() -> String {
+    let chain = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new())
+        .or_else(ProfileFileRegionProvider::new());
+    chain
+        .region()
+        .await
+        .map_or("us-east-1".into(), |it| it.to_string())
 }
 
 /// Like [`try_load_config`], but a CA bundle that cannot be read fails the first call instead.

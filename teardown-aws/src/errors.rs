@@ -1,5 +1,7 @@
 //! Classifies AWS's errors, by code. EC2's are untyped in the SDK, and several have two spellings.
 
+mod applications;
+
 use std::{collections::BTreeSet, error::Error as StdError};
 
 use aws_credential_types::provider::error::CredentialsError;
@@ -73,7 +75,13 @@ fn advise(action: &str, error: Error) -> Error {
     }
 }
 
-const DELETES_WITH_PROTECTION: [&str; 2] = [
+const DELETES_WITH_PROTECTION: [&str; 8] = [
+    "cloudformation:DeleteStack",
+    "dynamodb:DeleteTable",
+    "eks:DeleteCluster",
+    "logs:DeleteLogGroup",
+    "rds:DeleteDBCluster",
+    "rds:DeleteDBInstance",
     "ec2:TerminateInstances",
     "elasticloadbalancing:DeleteLoadBalancer",
 ];
@@ -97,12 +105,19 @@ fn without_code<E: StdError + 'static>(
     if let Some(refusal) = assuming {
         return from_sdk("sts:AssumeRole", refusal);
     }
+    // The SDK speaks CBOR to CloudWatch, which older imitations of it do not.
+    let is_in_cbor = error
+        .raw_response()
+        .is_some_and(|it| it.headers().contains_key("smithy-protocol"));
     let kind = match (error, status) {
         _ if matches!(fetching, Some(CredentialsError::ProviderTimedOut(_))) => {
             ErrorKind::Transient
         }
         _ if fetching.is_some() => ErrorKind::Credentials,
         (SdkError::ConstructionFailure(_), _) => ErrorKind::Invalid,
+        (_, Some(400)) if action.starts_with("cloudwatch:") && !is_in_cbor => {
+            ErrorKind::Unsupported
+        }
         (_, Some(status @ 300..)) => by_status(status),
         _ => ErrorKind::Transient,
     };
@@ -135,6 +150,9 @@ const ABOUT_ONE_RESOURCE: &str = "permission to access the specified resource";
 
 fn classify(action: &str, code: &str, message: &str, status: Option<u16>) -> ErrorKind {
     let says = |text: &str| message.to_lowercase().contains(text);
+    if let Some(kind) = applications::classify(action, code, message) {
+        return kind;
+    }
     match (code, action) {
         ("AuthFailure", "ec2:ReleaseAddress") if !says("credentials") => ErrorKind::InUse,
         ("AuthFailure", "ec2:DeregisterImage") if !says("credentials") => ErrorKind::Protected,
@@ -274,6 +292,11 @@ pub(crate) fn is_out_of_reach(error: &Error) -> bool {
 
 pub(crate) fn protected(what: &str) -> Error {
     Error::new(ErrorKind::Protected, format!("{what} is on")).with_remedy(DISABLE_PROTECTION)
+}
+
+pub(crate) fn managed_by_service(service: &str) -> Error {
+    Error::new(ErrorKind::Protected, format!("{service} manages it"))
+        .with_hint("Remove it through that service.")
 }
 
 /// Turns one kind of error into `None`.

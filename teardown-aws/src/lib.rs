@@ -47,11 +47,16 @@
 //! assert_eq!(owner.id(), "demo-x7k2p");
 //! ```
 
+// Without the feature, the helpers that only its kinds use are left over.
+#![cfg_attr(not(feature = "environments"), allow(dead_code, unused_imports))]
+
 mod arn;
 mod clients;
 mod copies;
 mod credentials;
 mod discovery;
+#[cfg_attr(not(feature = "environments"), path = "environments/absent.rs")]
+mod environments;
 mod errors;
 mod kinds;
 mod marks;
@@ -65,7 +70,9 @@ mod trust;
 pub use aws_config::{BehaviorVersion, Region, SdkConfig};
 pub use aws_credential_types::{Credentials, provider::SharedCredentialsProvider};
 
-pub use credentials::{assume_role, load_config, try_load_config};
-pub use marks::owner_of;
+pub use credentials::{assume_role, default_region, load_config, try_load_config};
+#[cfg(feature = "environments")]
+pub use environments::{eks_cluster, stack};
+pub use marks::{owner_of, owner_of_any};
 pub use metadata::Metadata;
 pub use provider::Aws;

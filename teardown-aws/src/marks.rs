@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use teardown_core::{Mark, Owner, Resource, Selector, Tags};
 
+use crate::{environments, session::Session};
+
 const CLUSTER: &str = "kubernetes.io/cluster/";
 const CLUSTER_API: &str = "sigs.k8s.io/cluster-api-provider-aws/cluster/";
 const LEGACY: &str = "KubernetesCluster";
@@ -68,6 +70,45 @@ pub fn owner_of(tags: impl Into<Tags>) -> Owner {
     Owner::of_tags(tags, &all())
 }
 
+/// The owner of what has all of `all`, and at least one of `any`. Its id joins those of the alternatives with `|`.
+///
+/// Each alternative is read as by [`owner_of`].
+///
+/// ```
+/// let owner = teardown_aws::owner_of_any([("team", "shop")], [("env", "pr-1"), ("Env", "pr-1")]);
+/// assert_eq!(owner.terms().len(), 2);
+/// ```
+pub fn owner_of_any<K: Into<String>, V: Into<String>>(
+    all: impl Into<Tags>,
+    any: impl IntoIterator<Item = (K, V)>,
+) -> Owner {
+    let all = all.into();
+    let with = |(key, value)| {
+        let mut tags = all.clone();
+        tags.insert_also(key, value);
+        let owner = owner_of(tags);
+        (owner.id().to_owned(), owner)
+    };
+    let alternatives: BTreeMap<String, Owner> = any.into_iter().map(with).collect();
+    let id = Vec::from_iter(alternatives.keys().map(String::as_str)).join("|");
+    let terms = alternatives.values().flat_map(Owner::terms).cloned();
+    terms.fold(Owner::new(id), Owner::tags)
+}
+
+/// The key of the usual mark of a cluster.
+pub(crate) fn cluster_key(id: &str) -> String {
+    format!("{CLUSTER}{id}")
+}
+
+/// The keys of those tags that are marks of this cluster, with any value.
+pub(crate) fn keys_naming<'t>(tags: &'t Tags, id: &str) -> Vec<&'t str> {
+    let marks = all();
+    let naming = tags
+        .iter()
+        .filter(|(key, value)| marks.iter().any(|it| it.owner(key, value) == Some(id)));
+    naming.map(|(key, _)| key).collect()
+}
+
 /// The cluster that a term of a selector stands for, if it is a lone cluster mark.
 pub(crate) fn cluster_of(term: &Tags) -> Option<&str> {
     let [(key, value)] = term.iter().collect::<Vec<_>>()[..] else {
@@ -83,8 +124,9 @@ pub(crate) fn is_cluster(owner: &Owner) -> bool {
 }
 
 /// Tag keys, each with its values, such that whatever is selected or shared has one of the pairs.
-pub(crate) fn search_terms(selector: &Selector) -> BTreeMap<String, BTreeSet<String>> {
-    search_for(selector.owners().flat_map(Owner::terms))
+pub(crate) fn search_terms(aws: &Session<'_>) -> BTreeMap<String, BTreeSet<String>> {
+    let of_selector = aws.cx.selector().owners().flat_map(Owner::terms);
+    search_for(of_selector.chain(&environments::cluster_terms(aws)))
 }
 
 /// The same for the tag index, where each key costs a search. What the `CONTROLLERS` make is listed by

@@ -20,7 +20,7 @@ use crate::{
     arn::{Arn, global_index_region, is_region, last_segment},
     clients::{Clients, Endpoints, signing_region},
     credentials::{Cached, as_role},
-    discovery,
+    discovery, environments,
     errors::DISABLE_PROTECTION,
     kinds::{ec2, iam, regional},
     marks, preflight,
@@ -33,7 +33,9 @@ pub struct Aws {
     config: SdkConfig,
     credentials: Cached,
     endpoints: Endpoints,
-    pub(crate) regions: Vec<String>,
+    given_regions: Vec<String>,
+    /// If every enabled region is the target, these are learnt with the caller's identity.
+    enabled_regions: Option<OnceLock<Vec<String>>>,
     /// Present if the target is a `metadata.json`.
     pub(crate) cluster: Option<Metadata>,
     clients: Mutex<HashMap<String, Arc<Clients>>>,
@@ -46,6 +48,7 @@ pub struct Aws {
     /// By volume, the snapshots that this run has started. EC2 may not list them at once.
     pub(crate) started_snapshots: tokio::sync::Mutex<HashMap<Key, String>>,
     pub(crate) preflight: preflight::Memory,
+    pub(crate) memory: environments::Memory,
 }
 
 impl Aws {
@@ -80,12 +83,40 @@ impl Aws {
         }
     }
 
+    /// Looks in every region that the account has enabled. The region of `config` is asked which those are.
+    pub fn in_all_regions(config: &SdkConfig) -> Result<Self, StartError> {
+        let mut aws = Self::in_regions(config, config.region())?;
+        aws.enabled_regions = Some(OnceLock::new());
+        Ok(aws)
+    }
+
+    /// The target's regions. There is always one.
+    pub(crate) fn regions(&self) -> &[String] {
+        let enabled = self.enabled_regions.as_ref().and_then(OnceLock::get);
+        enabled.unwrap_or(&self.given_regions)
+    }
+
+    async fn learn_regions(&self, cx: &Context) -> Result<()> {
+        if let Some(enabled) = self
+            .enabled_regions
+            .as_ref()
+            .filter(|it| it.get().is_none())
+        {
+            let mut regions = discovery::other_regions(&self.session(cx, "")).await?;
+            regions.extend_from_slice(&self.given_regions);
+            regions.sort();
+            enabled.get_or_init(|| regions);
+        }
+        Ok(())
+    }
+
     fn new(config: &SdkConfig, regions: Vec<String>) -> Self {
         Self {
             config: config.clone(),
             credentials: Cached::new(config.credentials_provider()),
             endpoints: Endpoints::default(),
-            regions,
+            given_regions: regions,
+            enabled_regions: None,
             cluster: None,
             clients: Mutex::default(),
             zone_role: OnceCell::new(),
@@ -94,6 +125,7 @@ impl Aws {
             gone_snapshots: Default::default(),
             started_snapshots: Default::default(),
             preflight: Default::default(),
+            memory: Default::default(),
         }
     }
 
@@ -105,7 +137,7 @@ impl Aws {
             arn: String::new(),
         };
         let region = if region.is_empty() {
-            self.regions.first().map_or("", String::as_str)
+            self.given_regions.first().map_or("", String::as_str)
         } else {
             region
         };
@@ -172,7 +204,7 @@ impl Aws {
 
     /// Says where a listing failed, unless that is the only region.
     pub(crate) fn in_region(&self, region: &str, error: Error) -> Error {
-        if region.is_empty() || self.regions == [region] {
+        if region.is_empty() || self.regions() == [region] {
             return error;
         }
         error.with_detail(&format!("in {region}"))
@@ -188,7 +220,7 @@ impl Aws {
             .await
         };
         let mut answer = ask("").await;
-        for region in self.regions.iter().skip(1) {
+        for region in self.given_regions.iter().skip(1) {
             if answer
                 .as_ref()
                 .is_err_and(|it| it.kind() == ErrorKind::Credentials)
@@ -205,7 +237,7 @@ impl Aws {
             // A role that an instance assumes has the instance's id as its session name.
             ["assumed-role", role, session] => {
                 let instances = self
-                    .regions
+                    .regions()
                     .iter()
                     .map(|region| Key::new(ec2::INSTANCE, region, session));
                 instances.chain([iam::key(iam::ROLE, role)]).collect()
@@ -233,6 +265,7 @@ impl ByKind for Aws {
 
     async fn identify(&self, cx: &Context) -> Result<Identity> {
         let reply = self.ask_who_calls(cx).await?;
+        self.learn_regions(cx).await?;
         let unreadable = || {
             Error::new(
                 ErrorKind::Invalid,
@@ -246,7 +279,7 @@ impl ByKind for Aws {
             account: account.into(),
             arn: reply.arn().unwrap_or_default().into(),
         });
-        let description = format!("AWS account {account} ({})", self.regions.join(", "));
+        let description = format!("AWS account {account} ({})", self.regions().join(", "));
         Ok(Identity::new(account, description)
             .with_principal(reply.arn())
             .with_caller(self.own_identity(arn)))
@@ -262,7 +295,12 @@ impl ByKind for Aws {
     }
 
     async fn holders(&self, cx: &Context, item: &Item, _refusal: &Error) -> Result<Vec<Resource>> {
-        discovery::holders(&self.session_for(cx, item).await, item).await
+        let aws = self.session_for(cx, item).await;
+        let holders = discovery::holders(&aws, item).await?;
+        Ok(holders
+            .into_iter()
+            .map(|it| environments::explain(&aws, it))
+            .collect())
     }
 
     async fn preflight(&self, cx: &Context, item: &Item) -> Result<()> {
@@ -270,7 +308,7 @@ impl ByKind for Aws {
     }
 
     fn remedies(&self) -> Vec<Remedy> {
-        vec![
+        let own = [
             Remedy::new(
                 DISABLE_PROTECTION,
                 "Someone may have protected it on purpose.",
@@ -279,7 +317,8 @@ impl ByKind for Aws {
                 marks::DELETE_BACKUPS,
                 "A backup may be the only copy of the cluster's data.",
             ),
-        ]
+        ];
+        own.into_iter().chain(environments::remedies()).collect()
     }
 
     async fn refresh_credentials(&self) {

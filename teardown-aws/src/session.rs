@@ -4,13 +4,15 @@ use std::{error::Error as StdError, ops::Deref, sync::Arc};
 
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use futures::{FutureExt, TryFutureExt, future::BoxFuture};
-use teardown_core::{Api, Context, Key, Result, Step, Tags};
+use teardown_core::{Api, Context, Key, Owner, Resource, Result, Step, Tags};
 use teardown_openshift::names::{self, InfraIds};
 
 use crate::{
     Aws,
     clients::Clients,
+    environments,
     errors::{SdkResult, Tolerate, from_sdk},
+    marks,
 };
 
 /// Who the credentials belong to.
@@ -103,6 +105,27 @@ impl Session<'_> {
         self.cx.selects(tags) && self.cx.shared_marks(tags).is_empty()
     }
 
+    /// The same, or it is named as a target, or belongs to a stack or EKS cluster of ours.
+    pub(crate) fn is_ours(&self, resource: &Resource) -> bool {
+        self.owns(&resource.tags) || environments::claims(self, resource)
+    }
+
+    /// Whether a resource is worth the calls that only ours are: it is ours, or shared with us.
+    pub(crate) fn may_be_ours(&self, resource: &Resource) -> bool {
+        self.cx.selects(&resource.tags) || environments::claims(self, resource)
+    }
+
+    /// Whether every owner is a cluster that only its marks show, so that the rights that made it have to do.
+    pub(crate) fn is_for_clusters(&self) -> bool {
+        if self.cx.is_census() {
+            return self
+                .cx
+                .selects(&[(marks::cluster_key("any"), "owned")].into());
+        }
+        let is_cluster = |owner: &Owner| marks::is_cluster(owner) && owner.resources().is_empty();
+        self.provider.cluster.is_some() || self.cx.selector().owners().all(is_cluster)
+    }
+
     /// The cluster's own domain, if `metadata.json` shows it.
     pub(crate) fn domain(&self) -> Option<&str> {
         self.provider.cluster.as_ref()?.domain.as_deref()
@@ -136,6 +159,9 @@ impl Session<'_> {
         match (service, verb) {
             ("iam", _) => api.bucket(service),
             ("route53", _) => api.bucket(service).rate(5, 5.0),
+            ("dynamodb", "ListTagsOfResource") | ("logs", "DescribeLogGroups") => {
+                api.rate(10, 10.0)
+            }
             ("ec2", "DeleteVpcEndpoints") => api.rate(4, 0.3),
             (
                 "ec2",

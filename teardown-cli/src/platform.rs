@@ -18,6 +18,9 @@ pub trait Platform: Send + Sync + 'static {
     /// The stage of its table, unless that names another.
     const STAGE: &str = "cloud";
 
+    /// The long name of one of its [flags](Self::Flags) that says how to sign in, and so may go with `--dir` too.
+    const ACCESS_FLAG: Option<&str> = None;
+
     /// The flags that name a target. Each needs a long name, which it may share with another platform's.
     ///
     /// They are parsed by themselves, once any of them is given, so a flag may be required. Each
@@ -26,7 +29,7 @@ pub trait Platform: Send + Sync + 'static {
     /// | Field | In the table |
     /// |---|---|
     /// | `bool` | A boolean |
-    /// | `Vec`, with the value name `K=V` | A table of strings |
+    /// | `Vec`, with the value name `K=V` | A table of strings, or of arrays of them |
     /// | Any other `Vec` | An array, or a single value |
     /// | `PathBuf` | A string, relative to the file |
     /// | Anything else | A string or an integer |
@@ -46,6 +49,15 @@ pub trait Platform: Send + Sync + 'static {
             "is for {}, whose targets are named by flags",
             Self::NAME
         )))
+    }
+
+    /// The same, with the value of its [access flag](Self::ACCESS_FLAG) if that was given.
+    async fn cluster_with_access(
+        &self,
+        metadata: &Metadata,
+        _access: Option<&str>,
+    ) -> Result<Target, StartError> {
+        self.cluster(metadata).await
     }
 
     /// The provider in which a sweep looks for owners.
@@ -84,6 +96,7 @@ impl Target {
 pub struct SweepTarget {
     pub(crate) provider: Box<dyn Provider>,
     pub(crate) owner_kind: Option<String>,
+    pub(crate) any_tags: Vec<(String, String)>,
 }
 
 impl SweepTarget {
@@ -92,7 +105,15 @@ impl SweepTarget {
         Self {
             provider: Box::new(provider),
             owner_kind: None,
+            any_tags: Vec::new(),
         }
+    }
+
+    /// As [`Sweep::any_tag`](teardown_core::Sweep::any_tag).
+    #[must_use]
+    pub fn any_tag(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.any_tags.push((key.into(), value.into()));
+        self
     }
 
     /// Takes each resource of this kind for an owner.

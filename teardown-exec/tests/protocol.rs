@@ -94,6 +94,8 @@ async fn a_resource_can_have_every_link_and_claim() {
                 {"claim": "kept_because", "reason": reason},
                 {"claim": "kept_by_tool", "reason": reason, "remedy": "script.a"},
                 {"claim": "controlled_by", "parent": link("k"), "remedy": "script.b"},
+                {"claim": "managed_by", "manager": link("k"), "remedy": "script.b"},
+                {"claim": "also_called", "name": "alias"},
                 {"claim": "foreign_because", "reason": reason},
                 {"claim": "made_by_remedy"},
             ],
@@ -121,6 +123,8 @@ async fn a_resource_can_have_every_link_and_claim() {
         .kept_because(reason)
         .kept_by_tool(reason, "script.a")
         .controlled_by(key("k"), "script.b")
+        .managed_by(key("k"), "script.b")
+        .also_called("alias")
         .foreign_because(reason)
         .made_by_remedy();
     let found = harness.discover().await.unwrap();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use data_encoding::BASE32_NOPAD;
-use teardown_core::{Context, Error, ErrorKind, Key, Resource, Sink, Tags, Timestamp};
+use teardown_core::{Context, Key, Resource, Sink, Tags, Timestamp};
 
 use crate::{
     cloud::{Cloud, text, texts},
@@ -19,14 +19,12 @@ use crate::{
 };
 
 pub(crate) const DATAPROC_LABEL: &str = "goog-dataproc-cluster-uuid";
-/// What the remedy reports.
-pub(crate) const BYPASSED: &str = "Took it from under its manager.";
 const GKE_ID_LABELS: [&str; 2] = ["goog-gke-cluster-id-base32", "cluster-id-gke-io"];
 
 /// Labels by which a service that has no kind here marks what it made in another.
 const OTHER_MANAGERS: [(&str, &str); 2] = [
-    ("goog-managed-by", "the service"),
-    ("goog-composer-environment", "the Composer environment"),
+    ("goog-managed-by", "service"),
+    ("goog-composer-environment", "composer:environment"),
 ];
 
 pub(crate) struct Manager {
@@ -170,8 +168,8 @@ impl Managers {
             }) => resource
                 .derived_from([key.clone()], format!("{key} manages it"))
                 .goes_with(key.clone())
-                .needed_by(key.clone()),
-            Some(manager) => held(resource, &manager.key.to_string()),
+                .managed_by(key.clone(), DELETE_MANAGED),
+            Some(manager) => resource.managed_by(manager.key.clone(), DELETE_MANAGED),
             None => resource,
         }
     }
@@ -206,8 +204,8 @@ impl Managers {
                 key,
                 is_selected: true,
                 ..
-            }) => resource.needed_by(key.clone()).goes_after(key.clone()),
-            Some(manager) => held(resource, &manager.key.to_string()),
+            }) => resource.managed_by(key.clone(), DELETE_MANAGED).goes_after(key.clone()),
+            Some(manager) => resource.managed_by(manager.key.clone(), DELETE_MANAGED),
             None if self.may_be_an_idle_part(&resource) => resource.resembles_ours(
                 "GKE made it in our cluster's network, but without endpoints neither it nor its balancer can be traced",
             ),
@@ -252,9 +250,8 @@ impl Managers {
     }
 }
 
-fn other_manager(resource: &Resource) -> Option<String> {
-    let named =
-        |(label, what): &(&str, &str)| Some(format!("{what} {}", resource.tags.get(label)?));
+fn other_manager(resource: &Resource) -> Option<Key> {
+    let named = |(label, kind): &(&str, &str)| Some(Key::new(kind, "", resource.tags.get(label)?));
     OTHER_MANAGERS.iter().find_map(named)
 }
 
@@ -273,27 +270,7 @@ pub(crate) fn warn_of_manager(cx: &Context, sink: &Sink, bucket: &Resource) {
 /// Holds a resource that another service made, such as the Cloud Run service behind a function.
 pub(crate) fn guard(resource: Resource) -> Resource {
     match other_manager(&resource) {
-        Some(manager) => held(resource, &manager),
+        Some(manager) => resource.managed_by(manager, DELETE_MANAGED),
         None => resource,
     }
-}
-
-/// Holds a resource for a manager that stays.
-fn held(resource: Resource, manager: &str) -> Resource {
-    // An obstacle that nothing lifts must not give way to one that a remedy does.
-    if resource
-        .obstacle
-        .as_ref()
-        .is_some_and(|it| it.remedies().is_empty())
-    {
-        return resource;
-    }
-    resource.with_obstacle(
-        Error::new(
-            ErrorKind::Protected,
-            format!("{manager} manages it, and stays"),
-        )
-        .with_hint("Delete that first, then run again.")
-        .with_remedy(DELETE_MANAGED),
-    )
 }

@@ -31,8 +31,7 @@ pub(super) async fn hold_global_resources(inventory: &mut Inventory<'_>) {
     let signs = match signs_in_other_regions(&aws.session(cx, "")).await {
         Ok(signs) => signs,
         Err(error) => {
-            let global = kinds::ALL
-                .iter()
+            let global = kinds::all()
                 .map(|handler| handler.spec())
                 .filter(|spec| spec.global)
                 .map(|spec| spec.name);
@@ -84,7 +83,7 @@ pub(super) fn with_way_out(error: Error) -> Error {
 }
 
 /// The enabled regions outside the target.
-pub(super) async fn other_regions(aws: &Session<'_>) -> Result<Vec<String>> {
+pub(crate) async fn other_regions(aws: &Session<'_>) -> Result<Vec<String>> {
     let enabled = aws
         .send("ec2:DescribeRegions", || {
             aws.ec2().describe_regions().send()
@@ -96,7 +95,7 @@ pub(super) async fn other_regions(aws: &Session<'_>) -> Result<Vec<String>> {
         .flatten()
         .filter_map(|region| region.region_name);
     Ok(names
-        .filter(|region| crate::arn::is_region(region) && !aws.provider.regions.contains(region))
+        .filter(|region| crate::arn::is_region(region) && !aws.provider.regions().contains(region))
         .collect())
 }
 

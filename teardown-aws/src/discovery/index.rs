@@ -30,7 +30,12 @@ pub(super) struct Index<'a> {
 impl<'a> Index<'a> {
     pub(super) async fn read(aws: &'a Aws, cx: &'a Context, sink: &Sink) -> Self {
         let home = global_index_region(&aws.session(cx, "").caller.partition);
-        let names: BTreeSet<&str> = aws.regions.iter().map(String::as_str).chain(home).collect();
+        let names: BTreeSet<&str> = aws
+            .regions()
+            .iter()
+            .map(String::as_str)
+            .chain(home)
+            .collect();
         let searches = names
             .into_iter()
             .map(|region| async move { (region, search(&aws.session(cx, region)).await) });
@@ -59,13 +64,12 @@ impl<'a> Index<'a> {
 
     /// What has our tags and no handler. Outside the target's regions, only global resources count.
     pub(super) fn unsupported(&self) -> Vec<Found> {
-        let known: Vec<&str> = kinds::ALL
-            .iter()
+        let known: Vec<&str> = kinds::all()
             .map(|handler| handler.spec().arn_type)
             .collect();
         let mut found = Vec::new();
         for (region, listed) in &self.regions {
-            let targeted = self.aws.regions.iter().any(|target| target == region);
+            let targeted = self.aws.regions().iter().any(|target| target == region);
             let session = self.aws.session(self.cx, region);
             let unknown = listed.iter().filter(|(arn, _)| {
                 !known.contains(&&*arn_type(arn)) && (targeted || is_global(arn))
@@ -122,21 +126,41 @@ async fn search(aws: &Session<'_>) -> Result<BTreeMap<String, Tags>> {
     } else {
         vec![None]
     };
-    let searches = filters.into_iter().map(|filters| async move {
-        let page = |token| {
-            aws.tagging()
-                .get_resources()
-                .set_tag_filters(filters.clone())
-                .resources_per_page(100)
-                .set_pagination_token(token)
-                .send()
-        };
-        aws.pages("tag:GetResources", page, |page| {
+    let searches = filters.into_iter().map(|filters| resources(aws, filters));
+    let listed = try_join_all(searches).await?.into_iter().flatten();
+    Ok(listed.filter(|(_, tags)| aws.cx.selects(tags)).collect())
+}
+
+/// What has one tag, whether or not it is selected.
+pub(crate) async fn tagged(
+    aws: &Session<'_>,
+    key: &str,
+    value: &str,
+) -> Result<Vec<(String, Tags)>> {
+    resources(
+        aws,
+        Some(vec![TagFilter::builder().key(key).values(value).build()]),
+    )
+    .await
+}
+
+async fn resources(
+    aws: &Session<'_>,
+    filters: Option<Vec<TagFilter>>,
+) -> Result<Vec<(String, Tags)>> {
+    let request = aws
+        .tagging()
+        .get_resources()
+        .set_tag_filters(filters)
+        .resources_per_page(100);
+    let page = |token| request.clone().set_pagination_token(token).send();
+    let listed = aws
+        .pages("tag:GetResources", page, |page| {
             (page.resource_tag_mapping_list, page.pagination_token)
         })
-        .await
-    });
-    let listed = try_join_all(searches).await?.into_iter().flatten();
-    let listed = listed.filter_map(|it| Some((it.resource_arn.clone()?, tags!(it.tags()))));
-    Ok(listed.filter(|(_, tags)| aws.cx.selects(tags)).collect())
+        .await?;
+    Ok(listed
+        .iter()
+        .filter_map(|it| Some((it.resource_arn.clone()?, tags!(it.tags()))))
+        .collect())
 }

@@ -7,6 +7,7 @@ use teardown_core::{Error, ErrorKind, Item, Key, Resource, Result};
 
 use super::{Inventory, list};
 use crate::{
+    environments,
     errors::{all_denied, is_out_of_reach},
     kinds::{self, Found, Need, Query, ec2::*, efs, iam},
     session::Session,
@@ -91,7 +92,7 @@ impl Leads {
         match (key.kind(), ours.resource.data["arn"].as_str()) {
             (iam::PROFILE, Some(arn)) => inventory
                 .aws
-                .regions
+                .regions()
                 .iter()
                 .for_each(|at| self.referrers(at, iam::PROFILE, arn)),
             (ENDPOINT_SERVICE, _) => ours.resource.data["name"]
@@ -105,9 +106,11 @@ impl Leads {
 
 pub(super) async fn follow(inventory: &mut Inventory<'_>) {
     let (aws, cx) = (inventory.aws, inventory.cx);
+    let anywhere = aws.session(cx, "");
     let owned = inventory
-        .selected()
-        .filter(|found| cx.shared_marks(&found.resource.tags).is_empty());
+        .found
+        .values()
+        .filter(|found| anywhere.is_ours(&found.resource));
     let mut maybe_ours: BTreeSet<Key> = owned.map(|found| found.resource.key.clone()).collect();
     let (mut leads, mut explored, mut nearby) =
         (Leads::default(), BTreeSet::new(), Vec::<Key>::new());
@@ -126,6 +129,11 @@ pub(super) async fn follow(inventory: &mut Inventory<'_>) {
             }
         }
         rules_that_name_ours(inventory, &explored, &mut leads);
+        let near_ours = inventory
+            .unread
+            .iter()
+            .filter(|it| it.links().any(|(_, other)| explored.contains(other)));
+        leads.by_id(inventory, near_ours.map(|it| &it.key));
         let parts: Vec<Key> = std::mem::take(&mut nearby);
         let lookups = std::mem::take(&mut leads.open);
         if lookups.is_empty()
@@ -165,9 +173,13 @@ pub(super) async fn follow(inventory: &mut Inventory<'_>) {
         for found in listed.iter().filter_map(|key| inventory.found.get(key)) {
             leads.by_id(inventory, &found.holders);
             // A mount target has no tags, and may be all that we have in its VPC.
-            if found.resource.key.kind() == efs::MOUNT_TARGET
-                && found.resource.used().any(|used| explored.contains(used))
-            {
+            let is_our_mount_target = found.resource.key.kind() == efs::MOUNT_TARGET
+                && found.resource.used().any(|used| explored.contains(used));
+            let is_ours = kinds::handler(found.resource.key.kind())
+                .spec()
+                .of_applications
+                && anywhere.is_ours(&found.resource);
+            if is_our_mount_target || is_ours || environments::claims(&anywhere, &found.resource) {
                 maybe_ours.insert(found.resource.key.clone());
             }
         }
@@ -206,9 +218,10 @@ fn protect_what_lies_beyond(inventory: &mut Inventory<'_>, ours: &BTreeSet<Key>)
         .iter()
         .filter_map(|key| inventory.found.get(key)?.vpc.clone())
         .collect();
+    let aws = inventory.aws.session(inventory.cx, "");
     for Found { resource, vpc, .. } in inventory.found.values_mut() {
-        let is_beyond = vpc.as_ref().is_some_and(|vpc| !searched.contains(vpc))
-            && !inventory.cx.selects(&resource.tags);
+        let is_beyond =
+            vpc.as_ref().is_some_and(|vpc| !searched.contains(vpc)) && !aws.may_be_ours(resource);
         if is_beyond
             && [NAT_GATEWAY, INTERFACE].contains(&resource.key.kind())
             && !resource.draining
@@ -290,9 +303,8 @@ pub(crate) async fn holders(aws: &Session<'_>, item: &Item) -> Result<Vec<Resour
     };
     let found = listed.into_iter().map(|found| found.resource).filter(holds);
     // Someone else's group holds ours only through a rule, and must not be taken for the blocker.
-    let (groups, mut holders): (Vec<_>, Vec<_>) = found.partition(|it| {
-        kind == SECURITY_GROUP && it.key.kind() == kind && !aws.cx.selects(&it.tags)
-    });
+    let (groups, mut holders): (Vec<_>, Vec<_>) = found
+        .partition(|it| kind == SECURITY_GROUP && it.key.kind() == kind && !aws.may_be_ours(it));
     let groups: Vec<String> = groups.iter().map(|group| group.key.id().into()).collect();
     for groups in groups.chunks(FILTER_VALUES) {
         let rules = kinds::handler(GROUP_RULE)

@@ -7,62 +7,34 @@
 mod census;
 mod elsewhere;
 mod index;
+mod inventory;
 mod leads;
 mod optional;
 mod weave;
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use teardown_core::{Context, Key, Resource, Sink};
 
-use futures::future::join_all;
-use teardown_core::{Context, Error, Key, Resource, Result, Sink};
-
+pub(crate) use elsewhere::other_regions;
+pub(crate) use index::tagged;
+pub(crate) use inventory::{Inventory, Listed};
 pub(crate) use leads::holders;
 
 use crate::{
     Aws,
     arn::last_segment,
+    environments,
     kinds::{self, AUTO_SCALING_GROUP, Found, Query, dns, ec2},
     marks,
     session::Session,
 };
 use index::Index;
-use optional::{Missed, sign_of};
+use optional::sign_of;
 
 /// Listings that are of no one kind, and can be skipped as if they were.
 pub(crate) const CHECKS: [&str; 2] = [elsewhere::KIND, index::KIND];
 
-/// Everything listed so far.
-struct Inventory<'a> {
-    aws: &'a Aws,
-    cx: &'a Context,
-    sink: &'a Sink,
-    found: BTreeMap<Key, Found>,
-    /// Second sightings, whose links the engine adds to the first.
-    more_links: Vec<Found>,
-    unlisted: Vec<(&'static str, String)>,
-    missed: Vec<Missed>,
-    /// The ARNs in the tag index, by kind and region.
-    indexed: BTreeMap<(&'static str, String), Vec<String>>,
-}
-
-/// The answer to one listing of one kind in one region.
-struct Listed {
-    kind: &'static str,
-    region: String,
-    result: Result<Vec<Found>>,
-}
-
 pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
-    let mut inventory = Inventory {
-        aws,
-        cx,
-        sink,
-        found: BTreeMap::new(),
-        more_links: Vec::new(),
-        unlisted: Vec::new(),
-        missed: Vec::new(),
-        indexed: BTreeMap::new(),
-    };
+    let mut inventory = Inventory::new(aws, cx, sink);
     aws.cluster
         .iter()
         .flat_map(|it| &it.doubts)
@@ -71,11 +43,13 @@ pub(crate) async fn run(aws: &Aws, cx: &Context, sink: &Sink) {
         census::take(&mut inventory).await;
     } else {
         inventory.list_by_tag().await;
+        environments::list_managers_on_sign(&mut inventory).await;
         leads::follow(&mut inventory).await;
         leads::doubt_interfaces_of_unlisted(&mut inventory);
         inventory.list_records().await;
         elsewhere::hold_global_resources(&mut inventory).await;
         weave::link(&mut inventory);
+        environments::bind(&mut inventory).await;
         inventory.note_namesakes();
     }
     optional::settle(&mut inventory);
@@ -105,29 +79,23 @@ impl Inventory<'_> {
         let index = Index::read(aws, cx, self.sink).await;
         self.add_all(index.unsupported());
 
-        let mut listings = Vec::new();
-        for spec in kinds::ALL
-            .iter()
-            .map(|handler| handler.spec())
-            .filter(|spec| !spec.untagged)
-        {
+        let mut pairs = Vec::new();
+        for spec in kinds::all().map(|it| it.spec()).filter(|it| !it.untagged) {
             let regions = if spec.global {
-                &aws.regions[..1]
+                &aws.regions()[..1]
             } else {
-                &aws.regions[..]
+                aws.regions()
             };
             for region in regions {
-                let arns = index.arns(&spec, region);
                 let scope = if spec.global { "" } else { region };
-                self.indexed.insert((spec.name, scope.into()), arns.clone());
-                if !spec.rare || aws.cluster.is_none() || !arns.is_empty() {
-                    listings.push(async move {
-                        list(&aws.session(cx, region), spec.name, Query::Ours(&arns)).await
-                    });
-                }
+                self.indexed
+                    .insert((spec.name, scope.into()), index.arns(&spec, region));
+                pairs.push((spec.name, scope));
             }
         }
-        for listed in join_all(listings).await {
+        environments::list_managers(self).await;
+        pairs.retain(|&(kind, scope)| self.wants(kind, scope) && !self.has_asked(kind, scope));
+        for listed in self.ask(pairs).await {
             self.add(listed);
         }
         self.list_tagged_rules(&index).await;
@@ -137,7 +105,7 @@ impl Inventory<'_> {
 
     /// Our rules in someone else's group. Those in our own groups go with them.
     async fn list_tagged_rules(&mut self, index: &Index<'_>) {
-        for region in &self.aws.regions {
+        for region in self.aws.regions() {
             let arns = index.arns(&kinds::handler(ec2::GROUP_RULE).spec(), region);
             for arns in arns.chunks(ec2::FILTER_VALUES) {
                 let ids: Vec<String> = arns.iter().map(|arn| last_segment(arn).into()).collect();
@@ -238,73 +206,5 @@ impl Inventory<'_> {
                 ));
             }
         }
-    }
-
-    fn selected(&self) -> impl Iterator<Item = &Found> {
-        self.found
-            .values()
-            .filter(|found| self.cx.selects(&found.resource.tags))
-    }
-
-    /// Returns the keys that were listed, whether new or not.
-    fn add(&mut self, listed: Listed) -> Vec<Key> {
-        match listed.result {
-            Ok(found) => self.add_all(found),
-            Err(error) => {
-                self.gap(listed.kind, listed.region, error);
-                Vec::new()
-            }
-        }
-    }
-
-    fn add_all(&mut self, all: impl IntoIterator<Item = Found>) -> Vec<Key> {
-        let add = |found: Found| {
-            let key = found.resource.key.clone();
-            match self.found.entry(key.clone()) {
-                Entry::Vacant(place) => drop(place.insert(found)),
-                // An IAM group is listed once for each policy that it holds.
-                Entry::Occupied(mut known) if key.kind() == "iam:group" => {
-                    let merged = known.get().clone().uses(found.resource.used().cloned());
-                    known.insert(merged);
-                }
-                Entry::Occupied(_) => {}
-            }
-            key
-        };
-        all.into_iter().map(add).collect()
-    }
-
-    fn gap(&mut self, kind: &'static str, region: String, error: Error) {
-        if self.has_failed(kind, &region) {
-            return;
-        }
-        self.unlisted.push((kind, region.clone()));
-        if optional::may_excuse(self, kind, &error) {
-            self.missed.push(Missed {
-                kind,
-                region,
-                error,
-            });
-        } else {
-            self.report_gap(kind, &region, error);
-        }
-    }
-
-    fn report_gap(&self, kind: &str, region: &str, error: Error) {
-        let error = self.aws.in_region(region, error);
-        let gap = kinds::handler(kind)
-            .spec()
-            .gap(kind, error, self.cx.skips(kind));
-        self.sink.gap(if region.is_empty() {
-            gap
-        } else {
-            gap.within(region)
-        });
-    }
-
-    fn has_failed(&self, kind: &str, region: &str) -> bool {
-        self.unlisted
-            .iter()
-            .any(|(failed, at)| *failed == kind && (at == region || at.is_empty()))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use teardown_core::{Error, ErrorKind, Key, Resource};
+use teardown_core::{Error, ErrorKind, Key, Owner, Resource};
 
 use super::Inventory;
 use crate::{
@@ -34,7 +34,8 @@ pub(super) fn may_excuse(inventory: &Inventory<'_>, kind: &str, error: &Error) -
     let is_optional = match kinds::handler(kind).spec().need {
         Need::Always => false,
         Need::UnlessCluster => {
-            inventory.aws.cluster.is_some()
+            error.kind() == ErrorKind::Unsupported
+                || inventory.aws.cluster.is_some()
                 || inventory.cx.selector().owners().all(marks::is_cluster)
         }
         Need::OnSign | Need::Never => true,
@@ -75,7 +76,7 @@ pub(super) fn settle(inventory: &mut Inventory<'_>) {
     if !absent.is_empty() {
         let kinds = kinds_of(&absent);
         inventory.sink.note(format!(
-            "these kinds were not searched, since the service has no call for them: {kinds}"
+            "these kinds were not searched, since the service has no call for them, or does not answer: {kinds}"
         ));
     }
 }
@@ -97,9 +98,28 @@ fn kinds_of(missed: &[&Missed]) -> String {
 
 /// The ARNs, ids and names by which others speak of a resource of the missed kind.
 fn signs(inventory: &Inventory<'_>, missed: &Missed) -> BTreeSet<String> {
-    let indexed = inventory.indexed.get(&(missed.kind, missed.region.clone()));
-    let mut signs: BTreeSet<String> = indexed.into_iter().flatten().cloned().collect();
+    let mut signs: BTreeSet<String> = inventory
+        .indexed(missed.kind, &missed.region)
+        .iter()
+        .cloned()
+        .collect();
     let aws = inventory.aws.session(inventory.cx, "");
+    if kinds::handler(missed.kind).spec().of_applications {
+        let targets = inventory.cx.selector().owners().flat_map(Owner::resources);
+        let ours = inventory
+            .found
+            .values()
+            .filter(|it| aws.is_ours(&it.resource));
+        let parts = ours
+            .flat_map(|it| &it.parts)
+            .filter(|it| it.scope() == missed.region);
+        signs.extend(
+            targets
+                .chain(parts)
+                .filter(|it| it.kind() == missed.kind)
+                .map(|it| it.id().into()),
+        );
+    }
     let is_ours = |key: &Key| {
         inventory
             .found

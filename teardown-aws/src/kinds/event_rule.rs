@@ -2,11 +2,11 @@
 
 use async_trait::async_trait;
 use futures::FutureExt;
-use teardown_core::{Error, ErrorKind, Item, Result, Step};
+use teardown_core::{Item, Result, Step};
 
 use super::{Found, Handler, Query, Spec, candidates, gather, tags};
 use crate::{
-    errors::{Tolerate, from_code},
+    errors::{Tolerate, from_code, managed_by_service},
     session::Session,
 };
 
@@ -130,10 +130,7 @@ async fn read(aws: &Session<'_>, id: &str) -> Result<Found> {
     let managed = rule
         .managed_by()
         .filter(|service| !service.is_empty())
-        .map(|service| {
-            Error::new(ErrorKind::Protected, format!("{service} manages it"))
-                .with_hint("Remove it through that service.")
-        });
+        .map(managed_by_service);
     Ok(Found::new(aws.key(RULE, id), tags)
         .data("arn", rule.arn())
         .obstacle(managed))

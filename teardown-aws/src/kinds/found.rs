@@ -11,6 +11,8 @@ pub(crate) struct Found {
     pub(crate) holders: Vec<Key>,
     /// What may be ours if it is, to be looked up by id.
     pub(crate) parts: Vec<Key>,
+    /// Its tags have not been read, since its kind is plentiful. It is looked up only if it links to something of ours.
+    pub(crate) is_unread: bool,
 }
 
 impl From<Resource> for Found {
@@ -20,6 +22,7 @@ impl From<Resource> for Found {
             vpc: None,
             holders: Vec::new(),
             parts: Vec::new(),
+            is_unread: false,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! One short file for each kind, or close family of kinds. A new kind implements [`Handler`] and joins [`ALL`].
+//! One short file for each kind, or close family of kinds. A new kind implements [`Handler`] and joins `OF_CLUSTERS`.
 
 mod auto_scaling_group;
 mod bucket;
@@ -16,15 +16,19 @@ pub(crate) mod unsupported;
 
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, future::BoxFuture, stream};
-use teardown_core::{Error, ErrorKind, Item, Key, Resource, Result, Step};
+use teardown_core::{
+    Error, ErrorKind, Item, Key, Resource, Result, Snapshot, Step, kit::Operation,
+};
 
 pub(crate) use auto_scaling_group::AUTO_SCALING_GROUP;
+pub(crate) use bucket::{BUCKET, contents::delete_some as empty_bucket_in_part};
 pub(crate) use found::{Found, tags};
+pub(crate) use queue::QUEUE;
 pub(crate) use spec::{Need, Spec};
 
-use crate::session::Session;
+use crate::{environments, session::Session};
 
-pub(crate) static ALL: &[&dyn Handler] = &[
+static OF_CLUSTERS: &[&dyn Handler] = &[
     &auto_scaling_group::AutoScalingGroups,
     &bucket::Buckets,
     &dns::Records,
@@ -75,17 +79,28 @@ pub(crate) static ALL: &[&dyn Handler] = &[
 /// Where tags cost a call for each resource, this many are read even if the tag index does not list them.
 const FEW: usize = 20;
 
+pub(crate) fn all() -> impl Iterator<Item = &'static dyn Handler> {
+    OF_CLUSTERS.iter().chain(environments::HANDLERS).copied()
+}
+
+pub(crate) fn is_known(kind: &str) -> bool {
+    all().any(|handler| handler.spec().name == kind)
+}
+
 pub(crate) fn handler(kind: &str) -> &'static dyn Handler {
-    ALL.iter()
-        .copied()
+    all()
         .find(|handler| handler.spec().name == kind)
-        .unwrap_or(&unsupported::Unsupported)
+        .unwrap_or(&environments::OTHERS)
 }
 
 /// Lists a kind. Services that imitate EC2 lack some of its filters, so then it lists all: check what comes back.
 pub(crate) async fn list(aws: &Session<'_>, kind: &str, query: Query<'_>) -> Result<Vec<Found>> {
     match handler(kind).list(aws, query).await {
-        Err(error) if error.kind() == ErrorKind::Unsupported && kind.starts_with("ec2:") => {
+        Err(error)
+            if error.kind() == ErrorKind::Unsupported
+                && kind.starts_with("ec2:")
+                && is_known(kind) =>
+        {
             handler(kind).list(aws, Query::All).await
         }
         result => result,
@@ -111,7 +126,7 @@ pub(crate) enum Query<'a> {
 
 impl<'a> Query<'a> {
     /// The ARNs, ids or values that it names.
-    fn values(self) -> &'a [String] {
+    pub(crate) fn values(self) -> &'a [String] {
         match self {
             Self::Ours(values) | Self::Ids(values) | Self::Filter(_, values) => values,
             Self::All => &[],
@@ -132,11 +147,28 @@ pub(crate) trait Handler: Sync {
         Ok(futures::future::join_all(items.iter().map(|item| self.delete(aws, item))).await)
     }
 
+    /// Gives a derived resource its owner's tags, if it has to outlast its evidence.
+    async fn tag(&self, aws: &Session<'_>, item: &Item, tags: &teardown_core::Tags) -> Result<()> {
+        match item.key.kind().starts_with("ec2:") {
+            true => ec2::tag(aws, item, tags).await,
+            false => Ok(()),
+        }
+    }
+
     async fn untag(&self, aws: &Session<'_>, item: &Item, keys: &[String]) -> Result<()> {
         match item.key.kind().starts_with("ec2:") && !item.key.id().starts_with("arn:") {
             true => ec2::untag(aws, item, keys).await,
             false => unsupported::untag_by_arn(aws, item, keys).await,
         }
+    }
+
+    /// Asks about a delete that was accepted with `token`.
+    async fn operation(&self, _aws: &Session<'_>, _item: &Item, _token: &str) -> Result<Operation> {
+        Ok(Operation::Unknown)
+    }
+
+    async fn snapshot(&self, _aws: &Session<'_>, _item: &Item) -> Result<Snapshot> {
+        Err(Error::new(ErrorKind::Unsupported, "it has no snapshot"))
     }
 
     async fn detach(&self, _aws: &Session<'_>, _from: &Item, to: &Resource) -> Result<()> {

@@ -7,7 +7,7 @@ use teardown_core::{Item, Result, Step};
 use super::{Found, Handler, Query, Spec, candidates, gather};
 use crate::{arn::last_segment, errors::Tolerate, session::Session};
 
-const QUEUE: &str = "sqs:queue";
+pub(crate) const QUEUE: &str = "sqs:queue";
 
 pub(super) struct Queues;
 

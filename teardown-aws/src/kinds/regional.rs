@@ -4,20 +4,20 @@ use std::{collections::HashMap, sync::LazyLock};
 
 use async_trait::async_trait;
 use teardown_core::{
-    Context, Error, ErrorKind, Item, Key, Kind, Resource, Result, Snapshot, Step, Tags,
-    kit::KindHandler,
+    Context, Data, Error, ErrorKind, Item, Key, Kind, Resource, Result, Snapshot, Step, Tags,
+    kit::{KindHandler, Operation},
 };
 
-use super::{ALL, Handler, Query, dns, ec2, list, unsupported::Unsupported};
-use crate::{Aws, copies};
+use super::{Handler, Query, dns, ec2, list};
+use crate::{Aws, environments};
 
 pub(crate) struct Regional(&'static dyn Handler);
 
-pub(crate) static OTHERS: Regional = Regional(&Unsupported);
+pub(crate) static OTHERS: Regional = Regional(&environments::OTHERS);
 
 pub(crate) fn all() -> &'static [&'static dyn KindHandler<Aws>] {
     static WRAPPED: LazyLock<Vec<Regional>> =
-        LazyLock::new(|| ALL.iter().map(|&it| Regional(it)).collect());
+        LazyLock::new(|| super::all().map(Regional).collect());
     static HANDLERS: LazyLock<Vec<&dyn KindHandler<Aws>>> =
         LazyLock::new(|| WRAPPED.iter().map(|it| it as _).collect());
     &HANDLERS
@@ -33,6 +33,13 @@ impl KindHandler<Aws> for Regional {
         self.0.spec().kind
     }
 
+    fn kind_called(&self, name: &str) -> Kind {
+        match self.name().is_empty() && environments::holds_data(name) {
+            true => self.kind().with_data(Data::Store),
+            false => self.kind(),
+        }
+    }
+
     fn spares_namesakes(&self) -> bool {
         self.name() == dns::RECORD
     }
@@ -42,16 +49,13 @@ impl KindHandler<Aws> for Regional {
     }
 
     async fn get(&self, aws: &Aws, cx: &Context, key: &Key) -> Result<Option<Resource>> {
-        let found = list(
-            &aws.session(cx, key.scope()),
-            key.kind(),
-            Query::Ids(&[key.id().into()]),
-        )
-        .await?;
-        Ok(found
+        let aws = aws.session(cx, key.scope());
+        let found = list(&aws, key.kind(), Query::Ids(&[key.id().into()])).await?;
+        let found = found
             .into_iter()
             .map(|it| it.resource)
-            .find(|it| it.key == *key))
+            .find(|it| it.key == *key);
+        Ok(found.map(|it| environments::explain(&aws, it)))
     }
 
     async fn get_batch(
@@ -64,18 +68,14 @@ impl KindHandler<Aws> for Regional {
             return Ok(Vec::new());
         };
         let ids: Vec<String> = items.iter().map(|item| item.key.id().into()).collect();
-        let found = list(
-            &aws.session_for(cx, first).await,
-            first.key.kind(),
-            Query::Ids(&ids),
-        )
-        .await?;
+        let aws = aws.session_for(cx, first).await;
+        let found = list(&aws, first.key.kind(), Query::Ids(&ids)).await?;
         let mut found: HashMap<_, _> = found
             .into_iter()
             .map(|it| (it.resource.key.clone(), it.resource))
             .collect();
         let fresh = |item: &Item| {
-            let mut fresh = found.remove(&item.key)?;
+            let mut fresh = environments::explain(&aws, found.remove(&item.key)?);
             // A token says that this kind goes on looking whole while it is being deleted.
             fresh.draining |= item.token().is_some();
             fresh.account.clone_from(&item.account);
@@ -112,10 +112,21 @@ impl KindHandler<Aws> for Regional {
     }
 
     async fn tag(&self, aws: &Aws, cx: &Context, item: &Item, tags: &Tags) -> Result<()> {
-        if !item.key.kind().starts_with("ec2:") {
-            return Ok(());
-        }
-        ec2::tag(&aws.session_for(cx, item).await, item, tags).await
+        self.0
+            .tag(&aws.session_for(cx, item).await, item, tags)
+            .await
+    }
+
+    async fn operation(
+        &self,
+        aws: &Aws,
+        cx: &Context,
+        item: &Item,
+        token: &str,
+    ) -> Result<Operation> {
+        self.0
+            .operation(&aws.session_for(cx, item).await, item, token)
+            .await
     }
 
     async fn annotate(&self, aws: &Aws, cx: &Context, item: &Item, tags: &Tags) -> Result<()> {
@@ -128,8 +139,10 @@ impl KindHandler<Aws> for Regional {
         ec2::tag(&aws.session_for(cx, item).await, item, tags).await
     }
 
-    async fn snapshot(&self, aws: &Aws, cx: &Context, volume: &Item) -> Result<Snapshot> {
-        copies::snapshot(&aws.session_for(cx, volume).await, &volume.key).await
+    async fn snapshot(&self, aws: &Aws, cx: &Context, item: &Item) -> Result<Snapshot> {
+        self.0
+            .snapshot(&aws.session_for(cx, item).await, item)
+            .await
     }
 
     async fn detach(&self, aws: &Aws, cx: &Context, item: &Item, other: &Resource) -> Result<()> {
@@ -143,8 +156,11 @@ impl KindHandler<Aws> for Regional {
         aws: &Aws,
         cx: &Context,
         item: &Item,
-        _remedy: &str,
+        remedy: &str,
     ) -> Result<String> {
+        if remedy == environments::CLOUD_CONTROL {
+            return Ok("It was handed to Cloud Control.".into());
+        }
         self.0
             .unprotect(&aws.session_for(cx, item).await, item)
             .await?;

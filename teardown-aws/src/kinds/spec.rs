@@ -6,7 +6,8 @@ use teardown_core::{Data, Error, Gap, Kind};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Need {
     Always,
-    /// The rights that made a cluster may not cover the kind, so for a cluster it takes a sign of one.
+    /// The rights that made a cluster may not cover the kind, so it takes a sign of one for a cluster, or where
+    /// the call does not exist.
     UnlessCluster,
     /// Version 0.1 did not list the kind, so it takes a sign of one.
     OnSign,
@@ -23,7 +24,11 @@ pub(crate) struct Spec {
     pub(crate) global: bool,
     /// The installer never makes one, so for a `metadata.json` it is listed only if there is a sign of it.
     pub(crate) rare: bool,
+    /// No cluster makes one, so for any cluster it is listed only if there is a sign of it.
+    pub(crate) of_applications: bool,
     pub(crate) need: Need,
+    /// The IAM action of its delete, where the preflight has no list of its own.
+    pub(crate) delete_action: Option<&'static str>,
     /// It has no tags, and is found only through other resources.
     pub(crate) untagged: bool,
     /// The kinds to hold when this one cannot be listed; `None` for all.
@@ -34,13 +39,15 @@ pub(crate) struct Spec {
 }
 
 impl Spec {
-    pub(super) fn new(name: &'static str) -> Self {
+    pub(crate) fn new(name: &'static str) -> Self {
         Self {
             name,
             arn_type: name,
             global: false,
             rare: false,
+            of_applications: false,
             need: Need::Always,
+            delete_action: None,
             untagged: false,
             vetoes: None,
             endangered_by: Some(&[]),
@@ -50,11 +57,11 @@ impl Spec {
         }
     }
 
-    pub(super) fn arn_type(self, arn_type: &'static str) -> Self {
+    pub(crate) fn arn_type(self, arn_type: &'static str) -> Self {
         Self { arn_type, ..self }
     }
 
-    pub(super) fn global(self) -> Self {
+    pub(crate) fn global(self) -> Self {
         Self {
             global: true,
             ..self
@@ -62,29 +69,44 @@ impl Spec {
         .one_by_one()
     }
 
-    pub(super) fn rare(self) -> Self {
+    pub(crate) fn rare(self) -> Self {
         Self { rare: true, ..self }.need(Need::UnlessCluster)
     }
 
-    pub(super) fn need(self, need: Need) -> Self {
+    pub(crate) fn of_applications(self) -> Self {
+        Self {
+            of_applications: true,
+            ..self
+        }
+        .need(Need::OnSign)
+    }
+
+    pub(crate) fn deleted_by(self, action: &'static str) -> Self {
+        Self {
+            delete_action: Some(action),
+            ..self
+        }
+    }
+
+    pub(crate) fn need(self, need: Need) -> Self {
         Self { need, ..self }
     }
 
-    pub(super) fn untagged(self) -> Self {
+    pub(crate) fn untagged(self) -> Self {
         Self {
             untagged: true,
             ..self
         }
     }
 
-    pub(super) fn vetoes(self, kinds: &'static [&'static str]) -> Self {
+    pub(crate) fn vetoes(self, kinds: &'static [&'static str]) -> Self {
         Self {
             vetoes: Some(kinds),
             ..self
         }
     }
 
-    pub(super) fn endangered_by(self, endangered_by: Option<&'static [&'static str]>) -> Self {
+    pub(crate) fn endangered_by(self, endangered_by: Option<&'static [&'static str]>) -> Self {
         Self {
             endangered_by,
             ..self
@@ -92,38 +114,48 @@ impl Spec {
     }
 
     /// The usual time to go.
-    pub(super) fn takes(mut self, seconds: u64) -> Self {
+    pub(crate) fn takes(mut self, seconds: u64) -> Self {
         self.kind.estimate = Duration::from_secs(seconds);
         self
     }
 
-    pub(super) fn plumbing(mut self) -> Self {
+    pub(crate) fn plumbing(mut self) -> Self {
         self.kind.plumbing = true;
         self
     }
 
-    pub(super) fn foundation(mut self) -> Self {
+    pub(crate) fn foundation(mut self) -> Self {
         self.kind.foundation = true;
         self
     }
 
-    pub(super) fn storage(mut self) -> Self {
+    pub(crate) fn storage(mut self) -> Self {
         self.kind.data = Data::Storage;
         self
     }
 
-    pub(super) fn with_snapshots(mut self) -> Self {
+    pub(crate) fn store(mut self) -> Self {
+        self.kind.data = Data::Store;
+        self
+    }
+
+    pub(crate) fn container(mut self) -> Self {
+        self.kind.container = true;
+        self
+    }
+
+    pub(crate) fn with_snapshots(mut self) -> Self {
         self.kind.snapshots = true;
         self
     }
 
-    pub(super) fn deleted_in_batches(mut self, size: usize) -> Self {
+    pub(crate) fn deleted_in_batches(mut self, size: usize) -> Self {
         self.kind.delete_batch = size;
         self
     }
 
     /// Reading several costs no less than reading each.
-    pub(super) fn one_by_one(mut self) -> Self {
+    pub(crate) fn one_by_one(mut self) -> Self {
         self.kind.observe_batch = 1;
         self
     }

@@ -1,6 +1,9 @@
-//! Everything that the tag index lists and no handler knows. It is reported by ARN, and never touched.
+//! Everything that the tag index lists and no handler knows. It is reported by ARN.
+
+use std::collections::HashMap;
 
 use async_trait::async_trait;
+use aws_sdk_resourcegroupstagging::types::FailureInfo;
 use teardown_core::{Error, ErrorKind, Item, Result, Step, Tags};
 
 use super::{Found, Handler, Query, Spec, tags};
@@ -17,7 +20,7 @@ const LINGERING: [&str; 3] = [
     "elasticloadbalancing:listener-rule",
 ];
 
-pub(super) struct Unsupported;
+pub(crate) struct Unsupported;
 
 #[async_trait]
 impl Handler for Unsupported {
@@ -57,12 +60,25 @@ fn unsupported() -> Error {
 }
 
 pub(crate) fn from_index(aws: &Session<'_>, arn: &str, tags: Tags) -> Option<Found> {
-    let parsed = Arn::parse(arn)?;
-    let kind = format!("{}:{}", parsed.service, parsed.resource_type());
+    let kind = Arn::parse(arn)?.kind();
     let shared = !aws.cx.shared_marks(&tags).is_empty();
-    let found = Found::new(aws.key(kind.trim_end_matches(':'), arn), tags)
-        .obstacle((!shared).then(unsupported));
+    let found = Found::new(aws.key(&kind, arn), tags).obstacle((!shared).then(unsupported));
     (!LINGERING.contains(&&*kind)).then_some(found)
+}
+
+/// Marks a derived store, which may have to outlast its evidence by a long time.
+pub(crate) async fn tag_by_arn(aws: &Session<'_>, item: &Item, tags: &Tags) -> Result<()> {
+    const ACTION: &str = "tag:TagResources";
+    let tags = tags
+        .iter()
+        .map(|(key, value)| (key.to_owned(), value.to_owned()));
+    let request = aws
+        .tagging()
+        .tag_resources()
+        .resource_arn_list(item.key.id())
+        .set_tags(Some(tags.collect()));
+    let reply = aws.send(ACTION, || request.clone().send()).await?;
+    first_failure(ACTION, reply.failed_resources_map())
 }
 
 pub(super) async fn untag_by_arn(aws: &Session<'_>, item: &Item, keys: &[String]) -> Result<()> {
@@ -79,15 +95,16 @@ pub(super) async fn untag_by_arn(aws: &Session<'_>, item: &Item, keys: &[String]
                 .send()
         })
         .await?;
-    let Some(failure) = reply
-        .failed_resources_map()
-        .and_then(|failures| failures.values().next())
-    else {
+    first_failure(ACTION, reply.failed_resources_map())
+}
+
+fn first_failure(action: &str, failures: Option<&HashMap<String, FailureInfo>>) -> Result<()> {
+    let Some(failure) = failures.and_then(|failures| failures.values().next()) else {
         return Ok(());
     };
     let code = failure.error_code().map_or("Unknown", |code| code.as_str());
     Err(from_code(
-        ACTION,
+        action,
         code,
         failure.error_message().unwrap_or("no message"),
         failure.status_code().try_into().ok(),

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use teardown_core::{Error, ErrorKind, Item, Result};
 use tokio::sync::{Mutex, OnceCell};
 
-use crate::session::Session;
+use crate::{environments, session::Session};
 
 /// What is found out once for a run.
 #[derive(Debug, Default)]
@@ -24,7 +24,7 @@ pub(crate) async fn ask(aws: &Session<'_>, item: &Item) -> Result<()> {
     if item.account.is_some() {
         return Err(unknown("it is in another account"));
     }
-    if dry_run::try_out(aws, item).await? {
+    if environments::goes_by_stack(item) || dry_run::try_out(aws, item).await? {
         return Ok(());
     }
     let mut answers = Vec::new();

@@ -5,7 +5,7 @@ use teardown_core::{ErrorKind, Item, Result};
 use super::unknown;
 use crate::{
     errors::Tolerate,
-    kinds::{AUTO_SCALING_GROUP, Found, dns, ec2, efs, elb, iam},
+    kinds::{self, AUTO_SCALING_GROUP, Found, dns, ec2, efs, elb, iam},
     session::Session,
 };
 
@@ -63,7 +63,11 @@ async fn actions(aws: &Session<'_>, item: &Item) -> Result<Vec<&'static str>> {
         ],
         "events:rule" => vec!["events:DeleteRule", "events:RemoveTargets"],
         "s3:bucket" => vec!["s3:DeleteBucket"],
-        kind => vec![only_action(kind).ok_or_else(|| unknown("its delete is not known"))?],
+        kind => vec![
+            only_action(kind)
+                .or(kinds::handler(kind).spec().delete_action)
+                .ok_or_else(|| unknown("its delete is not known"))?,
+        ],
     })
 }
 
@@ -198,6 +202,7 @@ async fn arn(aws: &Session<'_>, item: &Item) -> Result<String> {
         (ec2::GROUP_RULE, _) => item.data["group"]
             .as_str()
             .map(|group| regional("ec2", &format!("security-group/{group}"))),
+        ("eks:shared-mark", _) => Some("*".into()),
         (ec2::IMAGE, _) => Some(format!("arn:{partition}:ec2:{region}::image/{id}")),
         (ec2::SNAPSHOT, _) => Some(format!("arn:{partition}:ec2:{region}::snapshot/{id}")),
         _ => kind

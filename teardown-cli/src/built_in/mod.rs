@@ -2,6 +2,8 @@
 
 #[cfg(feature = "aws")]
 mod aws;
+#[cfg(feature = "azure")]
+mod azure;
 #[cfg(feature = "gcp")]
 mod gcp;
 #[cfg(feature = "k8s")]
@@ -12,6 +14,8 @@ use crate::App;
 pub(crate) fn add_to(app: App) -> App {
     #[cfg(feature = "aws")]
     let app = app.platform(aws::AwsPlatform);
+    #[cfg(feature = "azure")]
+    let app = app.platform(azure::AzurePlatform);
     #[cfg(feature = "gcp")]
     let app = app.platform(gcp::GcpPlatform);
     #[cfg(feature = "k8s")]

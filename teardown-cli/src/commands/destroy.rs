@@ -68,7 +68,7 @@ fn recipe(args: &DestroyArgs, platforms: &Platforms) -> Result<(Recipe, Option<P
         }
         (None, _) => {
             let mut target = source.target();
-            target.insist_on_directory()?;
+            target.insist_on_directory(platforms)?;
             (Recipe::for_target(target), None)
         }
     };

@@ -166,6 +166,9 @@ async fn sweep(
         }
         None => rules,
     };
+    for (key, value) in target.any_tags {
+        rules = rules.any_tag(key, value);
+    }
     if let Some(kind) = target.owner_kind {
         if owners.owner_tag.is_some() {
             return Err(Failure::usage(format!(

@@ -60,6 +60,9 @@ pub(crate) struct Config {
 pub(super) struct Cluster {
     /// The directory with `metadata.json`.
     pub(super) dir: PathBuf,
+    /// For a cluster on AWS, a role to assume first.
+    #[serde(rename = "aws-role")]
+    pub(super) aws_role: Option<String>,
     /// Nothing is changed unless this is the account or project.
     pub(super) account: Option<String>,
     /// Default: `cloud`.

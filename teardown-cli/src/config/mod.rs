@@ -58,13 +58,14 @@ fn parse(text: &str, dir: &Path, platforms: &Platforms) -> Result<Recipe, String
     }
     let config = Config::deserialize(Deserializer::from(top)).map_err(describe)?;
     if let Some(cluster) = &config.cluster {
-        let flag = format!("--dir={}", dir.join(&cluster.dir).display());
+        let mut flags = vec![format!("--dir={}", dir.join(&cluster.dir).display())];
+        flags.extend(cluster.aws_role.iter().map(|it| format!("--aws-role={it}")));
         sections.insert(
             0,
             Section {
                 name: "cluster",
                 stage: cluster.stage.as_deref().unwrap_or(CLOUD).into(),
-                target: TargetFlags::new(vec![flag], cluster.account.as_deref()),
+                target: TargetFlags::new(flags, cluster.account.as_deref()),
             },
         );
     }
@@ -140,7 +141,7 @@ impl Config {
         }
         for plugin in &self.plugin {
             let section = format!("the plugin {:?}", plugin.name);
-            pairs(&format!("`tags` of {section}"), &plugin.tags)?;
+            pairs(&format!("`tags` of {section}"), plugin.tags.iter())?;
             stage_called(
                 &mut stages,
                 plugin.stage.as_deref().unwrap_or(CLOUD),
@@ -258,8 +259,11 @@ fn settle_order(stages: &mut [Stage]) -> Result<(), String> {
     Ok(())
 }
 
-fn pairs(key: &str, tags: &BTreeMap<String, String>) -> Result<Vec<String>, String> {
-    if tags.is_empty() {
+fn pairs<'t>(
+    key: &str,
+    tags: impl ExactSizeIterator<Item = (&'t String, &'t String)>,
+) -> Result<Vec<String>, String> {
+    if tags.len() == 0 {
         return Err(format!("{key} is empty, which would match everything"));
     }
     let pair = |(name, value): (&String, &String)| match name.trim().is_empty()
@@ -271,7 +275,7 @@ fn pairs(key: &str, tags: &BTreeMap<String, String>) -> Result<Vec<String>, Stri
         )),
         false => Ok(format!("{name}={value}")),
     };
-    tags.iter().map(pair).collect()
+    tags.map(pair).collect()
 }
 
 fn keep_rule(number: usize, rule: &file::Keep) -> Result<String, String> {

@@ -43,6 +43,17 @@ fn keys_of(platform: &dyn AnyPlatform) -> BTreeMap<String, Arg> {
         .collect()
 }
 
+/// Keys of which a table needs at least one, and has none.
+fn unmade_choice(platform: &dyn AnyPlatform, has: impl Fn(&str) -> bool) -> Option<Vec<String>> {
+    let mut parser = platform.parser(Purpose::Target);
+    // Only a built parser knows the members of its groups.
+    parser.build();
+    let required = parser.get_groups().filter(|it| it.is_required_set());
+    let mut choices = required
+        .map(|group| Vec::from_iter(group.get_args().map(|id| id.as_str().replace('_', "-"))));
+    choices.find(|keys| !keys.iter().any(|key| has(key)))
+}
+
 /// A key that the command itself gives every table.
 pub(super) fn reserved_key_of(platform: &dyn AnyPlatform) -> Option<String> {
     keys_of(platform)
@@ -82,6 +93,12 @@ pub(super) fn read(
     {
         return Err((table.span(), format!("missing key `{key}`")));
     }
+    if let Some(choice) = unmade_choice(platform, |key| entries.contains_key(key)) {
+        return Err((
+            table.span(),
+            format!("missing key `{}`", choice.join("` or `")),
+        ));
+    }
     if flags.is_empty() {
         return Err((table.span(), format!("[{name}] has an empty selector")));
     }
@@ -104,13 +121,7 @@ fn flags_of(
             return Ok(Vec::from_iter(is_on.then_some(flag)));
         }
         (Shape::Switch, _) => return Err(format!("{path} must be true or false")),
-        (Shape::Pairs, _) => {
-            let table = BTreeMap::deserialize(ValueDeserializer::from(value.clone()));
-            pairs(
-                path,
-                &table.map_err(|_| format!("{path} must be a table of strings"))?,
-            )?
-        }
+        (Shape::Pairs, _) => pairs_of(path, value)?,
         (Shape::List, DeValue::Array(items)) => items
             .iter()
             .map(|item| text_of(path, item.get_ref()))
@@ -125,6 +136,28 @@ fn flags_of(
         false => format!("{flag}={value}"),
     };
     Ok(values.iter().map(with).collect())
+}
+
+/// A key's value, or several where the flag may be given with each.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Values {
+    One(String),
+    Several(Vec<String>),
+}
+
+fn pairs_of(path: &str, value: &Spanned<DeValue<'_>>) -> Result<Vec<String>, String> {
+    let table = BTreeMap::<String, Values>::deserialize(ValueDeserializer::from(value.clone()));
+    let mut all = Vec::new();
+    for (key, values) in table.map_err(|_| format!("{path} must be a table of strings"))? {
+        let values = match values {
+            Values::One(value) => vec![value],
+            Values::Several(values) if values.is_empty() => vec![String::new()],
+            Values::Several(values) => values,
+        };
+        all.extend(values.into_iter().map(|value| (key.clone(), value)));
+    }
+    pairs(path, all.iter().map(|(key, value)| (key, value)))
 }
 
 fn text_of(path: &str, value: &DeValue<'_>) -> Result<String, String> {
@@ -152,7 +185,8 @@ pub(super) fn schema(platform: &dyn AnyPlatform) -> Value {
             }
             Shape::Pairs => {
                 schema["type"] = "object".into();
-                schema["additionalProperties"] = json!({"type": "string"});
+                schema["additionalProperties"] =
+                    json!({"type": ["string", "array"], "items": {"type": "string"}});
             }
             Shape::List => {
                 schema["type"] = json!(["array", "string", "integer", "null"]);

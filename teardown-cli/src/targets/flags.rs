@@ -66,12 +66,42 @@ impl TargetFlags {
             .collect()
     }
 
-    /// `destroy cluster` asks no question, so it takes no target but a directory.
-    pub(crate) fn insist_on_directory(&mut self) -> Result<(), Failure> {
-        if let Some(other) = self.platform_flags().first() {
+    /// The name of the first flag that names a target, and does not only say how to sign in.
+    fn first_naming(&self, platforms: &Platforms) -> Option<&str> {
+        let is_access = |name: &str| {
+            platforms
+                .iter()
+                .any(|it| it.access_flag().as_deref() == Some(name))
+        };
+        self.platform_flags()
+            .into_iter()
+            .map(name_of)
+            .find(|name| !is_access(name))
+    }
+
+    async fn open_cluster(
+        &self,
+        metadata: &Metadata,
+        platforms: &Platforms,
+    ) -> Result<Target, Failure> {
+        let platform = platforms.of_cluster(metadata)?;
+        let own = platform.access_flag();
+        let mut given = self.platform_flags().into_iter().map(name_of);
+        if let Some(other) = given.find(|name| Some(*name) != own.as_deref()) {
             return Err(Failure::usage(format!(
-                "`destroy cluster` takes only --dir, not {}",
-                name_of(other)
+                "{other} does not apply to a cluster on {}",
+                platform.name()
+            )));
+        }
+        let access = own.map(|it| self.value_of(&it)).transpose()?.flatten();
+        Ok(platform.cluster(metadata, access).await?)
+    }
+
+    /// `destroy cluster` asks no question, so it takes no target but a directory.
+    pub(crate) fn insist_on_directory(&mut self, platforms: &Platforms) -> Result<(), Failure> {
+        if let Some(other) = self.first_naming(platforms) {
+            return Err(Failure::usage(format!(
+                "`destroy cluster` takes only --dir, not {other}"
             )));
         }
         if self.value_of(DIR)?.is_none() {
@@ -81,8 +111,8 @@ impl TargetFlags {
     }
 
     /// The cluster's `metadata.json`, if that is what names the target.
-    fn cluster(&self) -> Result<Option<Metadata>, Failure> {
-        let other = self.platform_flags().first().map(|flag| name_of(flag));
+    fn cluster(&self, platforms: &Platforms) -> Result<Option<Metadata>, Failure> {
+        let other = self.first_naming(platforms);
         let two_targets =
             |other| Failure::usage(format!("{DIR} and {other} are two targets; give one"));
         match (&self.metadata, self.value_of(DIR)?, other) {
@@ -105,8 +135,8 @@ impl TargetFlags {
         let Target {
             provider,
             mut selector,
-        } = match self.cluster()? {
-            Some(metadata) => platforms.of_cluster(&metadata)?.cluster(&metadata).await?,
+        } = match self.cluster(platforms)? {
+            Some(metadata) => self.open_cluster(&metadata, platforms).await?,
             None => {
                 let (platform, matches) =
                     platforms.parse(&self.platform_flags(), Purpose::Target)?;
@@ -121,7 +151,7 @@ impl TargetFlags {
 
     /// Makes the target mean the same from any directory or context, and without the installer's files.
     pub(crate) fn make_portable(&mut self, platforms: &Platforms) -> Result<(), Failure> {
-        if let Some(metadata) = self.cluster()? {
+        if let Some(metadata) = self.cluster(platforms)? {
             self.metadata = Some(metadata.without_secrets(platforms.of_cluster(&metadata)?.name()));
             self.flags.retain(|flag| name_of(flag) != DIR);
             return Ok(());

@@ -27,7 +27,14 @@ pub(crate) trait AnyPlatform: Send + Sync {
 
     async fn target(&self, matches: &ArgMatches) -> Result<Target, StartError>;
 
-    async fn cluster(&self, metadata: &Metadata) -> Result<Target, StartError>;
+    /// With its dashes.
+    fn access_flag(&self) -> Option<String>;
+
+    async fn cluster(
+        &self,
+        metadata: &Metadata,
+        access: Option<&str>,
+    ) -> Result<Target, StartError>;
 
     async fn sweep(&self, matches: &ArgMatches) -> Result<SweepTarget, StartError>;
 
@@ -59,8 +66,16 @@ impl<P: Platform> AnyPlatform for P {
         Platform::target(self, flags).await
     }
 
-    async fn cluster(&self, metadata: &Metadata) -> Result<Target, StartError> {
-        Platform::cluster(self, metadata).await
+    fn access_flag(&self) -> Option<String> {
+        P::ACCESS_FLAG.map(|long| format!("--{long}"))
+    }
+
+    async fn cluster(
+        &self,
+        metadata: &Metadata,
+        access: Option<&str>,
+    ) -> Result<Target, StartError> {
+        self.cluster_with_access(metadata, access).await
     }
 
     async fn sweep(&self, matches: &ArgMatches) -> Result<SweepTarget, StartError> {

@@ -26,6 +26,8 @@ pub(crate) struct Account {
     pub(crate) region: &'static str,
     dirs: TempDir,
     pub(crate) baseline: Inventory,
+    /// Whether the inventory has the services of applications too, which takes longer.
+    pub(crate) has_services: bool,
 }
 
 impl Account {
@@ -50,12 +52,13 @@ impl Account {
         account
     }
 
-    fn on(server: Server, region: &'static str) -> Self {
+    pub(crate) fn on(server: Server, region: &'static str) -> Self {
         Self {
             server,
             region,
             dirs: TempDir::new().unwrap(),
             baseline: Inventory::new(),
+            has_services: false,
         }
     }
 
@@ -184,7 +187,11 @@ impl Account {
     }
 
     pub(crate) fn inventory(&self) -> Inventory {
-        self.inventory_with(&[])
+        self.inventory_with(if self.has_services {
+            &["--services"]
+        } else {
+            &[]
+        })
     }
 
     pub(crate) fn inventory_with(&self, args: &[&str]) -> Inventory {
@@ -307,7 +314,7 @@ impl Template {
 }
 
 /// moto loads each service at its first call, so reading from all of them spares every copy that work.
-fn warm_server() -> Server {
+pub(crate) fn warm_server() -> Server {
     let account = Account::on(
         Server::start("strict_aws", &["--time-scale", "0.01"]),
         "us-east-1",

@@ -11,6 +11,8 @@ mod blockers;
 mod callers;
 mod cluster;
 mod dns;
+#[cfg(feature = "aws-environments")]
+mod environments;
 mod faults;
 mod holders;
 mod makers;

@@ -27,6 +27,7 @@ fn every_command_for_aws_succeeds_and_each_destroy_leaves_nothing() {
     let pages = [
         "README.md",
         "docs/aws.md",
+        "docs/aws-environments.md",
         "docs/migrating.md",
         "docs/operating.md",
         "docs/sweep.md",

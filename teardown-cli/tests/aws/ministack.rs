@@ -23,14 +23,14 @@ const LACKING: [&str; 7] = [
     "list_ssh_public_keys",
 ];
 
-struct Ministack {
+pub(crate) struct Ministack {
     process: Child,
     url: String,
     dir: TempDir,
 }
 
 impl Ministack {
-    fn start() -> Self {
+    pub(crate) fn start() -> Self {
         let dir = TempDir::new().unwrap();
         let address = TcpListener::bind("127.0.0.1:0")
             .unwrap()
@@ -64,7 +64,7 @@ impl Ministack {
         }
     }
 
-    fn script(&self, args: &[&str]) -> String {
+    pub(crate) fn script(&self, args: &[&str]) -> String {
         run_python(&[&args[..2], &["--endpoint", &self.url], &args[2..]].concat())
     }
 
@@ -85,22 +85,60 @@ impl Ministack {
         dir
     }
 
+    pub(crate) fn teardown(&self, args: &[&str]) -> Teardown {
+        Teardown::new(args)
+            .with_report()
+            .env("AWS_ENDPOINT_URL", &self.url)
+            .env("AWS_ACCESS_KEY_ID", "testing")
+            .env("AWS_SECRET_ACCESS_KEY", "testing")
+    }
+
+    /// Runs Python with boto3 clients in `aws`, and returns what it prints.
+    pub(crate) fn boto(&self, code: &str) -> String {
+        let start = format!(
+            "from aws_fixture.client import Aws\naws = Aws({:?}, 'us-east-1')",
+            self.url
+        );
+        run_python(&["-c", &format!("{start}\n{code}")])
+            .trim()
+            .into()
+    }
+
     fn inventory(&self) -> Inventory {
+        self.inventory_with(&[])
+    }
+
+    /// `more` may begin with further operations that it lacks.
+    pub(crate) fn inventory_with(&self, more: &[&str]) -> Inventory {
         parse_inventory(
-            &self.script(&[&["aws_cluster.py", "inventory", "--lacking"][..], &LACKING].concat()),
+            &self.script(
+                &[
+                    &["aws_cluster.py", "inventory", "--lacking"][..],
+                    &LACKING,
+                    more,
+                ]
+                .concat(),
+            ),
         )
     }
 
     /// ministack's TerminateInstances leaves root volumes attached for good. They are the emulator's own leak.
-    fn root_volumes_of_terminated_instances(&self) -> String {
-        let code = format!(
-            "from aws_fixture.client import Aws\n\
-             for reservation in Aws({:?}, 'us-east-1').ec2.describe_instances()['Reservations']:\n\
+    #[track_caller]
+    pub(crate) fn assert_only_its_own_leaks_are_new(
+        &self,
+        mut after: Inventory,
+        before: &Inventory,
+    ) {
+        let leaked = self.boto(
+            "for reservation in aws.ec2.describe_instances()['Reservations']:\n\
              \x20   for it in reservation['Instances']:\n\
              \x20       if it['State']['Name'] == 'terminated': print(it['BlockDeviceMappings'][0]['Ebs']['VolumeId'])",
-            self.url
         );
-        run_python(&["-c", &code])
+        after.retain(|name, it| {
+            before.contains_key(name) || !leaked.lines().any(|id| id == text(&it["id"]))
+        });
+        assert_eq!(Vec::from_iter(after.keys()), Vec::from_iter(before.keys()));
+        assert_eq!(&after, before);
     }
 }
 
@@ -120,27 +158,16 @@ fn a_cluster_goes_and_its_neighbour_is_untouched() {
         let before = cloud.inventory();
         let dir = cloud.install(maker, ID, "demo");
         let installed = cloud.inventory();
-        Teardown::new(["plan", "--preflight", "--dir", &dir])
-            .env("AWS_ENDPOINT_URL", &cloud.url)
-            .env("AWS_ACCESS_KEY_ID", "testing")
-            .env("AWS_SECRET_ACCESS_KEY", "testing")
+        cloud
+            .teardown(&["plan", "--preflight", "--dir", &dir])
             .run()
             .says("In AWS account");
         assert_eq!(cloud.inventory(), installed, "ministack ignores DryRun");
-        let run = Teardown::new(["destroy", "cluster", "--dir", &dir, "--deadline", "3m"])
-            .with_report()
-            .env("AWS_ENDPOINT_URL", &cloud.url)
-            .env("AWS_ACCESS_KEY_ID", "testing")
-            .env("AWS_SECRET_ACCESS_KEY", "testing")
+        let run = cloud
+            .teardown(&["destroy", "cluster", "--dir", &dir, "--deadline", "3m"])
             .run()
             .exits(0);
         assert_eq!(run.report["outcome"], "clean");
-        let leaked = cloud.root_volumes_of_terminated_instances();
-        let mut after = cloud.inventory();
-        after.retain(|name, it| {
-            before.contains_key(name) || !leaked.lines().any(|id| id == text(&it["id"]))
-        });
-        assert_eq!(Vec::from_iter(after.keys()), Vec::from_iter(before.keys()));
-        assert_eq!(after, before);
+        cloud.assert_only_its_own_leaks_are_new(cloud.inventory(), &before);
     }
 }

@@ -9,28 +9,14 @@ use crate::{
     support::{Run, repository},
 };
 
-const SERVICES: [&str; 11] = [
-    "autoscaling",
-    "ec2",
-    "elasticfilesystem",
-    "elasticloadbalancing",
-    "events",
-    "iam",
-    "route53",
-    "s3",
-    "sqs",
-    "sts",
-    "tag",
-];
-
 /// It needs no permission.
 const FREE: &str = "sts:GetCallerIdentity";
 
-fn policy(name: &str) -> BTreeSet<String> {
+pub(crate) fn policy(name: &str) -> BTreeSet<String> {
     actions_allowed_by(&fs::read_to_string(repository().join("docs/aws").join(name)).unwrap())
 }
 
-fn actions_allowed_by(document: &str) -> BTreeSet<String> {
+pub(crate) fn actions_allowed_by(document: &str) -> BTreeSet<String> {
     let document: Value = serde_json::from_str(document).unwrap();
     let statements = document["Statement"].as_array().unwrap().iter();
     statements
@@ -41,7 +27,7 @@ fn actions_allowed_by(document: &str) -> BTreeSet<String> {
 }
 
 /// Every call names its action in a string, such as "ec2:DeleteVpc"; kinds are in lower case.
-fn actions_in(path: &Path, found: &mut BTreeSet<String>) {
+pub(crate) fn actions_in(path: &Path, found: &mut BTreeSet<String>) {
     if path.is_dir() {
         return fs::read_dir(path)
             .unwrap()
@@ -49,7 +35,11 @@ fn actions_in(path: &Path, found: &mut BTreeSet<String>) {
     }
     let is_action = |text: &&str| {
         text.split_once(':').is_some_and(|(service, verb)| {
-            SERVICES.contains(&service)
+            // "aws:" begins the key of a condition.
+            !["", "aws"].contains(&service)
+                && service
+                    .bytes()
+                    .all(|it| it.is_ascii_lowercase() || it.is_ascii_digit())
                 && verb.starts_with(char::is_uppercase)
                 && verb.chars().all(char::is_alphanumeric)
         })
@@ -63,7 +53,7 @@ fn actions_in(path: &Path, found: &mut BTreeSet<String>) {
     );
 }
 
-fn calls(run: &Run) -> impl Iterator<Item = String> {
+pub(crate) fn calls(run: &Run) -> impl Iterator<Item = String> {
     run.report["searched"][0]["calls"]
         .as_object()
         .unwrap()

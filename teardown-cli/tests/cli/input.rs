@@ -73,10 +73,10 @@ fn a_bad_metadata_file_is_refused_with_its_cause() {
             "recursion limit",
         ),
         (
-            json!({ "infraID": "x", "azure": { "region": "westus" } })
+            json!({ "infraID": "x", "ibmcloud": { "region": "us-east" } })
                 .to_string()
                 .into(),
-            "is for azure",
+            "is for ibmcloud",
         ),
         (
             json!({ "infraID": "x" }).to_string().into(),

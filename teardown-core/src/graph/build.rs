@@ -4,12 +4,13 @@ use petgraph::graph::DiGraph;
 
 use super::{EdgeKind, Graph, Task, cascades::Guards};
 use crate::{
-    model::{LinkKind, ResourceIx},
+    model::{Cause, LinkKind, NodeIx, ResourceIx},
     ownership::{Decision, Disposition, Edge, Entry, LinkType},
     util::FastMap,
 };
 
-pub(super) fn from_links(decision: &Decision) -> Graph {
+/// Also returns each derived store that is held, with the evidence that goes without waiting for it.
+pub(super) fn from_links(decision: &Decision) -> (Graph, Vec<(ResourceIx, NodeIx)>) {
     let resources = decision.entries.len();
     let mut graph = Graph {
         // Room that stays unused costs nothing, and growing would leave holes in the heap.
@@ -34,10 +35,10 @@ pub(super) fn from_links(decision: &Decision) -> Graph {
 
     let mut guards = Guards::default();
     guards.inherit_orders(&graph, decision);
-    link_evidence(&mut graph, &mut guards, decision);
+    let late = link_evidence(&mut graph, &mut guards, decision);
     detach_what_stays(&mut graph, &mut guards, decision);
     guards.add_to(&mut graph, decision);
-    graph
+    (graph, late)
 }
 
 /// Whether a link of its own has `first` go before `then`.
@@ -113,8 +114,13 @@ fn link_barriers(graph: &mut Graph, decision: &Decision) {
     }
 }
 
-fn link_evidence(graph: &mut Graph, guards: &mut Guards, decision: &Decision) {
+fn link_evidence(
+    graph: &mut Graph,
+    guards: &mut Guards,
+    decision: &Decision,
+) -> Vec<(ResourceIx, NodeIx)> {
     let is_due = |ix: ResourceIx| decision.entries[ix].disposition.is_due();
+    let mut late = Vec::new();
     for &(derived, evidence) in &decision.citations {
         if !is_due(derived)
             || !is_due(evidence)
@@ -122,12 +128,29 @@ fn link_evidence(graph: &mut Graph, guards: &mut Guards, decision: &Decision) {
         {
             continue;
         }
-        if decision.links.to(evidence, LinkType::TakesAlong).is_empty() {
+        // A held store lets its evidence go only if adoption will let a later run find it.
+        let entry = &decision.entries[derived];
+        if matches!(
+            entry.disposition.cause(),
+            Some(Cause::HoldsData | Cause::NoSnapshot)
+        ) && !entry.rests_on_a_passing_claim
+            && precedes(decision, evidence, derived)
+        {
+            late.push((derived, evidence.into()));
+        } else if goes_only_by_itself(decision, evidence) {
             graph.add_edge(derived, evidence, EdgeKind::Evidence);
         } else {
             guards.put_before(derived.into(), evidence, EdgeKind::Evidence);
         }
     }
+    late
+}
+
+/// Whether all that would take it along has to wait for it.
+fn goes_only_by_itself(decision: &Decision, ix: ResourceIx) -> bool {
+    let waits = |taker| precedes(decision, ix, taker) && !precedes(decision, taker, ix);
+    let mut takers = decision.links.to(ix, LinkType::TakesAlong).iter();
+    takers.all(|edge| waits(edge.other()))
 }
 
 fn detach_what_stays(graph: &mut Graph, guards: &mut Guards, decision: &Decision) {

@@ -121,7 +121,7 @@ fn goes_in_the_same_delete(decision: &Decision, ix: ResourceIx, taker: ResourceI
     ix == taker || (is_taken && decision.entries[ix].disposition == Disposition::Delete)
 }
 
-/// Holds what would take along a resource that cannot run, and that resource's derived parts. Says whether there was any.
+/// Holds what would take along a resource that cannot run, and that resource's members and derived parts. Says whether there was any.
 pub(super) fn hold_what_cannot_go_alone(graph: &mut Graph, decision: &Decision) -> bool {
     let holds_before = graph.holds.len();
     let mut is_stuck: Vec<bool> = graph.nodes().map(|node| !graph.can_run(node)).collect();
@@ -153,6 +153,9 @@ fn bound_to(decision: &Decision, stuck: ResourceIx) -> Vec<(ResourceIx, Relation
         return bound;
     }
     bound.extend(takers(decision, stuck).map(|taker| (taker, Relation::WouldTakeAlong)));
+    let members = decision.managers.members_of(stuck);
+    let members = members.filter(|&it| is_yet_to_be_deleted(decision, it));
+    bound.extend(members.map(|member| (member, Relation::NeededBy)));
     for part in decision
         .links
         .from(stuck, LinkType::TakesAlong)

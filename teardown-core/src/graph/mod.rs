@@ -100,7 +100,7 @@ impl EdgeKind {
 pub(crate) enum Hold {
     /// It is a member of the cycle at this position of [`Graph::cycles`].
     Cycle(usize),
-    /// It would take along, or goes with, a resource that cannot run.
+    /// It would take along, goes with, or is managed by a resource that cannot run.
     For(ResourceIx, Relation),
 }
 
@@ -115,8 +115,8 @@ pub(crate) struct Graph {
 }
 
 pub(crate) fn order(decision: &Decision, kinds: &Kinds, options: &Options) -> Graph {
-    let mut graph = build::from_links(decision);
-    let late = cycles::resolve(&mut graph);
+    let (mut graph, mut late) = build::from_links(decision);
+    late.extend(cycles::resolve(&mut graph));
     adoptions::add(&mut graph, decision, late);
     snapshots::add(&mut graph, decision, kinds, options);
     graph.forecast = forecast::of(&graph, decision, kinds);

@@ -172,7 +172,7 @@ impl<P: ByKind> Provider for P {
     }
 
     fn kind(&self, kind: &str) -> Kind {
-        handler_of(self, kind).map_or_else(|_| Kind::default(), KindHandler::kind)
+        handler_of(self, kind).map_or_else(|_| Kind::default(), |it| it.kind_called(kind))
     }
 
     fn kinds(&self) -> Vec<String> {

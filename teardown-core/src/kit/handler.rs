@@ -48,6 +48,11 @@ pub trait KindHandler<P: Sync + ?Sized>: Send + Sync {
         Kind::default()
     }
 
+    /// The same, for a handler of [other kinds](super::ByKind::other_kinds) that are not all alike.
+    fn kind_called(&self, _name: &str) -> Kind {
+        self.kind()
+    }
+
     /// The gap for a listing that failed. The default holds every delete.
     fn gap(&self, error: Error) -> Gap {
         Gap::new(self.name(), error)

@@ -74,6 +74,7 @@ impl Harness {
         Item {
             resource: Arc::new(resource),
             owner: self.rules.selector().owners.first().cloned(),
+            term: 0,
             token: None,
         }
     }

@@ -41,6 +41,8 @@ pub(crate) enum Cause {
     MarkProtectsItsNeeds,
     /// It controls something that would have to be detached and left running. This remedy lets both go.
     WouldOrphan(Arc<String>),
+    /// Its manager stays. The claim that says so is at this position among its managers.
+    Managed(u32),
     /// It is a stray.
     NoProof(Removal),
 }

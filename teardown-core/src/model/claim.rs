@@ -49,6 +49,13 @@ pub(crate) enum Claim {
         parent: Key,
         remedy: String,
     },
+    ManagedBy {
+        manager: Key,
+        remedy: Box<str>,
+    },
+    AlsoCalled {
+        name: Box<str>,
+    },
     Foreign {
         reason: String,
     },

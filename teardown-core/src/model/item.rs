@@ -9,6 +9,8 @@ use super::{Error, Owner, Resource, Tags};
 pub struct Item {
     pub(crate) resource: Arc<Resource>,
     pub(crate) owner: Option<Arc<Owner>>,
+    /// The position, among the owner's terms, of the one that its evidence has.
+    pub(crate) term: usize,
     pub(crate) token: Option<String>,
 }
 
@@ -20,7 +22,7 @@ impl Item {
 
     /// The tags that would show it to be its owner's.
     pub fn owner_tags(&self) -> Option<&Tags> {
-        self.owner()?.terms().first()
+        self.owner()?.terms().get(self.term)
     }
 
     /// Sets the [token](Self::token), as the engine does. It is for tests.

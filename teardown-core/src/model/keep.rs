@@ -7,7 +7,8 @@ use super::{Resource, StartError};
 /// Something to leave alone, parsed from `KIND/NAME-GLOB` or `KEY=VALUE`.
 ///
 /// The name may be an id or a name. A kind's service or group may be left out: `bucket` matches
-/// `s3:bucket`, and `deployment` matches `deployment.apps`. Spaces around either part are ignored.
+/// `s3:bucket`, and `deployment` matches `deployment.apps`. Spaces around either part are ignored, and so is
+/// the letter case of a tag's key.
 ///
 /// ```
 /// let rule: teardown_core::Keep = "secret/cluster1-*".parse()?;
@@ -26,15 +27,12 @@ impl Keep {
     pub(crate) fn matches(&self, resource: &Resource) -> bool {
         let by_name = self.name.as_ref().is_some_and(|(kind, name)| {
             kind.matches(resource.key.kind())
-                && (name.matches(resource.key.id().trim())
-                    || resource
-                        .name
-                        .as_ref()
-                        .is_some_and(|own| name.matches(own.trim())))
+                && resource.names().any(|own| name.matches(own.trim()))
         });
         let by_tag = self.tag.as_ref().is_some_and(|(key, value)| {
             let mut tags = resource.tags.iter();
-            tags.any(|(k, v)| k.trim() == key && v.trim() == value)
+            // Some clouds ignore the case of a key.
+            tags.any(|(k, v)| k.trim().eq_ignore_ascii_case(key) && v.trim() == value)
         });
         by_name || by_tag
     }

@@ -304,6 +304,26 @@ impl Resource {
         })
     }
 
+    /// This stays while `manager` does, as a stack's member or a managed cluster's machine. It sets no order.
+    ///
+    /// A manager that is not listed counts as staying, unless this run has deleted it. Allowing `remedy`, which the
+    /// provider must [declare](crate::Provider::remedies), lets this go from under a manager that stays.
+    #[must_use]
+    pub fn managed_by(self, manager: Key, remedy: impl Into<String>) -> Self {
+        self.claim(Claim::ManagedBy {
+            manager,
+            remedy: remedy.into().into_boxed_str(),
+        })
+    }
+
+    /// A [keep rule](crate::Keep) may name this by `name` too, beside its id and its [`name`](Self::name).
+    #[must_use]
+    pub fn also_called(self, name: impl Into<String>) -> Self {
+        self.claim(Claim::AlsoCalled {
+            name: name.into().into_boxed_str(),
+        })
+    }
+
     /// This is someone else's, by a sign other than its tags.
     #[must_use]
     pub fn foreign_because(self, reason: impl Into<String>) -> Self {
@@ -345,6 +365,26 @@ impl Resource {
     pub(crate) fn size(&self) -> Option<u64> {
         self.claims.iter().find_map(|claim| match claim {
             Claim::Size { bytes } => Some(*bytes),
+            _ => None,
+        })
+    }
+
+    /// Its id, and every name that it has.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let others = self.claims.iter().filter_map(|claim| match claim {
+            Claim::AlsoCalled { name } => Some(&**name),
+            _ => None,
+        });
+        [self.key.id()]
+            .into_iter()
+            .chain(self.name.as_deref())
+            .chain(others)
+    }
+
+    /// Each of its managers, with the remedy that lets it go alone.
+    pub(crate) fn managers(&self) -> impl Iterator<Item = (&Key, &str)> {
+        self.claims.iter().filter_map(|claim| match claim {
+            Claim::ManagedBy { manager, remedy } => Some((manager, &**remedy)),
             _ => None,
         })
     }

@@ -136,6 +136,7 @@ fn is_harmless_to_remove(decision: &Decision, stray: ResourceIx, inputs: &Inputs
     matches!(entry.disposition, Disposition::Blocker(_))
         && is_plumbing(entry, inputs)
         && !entry.resource.draining
+        && !decision.managers.held.contains_key(&stray)
         && gap_holding(entry, &decision.gaps).is_none()
         && unseen_cascade(entry, decision, inputs).is_none()
         && taken.all(|edge| goes_anyway(&decision.entries[edge.other()]))

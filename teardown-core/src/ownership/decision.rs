@@ -1,11 +1,14 @@
 //! One listing, judged.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    collections::VecDeque,
+    sync::{Arc, OnceLock},
+};
 
-use super::{Links, Ownership, Rules};
+use super::{Links, Managers, Ownership, Rules};
 use crate::{
-    model::{Cause, Claim, Doubt, Gap, Item, Key, Relation, Resource, ResourceIx, Verdict},
-    util::FastMap,
+    model::{Cause, Claim, Doubt, Gap, Item, Key, Relation, Resource, ResourceIx, Tags, Verdict},
+    util::{FastMap, FastSet},
 };
 
 /// What the engine means to do with a resource.
@@ -95,6 +98,7 @@ impl Entry {
         Item {
             resource: self.resource.clone(),
             owner: self.ownership.owner.map(|it| rules.owner(it).clone()),
+            term: 0,
             token: None,
         }
     }
@@ -141,6 +145,7 @@ pub(crate) struct Decision {
     pub(crate) entries: Vec<Entry>,
     pub(super) index: OnceLock<FastMap<Key, ResourceIx>>,
     pub(crate) links: Links,
+    pub(crate) managers: Managers,
     /// Pairs of a derived resource and its listed evidence, sorted.
     pub(crate) citations: Vec<(ResourceIx, ResourceIx)>,
     /// Pairs of evidence and a shared resource that cites it. The mark stays until the evidence has gone.
@@ -202,6 +207,21 @@ impl Decision {
         pairs
             .take_while(move |(ix, _)| *ix == derived)
             .map(|&(_, evidence)| evidence)
+    }
+
+    /// Which of an owner's terms the nearest evidence has. Each term may stand for another environment.
+    pub(crate) fn term_of_evidence(&self, derived: ResourceIx, terms: &[Tags]) -> Option<usize> {
+        let mut seen = FastSet::default();
+        let mut next = VecDeque::from_iter(self.evidence_of(derived).filter(|_| terms.len() > 1));
+        while let Some(evidence) = next.pop_front() {
+            let tags = &self.entries[evidence].resource.tags;
+            let has = |term: &Tags| term.iter().all(|(key, value)| tags.contains(key, value));
+            if let Some(position) = terms.iter().position(has) {
+                return Some(position);
+            }
+            next.extend(self.evidence_of(evidence).filter(|&it| seen.insert(it)));
+        }
+        None
     }
 
     /// What stays, and a resource's own delete detaches it from.

@@ -1,5 +1,6 @@
 //! The links of one listing, resolved to positions and turned to point one way.
 
+use super::Managers;
 use crate::model::{LinkKind, Listing, ResourceIx};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +62,7 @@ struct Adjacency {
 }
 
 impl Links {
-    pub(super) fn resolve(listing: &Listing) -> Self {
+    pub(super) fn resolve(listing: &Listing, managers: &Managers) -> Self {
         let resources = &listing.resources;
         let mut links = Vec::with_capacity(resources.iter().map(|it| it.links.len()).sum());
         for (this, resource) in ResourceIx::all(resources.len()).zip(resources) {
@@ -79,6 +80,11 @@ impl Links {
                     LinkKind::GoesBefore => (this, LinkType::GoesBefore, other),
                     LinkKind::GoesAfter => (other, LinkType::GoesBefore, this),
                 };
+                if matches!(link_type, LinkType::Needs | LinkType::TakesAlong)
+                    && managers.is_bypassed(from, to)
+                {
+                    continue;
+                }
                 links.push(Resolved {
                     from,
                     link_type,
@@ -87,6 +93,12 @@ impl Links {
                 });
             }
         }
+        links.extend(managers.bonds.iter().map(|&(from, to)| Resolved {
+            from,
+            link_type: LinkType::Needs,
+            to,
+            detachable: false,
+        }));
         let outgoing = links
             .iter()
             .map(|it| (it.from, Edge::new(it.link_type, it.to, it.detachable)));

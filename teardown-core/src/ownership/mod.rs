@@ -18,6 +18,7 @@
 //! - Only what is owned or derived is deleted, and stray plumbing on request.
 //! - Evidence always leads back to something owned or shared. A ring of claims proves nothing.
 //! - What is kept, foreign or protected keeps all that it needs, and its derived parts.
+//! - What has a manager stays while that does, unless a remedy frees it.
 //! - Nothing is deleted that would take along something that stays, unless it can be detached.
 //!
 //! **Example.** With `--keep app`, where `app` uses `db`, and `db` takes along the untagged `data`,
@@ -37,6 +38,7 @@ mod gate;
 mod keep_marks;
 mod known;
 mod links;
+mod managers;
 mod needs;
 mod own;
 mod proofs;
@@ -53,6 +55,7 @@ pub(crate) use decision::{Decision, Disposition, Entry, Ground};
 pub(crate) use gate::{Change, Clearance, FRESH_FOR, Gate, News, is_news};
 pub(crate) use known::{Forbidden, Known, Past, Restriction};
 pub(crate) use links::{Edge, LinkType, Links};
+use managers::Managers;
 pub(crate) use proofs::{Proofs, Unlisted};
 pub(crate) use protect::is_copied_first;
 pub(crate) use rules::{Ownership, Rules};

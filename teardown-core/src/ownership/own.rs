@@ -2,7 +2,9 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use super::{Decision, Disposition, Entry, Ground, Inputs, Links, Ownership, proofs::Check};
+use super::{
+    Decision, Disposition, Entry, Ground, Inputs, Links, Managers, Ownership, proofs::Check,
+};
 use crate::{
     model::{Claim, Doubt, Key, Listing, OwnerIx, Resource, ResourceIx, Verdict},
     util::FastMap,
@@ -52,7 +54,6 @@ struct Derivation<'a> {
 }
 
 pub(super) fn judge(listing: Listing, inputs: &Inputs<'_>) -> Decision {
-    let links = Links::resolve(&listing);
     let by_itself = |resource| judge_by_itself(resource, inputs);
     let mut derivation = Derivation {
         listing: &listing,
@@ -78,7 +79,10 @@ pub(super) fn judge(listing: Listing, inputs: &Inputs<'_>) -> Decision {
     for entry in &mut entries {
         recognise_our_own_delete(entry, inputs);
     }
+    let managers = Managers::find(&listing, &entries, inputs);
+    let links = Links::resolve(&listing, &managers);
     Decision {
+        managers,
         entries,
         index: listing.index.into(),
         links,

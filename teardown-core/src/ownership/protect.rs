@@ -82,6 +82,8 @@ fn own_causes(
     for (ix, entry) in decision.iter() {
         if let Some(doubt) = decision.doubt_about(entry).filter(|_| entry.is_ours()) {
             causes.insert(ix, Cause::Unconfirmed(doubt.clone()));
+        } else if let Some(cause) = decision.managers.held.get(&ix).filter(|_| entry.is_ours()) {
+            causes.insert(ix, cause.clone());
         } else if entry.is_ours() && needs[ix].is_none_or(|need| need.only_as_taker) {
             let cause = obstruction(entry, &Disposition::Delete, inputs);
             if let Some(cause) = cause.or_else(|| unseen_cascade(entry, decision, inputs)) {

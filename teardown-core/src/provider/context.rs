@@ -119,6 +119,11 @@ impl Context {
         self.calls.rules.options().data
     }
 
+    /// Whether the user has allowed this remedy. Use it to spare reads that only the remedy needs; the engine enforces it.
+    pub fn allows(&self, remedy: &str) -> bool {
+        self.calls.rules.options().allows(remedy)
+    }
+
     /// Whether these tags match the selector or are shared with it. Use it to narrow a search; it is no verdict.
     pub fn selects(&self, tags: &Tags) -> bool {
         self.calls.rules.selects(tags)

@@ -139,6 +139,7 @@ pub(super) async fn observe_all(
         lanes.entry(lane).or_default().push(Item {
             resource,
             owner: None,
+            term: 0,
             token: None,
         });
     }

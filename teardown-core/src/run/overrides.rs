@@ -2,7 +2,7 @@
 
 use super::pass::Pass;
 use crate::{
-    model::{Claim, NodeIx, Remedy, Verdict},
+    model::{Claim, NodeIx, Remedy, ResourceIx, Verdict},
     ownership::{Disposition, Entry, Rules},
     report::AppliedRemedy,
     scheduler::{Results, State},
@@ -19,7 +19,7 @@ pub(super) fn record(pass: &Pass, results: &mut Results, rules: &Rules, declared
         if entry.disposition != Disposition::Delete || !has_gone {
             continue;
         }
-        for (remedy, reason) in overridden(entry, rules) {
+        for (remedy, reason) in overridden(entry, rules).chain(bypassed(pass, ix, rules)) {
             let known = declared.iter().find(|it| it.covers(remedy));
             results
                 .remedies
@@ -49,4 +49,21 @@ fn overridden<'e>(entry: &'e Entry, rules: &'e Rules) -> impl Iterator<Item = (&
             }
             _ => None,
         })
+}
+
+/// The same for each manager from under which a resource was taken.
+fn bypassed<'p>(
+    pass: &'p Pass,
+    member: ResourceIx,
+    rules: &'p Rules,
+) -> impl Iterator<Item = (&'p str, String)> {
+    let decision = &pass.decision;
+    let is_bypassed = move |&(manager, remedy): &(_, _)| match decision.find(manager) {
+        Some(manager) => decision.managers.is_bypassed(manager, member),
+        None => rules.options().allows(remedy),
+    };
+    let managers = decision.entries[member].resource.managers();
+    managers
+        .filter(is_bypassed)
+        .map(|(manager, remedy)| (remedy, format!("{manager} manages it")))
 }

@@ -30,16 +30,16 @@ impl SavedPlanLimit {
         provider: &str,
         options: &Options,
     ) -> Self {
-        let goes = |action| match action {
+        let goes = |planned: &Planned| match planned.action {
             Action::Delete | Action::Release => true,
             // A plan that waits for its blockers is a plan to delete what they hold.
-            Action::Blocked => options.wait_for_blockers,
+            Action::Blocked => options.wait_for_blockers && !was_unsupported(planned),
             Action::Wait | Action::Keep | Action::Leave => false,
         };
         let mut approved = FastMap::default();
         for planned in plan
             .into_iter()
-            .filter(|it| &*it.provider == provider && goes(it.action))
+            .filter(|it| &*it.provider == provider && goes(it))
         {
             if !matches!(planned.verdict, Verdict::Kept | Verdict::Foreign) {
                 let version = Approved {
@@ -79,6 +79,12 @@ impl SavedPlanLimit {
             && approved.is_release == entry.is(Verdict::Shared);
         (!is_same).then_some(&self.different)
     }
+}
+
+/// Whoever approved the plan was told that this cannot be deleted, though a later version may have learnt how.
+fn was_unsupported(planned: &Planned) -> bool {
+    let error = planned.error.as_ref();
+    error.is_some_and(|it| it.kind() == ErrorKind::Unsupported)
 }
 
 impl Restriction for SavedPlanLimit {

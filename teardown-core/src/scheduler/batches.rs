@@ -205,9 +205,12 @@ impl Scheduler<'_> {
 
     fn item(&self, ix: ResourceIx, token: Option<String>) -> Item {
         let owner = self.work.decision.entries[ix].ownership.owner;
+        let owner = owner.map(|owner| self.work.rules.owner(owner).clone());
+        let terms = owner.as_ref().map_or(&[][..], |it| it.terms());
         Item {
             resource: self.gate.newest(ix).0.clone(),
-            owner: owner.map(|owner| self.work.rules.owner(owner).clone()),
+            term: self.work.decision.term_of_evidence(ix, terms).unwrap_or(0),
+            owner,
             token,
         }
     }

@@ -33,6 +33,7 @@ pub(super) struct Candidate {
     pub(super) record: Option<DueRecord>,
     /// This sweep could record nowhere that it is due.
     pub(super) is_unrecorded: bool,
+    pub(super) has_a_wanted_tag: bool,
     marked: Tally,
     foundations: Tally,
 }
@@ -94,6 +95,7 @@ pub(super) fn count(listing: &Listing, census: &ProviderRun, sweep: &Sweep) -> V
                 )
             };
             let candidate = found.entry(name).or_insert_with(new);
+            candidate.has_a_wanted_tag |= sweep.has_a_wanted_tag(resource);
             candidate.consider(resource, &census.rules, sweep);
             candidate.tally(resource, &census.kinds, sweep);
         }
@@ -120,6 +122,7 @@ impl Candidate {
             members: Vec::new(),
             record: None,
             is_unrecorded: false,
+            has_a_wanted_tag: false,
             marked: Tally::default(),
             foundations: Tally::default(),
         }

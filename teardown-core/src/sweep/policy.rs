@@ -37,6 +37,7 @@ pub struct Sweep {
     pub(super) saved: Option<Arc<SweepReport>>,
     includes: Vec<String>,
     excludes: Vec<String>,
+    any_tags: Vec<(String, String)>,
     older_than: Option<Duration>,
     expiry_tag: Option<String>,
 }
@@ -60,6 +61,7 @@ impl Default for Sweep {
             saved: None,
             includes: Vec::new(),
             excludes: Vec::new(),
+            any_tags: Vec::new(),
             older_than: None,
             expiry_tag: None,
         }
@@ -93,6 +95,12 @@ impl Sweep {
     /// Skips these owners, whatever else is true of them.
     pub fn exclude(mut self, glob: impl Into<String>) -> Self {
         self.excludes.push(glob.into());
+        self
+    }
+
+    /// Once any tag is given, an owner is skipped unless one of its marked resources has one of them.
+    pub fn any_tag(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.any_tags.push((key.into(), value.into()));
         self
     }
 
@@ -190,6 +198,11 @@ impl Sweep {
         resource.tags.iter().any(|(key, _)| self.is_expiry_tag(key))
     }
 
+    pub(super) fn has_a_wanted_tag(&self, resource: &Resource) -> bool {
+        let has = |(key, value): &(String, String)| resource.tags.contains(key, value);
+        self.any_tags.is_empty() || self.any_tags.iter().any(has)
+    }
+
     /// Why an owner is due, or why it is skipped.
     pub(super) fn judge(&self, owner: &Candidate, now: Timestamp) -> Result<String, String> {
         let matches = |glob: &&String| {
@@ -199,6 +212,9 @@ impl Sweep {
         };
         if let Some(glob) = self.excludes.iter().find(matches) {
             return Err(format!("excluded by {glob}"));
+        }
+        if !owner.has_a_wanted_tag {
+            return Err("it has none of the given tags".into());
         }
         if let Some(veto) = &owner.veto {
             return Err(veto.clone());

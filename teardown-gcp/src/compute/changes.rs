@@ -22,9 +22,8 @@ use crate::{
     Gcp,
     cloud::{Cloud, items, next_token, text, texts},
     clusters::Clusters,
-    error, managers,
+    error,
     operations::{Change, Progress},
-    remedies::DELETE_MANAGED,
     volumes,
 };
 
@@ -227,11 +226,8 @@ impl KindHandler<Gcp> for Collection {
         Gcp { cloud, .. }: &Gcp,
         cx: &Context,
         instance: &Item,
-        remedy: &str,
+        _remedy: &str,
     ) -> Result<String> {
-        if remedy == DELETE_MANAGED {
-            return Ok(managers::BYPASSED.into());
-        }
         if self.kind != kinds::INSTANCE {
             return Err(Error::new(
                 ErrorKind::Unsupported,

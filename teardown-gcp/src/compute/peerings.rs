@@ -12,9 +12,8 @@ use crate::{
     Gcp,
     cloud::{Cloud, items, text, texts},
     clusters::Clusters,
-    filestore, managers,
+    filestore,
     operations::Change,
-    remedies::REMOVE_PEERING,
     search::Search,
     services::{self, connection},
 };
@@ -247,11 +246,8 @@ impl KindHandler<Gcp> for Peerings {
         Gcp { cloud, .. }: &Gcp,
         cx: &Context,
         item: &Item,
-        remedy: &str,
+        _remedy: &str,
     ) -> Result<String> {
-        if remedy != REMOVE_PEERING {
-            return Ok(managers::BYPASSED.into());
-        }
         if get(cloud, cx, &item.key).await?.is_some() {
             let (network, peering) = split(&item.key);
             let (path, change) = (Path::of(cloud, &network)?, Change::new(item, "remove"));

@@ -13,9 +13,8 @@ use super::{Ending, Service, table::SQL};
 use crate::{
     Gcp,
     cloud::{Cloud, segment, segments, text, texts},
-    error, managers,
+    error,
     operations::{Change, Progress},
-    remedies::DELETE_MANAGED,
 };
 
 impl Service {
@@ -125,11 +124,8 @@ impl KindHandler<Gcp> for Service {
         Gcp { cloud, .. }: &Gcp,
         cx: &Context,
         item: &Item,
-        remedy: &str,
+        _remedy: &str,
     ) -> Result<String> {
-        if remedy == DELETE_MANAGED {
-            return Ok(managers::BYPASSED.into());
-        }
         let off = json!({"deletionProtectionEnabled": false});
         let (body, mask) = match self.kind {
             SQL => (json!({"settings": off}), ""),

@@ -14,6 +14,7 @@ mod guards;
 mod holds;
 mod kit;
 mod lost_proofs;
+mod managers;
 mod mistakes;
 mod model;
 mod ownership;

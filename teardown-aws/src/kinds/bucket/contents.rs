@@ -21,7 +21,7 @@ const DELETE: &str = "s3:DeleteObject";
 type Marker = (Option<String>, Option<String>);
 
 /// Deletes the first versions and delete markers, listing while it deletes. Says whether more remain.
-pub(super) async fn delete_some(aws: &Session<'_>, bucket: &str) -> Result<bool> {
+pub(crate) async fn delete_some(aws: &Session<'_>, bucket: &str) -> Result<bool> {
     let more = std::sync::atomic::AtomicBool::new(false);
     let next_page = |(pages, marker): (usize, Option<Marker>)| {
         let more = &more;

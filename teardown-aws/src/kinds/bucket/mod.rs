@@ -1,6 +1,6 @@
 //! S3 buckets. A live registry operator would recreate one without its tag, so they go after the instances.
 
-mod contents;
+pub(super) mod contents;
 
 use async_trait::async_trait;
 use futures::FutureExt;
@@ -9,7 +9,7 @@ use teardown_core::{ErrorKind, Item, Result, Step, Tags};
 use super::{Found, Handler, Query, Spec, compute, gather, tags};
 use crate::{arn::last_segment, errors::Tolerate, marks::spare_backup, session::Session};
 
-const BUCKET: &str = "s3:bucket";
+pub(crate) const BUCKET: &str = "s3:bucket";
 const BOOTSTRAP: &str = "openshift-bootstrap-data-";
 
 pub(super) struct Buckets;
@@ -99,7 +99,7 @@ async fn namesakes(aws: &Session<'_>) -> Result<Vec<String>> {
         .into_iter();
     let here = all.filter(|it| {
         it.bucket_region()
-            .map_or(aws.provider.regions.len() == 1, |region| {
+            .map_or(aws.provider.regions().len() == 1, |region| {
                 region == aws.region
             })
     });

@@ -23,7 +23,7 @@ pub(super) async fn records(
     zones: &[&Resource],
     listed: &Targets<'_>,
 ) -> Vec<Resource> {
-    let is_going = |it: &Resource| aws.owns(&it.tags) && !aws.cx.keeps(it);
+    let is_going = |it: &Resource| aws.is_ours(it) && !aws.cx.keeps(it);
     if !listed.iter().any(is_going) {
         return Vec::new();
     }

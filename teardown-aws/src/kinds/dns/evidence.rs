@@ -150,7 +150,7 @@ impl<'a> Search<'a> {
 
     fn aim(&self, targets: &[String]) -> Aim {
         let listed = holders(targets, |target| self.listed.get(target));
-        let regions = &self.aws.provider.regions;
+        let regions = self.aws.provider.regions();
         let is_here = |target: &String| {
             target
                 .split('.')

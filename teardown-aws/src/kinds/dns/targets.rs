@@ -16,7 +16,7 @@ pub(super) struct Targets<'a> {
 
 impl<'a> Targets<'a> {
     pub(super) fn new(aws: &Session<'_>, listed: &[&'a Resource]) -> Self {
-        let ours = || listed.iter().copied().filter(|it| aws.owns(&it.tags));
+        let ours = || listed.iter().copied().filter(|it| aws.is_ours(it));
         let addresses =
             |field| ours().flat_map(move |it| Found::strings(it, field).map(move |ip| (ip, it)));
         let balancers = listed

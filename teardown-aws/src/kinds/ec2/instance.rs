@@ -44,7 +44,7 @@ impl Handler for Instances {
             .filter_map(|it| translate(aws, it));
         // What a filter finds is either listed already or someone else's.
         let checked = |it: &Found| match query {
-            Query::Ours(_) => aws.cx.selects(&it.resource.tags) && !aws.cx.is_census(),
+            Query::Ours(_) => aws.may_be_ours(&it.resource) && !aws.cx.is_census(),
             Query::Ids(_) => true,
             Query::Filter(..) | Query::All => false,
         };

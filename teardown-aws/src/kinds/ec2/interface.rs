@@ -104,6 +104,10 @@ fn translate(aws: &Session<'_>, it: &NetworkInterface) -> Option<Found> {
             .with_hint("Have it deleted there, then run again.");
         return Some(interface.obstacle(Some(obstacle)));
     }
+    let interface = interface
+        .data("service", service_behind(it))
+        .data("description", description)
+        .data("attached", attached);
     Some(match owner(aws, description) {
         Some(owner) => interface
             .used_by([owner.clone()])

@@ -3,7 +3,8 @@
 use aws_sdk_ec2::types::NetworkInterface;
 
 /// A part of one of those three in lower case, and the service that it gives away. The first that fits counts.
-const SIGNS: [(&str, &str); 28] = [
+const SIGNS: [(&str, &str); 30] = [
+    ("lambda vpc eni", "Lambda"),
     ("transit_gateway", "Transit Gateway"),
     ("transit gateway", "Transit Gateway"),
     ("global_accelerator", "Global Accelerator"),
@@ -32,6 +33,7 @@ const SIGNS: [(&str, &str); 28] = [
     ("attached to glue", "Glue"),
     ("cloudfront", "CloudFront"),
     ("amazon-elb", "Elastic Load Balancing"),
+    ("lambda", "Lambda"),
 ];
 
 pub(super) fn service_behind(interface: &NetworkInterface) -> String {

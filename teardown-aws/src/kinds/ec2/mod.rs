@@ -110,10 +110,7 @@ pub(crate) fn filters(aws: &Session<'_>, query: Query<'_>, id_filter: &str) -> O
         Query::All => return None,
         Query::Ids(ids) => filter(id_filter, ids),
         Query::Filter(name, values) => filter(name, values),
-        Query::Ours(_) => match &marks::search_terms(aws.cx.selector())
-            .into_iter()
-            .collect::<Vec<_>>()[..]
-        {
+        Query::Ours(_) => match &marks::search_terms(aws).into_iter().collect::<Vec<_>>()[..] {
             [(key, values)] if values.len() <= FILTER_VALUES => {
                 filter(&format!("tag:{key}"), values)
             }
@@ -142,7 +139,7 @@ fn found(aws: &Session<'_>, kind: &str, id: Option<&str>, tags: &[Tag]) -> Optio
 }
 
 /// The keys for a list of ids, or for an optional one.
-pub(super) fn keys<I: AsRef<str>>(
+pub(crate) fn keys<I: AsRef<str>>(
     aws: &Session<'_>,
     kind: &str,
     ids: impl IntoIterator<Item = I>,
@@ -166,7 +163,11 @@ fn part_of_vpc(aws: &Session<'_>, found: Found, vpc: Option<&str>) -> Found {
 }
 
 /// The failure for `id`, if any, inside a successful reply.
-fn refusal(action: &str, unsuccessful: &[UnsuccessfulItem], id: Option<&str>) -> Result<()> {
+pub(crate) fn refusal(
+    action: &str,
+    unsuccessful: &[UnsuccessfulItem],
+    id: Option<&str>,
+) -> Result<()> {
     let about = |item: &&UnsuccessfulItem| {
         id.is_none() || item.resource_id().is_none_or(|own| Some(own) == id)
     };

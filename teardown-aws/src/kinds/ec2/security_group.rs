@@ -38,7 +38,7 @@ impl Handler for SecurityGroups {
             let mut group = found(aws, SECURITY_GROUP, it.group_id(), it.tags())?;
             group.resource.name = group.resource.name.or(it.group_name.clone());
             let plain = it.tags().is_empty() && named.is_empty() && !matches!(query, Query::Ids(_));
-            let group = match aws.cx.selects(&group.resource.tags) {
+            let group = match aws.may_be_ours(&group.resource) {
                 true => group.each(keys(aws, SECURITY_GROUP, named), |it, other| {
                     it.uses(other).detachable()
                 }),

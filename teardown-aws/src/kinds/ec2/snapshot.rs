@@ -75,6 +75,7 @@ async fn described(aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
         Some(
             found(aws, SNAPSHOT, it.snapshot_id(), it.tags())?
                 .size(it.volume_size().map(|gib| i64::from(gib) << 30))
+                .data("key", it.kms_key_id())
                 .created(it.start_time()),
         )
     });
@@ -86,7 +87,7 @@ async fn by_tags(aws: &Session<'_>, query: Query<'_>) -> Result<Vec<Found>> {
     let ids: Vec<String> = match query {
         Query::Ids(ids) => ids.into(),
         _ => {
-            let keys: Vec<String> = search_terms(aws.cx.selector()).into_keys().collect();
+            let keys: Vec<String> = search_terms(aws).into_keys().collect();
             let narrowing = (1..=FILTER_VALUES)
                 .contains(&keys.len())
                 .then(|| filter("key", keys));

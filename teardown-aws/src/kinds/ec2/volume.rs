@@ -2,10 +2,11 @@
 
 use async_trait::async_trait;
 use aws_sdk_ec2::types::VolumeState;
-use teardown_core::{Item, Result, Step};
+use teardown_core::{Item, Result, Snapshot, Step};
 
 use super::{INSTANCE, VOLUME, describe, filters, found, keys};
 use crate::{
+    copies,
     kinds::{Found, Handler, Query, Spec},
     session::Session,
 };
@@ -46,6 +47,7 @@ impl Handler for Volumes {
                 Some(
                     volume
                         .size(it.size().map(|gib| i64::from(gib) << 30))
+                        .data("key", it.kms_key_id())
                         .created(it.create_time())
                         .draining(it.state() == Some(&VolumeState::Deleting)),
                 )
@@ -58,5 +60,9 @@ impl Handler for Volumes {
         aws.send("ec2:DeleteVolume", request)
             .await
             .map(|_| Step::Accepted(None))
+    }
+
+    async fn snapshot(&self, aws: &Session<'_>, item: &Item) -> Result<Snapshot> {
+        copies::snapshot(aws, &item.key).await
     }
 }

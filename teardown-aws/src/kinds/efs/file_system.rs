@@ -40,6 +40,7 @@ impl Handler for FileSystems {
             unless_deleted(
                 system
                     .data("arn", it.file_system_arn())
+                    .data("key", it.kms_key_id())
                     .size(it.size_in_bytes().map(|it| it.value()))
                     .created(Some(it.creation_time())),
                 Some(it.life_cycle_state()),

@@ -106,7 +106,7 @@ impl Handler for Balancers {
 
 /// Without permission to read the attributes, protection shows when the balancer is deleted.
 async fn with_protection(aws: &Session<'_>, balancer: Found) -> Result<Option<Found>> {
-    if !aws.cx.selects(&balancer.resource.tags) || aws.cx.is_census() {
+    if !aws.may_be_ours(&balancer.resource) || aws.cx.is_census() {
         return Ok(Some(balancer));
     }
     let request = || {

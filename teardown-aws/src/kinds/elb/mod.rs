@@ -20,7 +20,7 @@ use crate::{errors::Tolerate, session::Session};
 
 pub(crate) const BALANCER: &str = "elbv2:loadbalancer";
 pub(crate) const CLASSIC_BALANCER: &str = "elb:loadbalancer";
-const TARGET_GROUP: &str = "elbv2:targetgroup";
+pub(crate) const TARGET_GROUP: &str = "elbv2:targetgroup";
 
 type TagsById = Vec<(String, Tags)>;
 

@@ -26,6 +26,7 @@ use crate::{
     session::Session,
 };
 
+pub(crate) const OIDC_PROVIDER: &str = "iam:oidc-provider";
 pub(crate) const POLICY: &str = "iam:policy";
 pub(crate) const PROFILE: &str = "iam:instance-profile";
 pub(crate) const ROLE: &str = "iam:role";

@@ -4,14 +4,12 @@ use async_trait::async_trait;
 use futures::FutureExt;
 use teardown_core::{Item, Result, Step};
 
-use super::key;
+use super::{OIDC_PROVIDER, key};
 use crate::{
     errors::Tolerate,
     kinds::{Found, Handler, Query, Spec, candidates, compute, gather, tags},
     session::Session,
 };
-
-const OIDC_PROVIDER: &str = "iam:oidc-provider";
 
 pub(crate) struct OidcProviders;
 

@@ -72,7 +72,7 @@ async fn read(aws: &Session<'_>, arn: &str) -> Result<Vec<Found>> {
         .incarnation(it.policy_id())
         .created(it.create_date());
     policy.resource.name.clone_from(&it.policy_name);
-    if !aws.cx.selects(&policy.resource.tags) || aws.cx.is_census() {
+    if !aws.may_be_ours(&policy.resource) || aws.cx.is_census() {
         return Ok(vec![policy]);
     }
     let page = |marker| {

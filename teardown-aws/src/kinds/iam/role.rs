@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use aws_sdk_iam::types::{AttachedPolicy, EntityType, InstanceProfile};
 use futures::FutureExt;
-use teardown_core::{Item, Result, Step};
+use teardown_core::{Item, Resource, Result, Step};
 
 use super::{POLICY, PROFILE, ROLE, identity, in_bulk, key, paged, unless_hidden};
 use crate::{
@@ -146,10 +146,11 @@ async fn read(aws: &Session<'_>, name: &str) -> Result<Found> {
             instance_profiles
         )
     };
-    let (attached, profiles) = match aws.cx.selects(&tags) {
-        true => futures::try_join!(attached_policies(aws, name), profiles)?,
-        false => Default::default(),
-    };
+    let (attached, profiles) =
+        match aws.may_be_ours(&Resource::new(key(ROLE, name)).tagged(tags.clone())) {
+            true => futures::try_join!(attached_policies(aws, name), profiles)?,
+            false => Default::default(),
+        };
     let found = identity(
         ROLE,
         name,

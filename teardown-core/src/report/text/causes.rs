@@ -64,6 +64,11 @@ pub(crate) fn explain(cause: &Cause, resource: &Resource, gaps: &[Gap]) -> Optio
             "Select that too, or --keep it.",
         )
         .with_remedy(remedy.as_str()),
+        Cause::Managed(position) => {
+            let (manager, remedy) = resource.managers().nth(*position as usize)?;
+            let cause = format!("{manager} manages it, and stays");
+            protected(cause, "Delete that first, then run again.").with_remedy(remedy)
+        }
         Cause::NoProof(removal) => protected(NO_PROOF, advice_on_a_stray(*removal)),
     };
     Some(error)

@@ -18,9 +18,19 @@ pub(super) use render::{footer, place, snapshots};
 
 use crate::{model::Key, util::printable};
 
-/// `kind name (id)`, with the name first since people know it best.
+/// `kind name (id)`, with the name first since people know it best. A long id that ends in the name adds nothing.
 pub(super) fn label(key: &Key, name: Option<&str>) -> String {
+    const LONG: usize = 32;
+    let is_spelt_out = |name: &str| {
+        key.id()
+            .to_lowercase()
+            .strip_suffix(&name.to_lowercase())
+            .is_some_and(|start| start.len() > LONG)
+    };
     match name.filter(|&name| name != key.id()) {
+        Some(name) if !name.is_empty() && is_spelt_out(name) => {
+            format!("{} {}", printable(key.kind()), printable(name))
+        }
         Some(name) => format!(
             "{} {} ({})",
             printable(key.kind()),
