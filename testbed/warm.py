@@ -14,6 +14,8 @@ from contextlib import redirect_stdout
 
 import azure_fixture  # noqa: F401  (loaded once, for every fork)
 import gcp_cluster.client  # noqa: F401
+import tkgi_fixture  # noqa: F401
+import vsphere_fixture  # noqa: F401
 from aws_fixture.client import load_models
 from forks import fork_on_demand
 

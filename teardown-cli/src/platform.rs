@@ -21,6 +21,9 @@ pub trait Platform: Send + Sync + 'static {
     /// The long name of one of its [flags](Self::Flags) that says how to sign in, and so may go with `--dir` too.
     const ACCESS_FLAG: Option<&str> = None;
 
+    /// Whether its section of `metadata.json` holds credentials. A saved plan then has the file's path, and not its content.
+    const METADATA_HAS_CREDENTIALS: bool = false;
+
     /// The flags that name a target. Each needs a long name, which it may share with another platform's.
     ///
     /// They are parsed by themselves, once any of them is given, so a flag may be required. Each
@@ -80,6 +83,8 @@ pub struct NoFlags {}
 pub struct Target {
     pub(crate) provider: Box<dyn Provider>,
     pub(crate) selector: Selector,
+    /// What follows, each once the one before it is clean.
+    pub(crate) later: Vec<(Box<dyn Provider>, Selector)>,
 }
 
 impl Target {
@@ -88,7 +93,15 @@ impl Target {
         Self {
             provider: Box::new(provider),
             selector: selector.into(),
+            later: Vec::new(),
         }
+    }
+
+    /// Adds a provider that begins once the target's stage is clean. `--account` is about the first provider only.
+    #[must_use]
+    pub fn then(mut self, provider: impl Provider, selector: impl Into<Selector>) -> Self {
+        self.later.push((Box::new(provider), selector.into()));
+        self
     }
 }
 

@@ -140,8 +140,11 @@ impl Recipe {
             .choices
             .apply(Teardown::builder().limits(demand.fit(self.limits.limits())))?;
         for stage in &self.stages {
+            let mut later = Vec::new();
             for target in &stage.targets {
-                builder = target.add_to(builder, platforms).await?;
+                let target = target.open(platforms).await?;
+                builder = builder.provider(target.provider, target.selector);
+                later.extend(target.later);
             }
             for spec in &stage.plugins {
                 let plugin = self.plugin(spec, runner).await?;
@@ -164,6 +167,16 @@ impl Recipe {
                     .fold(steps, |steps, dir| steps.locks_in(dir.join("steps")));
                 let owner = steps.owner();
                 builder = builder.provider(steps, owner);
+            }
+            for (provider, selector) in later {
+                if stage.optional {
+                    return Err(Failure::usage(format!(
+                        "the stage {:?} cannot be optional, since {} may begin only once it is clean",
+                        stage.name,
+                        provider.name()
+                    )));
+                }
+                builder = builder.then().provider(provider, selector);
             }
             builder = if stage.optional {
                 builder.then_regardless()

@@ -96,7 +96,7 @@ class Director:
         name = deployment.name
         match call.action:
             case "GET deployment":
-                return Reply({"manifest": f"name: {name}\nproperties:\n  password: MANIFEST-SECRET\n"})
+                return Reply({"manifest": deployment.manifest()})
             case "GET instances":
                 return Reply([vm_view(it) | {"expects_vm": True} for it in deployment.instances])
             case "GET vms":

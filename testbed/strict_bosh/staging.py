@@ -29,13 +29,14 @@ def deploy(world: World, body: Json) -> None:
 
 
 def change(world: World, body: Any) -> None:
-    body = settings(body, ("deployment", "exit_codes", "ignore", "stopped", "cloud_errors", "orphan"))
+    body = settings(body, ("deployment", "exit_codes", "ignore", "stopped", "cloud_errors", "orphan", "tags"))
     deployment = world.deployment(body["deployment"])
     instances = {it.label: it for it in deployment.instances}
     labels = {label for key in ("ignore", "stopped", "cloud_errors", "orphan") for label in body.get(key, [])}
     if unknown := labels - instances.keys():
         raise LookupError(f"no instances {sorted(unknown)}")
     deployment.exit_codes |= {name: [int(code) for code in codes] for name, codes in body.get("exit_codes", {}).items()}
+    deployment.tags |= body.get("tags", {})
     for label, instance in instances.items():
         for key in body.keys() & {"ignore", "stopped"}:
             setattr(instance, key, label in body[key])

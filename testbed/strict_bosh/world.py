@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import json
 import time
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -56,6 +57,15 @@ class Deployment:
     # The instance group that each errand runs on.
     errands: dict[str, str]
     exit_codes: dict[str, list[int]] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)
+
+    def manifest(self) -> str:
+        """In the form of `manifest-v2` in cloudfoundry/docs-bosh. Each value is JSON, which is also YAML."""
+        jobs = sorted({it.job for it in self.instances})
+        groups = [{"name": job, "persistent_disk_type": "10240"} for job in jobs]
+        secret = {"password": "MANIFEST-SECRET"}
+        fields = {"name": self.name, "instance_groups": groups, "tags": self.tags, "properties": secret}
+        return "".join(f"{name}: {json.dumps(value)}\n" for name, value in fields.items())
 
 
 @dataclass

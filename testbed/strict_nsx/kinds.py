@@ -73,6 +73,7 @@ POLICY = [
     Kind("infra/domains/groups", "Group", flags=FORCE, contained=True, mirror="ns-groups"),
     Kind("infra/domains/security-policies", "SecurityPolicy", contained=True, mirror="firewall/sections"),
     Kind("infra/domains/security-policies/rules", "Rule", contained=True),
+    Kind("infra/domains/gateway-policies", "GatewayPolicy", contained=True),
     Kind("infra/services", "Service"),
     Kind("infra/lb-services", "LBService", flags=FORCE, mirror="loadbalancer/services"),
     Kind("infra/lb-virtual-servers", "LBVirtualServer", flags=FORCE, mirror="loadbalancer/virtual-servers"),
@@ -99,6 +100,9 @@ for segments in "infra/segments", "infra/tier-1s/segments":
         Kind(segments, "Segment", mirror="logical-switches"),
         Kind(f"{segments}/ports", "SegmentPort", mirror="logical-ports"),
         Kind(f"{segments}/segment-security-profile-binding-maps", "SegmentSecurityProfileBindingMap", contained=True),
+        Kind(f"{segments}/segment-discovery-profile-binding-maps", "SegmentDiscoveryProfileBindingMap"),
+        Kind(f"{segments}/segment-monitoring-profile-binding-maps", "SegmentMonitoringProfileBindingMap"),
+        Kind(f"{segments}/segment-qos-profile-binding-maps", "SegmentQoSProfileBindingMap"),
     ]
 KINDS = {kind.name: kind for kind in MANAGER + POLICY}
 ALLOCATIONS = Kind("pools/ip-pools/allocations", "AllocationIpAddress")

@@ -8,6 +8,10 @@ mod azure;
 mod gcp;
 #[cfg(feature = "k8s")]
 mod k8s;
+#[cfg(feature = "tkgi")]
+mod tkgi;
+#[cfg(feature = "vsphere")]
+mod vsphere;
 
 use crate::App;
 
@@ -20,5 +24,9 @@ pub(crate) fn add_to(app: App) -> App {
     let app = app.platform(gcp::GcpPlatform);
     #[cfg(feature = "k8s")]
     let app = app.platform(k8s::KubernetesPlatform);
+    #[cfg(feature = "tkgi")]
+    let app = app.platform(tkgi::TkgiPlatform);
+    #[cfg(feature = "vsphere")]
+    let app = app.platform(vsphere::VSpherePlatform);
     app
 }

@@ -4,7 +4,6 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, ValueHint, parser::Va
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use teardown_core::Builder;
 
 use super::{Platforms, Purpose};
 use crate::{Metadata, Target, failure::Failure};
@@ -127,15 +126,8 @@ impl TargetFlags {
         }
     }
 
-    pub(crate) async fn add_to(
-        &self,
-        builder: Builder,
-        platforms: &Platforms,
-    ) -> Result<Builder, Failure> {
-        let Target {
-            provider,
-            mut selector,
-        } = match self.cluster(platforms)? {
+    pub(crate) async fn open(&self, platforms: &Platforms) -> Result<Target, Failure> {
+        let mut target = match self.cluster(platforms)? {
             Some(metadata) => self.open_cluster(&metadata, platforms).await?,
             None => {
                 let (platform, matches) =
@@ -144,15 +136,19 @@ impl TargetFlags {
             }
         };
         if let Some(account) = self.value_of(ACCOUNT)? {
-            selector = selector.in_account(account);
+            target.selector = target.selector.in_account(account);
         }
-        Ok(builder.provider(provider, selector))
+        Ok(target)
     }
 
-    /// Makes the target mean the same from any directory or context, and without the installer's files.
+    /// Makes the target mean the same from any directory or context, and where it can, without the installer's files.
     pub(crate) fn make_portable(&mut self, platforms: &Platforms) -> Result<(), Failure> {
         if let Some(metadata) = self.cluster(platforms)? {
-            self.metadata = Some(metadata.without_secrets(platforms.of_cluster(&metadata)?.name()));
+            let platform = platforms.of_cluster(&metadata)?;
+            if platform.metadata_has_credentials() {
+                return make_path_absolute(&mut self.flags, DIR);
+            }
+            self.metadata = Some(metadata.without_secrets(platform.name()));
             self.flags.retain(|flag| name_of(flag) != DIR);
             return Ok(());
         }
@@ -165,11 +161,16 @@ impl TargetFlags {
 
 pub(crate) fn make_paths_absolute(flags: &mut [String], parser: &Command) -> Result<(), Failure> {
     for arg in parser.get_arguments().filter(|arg| is_path(arg)) {
-        let prefix = format!("--{}=", arg.get_long().unwrap_or_default());
-        for flag in &mut *flags {
-            if let Some(path) = flag.strip_prefix(&prefix) {
-                *flag = format!("{prefix}{}", std::path::absolute(path)?.display());
-            }
+        make_path_absolute(flags, &format!("--{}", arg.get_long().unwrap_or_default()))?;
+    }
+    Ok(())
+}
+
+fn make_path_absolute(flags: &mut [String], name: &str) -> Result<(), Failure> {
+    let prefix = format!("{name}=");
+    for flag in flags {
+        if let Some(path) = flag.strip_prefix(&prefix) {
+            *flag = format!("{prefix}{}", std::path::absolute(path)?.display());
         }
     }
     Ok(())

@@ -22,6 +22,8 @@ pub(crate) trait AnyPlatform: Send + Sync {
 
     fn stage(&self) -> &'static str;
 
+    fn metadata_has_credentials(&self) -> bool;
+
     /// A parser for its flags alone.
     fn parser(&self, purpose: Purpose) -> Command;
 
@@ -49,6 +51,10 @@ impl<P: Platform> AnyPlatform for P {
 
     fn stage(&self) -> &'static str {
         P::STAGE
+    }
+
+    fn metadata_has_credentials(&self) -> bool {
+        P::METADATA_HAS_CREDENTIALS
     }
 
     fn parser(&self, purpose: Purpose) -> Command {

@@ -1,13 +1,11 @@
 //! Errors, throttles, lost replies and kills.
 
-use std::fs;
-
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::{
     bed::{Bed, TOKEN},
-    support::wait_until,
+    support::{all_text_below, wait_until},
 };
 
 /// About one call in five fails.
@@ -65,14 +63,7 @@ fn a_failed_operation_is_tried_again_and_its_signed_url_is_written_nowhere() {
         .run()
         .exits(0);
     assert_eq!((bed.left(), bed.mutations().len()), (vec!["app".into()], 2));
-    let mut written = format!("{run}{}", run.report);
-    let mut paths = vec![state];
-    while let Some(path) = paths.pop() {
-        match fs::read_dir(&path) {
-            Ok(entries) => paths.extend(entries.map(|it| it.unwrap().path())),
-            Err(_) => written += &fs::read_to_string(path).unwrap(),
-        }
-    }
+    let written = format!("{run}{}{}", run.report, all_text_below(&state));
     assert!(
         !written.contains("SIGNATURE-SECRET") && !written.contains(TOKEN),
         "{written}"

@@ -10,8 +10,10 @@
 mod teardown;
 
 use std::{
+    fs,
     io::{self, BufRead, BufReader, Write},
     net::{TcpListener, TcpStream},
+    path::Path,
     thread,
 };
 
@@ -19,6 +21,16 @@ pub(crate) use teardown::{Run, Running, Teardown};
 pub(crate) use teardown_testbed::{
     Server, cache, python, repository, run_python, testbed, wait_until,
 };
+
+/// The text of a file, or of every file in a directory and below it.
+pub(crate) fn all_text_below(path: &Path) -> String {
+    match fs::read_dir(path) {
+        Ok(entries) => entries
+            .map(|it| all_text_below(&it.unwrap().path()))
+            .collect(),
+        Err(_) => fs::read_to_string(path).unwrap(),
+    }
+}
 
 /// The URL of a server whose every reply is a success that never ends.
 pub(crate) fn endless_server() -> String {

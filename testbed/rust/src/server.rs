@@ -15,6 +15,8 @@ use super::python::{announced, start_python};
 pub struct Server {
     process: Process,
     pub url: String,
+    /// The host and port at which its control API answers plain HTTP.
+    control: String,
 }
 
 enum Process {
@@ -26,7 +28,7 @@ enum Process {
 }
 
 impl Server {
-    /// `module` is `strict_aws` or `strict_gcp`.
+    /// `module` is `strict_aws`, say.
     pub fn start(module: &str, args: &[&str]) -> Self {
         let (child, mut output) =
             start_python(&[&["-m", module, "--port", "0", "--forks"], args].concat());
@@ -34,8 +36,33 @@ impl Server {
         let forks = announced(&mut output, "forking at ");
         Self {
             process: Process::Original { child, forks },
+            control: address_of(&url),
             url,
         }
+    }
+
+    /// vSphere's server cannot be forked, and has a second port for its control API.
+    pub fn start_vsphere(args: &[&str]) -> Self {
+        let (child, mut output) = start_python(
+            &[
+                &["-m", "strict_vsphere", "--port", "0", "--until-eof"],
+                args,
+            ]
+            .concat(),
+        );
+        Self {
+            url: announced(&mut output, "listening on "),
+            control: address_of(&announced(&mut output, "control on ")),
+            process: Process::Original {
+                child,
+                forks: String::new(),
+            },
+        }
+    }
+
+    /// Its URL without TLS, which the fixtures of NSX and BOSH use.
+    pub fn plain_url(&self) -> String {
+        format!("http://{}", self.control)
     }
 
     /// Another server that starts with all that this one has now, and shares nothing with it afterwards.
@@ -47,6 +74,7 @@ impl Server {
         let url = announced(&mut BufReader::new(&connection), "listening on ");
         Self {
             process: Process::Copy(connection),
+            control: address_of(&url),
             url,
         }
     }
@@ -74,7 +102,7 @@ impl Server {
     }
 
     pub fn request(&self, method: &str, path: &str, body: &str) -> Value {
-        let address = self.url.trim_start_matches("http://");
+        let address = &self.control;
         let mut stream = TcpStream::connect(address).unwrap();
         let head = format!(
             "{method} {path} HTTP/1.0\r\nHost: {address}\r\nContent-Length: {}\r\n",
@@ -92,6 +120,10 @@ impl Server {
         );
         serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap()
     }
+}
+
+fn address_of(url: &str) -> String {
+    url.split_once("://").unwrap().1.into()
 }
 
 impl Drop for Server {

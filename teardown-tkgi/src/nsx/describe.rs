@@ -1,0 +1,105 @@
+//! What one object says of itself, as a resource. A listing and a single read agree on this much.
+
+use teardown_core::{Context, Error, ErrorKind, Key, Resource, Timestamp};
+
+use super::{DELETE_NODE_PORTS, Nsx, OVERRIDE, PREFIXES, object::Object, types};
+
+/// A cluster whose VMs still exist may be alive, so the rest of its network waits for their ports.
+fn nodes_are_gone() -> Key {
+    Key::barrier("nodes")
+}
+
+pub(super) fn describe(nsx: &Nsx, cx: &Context, object: &Object) -> Resource {
+    let mut resource = Resource::new(object.key())
+        .tagged(object.tags.clone())
+        .with_draining(object.body["marked_for_delete"] == true);
+    resource.name = ["display_name", "allocation_id", "name"]
+        .iter()
+        .find_map(|it| object.text(it))
+        .map(String::from);
+    if let Some(milliseconds) = object.body["_create_time"].as_i64() {
+        resource.incarnation = Some(milliseconds.to_string());
+        resource.created = Timestamp::from_millisecond(milliseconds).ok();
+    }
+    if let Some(reason) = kept_because(nsx, object) {
+        return resource.kept_because(reason);
+    }
+    resource.obstacle = protection(object);
+    resource = by_name(cx, object, resource);
+    match object.is_vm_port() {
+        true => as_vm_port(nsx, cx, object, resource),
+        false => resource.goes_after(nodes_are_gone()),
+    }
+}
+
+pub(super) fn kept_because(nsx: &Nsx, object: &Object) -> Option<&'static str> {
+    if object.is_pool() && nsx.floating_pools.has(&object.id().to_owned()) {
+        Some("floating addresses come from it, so it serves every cluster")
+    } else if object
+        .text("pem_encoded")
+        .is_some_and(|pem| nsx.manager.tls.is_identity(pem))
+    {
+        Some("this run signs in with it")
+    } else {
+        object.shared_because()
+    }
+}
+
+fn protection(object: &Object) -> Option<Error> {
+    let maker = object.text("_create_user").unwrap_or("another principal");
+    let error = Error::new(
+        ErrorKind::Protected,
+        format!("NSX protects it, since {maker} made it"),
+    );
+    match object.text("_protection")? {
+        "REQUIRE_OVERRIDE" => Some(
+            error
+                .with_remedy(OVERRIDE)
+                .with_hint("That principal's certificate needs no remedy."),
+        ),
+        "PROTECTED" => Some(error.with_hint(
+            "Sign in with that principal's certificate, or as an enterprise administrator.",
+        )),
+        _ => None,
+    }
+}
+
+/// NCP gives a cluster's domain and its entry in the inventory the cluster's whole name, and may tag neither.
+fn by_name(cx: &Context, object: &Object, resource: Resource) -> Resource {
+    let name = resource.name.clone().unwrap_or_default();
+    let mut ids = cx.selector().owners().map(|owner| owner.id());
+    let mentions =
+        |id: &&str| name.contains(id) || object.tags.iter().any(|(_, value)| value.contains(id));
+    let Some(id) = ids.find(mentions) else {
+        return resource;
+    };
+    let is_whole_name = PREFIXES
+        .iter()
+        .any(|prefix| name.strip_prefix(prefix) == Some(id));
+    if is_whole_name && (object.is(types::DOMAIN) || object.is(types::CONTAINER_CLUSTER)) {
+        return resource.named_after(name, "");
+    }
+    resource.resembles_ours(
+        "its name or a tag has the cluster's id, but it has none of the cluster's marks",
+    )
+}
+
+fn as_vm_port(nsx: &Nsx, cx: &Context, object: &Object, resource: Resource) -> Resource {
+    let resource = resource.goes_before(nodes_are_gone());
+    let is_selected = cx.selects(&object.tags);
+    let has_mark = super::SCOPES
+        .iter()
+        .any(|scope| object.tags.get(scope).is_some());
+    // A node's port has only BOSH's tag until the node has joined its cluster.
+    let may_be_a_node = is_selected || (!has_mark && object.tags.get("bosh/id").is_some());
+    if may_be_a_node && nsx.is_after_bosh && !cx.allows(DELETE_NODE_PORTS) {
+        return Resource::with_draining(resource, true).with_data("its VM still exists");
+    }
+    let obstacle = Error::new(ErrorKind::Protected, "a VM is attached to it");
+    resource.with_obstacle(match is_selected {
+        true => obstacle
+            .with_hint("Delete the cluster's BOSH deployment first.")
+            .with_remedy(DELETE_NODE_PORTS),
+        false => obstacle.with_hint("Move that VM to another network."),
+    })
+}

@@ -1,0 +1,251 @@
+//! VMs and templates. A destroy deletes every disk that is attached, so those that are not the VM's own come off first.
+
+use std::time::Duration;
+
+use teardown_core::{
+    Context, Data, DataPolicy, Error, ErrorKind, Item, Key, Kind, Resource, Result, Step,
+    async_trait,
+    kit::{KindHandler, Operation},
+};
+
+use super::{folder, follow, machines_are_gone, only_tags_are_left, volume};
+use crate::{
+    VSphere,
+    api::{Element, Object, Reference, Service, Task, VCenter, text},
+    marks,
+};
+
+pub(crate) const KIND: &str = "vsphere:vm";
+pub(crate) const CLASS: &str = "VirtualMachine";
+pub(crate) const DEVICES: &str = "config.hardware.device";
+const PROPERTIES: [&str; 6] = [
+    "name",
+    "parent",
+    "runtime.powerState",
+    "config.template",
+    "config.files.vmPathName",
+    DEVICES,
+];
+
+/// What begins the token of each task that only prepares the destroy.
+const POWER_OFF: &str = "powered off:";
+const DETACH: &str = "detached:";
+
+pub(crate) fn key(vcenter: &VCenter, id: &str) -> Key {
+    Key::new(KIND, vcenter.address(), id)
+}
+
+pub(crate) struct Machine(pub(crate) Object);
+
+impl Machine {
+    pub(crate) async fn read(vcenter: &VCenter, cx: &Context, id: &str) -> Result<Option<Self>> {
+        Ok(vcenter
+            .read(cx, &Reference::new(CLASS, id), &PROPERTIES)
+            .await?
+            .map(Self))
+    }
+
+    fn is_template(&self) -> bool {
+        self.0.property("config.template").text == "true"
+    }
+
+    fn disks(&self) -> impl Iterator<Item = &Element> {
+        let devices = self.0.property(DEVICES).children.iter();
+        devices.filter(|it| it.class == "VirtualDisk")
+    }
+
+    /// The ids of the container volumes that are attached.
+    pub(crate) fn volumes(&self) -> impl Iterator<Item = &str> {
+        self.disks()
+            .map(|it| it.text_at("vDiskId.id"))
+            .filter(|id| !id.is_empty())
+    }
+
+    fn owns(&self, disk: &Element) -> bool {
+        let home = &self.0.property("config.files.vmPathName").text;
+        !disk.at("vDiskId").exists()
+            && is_own_file(disk.text_at("backing.fileName"), &self.0.name(), home)
+    }
+
+    /// The disks that have to outlive it.
+    fn spared(&self, cx: &Context) -> Vec<&Element> {
+        let keeps_all = cx.data_policy() == Some(DataPolicy::Keep) && !self.is_template();
+        self.disks()
+            .filter(|it| keeps_all || !self.owns(it))
+            .collect()
+    }
+
+    /// The files of the spared disks that are no volumes, and so appear nowhere else in a plan.
+    pub(crate) fn spared_files(&self, cx: &Context) -> Vec<&str> {
+        let plain = self
+            .spared(cx)
+            .into_iter()
+            .filter(|it| !it.at("vDiskId").exists());
+        plain.map(|it| it.text_at("backing.fileName")).collect()
+    }
+
+    pub(crate) async fn describe(&self, vcenter: &VCenter, cx: &Context) -> Result<Resource> {
+        let Reference { id, .. } = &self.0.reference;
+        let volumes = || self.volumes().map(|id| volume::key(vcenter, id));
+        let mut resource = Resource::new(key(vcenter, id))
+            .named(self.0.name())
+            .tagged(marks::of_tags(
+                vcenter.tags_on(cx, &self.0.reference).await?,
+            ))
+            .uses(folder::key(vcenter, &self.0.property("parent").text))
+            .uses_all(volumes())
+            .goes_before(machines_are_gone())
+            .goes_before(only_tags_are_left());
+        resource = volumes().fold(resource, Resource::detaches);
+        let spared = self.spared(cx);
+        if self.is_template() && !spared.is_empty() {
+            let cause = "this template has a disk that is not its own, and none can be detached from a template";
+            let hint = "Convert it to a VM, and run again.";
+            resource =
+                resource.with_obstacle(Error::new(ErrorKind::Protected, cause).with_hint(hint));
+        }
+        // A template's disk is only a copy of a public image.
+        if self.is_template() || (cx.data_policy() == Some(DataPolicy::Keep)) {
+            return Ok(resource.without_data());
+        }
+        let own = self.disks().filter(|it| self.owns(it));
+        let kibibytes = own.filter_map(|it| it.text_at("capacityInKB").parse::<u64>().ok());
+        Ok(resource.with_size(kibibytes.fold(0, u64::saturating_add).saturating_mul(1024)))
+    }
+}
+
+/// vSphere names a VM's disks `VM.vmdk` and `VM_N.vmdk`, adds `-00000N` after a snapshot, and puts them in its directory.
+fn is_own_file(path: &str, vm: &str, home: &str) -> bool {
+    fn directory_and_file(path: &str) -> (&str, &str) {
+        let on_datastore = path.split_once("] ").map_or(path, |(_, rest)| rest);
+        on_datastore.rsplit_once('/').unwrap_or(("", on_datastore))
+    }
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit());
+    let (directory, file) = directory_and_file(path);
+    let Some(suffix) = file
+        .strip_prefix(vm)
+        .and_then(|it| it.strip_suffix(".vmdk"))
+    else {
+        return false;
+    };
+    let suffix = match suffix.split_once('-') {
+        Some((before, snapshot)) if snapshot.len() == 6 && is_number(snapshot) => before,
+        _ => suffix,
+    };
+    let is_at_home = directory == directory_and_file(home).0 || directory == vm;
+    is_at_home && (suffix.is_empty() || suffix.strip_prefix('_').is_some_and(is_number))
+}
+
+/// Without a `fileOperation`, the disk's file stays.
+fn removal(disk: &Element) -> String {
+    let fields =
+        text("key", disk.text_at("key")) + &text("capacityInKB", disk.text_at("capacityInKB"));
+    format!(
+        r#"<deviceChange><operation>remove</operation><device xsi:type="VirtualDisk">{fields}</device></deviceChange>"#
+    )
+}
+
+pub(super) struct Machines;
+
+#[async_trait]
+impl KindHandler<VSphere> for Machines {
+    fn name(&self) -> &str {
+        KIND
+    }
+
+    fn kind(&self) -> Kind {
+        Kind::default()
+            .with_estimate(Duration::from_secs(5))
+            .with_data(Data::Storage)
+    }
+
+    async fn get(&self, vsphere: &VSphere, cx: &Context, key: &Key) -> Result<Option<Resource>> {
+        let vcenter = vsphere.vcenter(key)?;
+        match Machine::read(vcenter, cx, key.id()).await? {
+            Some(machine) => machine.describe(vcenter, cx).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    async fn delete(&self, vsphere: &VSphere, cx: &Context, item: &Item) -> Result<Step> {
+        let vcenter = vsphere.vcenter(&item.key)?;
+        let Some(machine) = Machine::read(vcenter, cx, item.key.id()).await? else {
+            return Ok(Step::Gone);
+        };
+        if machine.0.property(DEVICES).children.is_empty() {
+            let cause =
+                "vCenter does not show its devices, so a destroy might take someone's disk along";
+            let hint = "It may be in the making, or its host or datastore may be away.";
+            return Err(Error::new(ErrorKind::Transient, cause).with_hint(hint));
+        }
+        let removals: String = machine.spared(cx).into_iter().map(removal).collect();
+        let (step, method, arguments) =
+            if machine.0.property("runtime.powerState").text == "poweredOn" {
+                (POWER_OFF, "PowerOffVM_Task", String::new())
+            } else if !removals.is_empty() {
+                (
+                    DETACH,
+                    "ReconfigVM_Task",
+                    format!("<spec>{removals}</spec>"),
+                )
+            } else {
+                ("", "Destroy_Task", String::new())
+            };
+        let task = vcenter
+            .start(cx, Service::Vim, method, &machine.0.reference, &arguments)
+            .await?;
+        Ok(Step::Accepted(Some(format!("{step}{task}"))))
+    }
+
+    async fn operation(
+        &self,
+        vsphere: &VSphere,
+        cx: &Context,
+        item: &Item,
+        token: &str,
+    ) -> Result<Operation> {
+        let Some(task) = [POWER_OFF, DETACH]
+            .iter()
+            .find_map(|step| token.strip_prefix(step))
+        else {
+            return follow(vsphere, cx, item, token).await;
+        };
+        Ok(match vsphere.vcenter(&item.key)?.task(cx, task).await? {
+            Task::Running => Operation::Running,
+            Task::Failed(error) if error.code() != Some("InvalidPowerState") => {
+                Operation::Failed(error)
+            }
+            // The engine then asks for the next step.
+            _ => Operation::Failed(Error::new(
+                ErrorKind::Transient,
+                "it is off, and not yet destroyed",
+            )),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_own_file;
+
+    #[test]
+    fn a_disk_is_its_own_by_its_whole_name_and_its_directory() {
+        let is_own = |path| is_own_file(path, "web-1", "[vsan] 5f3e/web-1.vmx");
+        for path in [
+            "[vsan] 5f3e/web-1.vmdk",
+            "[vsan] 5f3e/web-1_2-000001.vmdk",
+            "[nfs] web-1/web-1_1.vmdk",
+        ] {
+            assert!(is_own(path), "{path}");
+        }
+        for path in [
+            "[vsan] 5f3e/web-10.vmdk",
+            "[vsan] 5f3e/web-1_data.vmdk",
+            "[vsan] 5f3e/web-1-2.vmdk",
+            "[vsan] backup/web-1.vmdk",
+            "",
+        ] {
+            assert!(!is_own(path), "{path}");
+        }
+    }
+}
