@@ -33,7 +33,7 @@ impl FromStr for Cluster {
         match Uuid::try_parse(text.strip_prefix(DEPLOYMENT_PREFIX).unwrap_or(text)) {
             Ok(id) => Ok(Self(id.hyphenated().to_string())),
             Err(_) => Err(StartError::Input(format!(
-                "{text:?} is no cluster's UUID; `tkgi cluster NAME` prints that"
+                "{text:?} is not a UUID; `tkgi cluster NAME` prints the cluster's"
             ))),
         }
     }

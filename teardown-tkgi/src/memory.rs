@@ -29,6 +29,13 @@ impl<T: Eq + Hash> Memory<T> {
         self.lock().contains(value)
     }
 
+    pub(crate) fn all(&self) -> Vec<T>
+    where
+        T: Clone,
+    {
+        self.lock().iter().cloned().collect()
+    }
+
     /// Says whether it was there.
     pub(crate) fn forget(&self, value: &T) -> bool {
         self.lock().remove(value)

@@ -258,6 +258,6 @@ async fn bosh_conforms() {
     // A lock's holder is a task and no resource. A deployment has no id but its name, and is never shared.
     assert_eq!(
         Vec::from_iter(skipped.checks()),
-        ["holders", "namesakes", "sharing"]
+        ["namesakes", "sharing", "holders"]
     );
 }

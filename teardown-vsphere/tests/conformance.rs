@@ -142,8 +142,5 @@ async fn machines_conform() {
     ]);
     let skipped = check_all(Machines { server, tls }).await.unwrap();
     // vCenter never gives an id twice, and has no mark for what is shared.
-    assert_eq!(
-        Vec::from_iter(skipped.checks()),
-        ["holders", "namesakes", "sharing"]
-    );
+    assert_eq!(Vec::from_iter(skipped.checks()), ["namesakes", "sharing"]);
 }

@@ -39,19 +39,17 @@ impl Platform for TkgiPlatform {
         let further = flags.nsx_tags.into_iter().map(|pair| [pair]);
         let in_nsx = further.fold(flags.cluster.in_nsx(), |owner, tag| owner.tags(tag));
         // Leaving out a part whose variables are missing would report a false clean.
-        let or_only = |other: &'static str| {
+        let or_only = |part: &'static str, other: &'static str| {
             move |error| {
-                StartError::Input(format!(
-                    "{error}; to do without that part, give --tkgi-only {other}"
-                ))
+                StartError::Input(format!("{error}; to skip {part}, give --tkgi-only {other}"))
             }
         };
         Ok(match flags.only {
             Some(Part::Bosh) => Target::new(Bosh::from_env()?, in_bosh),
             Some(Part::Nsx) => Target::new(Nsx::from_env()?, in_nsx),
             None => {
-                let bosh = Bosh::from_env().map_err(or_only("nsx"))?;
-                let nsx = Nsx::from_env().map_err(or_only("bosh"))?;
+                let bosh = Bosh::from_env().map_err(or_only("BOSH", "nsx"))?;
+                let nsx = Nsx::from_env().map_err(or_only("NSX", "bosh"))?;
                 Target::new(bosh, in_bosh).then(nsx.after_bosh(), in_nsx)
             }
         })

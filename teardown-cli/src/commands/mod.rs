@@ -47,7 +47,7 @@ pub(crate) async fn run(cli: Cli, platforms: &Platforms) -> Result<u8, Failure> 
         Command::Schema { document } => Ok(schema::run(document, platforms)),
         Command::Completions { shell } => completions::run(shell, platforms),
         Command::Version => {
-            console::print(Cli::command().render_version().trim_end());
+            console::print(Cli::command().render_version());
             Ok(0)
         }
         Command::Demo => demo::run(setting.level, &setting.signals).await,

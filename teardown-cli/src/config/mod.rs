@@ -46,7 +46,8 @@ pub(crate) fn read(path: &Path, platforms: &Platforms) -> Result<Recipe, Failure
 }
 
 fn parse(text: &str, dir: &Path, platforms: &Platforms) -> Result<Recipe, String> {
-    let names: Vec<&str> = platforms.iter().map(|it| it.name()).collect();
+    let with_tables = platforms.iter().filter(|it| table::has_keys(*it));
+    let names: Vec<&str> = with_tables.map(|it| it.name()).collect();
     let describe = |error| typos::describe(&error, text, &names);
     let mut top = DeTable::parse(text).map_err(describe)?;
     let mut sections = Vec::new();
@@ -89,7 +90,7 @@ fn own_schema() -> Value {
 
 pub(crate) fn schema(platforms: &Platforms) -> Value {
     let mut schema = own_schema();
-    for platform in platforms.iter() {
+    for platform in platforms.iter().filter(|it| table::has_keys(*it)) {
         schema["properties"][platform.name()] = table::schema(platform);
     }
     schema

@@ -172,6 +172,15 @@ fn text_of(path: &str, value: &DeValue<'_>) -> Result<String, String> {
     }
 }
 
+/// A platform whose clusters are named only by `metadata.json` has no table to offer.
+pub(super) fn has_keys(platform: &dyn AnyPlatform) -> bool {
+    platform
+        .parser(Purpose::Target)
+        .get_arguments()
+        .next()
+        .is_some()
+}
+
 pub(super) fn schema(platform: &dyn AnyPlatform) -> Value {
     let text = |description: String| json!({"description": description, "type": ["string", "integer", "null"]});
     let mut properties = Map::new();

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{
     bed::{APIS, Bed},
     nsx::{alone, bed, kinds_left},
-    support::wait_until,
+    support::{run_python, wait_until},
 };
 
 /// The API server's address.
@@ -15,7 +15,7 @@ fn first_address(bed: &Bed) -> String {
 }
 
 fn releases_of(bed: &Bed, address: &str) -> usize {
-    let is_it = |it: &&Value| it["body"]["allocation_id"] == address;
+    let is_it = |it: &&Value| it["body"] == format!(r#"{{"allocation_id":"{address}"}}"#);
     bed.mutations().iter().filter(is_it).count()
 }
 
@@ -47,9 +47,12 @@ fn an_address_that_is_taken_again_after_a_lost_reply_is_not_released_twice() {
         .faults(&json!([{"action": "RELEASE *", "resource": address, "stall": 60}]));
     let running = alone(&bed, &["--call-timeout", "8s"]).start();
     wait_until("it is released", || bed.nsx.total("faults") > 0);
-    bed.build(&format!(
-        "nsx.call('POST', pool['key'], {{'allocation_id': {address:?}}}, action='ALLOCATE')"
-    ));
+    let allocate = format!(
+        "Nsx({:?}).call('POST', {}, {{'allocation_id': {address:?}}}, action='ALLOCATE')",
+        bed.nsx.plain_url(),
+        bed.cluster["pool"]
+    );
+    run_python(&["-c", &format!("from tkgi_fixture import Nsx; {allocate}")]);
     running
         .finish()
         .exits(3)

@@ -200,8 +200,15 @@ impl Bed {
     }
 
     pub(crate) fn on_cluster(&self, flags: &[&str]) -> Teardown {
-        self.teardown(&["destroy", "--yes", "--tkgi-cluster", UUID])
-            .args(flags)
+        self.teardown(&[
+            "destroy",
+            "--yes",
+            "--deadline",
+            "4m",
+            "--tkgi-cluster",
+            UUID,
+        ])
+        .args(flags)
     }
 
     pub(crate) fn destroy(&self, flags: &[&str]) -> Run {

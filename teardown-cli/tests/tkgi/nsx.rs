@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    bed::{APIS, Bed, tls},
+    bed::{APIS, Bed, UUID, tls},
     support::{Run, Teardown},
 };
 
@@ -73,12 +73,12 @@ fn a_neighbours_or_an_untagged_port_holds_the_switch_with_its_router_and_range()
                 .iter()
                 .all(|name| left.iter().any(|it| it["name"] == *name))
         );
-        assert_eq!(
-            (bed.count_left(router), bed.count_left(range)),
-            (1, 1),
-            "{:?}",
-            kinds_left(&bed)
+        let nodes_router = format!("pks-{UUID}-cluster-router");
+        assert!(
+            left.iter()
+                .any(|it| it["kind"] == router && it["name"] == nodes_router)
         );
+        assert_eq!(bed.count_left(range), 1, "{:?}", kinds_left(&bed));
         bed.assert_none(&["damage", "refusals"]);
     }
 }
@@ -116,8 +116,9 @@ fn a_stranger_in_the_clusters_domain_holds_it_and_a_rare_part_goes() {
 fn untagged_parts_go_and_lookalikes_and_kept_objects_stay() {
     let bed = bed("manager");
     bed.build(
-        "for port in nsx.all('logical-router-ports') + nsx.all('logical-ports'):\n\
-         \x20   if uuid in port['display_name'] and '-to-' in port['display_name']: nsx.update(port, tags=[])\n\
+        "unlinked = {'linked_logical_router_port_id': None}\n\
+         for port in nsx.all('logical-router-ports') + nsx.all('logical-ports'):\n\
+         \x20   if uuid in port['display_name'] and '-to-' in port['display_name']: nsx.update(port, tags=[], **(unlinked if 't0-to' in port['display_name'] else {}))\n\
          nsx.create('ip-sets', f'copy-of-pks-{uuid}')\n\
          nsx.create('ip-sets', 'saved', ours + [{'scope': '', 'tag': 'teardown-keep'}])\n\
          nsx.create('ip-sets', 'spelt', tags({'owner': 'blue'}))",

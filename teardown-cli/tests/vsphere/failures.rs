@@ -9,9 +9,7 @@ fn a_read_without_a_session_is_never_taken_for_an_empty_one() {
     let bed = Bed::new();
     bed.build("vc.vm('stranger', folder=ours)");
     bed.server().faults(&json!([{"action": "RetrievePropertiesEx", "resource": "childEntity", "missing": "NotAuthenticated"}]));
-    bed.destroy(&["--deadline", "20s"])
-        .exits(5)
-        .says("NotAuthenticated");
+    bed.destroy(&[]).exits(5).says("NotAuthenticated");
     assert_eq!(bed.mutations().len(), 0);
 }
 

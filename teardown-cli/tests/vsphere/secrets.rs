@@ -13,9 +13,11 @@ fn a_saved_plan_reads_the_passwords_again_and_they_are_written_nowhere() {
     let out = bed.path("out");
     fs::create_dir(&out).unwrap();
     let planned = bed
-        .on_cluster(&["plan", "-v", "--out"])
+        .on_cluster(&["plan", "-v"])
+        .args(["--out"])
         .args([out.join("plan.json")])
         .run();
+    let planned = planned.exits(0);
     let destroy = || {
         let command = bed
             .teardown(&["destroy", "--yes", "-v", "--plan"])

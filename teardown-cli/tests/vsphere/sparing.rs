@@ -94,6 +94,7 @@ fn a_strangers_tag_holds_the_category_and_a_strangers_vm_the_group() {
         "group ID-empty",
         "group ID-fd-1",
         "rule ID-fd-1",
+        "tag ID",
         "tag second",
         "vm guest",
     ];

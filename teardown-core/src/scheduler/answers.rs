@@ -217,6 +217,8 @@ impl Scheduler<'_> {
             let detail = Some("each call removes a part of it, and more is left".into());
             self.emit(level, node, EventKind::Waiting { age, detail });
         }
+        // What failed before this step is no longer why the resource is there.
+        self.results.nodes[node].error = None;
         self.results.has_progressed = true;
         self.results.has_deleted = true;
         self.schedule(node, Next::Change, pace::BETWEEN_STEPS, now);

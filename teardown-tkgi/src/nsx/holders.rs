@@ -20,21 +20,19 @@ pub(super) async fn find(
         .filter(|it| *it != path)
         .map(owning_object);
     let objects = try_join_all(Vec::from_iter(named.map(|it| read(nsx, cx, it)))).await?;
-    let describe = |holder: Object| {
-        let resource = describe(nsx, cx, &holder);
-        let is_below = holder
-            .path
-            .strip_prefix(path)
-            .is_some_and(|rest| rest.starts_with('/'));
-        match is_below && holder.path.contains("-profile-binding-maps/") {
-            true => resource.derived_from(
-                [item.key.clone()],
-                "it binds a profile to an object of the cluster's",
-            ),
-            false => resource,
-        }
-    };
-    Ok(objects.into_iter().flatten().map(describe).collect())
+    let holders: Vec<Object> = objects.into_iter().flatten().collect();
+    for holder in holders.iter().filter(|it| is_binding_of(&it.path, path)) {
+        nsx.rare_parts.add((path.into(), holder.path.clone()));
+    }
+    Ok(holders.iter().map(|it| describe(nsx, cx, it)).collect())
+}
+
+fn is_binding_of(path: &str, parent: &str) -> bool {
+    let mut ancestors = path.rsplitn(3, '/').skip(1);
+    let is_binding = ancestors
+        .next()
+        .is_some_and(|it| it.ends_with("-profile-binding-maps"));
+    is_binding && ancestors.next() == Some(parent)
 }
 
 fn paths_in(message: &str) -> impl Iterator<Item = &str> {

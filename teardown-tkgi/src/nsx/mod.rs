@@ -41,6 +41,8 @@ pub struct Nsx {
     is_after_bosh: bool,
     /// The ids of the pools that floating addresses have been seen to come from.
     floating_pools: Memory<String>,
+    /// The paths of a parent and of its part, where only a refusal showed that part. Later listings read it.
+    rare_parts: Memory<(String, String)>,
     /// The addresses that this run has released. Whoever has one now, it is not the cluster.
     released: Memory<Key>,
     /// Those whose release may or may not have taken effect.
@@ -58,6 +60,7 @@ impl Nsx {
                 .collect(),
             is_after_bosh: false,
             floating_pools: Memory::default(),
+            rare_parts: Memory::default(),
             released: Memory::default(),
             perhaps_released: Memory::default(),
         })

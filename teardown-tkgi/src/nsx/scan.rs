@@ -2,11 +2,11 @@
 
 use futures::future::{BoxFuture, FutureExt, join_all};
 use serde_json::Value;
-use teardown_core::{Context, ErrorKind, Gap, Result, Sink};
+use teardown_core::{Context, Error, ErrorKind, Gap, Result, Sink};
 use teardown_https::malformed;
 
 use super::{
-    Nsx, SCOPES, addresses,
+    Nsx, SCOPES, addresses, handler,
     object::Object,
     types::{self, Role, Type},
 };
@@ -15,7 +15,17 @@ pub(super) async fn everything(nsx: &Nsx, cx: &Context, sink: &Sink) -> Vec<Obje
     let scan = Scan { nsx, cx, sink };
     let tops = types::ALL.iter().filter(|it| it.parents.is_empty());
     let listings = join_all(Vec::from_iter(tops.map(|of| scan.of_type(of, None)))).await;
-    listings.into_iter().flatten().collect()
+    let mut objects: Vec<Object> = listings.into_iter().flatten().collect();
+    for (parent, path) in nsx.rare_parts.all() {
+        match handler::read(nsx, cx, &path).await {
+            Ok(part) => objects.extend(part.map(|it| Object {
+                parent: Some(parent),
+                ..it
+            })),
+            Err(error) => scan.gap(&types::OTHER, error),
+        }
+    }
+    objects
 }
 
 /// One collection. It is empty if its parent has gone, or if this version of NSX lacks it.
@@ -102,7 +112,7 @@ impl Scan<'_> {
             .boxed()
     }
 
-    fn gap(&self, of: &Type, error: teardown_core::Error) {
+    fn gap(&self, of: &Type, error: Error) {
         let gap = Gap::new(of.kind, error);
         self.sink.gap(match of.role {
             Role::Leaf => gap.holding_only::<&str>([]),
@@ -134,10 +144,8 @@ impl Scan<'_> {
             .into_iter()
             .flatten()
             .collect();
-        // The addresses in a pool of ours go with it, whichever they are.
-        if object.is(types::POLICY_POOL)
-            && !(is_selected && object.tags.get("ncp/project").is_some())
-        {
+        // The addresses in a namespace's pool go with it, whichever they are.
+        if object.is(types::POLICY_POOL) && object.tags.get("ncp/project").is_none() {
             let lookups = all
                 .iter_mut()
                 .map(|it| addresses::add_realized(self.nsx, self.cx, it));
