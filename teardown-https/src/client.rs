@@ -81,7 +81,18 @@ impl Client {
 
     /// A request for a path on the server. Each part of `path` is escaped, since a name may hold any character.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.request_with_query(method, path, None)
+    }
+
+    /// The same, with a query that is sent as it is spelt.
+    pub fn request_with_query(
+        &self,
+        method: Method,
+        path: &str,
+        query: Option<&str>,
+    ) -> RequestBuilder {
         let mut url = self.base.clone();
+        url.set_query(query);
         if let Ok(mut segments) = url.path_segments_mut() {
             segments.pop_if_empty().extend(path.split('/').skip(1));
         }

@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use aws_lc_rs::digest::{self, SHA1_FOR_LEGACY_USE_ONLY, SHA256};
 use rustls::{
-    ClientConfig, DigitallySignedStruct, SignatureScheme,
+    CertificateError, ClientConfig, DigitallySignedStruct, OtherError, SignatureScheme,
     client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
     crypto::{self, CryptoProvider},
     pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
@@ -142,7 +142,7 @@ impl ServerCertVerifier for Verifier {
         }
         match &self.usual {
             Ok(usual) => usual.verify_server_cert(certificate, intermediates, name, ocsp, now),
-            Err(_) => Err(rustls::CertificateError::UnknownIssuer.into()),
+            Err(cause) => Err(CertificateError::Other(OtherError(Arc::new(cause.clone()))).into()),
         }
     }
 

@@ -39,7 +39,12 @@ impl Metadata {
     /// Reads the text of such a file. `source` names it in errors.
     pub fn parse(source: impl Into<String>, text: impl Into<String>) -> Result<Self, StartError> {
         let (source, text) = (source.into(), text.into());
-        let fields = input::parse_json(&source, &text, PhantomData)?;
+        // A parser that expects an object would quote a string in its error, and a file that is encoded twice is one.
+        let Value::Object(fields) = input::parse_json(&source, &text, PhantomData)? else {
+            return Err(StartError::Input(format!(
+                "{source}: has the wrong content: expected a JSON object"
+            )));
+        };
         Ok(Self {
             source,
             text,
@@ -229,6 +234,9 @@ mod tests {
         let expected = json!({"infraID": "demo", "vsphere": {"vCenters": [{"vCenter": "a"}]}});
         assert_eq!(Value::from(metadata.without_secrets("vsphere")), expected);
         assert!(!format!("{metadata:?}").contains("hunter2"));
+        let encoded_twice = Value::from(file.to_string()).to_string();
+        let error = Metadata::parse("the file", encoded_twice).unwrap_err();
+        assert!(!error.to_string().contains("hunter2"), "{error}");
     }
 
     #[test]

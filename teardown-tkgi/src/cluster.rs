@@ -9,6 +9,10 @@ use crate::{Bosh, Nsx};
 
 const DEPLOYMENT_PREFIX: &str = "service-instance_";
 
+pub(crate) fn deployment_of(id: &str) -> String {
+    format!("{DEPLOYMENT_PREFIX}{id}")
+}
+
 /// A TKGI cluster. It is parsed from the UUID that `tkgi cluster NAME` prints, or from its deployment's name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cluster(String);
@@ -16,7 +20,7 @@ pub struct Cluster(String);
 impl Cluster {
     /// What is to go from BOSH.
     pub fn in_bosh(&self) -> Owner {
-        Bosh::owner(&self.0, &format!("{DEPLOYMENT_PREFIX}{}", self.0))
+        Bosh::owner(&self.0, &deployment_of(&self.0))
     }
 
     /// What is to go from NSX-T. [`Owner::tags`] adds a further mark.

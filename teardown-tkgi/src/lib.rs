@@ -9,10 +9,12 @@
 //!
 //! # async fn destroy() -> Result<(), Box<dyn std::error::Error>> {
 //! let cluster: Cluster = "8de000ff-a87a-4930-81ba-106d42c2471e".parse()?;
+//! let bosh = Bosh::from_env()?;
+//! let nsx = Nsx::from_env()?.after(&bosh);
 //! let plan = Teardown::builder()
-//!     .provider(Bosh::from_env()?, cluster.in_bosh())
+//!     .provider(bosh, cluster.in_bosh())
 //!     .then()
-//!     .provider(Nsx::from_env()?.after_bosh(), cluster.in_nsx())
+//!     .provider(nsx, cluster.in_nsx())
 //!     .plan()
 //!     .await?;
 //! # Ok(())

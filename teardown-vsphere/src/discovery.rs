@@ -1,9 +1,9 @@
 //! Finds a cluster in one vCenter.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use futures::{future::try_join_all, join};
-use teardown_core::{Context, Gap, Key, Resource, Result, Sink};
+use teardown_core::{Context, ErrorKind, Gap, Key, Resource, Result, Sink};
 
 use crate::{
     VSphere,
@@ -33,6 +33,22 @@ struct Tagged {
     objects: BTreeSet<Reference>,
     /// The other clusters whose ids begin with ours.
     longer_ids: Vec<String>,
+}
+
+/// By a disk's file, the VMs that have it attached or are linked clones of it.
+type Borrowers = HashMap<String, Vec<Reference>>;
+
+fn borrowers(all: &[Object]) -> Borrowers {
+    let mut borrowers = Borrowers::new();
+    for object in all {
+        for file in vm::files(object) {
+            borrowers
+                .entry(file.into())
+                .or_default()
+                .push(object.reference.clone());
+        }
+    }
+    borrowers
 }
 
 impl<'a> Discovery<'a> {
@@ -77,39 +93,70 @@ impl<'a> Discovery<'a> {
 
     async fn inventory(&self) -> Result<()> {
         let wanted: [(&str, &[&str]); 3] = [
-            (vm::CLASS, &["name"]),
+            (vm::CLASS, &["name", vm::DEVICES]),
             (folder::CLASS, &["name"]),
-            (placement::CLASS, &[placement::CONFIGURATION]),
+            (placement::CLASS, &["name", placement::CONFIGURATION]),
         ];
         let (tagged, all) = join!(self.tags(), self.vcenter.inventory(self.cx, &wanted));
         let (tagged, all) = (tagged?, all?);
-        let is_of = |it: &&Object| it.reference.class == placement::CLASS;
-        for cluster in all.iter().filter(is_of) {
+        self.check(&all)?;
+        for cluster in all
+            .iter()
+            .filter(|it| it.reference.class == placement::CLASS)
+        {
             for resource in placement::describe(self.vsphere, self.vcenter, cluster) {
                 self.sink.found(self.with_likeness(resource, &tagged));
             }
         }
 
         // A tag on anything else, such as a datastore or a pool, proves nothing.
-        let is_ownable = |it: &&Reference| [vm::CLASS, folder::CLASS].contains(&it.class.as_str());
-        let mut objects: BTreeSet<Reference> =
-            tagged.objects.iter().filter(is_ownable).cloned().collect();
+        let is_ownable = |it: &Reference| [vm::CLASS, folder::CLASS].contains(&it.class.as_str());
         let alike = all.iter().filter(|it| self.is_alike(&it.name(), &tagged));
-        objects.extend(alike.map(|it| it.reference.clone()));
-        let contents = try_join_all(objects.iter().map(|it| self.send(it, &tagged))).await?;
-
-        let strangers = contents
-            .iter()
-            .flatten()
-            .filter(|(child, _)| !objects.contains(child));
-        let send_stranger = async |(child, parent): &(Reference, Key)| {
-            let found = folder::describe_child(self.vcenter, self.cx, child).await?;
+        let candidates = tagged.objects.iter().chain(alike.map(|it| &it.reference));
+        let objects: BTreeSet<&Reference> = candidates.filter(|it| is_ownable(it)).collect();
+        let borrowers = borrowers(&all);
+        let holds = try_join_all(Vec::from_iter(
+            objects.iter().map(|it| self.send(it, &tagged, &borrowers)),
+        ))
+        .await?;
+        let send_holder = async |(holder, held): &(Reference, Key)| {
+            let found = folder::describe_child(self.vcenter, self.cx, holder).await?;
             found
                 .into_iter()
-                .for_each(|it| self.sink.found(it.uses(parent.clone())));
+                .for_each(|it| self.sink.found(it.uses(held.clone())));
             Ok(())
         };
-        try_join_all(strangers.map(send_stranger)).await.map(drop)
+        // A VM or folder that was sent has named its own parent.
+        let is_new = |(holder, held): &&(Reference, Key)| {
+            held.kind() == vm::KIND || !objects.contains(holder)
+        };
+        try_join_all(Vec::from_iter(
+            holds.iter().flatten().filter(is_new).map(send_holder),
+        ))
+        .await
+        .map(drop)
+    }
+
+    /// The installer's rights need not cover every VM and compute cluster that the user can see by name.
+    fn check(&self, all: &[Object]) -> Result<()> {
+        let mut denied = 0;
+        for object in all {
+            match object.check() {
+                Err(error)
+                    if error.kind() == ErrorKind::Denied && object.property("name").exists() =>
+                {
+                    denied += 1
+                }
+                other => other?,
+            }
+        }
+        if denied > 0 {
+            self.sink.note(format!(
+                "The user may not read the disks, groups or rules of {denied} VMs or compute clusters in {}",
+                self.vcenter.address()
+            ));
+        }
+        Ok(())
     }
 
     async fn tags(&self) -> Result<Tagged> {
@@ -149,16 +196,20 @@ impl<'a> Discovery<'a> {
         Ok(())
     }
 
-    /// Sends a VM or folder. For a tagged folder, it gives each child with that folder's key.
-    async fn send(&self, object: &Reference, tagged: &Tagged) -> Result<Vec<(Reference, Key)>> {
+    /// Sends a VM or folder. If it has the tag, it gives each object that holds it, with its own key.
+    async fn send(
+        &self,
+        object: &Reference,
+        tagged: &Tagged,
+        borrowers: &Borrowers,
+    ) -> Result<Vec<(Reference, Key)>> {
         let Self {
             vcenter, cx, sink, ..
         } = *self;
         let has_tag = tagged.objects.contains(object);
-        let mut children = Vec::new();
-        let resource = if object.class == vm::CLASS {
+        let (resource, mut holders) = if object.class == vm::CLASS {
             let Some(machine) = Machine::read(vcenter, cx, &object.id).await? else {
-                return Ok(children);
+                return Ok(Vec::new());
             };
             let spared = machine.spared_files(cx);
             if has_tag && !spared.is_empty() {
@@ -168,25 +219,30 @@ impl<'a> Discovery<'a> {
                     spared.join(", ")
                 ));
             }
-            machine.describe(vcenter, cx).await?
+            let users = machine
+                .own_files()
+                .filter_map(|it| borrowers.get(it))
+                .flatten();
+            let others = BTreeSet::from_iter(users.filter(|it| *it != object).cloned());
+            (machine.describe(vcenter, cx).await?, others)
         } else {
-            let Some(folder) = Folder::read(vcenter, cx, &object.id).await? else {
-                return Ok(children);
+            let folder = Folder::read(vcenter, cx, &object.id).await?;
+            let Some(folder) = folder.filter(|it| !it.is_built_in()) else {
+                return Ok(Vec::new());
             };
-            let key = folder::key(vcenter, &object.id);
-            children.extend(
-                folder
-                    .children()
-                    .filter(|_| has_tag)
-                    .map(|it| (it, key.clone())),
-            );
-            folder.describe(vcenter, cx).await?
+            (
+                folder.describe(vcenter, cx).await?,
+                folder.children().collect(),
+            )
         };
-        sink.found(match has_tag {
-            true => resource.uses_all(tagged.tag_keys.clone()),
-            false => self.with_likeness(resource, tagged),
-        });
-        Ok(children)
+        let key = resource.key.clone();
+        if has_tag {
+            sink.found(resource.uses_all(tagged.tag_keys.clone()));
+        } else {
+            sink.found(self.with_likeness(resource, tagged));
+            holders.clear();
+        }
+        Ok(holders.into_iter().map(|it| (it, key.clone())).collect())
     }
 
     fn is_alike(&self, name: &str, tagged: &Tagged) -> bool {
@@ -198,8 +254,11 @@ impl<'a> Discovery<'a> {
     }
 
     fn with_likeness(&self, resource: Resource, tagged: &Tagged) -> Resource {
-        match self.is_alike(resource.name.as_deref().unwrap_or_default(), tagged) {
-            true => resource.resembles_ours("its name begins with the cluster's id"),
+        let name = resource.name.clone().unwrap_or_default();
+        match self.is_alike(&name, tagged) {
+            true => resource.resembles_ours(format!(
+                "its name, {name}, begins with the cluster's id, but that proves nothing"
+            )),
             false => resource,
         }
     }

@@ -1,6 +1,10 @@
 //! The provider for all the vCenters of one cluster.
 
-use std::{env, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env, fmt,
+    sync::{Mutex, PoisonError},
+};
 
 use futures::future::{join_all, try_join_all};
 use teardown_core::{
@@ -24,6 +28,8 @@ const THUMBPRINTS: &str = "TEARDOWN_VSPHERE_THUMBPRINT";
 pub struct VSphere {
     pub(crate) infra_id: String,
     pub(crate) vcenters: Vec<VCenter>,
+    /// The disks that this run has set out to detach. Once their VM has gone, no listing shows them.
+    detached: Mutex<BTreeSet<String>>,
 }
 
 impl VSphere {
@@ -60,7 +66,22 @@ impl VSphere {
         Ok(Self {
             infra_id: cluster.infra_id.clone(),
             vcenters,
+            detached: Mutex::default(),
         })
+    }
+
+    pub(crate) fn note_detached(&self, files: Vec<&str>) {
+        let mut detached = self.detached.lock().unwrap_or_else(PoisonError::into_inner);
+        detached.extend(files.into_iter().map(String::from));
+    }
+
+    /// Each vCenter once, with its instance UUID, though the file may know it by two names.
+    async fn distinct(&self, cx: &Context) -> Result<BTreeMap<&str, &VCenter>> {
+        let contents = try_join_all(self.vcenters.iter().map(|it| it.content(cx))).await?;
+        let ids = contents
+            .into_iter()
+            .map(|it| it.text_at("about.instanceUuid"));
+        Ok(ids.zip(&self.vcenters).collect())
     }
 
     pub(crate) fn vcenter(&self, key: &Key) -> Result<&VCenter> {
@@ -94,12 +115,7 @@ impl ByKind for VSphere {
 
     async fn identify(&self, cx: &Context) -> Result<Identity> {
         try_join_all(self.vcenters.iter().map(|it| it.sign_in(cx))).await?;
-        let contents = try_join_all(self.vcenters.iter().map(|it| it.content(cx))).await?;
-        let mut ids: Vec<&str> = contents
-            .iter()
-            .map(|it| it.text_at("about.instanceUuid"))
-            .collect();
-        ids.sort_unstable();
+        let ids: Vec<&str> = self.distinct(cx).await?.into_keys().collect();
         let addresses: Vec<&str> = self.vcenters.iter().map(VCenter::address).collect();
         let identity = Identity::new(
             ids.join(","),
@@ -110,7 +126,18 @@ impl ByKind for VSphere {
 
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
         let search = |vcenter| Discovery::new(self, vcenter, cx, sink).run();
-        join_all(self.vcenters.iter().map(search)).await;
+        join_all(Vec::from_iter(
+            self.distinct(cx).await?.into_values().map(search),
+        ))
+        .await;
+        let detached = self.detached.lock().unwrap_or_else(PoisonError::into_inner);
+        if !detached.is_empty() {
+            let files = Vec::from_iter(detached.iter().map(String::as_str));
+            sink.note(format!(
+                "These disks stay on their datastores: {}",
+                files.join(", ")
+            ));
+        }
         Ok(())
     }
 

@@ -3,7 +3,6 @@
 import json
 import logging
 import re
-import json
 import time
 from contextlib import closing
 from dataclasses import dataclass, field

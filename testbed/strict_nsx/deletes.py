@@ -49,7 +49,9 @@ def manager(world: World, call: Call, item: Item) -> None:
     kind, holders = item.place.kind, world.holders(item)
     forced = any(call.flag(flag) for flag in ("force", "detach", "unbind"))
     swept = swept_along(world, call, item, holders)
-    holders = [it for it in holders if it not in swept]
+    # A router's default firewall section is NSX's own, and goes with it (`FirewallSection.autoplumbed`).
+    automatic = [it for it in holders if it.body.get("autoplumbed")]
+    holders = [it for it in holders if it not in swept + automatic]
     reasons = [f"{it.body['resource_type']}/{it.place.id}" for it in holders]
     for port in item, *swept:
         if attached := attachment(world, port):
@@ -65,7 +67,7 @@ def manager(world: World, call: Call, item: Item) -> None:
         call.damage.append(f"the mirror {item.key} was deleted")
     if kind.name not in ("firewall/sections", "loadbalancer/virtual-servers"):
         call.damage += [f"{it.key} went with {item.key}" for it in swept]
-    for it in *swept, item:
+    for it in *swept, *automatic, item:
         world.remove(it)
     handles = {it.handle for it in (*swept, item)}
     call.damage += [f"{it.key} dangles after {item.key}" for it in world.items.values() if it.names & handles]

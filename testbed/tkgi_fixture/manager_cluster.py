@@ -60,6 +60,8 @@ class ManagerNetwork:
     def router(self, name: str, suffix: str, marks: Tags, more: dict[str, str]) -> Json:
         own = marks + [{"scope": scope, "tag": tag} for scope, tag in more.items()]
         router = self.nsx.create("logical-routers", name + suffix, own, router_type="TIER1")
+        section = {"section_type": "LAYER3", "stateful": True, "autoplumbed": True, "applied_tos": [reference(router)]}
+        self.nsx.create("firewall/sections", "Default LR Layer3 Section", None, **section)
         top = reference(self.router_port(f"{name}-t0-to-t1-port", "LinkPortOnTIER0", self.tier0, marks))
         self.router_port(f"{name}-t1-to-t0-port", "LinkPortOnTIER1", router, marks, linked_logical_router_port_id=top)
         return router

@@ -50,7 +50,8 @@ impl Platform for TkgiPlatform {
             None => {
                 let bosh = Bosh::from_env().map_err(or_only("BOSH", "nsx"))?;
                 let nsx = Nsx::from_env().map_err(or_only("NSX", "bosh"))?;
-                Target::new(bosh, in_bosh).then(nsx.after_bosh(), in_nsx)
+                let nsx = nsx.after(&bosh);
+                Target::new(bosh, in_bosh).then(nsx, in_nsx)
             }
         })
     }

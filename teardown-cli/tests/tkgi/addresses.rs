@@ -95,3 +95,36 @@ fn an_address_that_a_neighbour_has_taken_since_an_earlier_clean_up_stays() {
         bed.assert_none(&["damage"]);
     }
 }
+
+#[test]
+fn a_neighbours_use_of_an_address_is_seen_on_its_own_router_and_in_any_field() {
+    let bed = bed("manager");
+    let addresses = &bed.cluster["addresses"];
+    bed.build(&format!(
+        "router = nsx.create('logical-routers', 'guest', theirs + tags({{'ncp/project': 'web'}}), router_type='TIER1')\n\
+         nsx.create(router['key'] + '/nat/rules', 'guest', theirs, action='SNAT', translated_network={})\n\
+         nsx.create('loadbalancer/pools', 'guest', theirs, snat_translation={{'ip_addresses': [{{'ip_address': {}}}]}})",
+        addresses[0], addresses[1],
+    ));
+    alone(&bed, &[])
+        .run()
+        .exits(0)
+        .says("but so may someone else");
+    assert_eq!(bed.count_left("allocation"), 2);
+}
+
+#[test]
+fn a_policy_allocation_that_is_newer_than_its_user_is_someone_elses() {
+    let bed = bed("policy");
+    let address = first_address(&bed);
+    bed.build(&format!(
+        "import time\n\
+         all = lambda: [it['key'] for it in nsx.all(pool['key'] + '/ip-allocations', include_mark_for_delete_objects=True)]\n\
+         [old] = [it for it in all() if nsx.realized({{'path': it}}) == {address:?}]\n\
+         nsx.call('DELETE', old)\n\
+         while old in all(): time.sleep(0.05)\n\
+         assert nsx.allocate(pool) == {address:?}"
+    ));
+    alone(&bed, &[]).run().exits(0);
+    assert_eq!(bed.count_left("infra/ip-pools/ip-allocations"), 1);
+}

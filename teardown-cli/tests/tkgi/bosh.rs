@@ -116,13 +116,41 @@ fn data_keep_leaves_the_disks_and_says_that_they_expire() {
 }
 
 #[test]
-fn a_kept_deployment_is_not_drained() {
+fn a_kept_deployment_is_not_drained_and_keeps_its_network_even_without_vms() {
     let bed = bed();
     bed.change("tags", json!({"teardown-keep": "true"}));
+    for vm in bed.cluster["vms"].as_array().unwrap() {
+        bed.nsx.control("vm-gone", &json!({"cid": vm}));
+    }
     let before = bed.inventory();
-    destroy(&bed, &[]).exits(0);
+    bed.destroy(&[]).exits(0).says("BOSH deployment is kept");
     assert_eq!(bed.inventory(), before);
     assert_eq!(bed.tasks().len(), 0);
+}
+
+#[test]
+fn errands_that_cannot_be_listed_can_be_skipped() {
+    let bed = bed();
+    bed.bosh
+        .faults(&json!([{"action": "GET errands", "error": 40001, "status": 400}]));
+    destroy(&bed, &[]).exits(3).says("bosh.skip-errands");
+    destroy(&bed, &["--allow", "bosh.skip-errands"]).exits(0);
+    assert_eq!(bed.count_left("bosh/deployment"), 0);
+}
+
+#[test]
+fn a_delete_that_fails_before_its_lost_reply_is_missed_is_not_repeated() {
+    let bed = bed();
+    bed.change("cloud-errors", json!({"worker/1": -1}));
+    bed.bosh
+        .faults(&json!([{"action": "DELETE deployment", "stall": 60}]));
+    destroy(&bed, &["--call-timeout", "5s"])
+        .exits(3)
+        .says("bosh.force");
+    assert_eq!(
+        bed.tasks(),
+        ["run errand drain-cluster", "delete deployment"]
+    );
 }
 
 #[test]

@@ -179,3 +179,50 @@ fn an_object_that_stays_marked_for_deletion_is_no_clean() {
         .exits(4)
         .says("marked for deletion");
 }
+
+#[test]
+fn a_node_port_that_is_kept_skipped_or_not_yet_marked_still_guards_the_network() {
+    let bed = Bed::new("manager", &[]);
+    alone(&bed, &["--skip-kind", "manager:logical-port"])
+        .run()
+        .exits(0);
+    alone(&bed, &["--only-kind", "manager:lb-*"]).run().exits(0);
+    bed.build(
+        "for port in nsx.all('logical-ports', logical_switch_id=switch['id']):\n\
+         \x20   if 'vmx' in port['display_name']: nsx.update(port, tags=port['tags'][:1])",
+    );
+    alone(&bed, &[]).run().exits(3).says("a VM is attached");
+    assert_eq!(bed.mutations().len(), 0);
+}
+
+#[test]
+fn overriding_protection_never_cuts_off_a_vm() {
+    let bed = bed("manager");
+    bed.build("nsx.port(switch, 'node', ours, vm='vm-1', vif='INDEPENDENT')");
+    let command = bed.on_cluster(&[
+        "--allow",
+        "nsx.override-protection",
+        "--resource-deadline",
+        "3s",
+    ]);
+    command
+        .env("NSXT_USERNAME", "admin")
+        .env("NSXT_PASSWORD", "strict-nsx-password")
+        .run()
+        .exits(4);
+    assert_eq!(bed.mutations().len(), 0);
+}
+
+#[test]
+fn a_pool_that_only_has_the_clusters_mark_stays_in_every_run() {
+    let bed = bed("manager");
+    bed.build(
+        "subnet = {'cidr': '10.9.0.0/24', 'allocation_ranges': [{'start': '10.9.0.2', 'end': '10.9.0.9'}]}\n\
+         nsx.allocate(nsx.create('pools/ip-pools', 'lent', ours, subnets=[subnet]))",
+    );
+    alone(&bed, &[])
+        .run()
+        .exits(0)
+        .says("may serve other clusters");
+    assert_eq!(kinds_left(&bed), ["allocation", "pools/ip-pools"]);
+}

@@ -59,6 +59,7 @@ fn killed_among_faults_the_next_run_ends_clean() {
         let bed = Bed::new();
         bed.server().faults(&json!([
             {"action": "Destroy_Task", "resource": "rhcos", "task-error": "TaskInProgress", "times": 2},
+            {"action": "ContinueRetrievePropertiesEx", "drop": true, "probability": 0.1, "seed": changes},
             {"action": "*_Task", "forget": true, "probability": 0.2, "seed": changes},
             {"action": "*_Task", "drop": true, "probability": 0.2, "seed": changes + 100},
             {"action": "*", "status": 503, "probability": 0.1, "seed": changes + 200},

@@ -39,7 +39,9 @@ fn disks_that_are_not_a_vms_own_are_detached_and_stay() {
          vc.disk(f'{ours}-master-1', f'[LocalDS_0] backup/{ours}-master-1.vmdk')\n\
          vc.volume('pvc-guest', ['other-c5m9r'], vm=f'{ours}-master-2')",
     );
-    bed.destroy(&[]).exits(0).says("shared/data.vmdk");
+    bed.destroy(&[])
+        .exits(0)
+        .says("These disks stay on their datastores: [LocalDS_0] backup/");
     assert_eq!(of_kind(&bed, "volume"), ["pvc-guest"]);
     assert_eq!(of_kind(&bed, "disk").len(), 3);
     assert_eq!(bed.left().len(), 4);
@@ -112,4 +114,36 @@ fn data_keep_deletes_the_vms_and_none_of_their_disks_and_snapshot_holds_them() {
     assert_eq!(of_kind(&bed, "volume").len(), 2);
     let spared = Vec::from_iter(disks.iter().filter(|it| !it.contains("rhcos")).cloned());
     assert_eq!(of_kind(&bed, "disk"), spared);
+}
+
+#[test]
+fn a_strangers_vm_holds_the_vm_whose_disk_it_uses() {
+    let bed = Bed::new();
+    bed.build("vc.disk(vc.vm('rescue', running=False, disks=0), f'[LocalDS_0] {ours}-master-0/{ours}-master-0_1.vmdk')");
+    bed.destroy(&[]).exits(3).says("rescue");
+    assert_eq!(of_kind(&bed, "vm"), ["ID-master-0", "rescue"]);
+    assert!(of_kind(&bed, "disk").contains(&"ID-master-0_1.vmdk".into()));
+}
+
+#[test]
+fn a_vm_with_a_snapshot_and_a_strangers_disk_is_held_before_it_is_powered_off() {
+    let bed = Bed::new();
+    bed.build(
+        "vc.disk(f'{ours}-master-0', '[LocalDS_0] shared/data.vmdk')\n\
+         vc.find(f'{ours}-master-0').CreateSnapshot('before', '', False, False)",
+    );
+    bed.destroy(&[]).exits(3).says("it has snapshots");
+    assert!(
+        bed.mutations()
+            .iter()
+            .all(|it| it["name"] != format!("{ID}-master-0"))
+    );
+}
+
+#[test]
+fn the_tag_on_a_datacenters_own_folder_proves_and_holds_nothing() {
+    let bed = Bed::new();
+    bed.build("vc.tag(f'openshift-{ours}', ours, on=['vm'])");
+    bed.destroy(&[]).exits(0);
+    bed.assert_clean();
 }

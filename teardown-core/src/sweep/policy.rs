@@ -261,7 +261,7 @@ impl Sweep {
                 Err("its expiry tag has passed, but is not on all its networks or, if it has none, on most of its resources".into())
             }
             (None, Some(_), None) => Err("it has no expiry tag, and no age was given".into()),
-            (None, None, _) => Err("it has no expiry tag, and is not included".into()),
+            (None, None, _) => Err("it has no expiry tag, and no --include matches it".into()),
         }
     }
 }

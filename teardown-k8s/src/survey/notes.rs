@@ -129,7 +129,7 @@ impl Survey<'_> {
             .map(|it| it.key.to_string());
         let limit = brief(self.job.server.cx.limits().stuck_after);
         let recent = some_of(recent.collect()).map(|it| {
-            format!("these have been terminating for under {limit}, and are passed over: {it}")
+            format!("these have been terminating for under {limit}, so they do not count as stuck yet (see --stuck-after): {it}")
         });
         let homeless = others
             .iter()

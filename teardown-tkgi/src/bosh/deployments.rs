@@ -10,7 +10,12 @@ use teardown_core::{
     kit::{KindHandler, Operation},
 };
 
-use super::{Bosh, DEPLOYMENT, client::Request, errands, tasks::Task};
+use super::{
+    Bosh, DEPLOYMENT,
+    client::{Director, Request},
+    errands,
+    tasks::Task,
+};
 
 pub(super) const KIND: &str = "bosh:deployment";
 pub(super) const FORCE: &str = "bosh.force";
@@ -18,8 +23,19 @@ const IGNORED_INSTANCE: u64 = 190021;
 
 pub(super) struct Deployment {
     pub(super) resource: Resource,
-    /// The names of the instance groups that have persistent disks.
-    pub(super) groups_with_disks: Vec<String>,
+    /// The Director saves a manifest only at the end of a deploy that succeeds.
+    pub(super) has_manifest: bool,
+    groups_with_disks: Vec<String>,
+}
+
+impl Deployment {
+    pub(super) fn name(&self) -> &str {
+        self.resource.key.id()
+    }
+
+    pub(super) fn may_have_disks(&self, instance_group: &str) -> bool {
+        !self.has_manifest || self.groups_with_disks.iter().any(|it| it == instance_group)
+    }
 }
 
 /// The little that is read of a manifest, which can hold secrets.
@@ -89,19 +105,20 @@ struct OrphanedVm {
     deployment_name: Option<String>,
 }
 
-pub(super) async fn read(bosh: &Bosh, cx: &Context, name: &str) -> Result<Option<Deployment>> {
+pub(super) async fn read(
+    director: &Director,
+    cx: &Context,
+    name: &str,
+) -> Result<Option<Deployment>> {
     // A list would leave out in silence what the client's teams may not see.
     let request = Request::get("get deployment", format!("/deployments/{name}"));
-    let body: Option<Value> = bosh.director.read_if_deployed(cx, request).await?;
-    let manifest = Manifest::parse(
-        body.as_ref()
-            .and_then(|it| it["manifest"].as_str())
-            .unwrap_or("{}"),
-    )?;
+    let body: Option<Value> = director.read_if_deployed(cx, request).await?;
+    let text = body.as_ref().and_then(|it| it["manifest"].as_str());
+    let text = text.filter(|it| !it.trim().is_empty());
+    let manifest = Manifest::parse(text.unwrap_or("{}"))?;
     let mut resource = Resource::new(Key::new(KIND, "", name)).tagged(manifest.tags(name));
     if body.is_none() {
-        let all: Vec<OrphanedVm> = bosh
-            .director
+        let all: Vec<OrphanedVm> = director
             .read(cx, Request::get("list orphaned VMs", "/orphaned_vms"))
             .await?;
         let own = all
@@ -116,6 +133,7 @@ pub(super) async fn read(bosh: &Bosh, cx: &Context, name: &str) -> Result<Option
     let groups = manifest.instance_groups.into_iter().flatten();
     Ok(Some(Deployment {
         resource,
+        has_manifest: text.is_some(),
         groups_with_disks: groups
             .filter(InstanceGroup::has_disk)
             .map(|it| it.name)
@@ -164,7 +182,9 @@ impl KindHandler<Bosh> for Deployments {
     }
 
     async fn get(&self, bosh: &Bosh, cx: &Context, key: &Key) -> Result<Option<Resource>> {
-        Ok(read(bosh, cx, key.id()).await?.map(|it| it.resource))
+        Ok(read(&bosh.director, cx, key.id())
+            .await?
+            .map(|it| it.resource))
     }
 
     fn waiting_for(&self, deployment: &Resource) -> Option<String> {
@@ -180,20 +200,28 @@ impl KindHandler<Bosh> for Deployments {
         if let Some(step) = bosh.join_the_work(cx, name).await? {
             return Ok(step);
         }
+        // Draining takes minutes, and the Director queues a task even for a deployment that has gone.
+        let fresh = read(&bosh.director, cx, name).await?;
+        let Some(fresh) = fresh.filter(|it| !it.resource.draining && !cx.keeps(&it.resource))
+        else {
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                "it has gone, or has got a keep mark",
+            ));
+        };
+        let history = bosh.director.history(cx, name).await?;
+        // A delete whose reply was lost may have ended already.
+        if let Some(task) = history
+            .first()
+            .filter(|it| is_delete(it) && bosh.director.has_sent(it))
+            && !bosh.watched.has(&task.id)
+        {
+            return Ok(bosh.watch(task.id));
+        }
         if !is_applied(errands::SKIP)
-            && let Some(step) = errands::drain(bosh, cx, name).await?
+            && let Some(step) = errands::drain(bosh, cx, &fresh, &history).await?
         {
             return Ok(step);
-        }
-        // Draining takes minutes, and the Director queues a task even for a deployment that has gone.
-        match self.get(bosh, cx, &item.key).await? {
-            Some(fresh) if !fresh.draining && !cx.keeps(&fresh) => {}
-            _ => {
-                return Err(Error::new(
-                    ErrorKind::NotFound,
-                    "it has gone, or has got a keep mark",
-                ));
-            }
         }
         let query: &[_] = if is_applied(FORCE) {
             &[("force", "true")]

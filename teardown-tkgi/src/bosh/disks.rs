@@ -63,7 +63,7 @@ pub(super) async fn list(
             .await?
             .unwrap_or_default();
         for Instance { job, id, cid } in instances {
-            if cid.is_some() && deployment.groups_with_disks.contains(&job) {
+            if cid.is_some() && deployment.may_have_disks(&job) {
                 by_instance.entry(format!("{job}/{id}")).or_default();
             }
         }
@@ -120,7 +120,7 @@ impl KindHandler<Bosh> for Disks {
     }
 
     async fn get(&self, bosh: &Bosh, cx: &Context, key: &Key) -> Result<Option<Resource>> {
-        let deployment = deployments::read(bosh, cx, key.scope()).await?;
+        let deployment = deployments::read(&bosh.director, cx, key.scope()).await?;
         let all = list(bosh, cx, key.scope(), deployment.as_ref()).await?;
         Ok(all.into_iter().find(|it| it.key == *key))
     }

@@ -4,9 +4,9 @@
 
 use reqwest::Method;
 use serde::Deserialize;
-use teardown_core::{Context, Result, Step, Timestamp};
+use teardown_core::{Context, ErrorKind, Result, Step, Timestamp};
 
-use super::{Bosh, client::Request, tasks::Task};
+use super::{Bosh, client::Request, deployments::Deployment, tasks::Task};
 
 pub(super) const SKIP: &str = "bosh.skip-errands";
 const DRAINS: [&str; 2] = ["drain-cluster", "drain-cluster-windows"];
@@ -19,8 +19,15 @@ struct Errand {
 }
 
 /// The drain errands that the deployment has. Running any other would fail.
-async fn drains(bosh: &Bosh, cx: &Context, deployment: &str) -> Result<Vec<&'static str>> {
-    let request = Request::get("list errands", format!("/deployments/{deployment}/errands"));
+async fn drains(bosh: &Bosh, cx: &Context, deployment: &Deployment) -> Result<Vec<&'static str>> {
+    // The Director works them out from the manifest, and fails without one.
+    if !deployment.has_manifest {
+        return Ok(Vec::new());
+    }
+    let request = Request::get(
+        "list errands",
+        format!("/deployments/{}/errands", deployment.name()),
+    );
     let listed: Vec<Errand> = bosh
         .director
         .read_if_deployed(cx, request)
@@ -34,15 +41,19 @@ async fn drains(bosh: &Bosh, cx: &Context, deployment: &str) -> Result<Vec<&'sta
 pub(super) async fn announcement(
     bosh: &Bosh,
     cx: &Context,
-    deployment: &str,
-) -> Result<Option<String>> {
-    let names = drains(bosh, cx, deployment).await?;
-    Ok((!names.is_empty()).then(|| {
-        format!(
-            "These errands run before {deployment} is deleted: {}",
-            names.join(", ")
-        )
-    }))
+    deployment: &Deployment,
+) -> Option<String> {
+    let name = deployment.name();
+    match drains(bosh, cx, deployment).await {
+        Ok(errands) if errands.is_empty() => None,
+        Ok(errands) => Some(format!(
+            "These errands run before {name} is deleted: {}",
+            errands.join(", ")
+        )),
+        Err(error) => Some(format!(
+            "The errands of {name} could not be listed: {error}"
+        )),
+    }
 }
 
 fn is_run_of(task: &Task, errand: &str) -> bool {
@@ -55,9 +66,18 @@ pub(super) fn is_drain(task: &Task) -> bool {
 }
 
 /// Takes the next step of draining. `None` once every errand has succeeded.
-pub(super) async fn drain(bosh: &Bosh, cx: &Context, deployment: &str) -> Result<Option<Step>> {
-    let errands = drains(bosh, cx, deployment).await?;
-    let history = bosh.director.history(cx, deployment).await?;
+pub(super) async fn drain(
+    bosh: &Bosh,
+    cx: &Context,
+    deployment: &Deployment,
+    history: &[Task],
+) -> Result<Option<Step>> {
+    let errands = drains(bosh, cx, deployment)
+        .await
+        .map_err(|error| match error.kind() {
+            ErrorKind::Cancelled | ErrorKind::Throttled => error,
+            _ => error.with_remedy(SKIP),
+        })?;
     let oldest = Timestamp::now().as_second() - DRAIN_LASTS;
     let still_counts = |task: &&Task| {
         task.description != "create deployment" && task.timestamp.is_none_or(|time| time > oldest)
@@ -71,8 +91,7 @@ pub(super) async fn drain(bosh: &Bosh, cx: &Context, deployment: &str) -> Result
             if task.is_active() {
                 return Ok(Some(bosh.watch(task.id)));
             }
-            let is_of_this_run = bosh.watched.has(&task.id)
-                || task.context_id.as_ref() == Some(&bosh.director.context_id);
+            let is_of_this_run = bosh.watched.has(&task.id) || bosh.director.has_sent(task);
             match fault(bosh, cx, task).await? {
                 // Progress gives the next step a whole deadline of its own.
                 None if bosh.watched.forget(&task.id) => return Ok(Some(Step::Progress)),
@@ -86,7 +105,7 @@ pub(super) async fn drain(bosh: &Bosh, cx: &Context, deployment: &str) -> Result
         let request = Request::new(
             "run errand",
             Method::POST,
-            format!("/deployments/{deployment}/errands/{errand}/runs"),
+            format!("/deployments/{}/errands/{errand}/runs", deployment.name()),
         );
         return Ok(Some(bosh.watch(bosh.director.start(cx, request).await?)));
     }

@@ -7,7 +7,7 @@ mod disks;
 mod errands;
 mod tasks;
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use futures::future::join_all;
 use teardown_core::{
@@ -27,7 +27,7 @@ const DEPLOYMENT: &str = "bosh-deployment";
 
 /// Deletes deployments from one BOSH Director, with their orphaned disks and their configs. It is experimental.
 pub struct Bosh {
-    director: Director,
+    director: Arc<Director>,
     /// The tasks that this run has started or adopted.
     watched: Memory<u64>,
     /// Each remedy that has been applied, with its deployment.
@@ -38,7 +38,7 @@ impl Bosh {
     /// `access` needs a [password](Access::with_password). The port is 25555 unless its address has one.
     pub fn new(access: Access) -> Result<Self, StartError> {
         Ok(Self {
-            director: Director::new(access)?,
+            director: Arc::new(Director::new(access)?),
             watched: Memory::default(),
             remedied: Memory::default(),
         })
@@ -64,29 +64,50 @@ impl Bosh {
         let configs = sink
             .list(configs::KIND, configs::list(self, cx, name))
             .await;
-        let mut disks = Vec::new();
-        let deployment = async {
-            let deployment = deployments::read(self, cx, name).await?;
-            disks = sink
-                .list(
-                    disks::KIND,
-                    disks::list(self, cx, name, deployment.as_ref()),
-                )
-                .await;
-            if let Some(note) = errands::announcement(self, cx, name).await? {
-                sink.note(note);
-            }
-            Ok(Vec::from_iter(deployment.map(|it| it.resource)))
+        let reading = async {
+            Ok(Vec::from_iter(
+                deployments::read(&self.director, cx, name).await?,
+            ))
         };
-        let deployment = sink.list(deployments::KIND, deployment).await;
+        let deployment = sink.list(deployments::KIND, reading).await.pop();
+        let disks = sink
+            .list(
+                disks::KIND,
+                disks::list(self, cx, name, deployment.as_ref()),
+            )
+            .await;
+        if let Some(deployment) = deployment.as_ref().filter(|it| !cx.keeps(&it.resource))
+            && let Some(note) = errands::announcement(self, cx, deployment).await
+        {
+            sink.note(note);
+        }
         if let Some(note) = disks::expiry_note(cx, &disks) {
             sink.note(note);
         }
         let parts: Vec<Resource> = configs.into_iter().chain(disks).collect();
-        for deployment in deployment {
-            sink.found(deployment.uses_all(parts.iter().map(|it| it.key.clone())));
+        if let Some(deployment) = deployment {
+            sink.found(
+                deployment
+                    .resource
+                    .uses_all(parts.iter().map(|it| it.key.clone())),
+            );
         }
         parts.into_iter().for_each(|it| sink.found(it));
+    }
+}
+
+/// Lets the provider of a later stage ask about a deployment.
+pub(crate) struct Lookout(Arc<Director>);
+
+impl Lookout {
+    pub(crate) fn new(bosh: &Bosh) -> Self {
+        Self(bosh.director.clone())
+    }
+
+    /// Whether it exists, and a keep mark or one of the run's rules keeps it.
+    pub(crate) async fn is_kept(&self, cx: &Context, name: &str) -> Result<bool> {
+        let deployment = deployments::read(&self.0, cx, name).await?;
+        Ok(deployment.is_some_and(|it| cx.keeps(&it.resource)))
     }
 }
 

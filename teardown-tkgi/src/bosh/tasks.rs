@@ -15,7 +15,7 @@ pub(super) struct Task {
     pub(super) description: String,
     /// When it last changed, in seconds since 1970.
     pub(super) timestamp: Option<i64>,
-    pub(super) context_id: Option<String>,
+    context_id: Option<String>,
     result: Option<String>,
     user: Option<String>,
 }
@@ -73,6 +73,11 @@ impl Task {
 }
 
 impl Director {
+    /// Whether this run queued the task.
+    pub(super) fn has_sent(&self, task: &Task) -> bool {
+        task.context_id.as_ref() == Some(&self.context_id)
+    }
+
     pub(super) async fn task(&self, cx: &Context, id: &str) -> Result<Task> {
         self.read(cx, Request::get("get task", format!("/tasks/{id}")))
             .await

@@ -3,12 +3,12 @@
 //! An allocation does not say whose it is, so its proof is its users. It goes after them, on the proof that the engine
 //! has journalled, and is released once: a second release could free what a neighbour has taken since.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, net::IpAddr};
 
 use serde_json::json;
 use teardown_core::{Context, Error, ErrorKind, Key, Resource, Result};
 
-use super::{Nsx, client::Change, object::Object, types};
+use super::{Nsx, client::Change, links::mentions, object::Object, types};
 
 /// The scopes of the tags by which NCP and TKGI note the pool that an object's address came from.
 const POOL_SCOPES: [&str; 5] = [
@@ -19,11 +19,17 @@ const POOL_SCOPES: [&str; 5] = [
     "pks/snat_fip_pool",
 ];
 const ADDRESS_SCOPES: [&str; 2] = ["ncp/snat_ip", "pks/floating_ip"];
-const ADDRESS_FIELDS: [&str; 4] = [
-    "ip_address",
-    "translated_network",
-    "match_destination_network",
-    "destination_network",
+const ADDRESS_FIELDS: [&str; 2] = ["ip_address", "translated_network"];
+/// What the kinds end with that only list addresses, or match traffic by them.
+const ONLY_NAMING: [&str; 8] = [
+    "ip-pool",
+    "ip-allocation",
+    "ip-subnet",
+    "ip-block",
+    "ip-set",
+    "group",
+    "section",
+    "-policy",
 ];
 const ALLOCATED_FIELDS: [&str; 3] = ["allocation_id", "allocation_ip", "allocated_ip"];
 /// NSX's code for the release of an address that is not allocated.
@@ -34,6 +40,14 @@ fn pools_of(object: &Object) -> impl Iterator<Item = &str> {
         .iter()
         .flat_map(|scope| object.tags.values(scope));
     named.filter_map(|it| it.rsplit('/').next())
+}
+
+/// The addresses that an object with a pool's tag may have taken from that pool.
+fn own_addresses(object: &Object) -> impl Iterator<Item = &str> {
+    let tagged = ADDRESS_SCOPES
+        .iter()
+        .flat_map(|scope| object.tags.values(scope));
+    tagged.chain(ADDRESS_FIELDS.iter().filter_map(|field| object.text(field)))
 }
 
 fn allocated(allocation: &Object) -> Option<&str> {
@@ -50,14 +64,16 @@ impl<'a> Addresses<'a> {
         let mut users: HashMap<&str, Vec<&Object>> = HashMap::new();
         for &object in objects {
             pools_of(object).for_each(|id| nsx.floating_pools.add(id.into()));
-            let tagged = ADDRESS_SCOPES
-                .iter()
-                .flat_map(|scope| object.tags.values(scope));
-            let fields = ADDRESS_FIELDS.iter().filter_map(|field| object.text(field));
-            for address in tagged.chain(fields).flat_map(|it| it.split(',')) {
-                let users = users
-                    .entry(address.trim().trim_end_matches("/32"))
-                    .or_default();
+            if ONLY_NAMING.iter().any(|it| object.of.kind.ends_with(it)) {
+                continue;
+            }
+            let texts = own_addresses(object).chain(mentions(object));
+            for text in texts.flat_map(|it| it.split(',')) {
+                let address = text.trim().trim_end_matches("/32");
+                if address.parse::<IpAddr>().is_err() {
+                    continue;
+                }
+                let users = users.entry(address).or_default();
                 if users.last().is_none_or(|last| last.path != object.path) {
                     users.push(object);
                 }
@@ -82,6 +98,7 @@ impl<'a> Addresses<'a> {
         let was_made_for = |user: &&Object| {
             types::is_policy(&user.path) == types::is_policy(&allocation.path)
                 && pools_of(user).any(|it| Some(it) == pool)
+                && own_addresses(user).any(|it| Some(it.trim_end_matches("/32")) == address)
                 && !is_newer(allocation, user)
         };
         let keys = || users.iter().map(|it| it.key());

@@ -4,6 +4,10 @@ use teardown_core::{Context, Error, ErrorKind, Key, Resource, Timestamp};
 
 use super::{DELETE_NODE_PORTS, Nsx, OVERRIDE, PREFIXES, object::Object, types};
 
+/// NCP also puts its mark on the pools that an administrator has given it, but never one of these.
+const PRIVATE_POOL_SCOPES: [&str; 4] =
+    ["ncp/project", "ncp/subnet", "ncp/subnet_id", "pks/cluster"];
+
 /// A cluster whose VMs still exist may be alive, so the rest of its network waits for their ports.
 fn nodes_are_gone() -> Key {
     Key::barrier("nodes")
@@ -25,7 +29,7 @@ pub(super) fn describe(nsx: &Nsx, cx: &Context, object: &Object) -> Resource {
         return resource.kept_because(reason);
     }
     resource.obstacle = protection(object);
-    resource = by_name(cx, object, resource);
+    resource = by_name(cx, resource);
     match object.is_vm_port() {
         true => as_vm_port(nsx, cx, object, resource),
         false => resource.goes_after(nodes_are_gone()),
@@ -35,6 +39,12 @@ pub(super) fn describe(nsx: &Nsx, cx: &Context, object: &Object) -> Resource {
 pub(super) fn kept_because(nsx: &Nsx, object: &Object) -> Option<&'static str> {
     if object.is_pool() && nsx.floating_pools.has(&object.id().to_owned()) {
         Some("floating addresses come from it, so it serves every cluster")
+    } else if object.is_pool()
+        && !PRIVATE_POOL_SCOPES
+            .iter()
+            .any(|scope| object.tags.get(scope).is_some())
+    {
+        object.shared_because().or(Some("no tag shows that this pool is a namespace's or the nodes', so it may serve other clusters"))
     } else if object
         .text("pem_encoded")
         .is_some_and(|pem| nsx.manager.tls.is_identity(pem))
@@ -65,35 +75,40 @@ fn protection(object: &Object) -> Option<Error> {
 }
 
 /// NCP gives a cluster's domain and its entry in the inventory the cluster's whole name, and may tag neither.
-fn by_name(cx: &Context, object: &Object, resource: Resource) -> Resource {
-    let name = resource.name.clone().unwrap_or_default();
-    let mut ids = cx.selector().owners().map(|owner| owner.id());
-    let mentions =
-        |id: &&str| name.contains(id) || object.tags.iter().any(|(_, value)| value.contains(id));
-    let Some(id) = ids.find(mentions) else {
-        return resource;
+pub(super) fn is_named_after_a_cluster(cx: &Context, resource: &Resource) -> bool {
+    let name = resource.name.as_deref().unwrap_or_default();
+    let is_name_of = |id: &str| {
+        PREFIXES
+            .iter()
+            .any(|prefix| name.strip_prefix(prefix) == Some(id))
     };
-    let is_whole_name = PREFIXES
-        .iter()
-        .any(|prefix| name.strip_prefix(prefix) == Some(id));
-    if is_whole_name && (object.is(types::DOMAIN) || object.is(types::CONTAINER_CLUSTER)) {
-        return resource.named_after(name, "");
+    [types::DOMAIN, types::CONTAINER_CLUSTER].contains(&resource.key.kind())
+        && cx.selector().owners().any(|owner| is_name_of(owner.id()))
+}
+
+fn by_name(cx: &Context, resource: Resource) -> Resource {
+    let name = resource.name.clone().unwrap_or_default();
+    let mentions =
+        |id: &str| name.contains(id) || resource.tags.iter().any(|(_, value)| value.contains(id));
+    if is_named_after_a_cluster(cx, &resource) {
+        resource.named_after(name, "")
+    } else if cx.selector().owners().any(|owner| mentions(owner.id())) {
+        resource.resembles_ours(format!("its name, {name}, or a tag has the cluster's id, but it has none of the cluster's marks"))
+    } else {
+        resource
     }
-    resource.resembles_ours(
-        "its name or a tag has the cluster's id, but it has none of the cluster's marks",
-    )
 }
 
 fn as_vm_port(nsx: &Nsx, cx: &Context, object: &Object, resource: Resource) -> Resource {
-    let resource = resource.goes_before(nodes_are_gone());
+    let mut resource = resource.goes_before(nodes_are_gone());
     let is_selected = cx.selects(&object.tags);
-    let has_mark = super::SCOPES
-        .iter()
-        .any(|scope| object.tags.get(scope).is_some());
-    // A node's port has only BOSH's tag until the node has joined its cluster.
-    let may_be_a_node = is_selected || (!has_mark && object.tags.get("bosh/id").is_some());
-    if may_be_a_node && nsx.is_after_bosh && !cx.allows(DELETE_NODE_PORTS) {
-        return Resource::with_draining(resource, true).with_data("its VM still exists");
+    let may_be_a_node = is_selected || object.has_only_boshs_tag();
+    if may_be_a_node && nsx.bosh.is_some() && !cx.allows(DELETE_NODE_PORTS) {
+        // The remedy for its protection would delete it.
+        resource.obstacle = None;
+        return resource
+            .with_draining(true)
+            .with_data("its VM still exists");
     }
     let obstacle = Error::new(ErrorKind::Protected, "a VM is attached to it");
     resource.with_obstacle(match is_selected {

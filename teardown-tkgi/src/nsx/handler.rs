@@ -109,8 +109,12 @@ impl KindHandler<Nsx> for Type {
         remedy: &str,
     ) -> Result<String> {
         // The kit reads an object again before its delete, and not before a remedy.
-        let fresh = self.get(nsx, cx, &item.key).await?;
-        if fresh.is_none_or(|it| it.incarnation != item.incarnation || it.tags != item.tags) {
+        let may_go = |object: Object| {
+            let fresh = describe(nsx, cx, &object);
+            (&fresh.incarnation, &fresh.tags) == (&item.incarnation, &item.tags)
+                && (!object.is_vm_port() || cx.allows(DELETE_NODE_PORTS))
+        };
+        if !read(nsx, cx, item.key.id()).await?.is_some_and(may_go) {
             return Err(Error::new(
                 ErrorKind::NotFound,
                 "it has gone, or has changed",

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use teardown_core::{Context, Resource};
+use teardown_core::{Context, Key, Resource};
 
 use super::{
     Nsx,
     addresses::Addresses,
-    describe::{describe, kept_because},
+    describe::{describe, is_named_after_a_cluster, kept_because},
     object::Object,
     types::{self, Role},
 };
@@ -28,6 +28,9 @@ const TIER_0_LINK: &str = "LogicalRouterLinkPortOnTIER0";
 
 /// Every text in an object that may be another's id or path. That finds references in fields that we do not know of.
 pub(super) fn mentions(object: &Object) -> Vec<&str> {
+    if object.is_automatic() {
+        return Vec::new();
+    }
     // A router's port and its peer name each other, and only one end can go first.
     let back_reference = match object.text("resource_type") {
         Some(TIER_0_LINK) => "linked_logical_router_port_id",
@@ -66,6 +69,8 @@ pub(super) struct Index<'a> {
     /// By path, the objects that name one.
     users: HashMap<&'a str, Vec<&'a Object>>,
     node_switches: Vec<&'a Object>,
+    /// The ports of living nodes that this run neither deletes nor awaits as its own.
+    other_node_ports: Vec<Key>,
     addresses: Addresses<'a>,
 }
 
@@ -88,6 +93,7 @@ impl<'a> Index<'a> {
                 .copied()
                 .filter(|it| it.tags.get("pks/node_ip_block").is_some())
                 .collect(),
+            other_node_ports: Vec::new(),
             objects: Vec::new(),
             by_reference,
             users: HashMap::new(),
@@ -97,8 +103,27 @@ impl<'a> Index<'a> {
                 index.users.entry(&used.path).or_default().push(user);
             }
         }
+        index.other_node_ports = objects
+            .iter()
+            .filter(|it| index.is_other_node_port(it))
+            .map(|it| it.key())
+            .collect();
         index.objects = objects;
         index
+    }
+
+    fn is_other_node_port(&self, port: &Object) -> bool {
+        if !port.is_vm_port() {
+            return false;
+        }
+        if self.cx.selects(&port.tags) {
+            return self.cx.keeps(&describe(self.nsx, self.cx, port));
+        }
+        port.has_only_boshs_tag()
+            && self
+                .used_by(port)
+                .iter()
+                .any(|it| self.cx.selects(&it.tags))
     }
 
     pub(super) fn resources(&self) -> impl Iterator<Item = Resource> {
@@ -146,6 +171,15 @@ impl<'a> Index<'a> {
                 .is_some_and(|pem| self.nsx.manager.tls.is_identity(pem))
         }) {
             resource = resource.kept_because("this run signs in as it");
+        }
+        if !object.is_vm_port()
+            && (self.cx.selects(&object.tags) || is_named_after_a_cluster(self.cx, &resource))
+        {
+            resource = self
+                .other_node_ports
+                .iter()
+                .cloned()
+                .fold(resource, Resource::used_by);
         }
         resource = self.addresses.relate(self.cx, object, resource);
         resource = self.as_child(object, resource);

@@ -21,8 +21,10 @@ use teardown_core::{
 
 use self::client::Manager;
 use crate::{
-    Access,
+    Access, Bosh,
     access::{about, pem_from, required, variable},
+    bosh::Lookout,
+    cluster::deployment_of,
     memory::Memory,
 };
 
@@ -38,7 +40,8 @@ const PREFIXES: [&str; 3] = ["", "pks-", "tkgi-cluster-"];
 pub struct Nsx {
     manager: Manager,
     handlers: Vec<&'static dyn KindHandler<Self>>,
-    is_after_bosh: bool,
+    /// The Director of an earlier stage.
+    bosh: Option<Lookout>,
     /// The ids of the pools that floating addresses have been seen to come from.
     floating_pools: Memory<String>,
     /// The paths of a parent and of its part, where only a refusal showed that part. Later listings read it.
@@ -58,7 +61,7 @@ impl Nsx {
                 .iter()
                 .map(|it| it as &dyn KindHandler<Self>)
                 .collect(),
-            is_after_bosh: false,
+            bosh: None,
             floating_pools: Memory::default(),
             rare_parts: Memory::default(),
             released: Memory::default(),
@@ -87,11 +90,25 @@ impl Nsx {
         Self::new(access).map_err(|error| about("NSXT_MANAGER_HOST", &error))
     }
 
-    /// Says that an earlier stage deletes the cluster's VMs, so that their ports are awaited and not taken for obstacles.
+    /// Says that an earlier stage deletes the cluster from `bosh`.
+    ///
+    /// The ports of its VMs are then awaited, and if its deployment is kept, so is its network.
     #[must_use]
-    pub fn after_bosh(mut self) -> Self {
-        self.is_after_bosh = true;
+    pub fn after(mut self, bosh: &Bosh) -> Self {
+        self.bosh = Some(Lookout::new(bosh));
         self
+    }
+
+    async fn has_a_kept_deployment(&self, cx: &Context) -> Result<bool> {
+        let Some(bosh) = &self.bosh else {
+            return Ok(false);
+        };
+        for owner in Vec::from_iter(cx.selector().owners()) {
+            if bosh.is_kept(cx, &deployment_of(owner.id())).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The owner of whatever has one of TKGI's or NCP's marks with this id.
@@ -136,9 +153,15 @@ impl ByKind for Nsx {
 
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
         let objects = scan::everything(self, cx, sink).await;
-        links::Index::new(self, cx, &objects)
-            .resources()
-            .for_each(|it| sink.found(it));
+        let is_kept = self.has_a_kept_deployment(cx).await?;
+        for resource in links::Index::new(self, cx, &objects).resources() {
+            let may_be_ours =
+                cx.selects(&resource.tags) || describe::is_named_after_a_cluster(cx, &resource);
+            sink.found(match is_kept && may_be_ours {
+                true => resource.kept_because("the cluster's BOSH deployment is kept"),
+                false => resource,
+            });
+        }
         Ok(())
     }
 

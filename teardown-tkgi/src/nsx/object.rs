@@ -3,7 +3,10 @@
 use serde_json::Value;
 use teardown_core::{Key, Tags};
 
-use super::types::{self, Role, Type};
+use super::{
+    SCOPES,
+    types::{self, Role, Type},
+};
 
 #[derive(Debug)]
 pub(super) struct Object {
@@ -66,15 +69,31 @@ impl Object {
     /// A port that a VM is attached to, and not a pod or a router.
     pub(super) fn is_vm_port(&self) -> bool {
         let attachment = &self.body["attachment"];
-        let is_parent = |role: &Value| role.is_null() || role == "PARENT";
+
         match self.of.kind {
             types::LOGICAL_PORT => {
                 attachment["attachment_type"] == "VIF"
-                    && is_parent(&attachment["context"]["vif_type"])
+                    && attachment["context"]["vif_type"] != "CHILD"
             }
-            types::SEGMENT_PORT => attachment.is_object() && is_parent(&attachment["type"]),
+            types::SEGMENT_PORT => attachment.is_object() && attachment["type"] != "CHILD",
             _ => false,
         }
+    }
+
+    pub(super) fn has_a_mark(&self) -> bool {
+        SCOPES.iter().any(|scope| self.tags.get(scope).is_some())
+    }
+
+    /// A node's port is like this until the node has joined its cluster.
+    pub(super) fn has_only_boshs_tag(&self) -> bool {
+        !self.has_a_mark() && self.tags.get("bosh/id").is_some()
+    }
+
+    /// NSX makes and removes it with another object, as it does a router's default firewall section.
+    pub(super) fn is_automatic(&self) -> bool {
+        ["autoplumbed", "is_default", "_system_owned"]
+            .iter()
+            .any(|flag| self.body[flag] == true)
     }
 
     /// Why it serves more than one cluster, by what it says of itself.

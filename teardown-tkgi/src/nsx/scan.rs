@@ -6,7 +6,7 @@ use teardown_core::{Context, Error, ErrorKind, Gap, Result, Sink};
 use teardown_https::malformed;
 
 use super::{
-    Nsx, SCOPES, addresses, handler,
+    Nsx, addresses, handler,
     object::Object,
     types::{self, Role, Type},
 };
@@ -116,6 +116,10 @@ impl Scan<'_> {
         let gap = Gap::new(of.kind, error);
         self.sink.gap(match of.role {
             Role::Leaf => gap.holding_only::<&str>([]),
+            // Only its ports show that a cluster is alive.
+            _ if [types::LOGICAL_PORT, types::SEGMENT_PORT].contains(&of.kind) => {
+                gap.even_if_skipped()
+            }
             _ => gap,
         });
     }
@@ -166,8 +170,11 @@ impl Scan<'_> {
         if self.cx.selects(&parent.tags) {
             return true;
         }
-        let has_mark = SCOPES.iter().any(|scope| parent.tags.get(scope).is_some());
-        let is_anothers_namespace = has_mark
+        // A rule on any router may have one of our floating addresses, and a Manager allocation has no age to go by.
+        if parent.is(types::ROUTER) {
+            return true;
+        }
+        let is_anothers_namespace = parent.has_a_mark()
             && parent.tags.get("ncp/project").is_some()
             && parent.shared_because().is_none();
         child.role != Role::Part && !is_anothers_namespace

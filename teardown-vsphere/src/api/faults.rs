@@ -5,6 +5,8 @@ use teardown_core::{Error, ErrorKind};
 use super::Element;
 
 pub(super) const NO_SESSION: &str = "NotAuthenticated";
+/// As for a page token that is spent, or an id that has gone since it was listed.
+pub(crate) const STALE_ARGUMENT: &str = "InvalidArgument";
 
 fn kind_of(class: &str) -> ErrorKind {
     match class {

@@ -7,8 +7,8 @@ mod tagging;
 mod tasks;
 mod xml;
 
-pub(crate) use faults::from_localized_fault;
-pub(crate) use properties::Object;
+pub(crate) use faults::{STALE_ARGUMENT, from_localized_fault};
+pub(crate) use properties::{BEGINNINGS, Object};
 pub(crate) use soap::{Service, VCenter};
 pub(crate) use tagging::Label;
 pub(crate) use tasks::Task;

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use teardown_core::{Context, Error, ErrorKind, Result};
 use teardown_https::malformed;
 
-use super::{
-    Element, Reference, Service, VCenter, from_localized_fault, soap::SESSIONS_FOR_A_CALL, text,
-};
+use super::{Element, Reference, STALE_ARGUMENT, Service, VCenter, from_localized_fault, text};
 
+/// How often a listing may begin again.
+pub(crate) const BEGINNINGS: usize = 5;
 const GONE: &str = "ManagedObjectNotFound";
 
 /// A managed object, with the properties that were asked for.
@@ -19,21 +19,27 @@ pub(crate) struct Object {
 }
 
 impl Object {
-    /// A property that could not be read is an error, and never an empty value. `None` if the object has gone.
-    fn new(content: &Element) -> Result<Option<Self>> {
-        let missing = content.at("missingSet");
-        if !missing.exists() {
-            return Ok(Some(Self {
-                reference: content.at("obj").reference(),
-                content: content.clone(),
-            }));
-        }
-        let error = from_localized_fault(missing.at("fault"));
-        if error.code() == Some(GONE) {
-            return Ok(None);
-        }
-        let (path, id) = (missing.text_at("path"), content.text_at("obj"));
-        Err(not_gone(error).with_detail(&format!("reading {path} of {id}")))
+    /// `None` if the object has gone.
+    fn new(content: &Element) -> Option<Self> {
+        let mut missing = content.all("missingSet");
+        let is_gone = missing.any(|it| it.at("fault.fault").class == GONE);
+        (!is_gone).then(|| Self {
+            reference: content.at("obj").reference(),
+            content: content.clone(),
+        })
+    }
+
+    /// A property that could not be read is an error, and never an empty value.
+    pub(crate) fn check(&self) -> Result<()> {
+        let Some(missing) = self.content.all("missingSet").next() else {
+            return Ok(());
+        };
+        let error = not_gone(from_localized_fault(missing.at("fault")));
+        Err(error.with_detail(&format!(
+            "reading {} of {}",
+            missing.text_at("path"),
+            self.reference.id
+        )))
     }
 
     /// One that is not set reads as empty.
@@ -81,7 +87,9 @@ impl VCenter {
         );
         match self.retrieve(cx, &spec).await {
             Ok(found) => match found.first() {
-                Some(content) => Object::new(content),
+                Some(content) => Object::new(content)
+                    .map(|it| it.check().map(|()| it))
+                    .transpose(),
                 None => Err(malformed("describes no object")),
             },
             Err(error) if error.code() == Some(GONE) => Ok(None),
@@ -90,31 +98,34 @@ impl VCenter {
     }
 
     /// Every object of these classes that the user may see, with the properties given for its class.
+    ///
+    /// The caller has to [check](Object::check) each, since the user may see an object and not all of it.
     pub(crate) async fn inventory(
         &self,
         cx: &Context,
         wanted: &[(&str, &[&str])],
     ) -> Result<Vec<Object>> {
-        let mut sessions = 1;
+        let mut beginnings = 1;
         let contents = loop {
             let session = self.sign_in(cx).await?;
-            match self.read_view(cx, wanted).await {
-                // A view and its page tokens end with their session.
-                Err(_) if sessions < SESSIONS_FOR_A_CALL && self.sign_in(cx).await? != session => {
-                    sessions += 1
-                }
-                contents => break contents.map_err(not_gone)?,
+            let error = match self.read_view(cx, wanted).await {
+                Ok(contents) => break contents,
+                Err(error) => error,
+            };
+            // A page token is spent once its reply is lost, and it ends with its session, as the view does.
+            let has_lost_its_place =
+                error.code() == Some(STALE_ARGUMENT) || self.sign_in(cx).await? != session;
+            if !has_lost_its_place || beginnings == BEGINNINGS {
+                return Err(not_gone(error));
             }
+            beginnings += 1;
         };
         // Each datacenter has folders.
         if contents.is_empty() {
             let message = format!("{} sees nothing in {}", self.user(), self.address());
             return Err(Error::new(ErrorKind::Denied, message));
         }
-        contents
-            .iter()
-            .filter_map(|it| Object::new(it).transpose())
-            .collect()
+        Ok(contents.iter().filter_map(Object::new).collect())
     }
 
     async fn read_view(&self, cx: &Context, wanted: &[(&str, &[&str])]) -> Result<Vec<Element>> {

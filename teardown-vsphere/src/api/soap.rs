@@ -9,7 +9,7 @@ use tokio::sync::{Mutex, OnceCell};
 
 use super::{
     Element, Reference,
-    faults::{NO_SESSION, from_fault, from_localized_fault},
+    faults::{NO_SESSION, STALE_ARGUMENT, from_fault, from_localized_fault},
     tagging::Tagging,
     text,
 };
@@ -138,11 +138,15 @@ impl VCenter {
             let ask = || async {
                 match answer(&self.post(service, method, &body, Some(&cookie)).await?) {
                     Err(error) if error.code() == Some(NO_SESSION) => Ok(None),
-                    answer => answer.map(Some),
+                    // The same argument would be refused again, so the caller has to begin anew.
+                    Err(error) if error.code() == Some(STALE_ARGUMENT) => {
+                        Ok(Some(Err(error.with_operation(method))))
+                    }
+                    answer => Ok(Some(Ok(answer?))),
                 }
             };
             if let Some(answer) = cx.call(self.api(method), ask).await? {
-                return Ok(answer);
+                return answer;
             }
             let mut session = self.session.lock().await;
             session.take_if(|it| it.as_ref() == Ok(&cookie));
@@ -167,12 +171,19 @@ impl VCenter {
     ) -> Result<Reply> {
         let (path, namespace) = service.path_and_namespace();
         let own_version = self.content.get().map(|it| it.text_at("about.apiVersion"));
-        let (version, header) = match (service, cookie) {
+        // As in VMware's Go client, the volume service is told the version of vim25.
+        let (action, header) = match (service, cookie) {
             (Service::Policies, Some(cookie)) => {
                 let session = text("vcSessionCookie", cookie.trim_matches('"'));
-                ("2.0", format!("<s:Header>{session}</s:Header>"))
+                (
+                    "urn:pbm/2.0".into(),
+                    format!("<s:Header>{session}</s:Header>"),
+                )
             }
-            _ => (own_version.unwrap_or(FIRST_VERSION), String::new()),
+            _ => (
+                format!("urn:vim25/{}", own_version.unwrap_or(FIRST_VERSION)),
+                String::new(),
+            ),
         };
         let envelope = format!(
             r#"<?xml version="1.0" encoding="UTF-8"?><s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xmlns:xsd="http://www.w3.org/2001/XMLSchema">{header}<s:Body><{method} xmlns="{namespace}">{body}</{method}></s:Body></s:Envelope>"#
@@ -181,7 +192,7 @@ impl VCenter {
             .http
             .request(Method::POST, path)
             .header("Content-Type", "text/xml; charset=utf-8")
-            .header("SOAPAction", format!("{namespace}/{version}"))
+            .header("SOAPAction", action)
             .body(envelope);
         if let Some(cookie) = cookie {
             request = request.header("Cookie", format!("{COOKIE}{cookie}"));

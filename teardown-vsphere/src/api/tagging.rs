@@ -49,10 +49,10 @@ impl<'a> Request<'a> {
         }
     }
 
-    fn action(action: &'static str, path: &str, body: Option<Value>) -> Self {
+    fn action(action: &'static str, path: &str, body: Value) -> Self {
         Self {
             action: Some(action),
-            body,
+            body: Some(body),
             ..Self::new(action, Method::POST, path)
         }
     }
@@ -68,10 +68,11 @@ impl VCenter {
     }
 
     pub(crate) async fn tags_in(&self, cx: &Context, category: &str) -> Result<Vec<Label>> {
+        let body = json!({"category_id": category});
         let request = Request::action(
             "list-tags-for-category",
             &format!("tag/id:{category}"),
-            None,
+            body,
         );
         self.labels(cx, "tag", &self.rest(cx, request).await?).await
     }
@@ -127,11 +128,7 @@ impl VCenter {
     /// What a tag is on. The list may still show an object that has gone.
     pub(crate) async fn objects_with(&self, cx: &Context, tag: &str) -> Result<Vec<Reference>> {
         let body = json!({"tag_ids": [tag]});
-        let request = Request::action(
-            "list-attached-objects-on-tags",
-            "tag-association",
-            Some(body),
-        );
+        let request = Request::action("list-attached-objects-on-tags", "tag-association", body);
         let entries = self.rest(cx, request).await?;
         let own = self.content(cx).await?.text_at("about.instanceUuid");
         let mut objects = Vec::new();
@@ -160,11 +157,7 @@ impl VCenter {
         object: &Reference,
     ) -> Result<Vec<(String, String)>> {
         let body = json!({"object_ids": [{"type": object.class, "id": object.id}]});
-        let request = Request::action(
-            "list-attached-tags-on-objects",
-            "tag-association",
-            Some(body),
-        );
+        let request = Request::action("list-attached-tags-on-objects", "tag-association", body);
         let entries = self.rest(cx, request).await?;
         let mut names = Vec::new();
         for entry in list(&entries)? {
@@ -206,13 +199,12 @@ impl VCenter {
     }
 
     async fn send(&self, request: &Request<'_>, session: &str) -> Result<Reply> {
+        let query = request.action.map(|action| format!("~action={action}"));
         let mut builder = self
             .http
-            .request(request.method.clone(), &request.path)
+            .request_with_query(request.method.clone(), &request.path, query.as_deref())
             .header("vmware-api-session-id", session);
-        if let Some(action) = request.action {
-            builder = builder.query(&[("~action", action)]);
-        }
+
         if let Some(body) = &request.body {
             builder = builder.json(body);
         }

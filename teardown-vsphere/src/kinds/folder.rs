@@ -39,6 +39,11 @@ impl Folder {
             .map(Element::reference)
     }
 
+    /// A datacenter's own folder cannot be deleted, and the installer never makes it.
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.0.property("parent").reference().class != CLASS
+    }
+
     pub(crate) async fn describe(&self, vcenter: &VCenter, cx: &Context) -> Result<Resource> {
         let parent = self.0.property("parent").reference();
         let resource = Resource::new(key(vcenter, &self.0.reference.id))
@@ -47,10 +52,7 @@ impl Folder {
                 vcenter.tags_on(cx, &self.0.reference).await?,
             ))
             .goes_before(only_tags_are_left());
-        Ok(match parent.class.as_str() {
-            CLASS => resource.uses(key(vcenter, &parent.id)),
-            _ => resource.kept_because("it is a datacenter's own folder"),
-        })
+        Ok(resource.uses(key(vcenter, &parent.id)))
     }
 }
 

@@ -7,7 +7,10 @@ use teardown_core::{
 use super::{machines_are_gone, only_tags_are_left};
 use crate::{
     VSphere,
-    api::{Element, Reference, Service, VCenter, from_localized_fault, text},
+    api::{
+        BEGINNINGS, Element, Reference, STALE_ARGUMENT, Service, VCenter, from_localized_fault,
+        text,
+    },
     marks,
 };
 
@@ -40,6 +43,22 @@ async fn invoke(
 
 /// The policies whose ids pass `is_wanted`.
 pub(crate) async fn list(
+    vsphere: &VSphere,
+    vcenter: &VCenter,
+    cx: &Context,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<Resource>> {
+    for _ in 1..BEGINNINGS {
+        match list_once(vsphere, vcenter, cx, &is_wanted).await {
+            // Someone's policy has gone between the two calls.
+            Err(error) if error.code() == Some(STALE_ARGUMENT) => {}
+            listing => return listing,
+        }
+    }
+    list_once(vsphere, vcenter, cx, &is_wanted).await
+}
+
+async fn list_once(
     vsphere: &VSphere,
     vcenter: &VCenter,
     cx: &Context,

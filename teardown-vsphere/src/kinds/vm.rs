@@ -18,9 +18,10 @@ use crate::{
 pub(crate) const KIND: &str = "vsphere:vm";
 pub(crate) const CLASS: &str = "VirtualMachine";
 pub(crate) const DEVICES: &str = "config.hardware.device";
-const PROPERTIES: [&str; 6] = [
+const PROPERTIES: [&str; 7] = [
     "name",
     "parent",
+    "snapshot",
     "runtime.powerState",
     "config.template",
     "config.files.vmPathName",
@@ -50,8 +51,7 @@ impl Machine {
     }
 
     fn disks(&self) -> impl Iterator<Item = &Element> {
-        let devices = self.0.property(DEVICES).children.iter();
-        devices.filter(|it| it.class == "VirtualDisk")
+        disks(&self.0)
     }
 
     /// The ids of the container volumes that are attached.
@@ -65,6 +65,26 @@ impl Machine {
         let home = &self.0.property("config.files.vmPathName").text;
         !disk.at("vDiskId").exists()
             && is_own_file(disk.text_at("backing.fileName"), &self.0.name(), home)
+    }
+
+    /// The files that its destroy would delete.
+    pub(crate) fn own_files(&self) -> impl Iterator<Item = &str> {
+        self.disks().filter(|it| self.owns(it)).flat_map(files_of)
+    }
+
+    /// Why the disks that have to outlive it cannot be detached.
+    fn obstacle(&self, cx: &Context) -> Option<Error> {
+        let (cause, hint) = if self.is_template() {
+            ("it is a template", "Convert it to a VM, and run again.")
+        } else if self.0.property("snapshot").exists() {
+            ("it has snapshots", "Delete its snapshots, and run again.")
+        } else {
+            return None;
+        };
+        let cause =
+            format!("a disk has to be detached from it, which vSphere refuses since {cause}");
+        (!self.spared(cx).is_empty())
+            .then(|| Error::new(ErrorKind::Protected, cause).with_hint(hint))
     }
 
     /// The disks that have to outlive it.
@@ -97,13 +117,7 @@ impl Machine {
             .goes_before(machines_are_gone())
             .goes_before(only_tags_are_left());
         resource = volumes().fold(resource, Resource::detaches);
-        let spared = self.spared(cx);
-        if self.is_template() && !spared.is_empty() {
-            let cause = "this template has a disk that is not its own, and none can be detached from a template";
-            let hint = "Convert it to a VM, and run again.";
-            resource =
-                resource.with_obstacle(Error::new(ErrorKind::Protected, cause).with_hint(hint));
-        }
+        resource.obstacle = self.obstacle(cx);
         // A template's disk is only a copy of a public image.
         if self.is_template() || (cx.data_policy() == Some(DataPolicy::Keep)) {
             return Ok(resource.without_data());
@@ -114,14 +128,28 @@ impl Machine {
     }
 }
 
+/// The files of all of a VM's disks.
+pub(crate) fn files(vm: &Object) -> impl Iterator<Item = &str> {
+    disks(vm).flat_map(files_of)
+}
+
+fn disks(vm: &Object) -> impl Iterator<Item = &Element> {
+    let devices = vm.property(DEVICES).children.iter();
+    devices.filter(|it| it.class == "VirtualDisk")
+}
+
+/// A disk's file, and those below it, as in a snapshot or a linked clone.
+fn files_of(disk: &Element) -> impl Iterator<Item = &str> {
+    let chain = std::iter::successors(disk.all("backing").next(), |it| it.all("parent").next());
+    chain.map(|it| it.text_at("fileName"))
+}
+
 /// vSphere names a VM's disks `VM.vmdk` and `VM_N.vmdk`, adds `-00000N` after a snapshot, and puts them in its directory.
 fn is_own_file(path: &str, vm: &str, home: &str) -> bool {
-    fn directory_and_file(path: &str) -> (&str, &str) {
-        let on_datastore = path.split_once("] ").map_or(path, |(_, rest)| rest);
-        on_datastore.rsplit_once('/').unwrap_or(("", on_datastore))
-    }
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit());
-    let (directory, file) = directory_and_file(path);
+    let Some((directory, file)) = path.rsplit_once('/') else {
+        return false;
+    };
     let Some(suffix) = file
         .strip_prefix(vm)
         .and_then(|it| it.strip_suffix(".vmdk"))
@@ -132,14 +160,18 @@ fn is_own_file(path: &str, vm: &str, home: &str) -> bool {
         Some((before, snapshot)) if snapshot.len() == 6 && is_number(snapshot) => before,
         _ => suffix,
     };
-    let is_at_home = directory == directory_and_file(home).0 || directory == vm;
+    let is_at_home = home
+        .rsplit_once('/')
+        .is_some_and(|(own, _)| own == directory);
     is_at_home && (suffix.is_empty() || suffix.strip_prefix('_').is_some_and(is_number))
 }
 
 /// Without a `fileOperation`, the disk's file stays.
 fn removal(disk: &Element) -> String {
-    let fields =
-        text("key", disk.text_at("key")) + &text("capacityInKB", disk.text_at("capacityInKB"));
+    let fields = ["key", "controllerKey", "unitNumber", "capacityInKB"]
+        .into_iter()
+        .flat_map(|name| disk.all(name));
+    let fields: String = fields.map(|it| text(&it.name, &it.text)).collect();
     format!(
         r#"<deviceChange><operation>remove</operation><device xsi:type="VirtualDisk">{fields}</device></deviceChange>"#
     )
@@ -178,11 +210,15 @@ impl KindHandler<VSphere> for Machines {
             let hint = "It may be in the making, or its host or datastore may be away.";
             return Err(Error::new(ErrorKind::Transient, cause).with_hint(hint));
         }
+        if let Some(obstacle) = machine.obstacle(cx) {
+            return Err(obstacle);
+        }
         let removals: String = machine.spared(cx).into_iter().map(removal).collect();
         let (step, method, arguments) =
-            if machine.0.property("runtime.powerState").text == "poweredOn" {
+            if machine.0.property("runtime.powerState").text != "poweredOff" {
                 (POWER_OFF, "PowerOffVM_Task", String::new())
             } else if !removals.is_empty() {
+                vsphere.note_detached(machine.spared_files(cx));
                 (
                     DETACH,
                     "ReconfigVM_Task",
@@ -212,7 +248,9 @@ impl KindHandler<VSphere> for Machines {
         };
         Ok(match vsphere.vcenter(&item.key)?.task(cx, task).await? {
             Task::Running => Operation::Running,
-            Task::Failed(error) if error.code() != Some("InvalidPowerState") => {
+            Task::Failed(error)
+                if token.starts_with(DETACH) || error.code() != Some("InvalidPowerState") =>
+            {
                 Operation::Failed(error)
             }
             // The engine then asks for the next step.
@@ -231,11 +269,7 @@ mod tests {
     #[test]
     fn a_disk_is_its_own_by_its_whole_name_and_its_directory() {
         let is_own = |path| is_own_file(path, "web-1", "[vsan] 5f3e/web-1.vmx");
-        for path in [
-            "[vsan] 5f3e/web-1.vmdk",
-            "[vsan] 5f3e/web-1_2-000001.vmdk",
-            "[nfs] web-1/web-1_1.vmdk",
-        ] {
+        for path in ["[vsan] 5f3e/web-1.vmdk", "[vsan] 5f3e/web-1_2-000001.vmdk"] {
             assert!(is_own(path), "{path}");
         }
         for path in [
@@ -243,6 +277,7 @@ mod tests {
             "[vsan] 5f3e/web-1_data.vmdk",
             "[vsan] 5f3e/web-1-2.vmdk",
             "[vsan] backup/web-1.vmdk",
+            "[backup] 5f3e/web-1.vmdk",
             "",
         ] {
             assert!(!is_own(path), "{path}");

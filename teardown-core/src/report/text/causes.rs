@@ -17,7 +17,7 @@ pub(crate) fn explain(cause: &Cause, resource: &Resource, gaps: &[Gap]) -> Optio
             Error::new(gap.error.kind(), message)
         }
         Cause::HoldsData => protected(
-            "it is a managed store of data",
+            "a managed store of data is deleted only if you give --data",
             "Run again with --data delete, --data snapshot or --data keep.",
         ),
         Cause::NoSnapshot => protected(
@@ -37,7 +37,7 @@ pub(crate) fn explain(cause: &Cause, resource: &Resource, gaps: &[Gap]) -> Optio
             "Run again with --data delete to delete both, or detach that by hand.",
         ),
         Cause::Contested => protected(
-            "it matches the selector, but is not ours alone",
+            "it matches the selector, but is also marked as someone else's",
             "Tear down the other owner first, or remove its mark.",
         ),
         Cause::Unconfirmed(doubt) => protected(
@@ -56,7 +56,7 @@ pub(crate) fn explain(cause: &Cause, resource: &Resource, gaps: &[Gap]) -> Optio
             "Correct or remove that tag, or --keep it.",
         ),
         Cause::MarkProtectsItsNeeds => protected(
-            "it keeps our mark while it depends on something of ours",
+            "its shared mark stays, because it still uses a resource that is to be deleted",
             "Remove that dependency, then run again.",
         ),
         Cause::WouldOrphan(remedy) => protected(
@@ -91,7 +91,7 @@ fn describe(doubt: &Doubt) -> String {
         Doubt::EvidenceUnlisted(key) => format!("its evidence, {key}, is neither listed nor gone"),
         Doubt::EvidenceSkipped(key) => format!("the kind of its evidence, {key}, is skipped"),
         Doubt::EvidenceUnconfirmed(key) => format!("its evidence, {key}, is in doubt"),
-        Doubt::ListingIncomplete => "an incomplete listing no longer shows that".into(),
+        Doubt::ListingIncomplete => "a listing failed, so its evidence could not be checked".into(),
         Doubt::Changed => "its name or tags have changed, so it may be a namesake".into(),
         Doubt::Unobservable => "it is not listed, and cannot be checked".into(),
     }

@@ -100,7 +100,7 @@ impl Document {
             ]
         });
         self.table(
-            "Changes to what is not ours to delete",
+            "Changes to resources that stay",
             ["Resource", "Change"],
             edits,
         );

@@ -203,7 +203,7 @@ fn write_data(page: &mut Page, outline: &Outline<'_>) {
 fn write_edits(page: &mut Page, outline: &Outline<'_>) {
     let edits = outline.edits();
     if !edits.is_empty() {
-        page.heading(Tone::Caution, "Changes to what is not ours to delete:");
+        page.heading(Tone::Caution, "Changes to resources that stay:");
     }
     for edit in edits.iter().take(MOST_LINES) {
         let others = edit.others.as_ref().map(|group| {
