@@ -12,9 +12,11 @@ use tokio::time::Instant;
 
 use crate::{
     api::{ApiKind, Catalog},
+    blockers::conversion::definition_key,
     helm::Release,
     listed::Listed,
     object::Object,
+    survey::Footprint,
 };
 
 const LISTING_IS_FRESH: Duration = Duration::from_secs(2);
@@ -50,6 +52,8 @@ pub(crate) struct Memory {
     failing: Mutex<HashMap<String, Timestamp>>,
     unconverted: Mutex<HashSet<String>>,
     listed: Mutex<Option<Instant>>,
+    /// What the last whole survey found, where a narrower one can confirm its end.
+    footprint: Mutex<Option<Footprint>>,
     /// Namespaces in which a custom resource was to be deleted.
     operated: Mutex<HashSet<String>>,
     /// The UID with which a sweep first saw each namespace.
@@ -77,6 +81,15 @@ impl Memory {
             )
         };
         lock(&self.kinds).get(name).cloned().ok_or_else(unknown)
+    }
+
+    /// The kind that a CRD defined when it was last seen in discovery.
+    pub(crate) fn kind_defined_by(&self, definition: &Key) -> Option<Arc<ApiKind>> {
+        let kinds = lock(&self.kinds);
+        kinds
+            .values()
+            .find(|kind| definition_key(kind) == *definition)
+            .cloned()
     }
 
     pub(crate) fn kind_names(&self) -> Vec<String> {
@@ -203,6 +216,14 @@ impl Memory {
 
     pub(crate) fn note_listing(&self) {
         *lock(&self.listed) = Some(Instant::now());
+    }
+
+    pub(crate) fn note_footprint(&self, footprint: Option<Footprint>) {
+        *lock(&self.footprint) = footprint;
+    }
+
+    pub(crate) fn take_footprint(&self) -> Option<Footprint> {
+        lock(&self.footprint).take()
     }
 
     pub(crate) fn has_listed(&self) -> bool {

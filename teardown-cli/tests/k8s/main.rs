@@ -31,6 +31,7 @@ mod operators;
 mod order;
 mod other_tools;
 mod projects;
+mod requests;
 mod saved_plans;
 mod stuck;
 mod sweep;

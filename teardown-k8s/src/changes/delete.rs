@@ -5,7 +5,10 @@ use teardown_core::{Error, ErrorKind, Item, Resource, Result, Step};
 
 use super::exemption::{self, Exempt, Exemption};
 use crate::{
-    api::{errors::failed_webhook, kind},
+    api::{
+        errors::{NOT_SERVED, failed_webhook},
+        kind,
+    },
     blockers::{Causes, conversion::definition_key, overdue, webhook::Gate},
     handling::Handling,
     object::{Labels, Object},
@@ -93,6 +96,13 @@ impl Job<'_> {
 
     /// In every namespace.
     async fn instances(self, definition: &Resource) -> Result<Vec<Object>> {
+        // The listing's discovery serves every CRD, unless that version has stopped being served since.
+        if let Some(kind) = self.memory.kind_defined_by(&definition.key) {
+            match self.list_strictly(&kind, "").await {
+                Err(error) if error.code() == Some(NOT_SERVED) => {}
+                instances => return instances,
+            }
+        }
         let catalog = self.catalog().await?;
         match catalog
             .kinds

@@ -5,6 +5,8 @@
 //! 3. `operators` and `side_effects` find ties that no owner reference shows, and `order` puts all in phases.
 //! 4. `describe`, `notes`, `dangling` and `foresight` tell the engine.
 //!
+//! Once named objects have been deleted, `last_look` may stand in for all of that.
+//!
 //! Known weakness: when only namespaces are searched, an object in another namespace that names one of them as its
 //! owner is not seen.
 
@@ -13,6 +15,7 @@ mod dangling;
 mod describe;
 mod foresight;
 mod gaps;
+mod last_look;
 mod notes;
 mod obstacles;
 mod operators;
@@ -31,13 +34,14 @@ use crate::{
     provider::Job,
 };
 use describe::Findings;
+pub(crate) use last_look::Footprint;
 use obstacles::Obstacles;
 use operators::Operators;
 use order::Order;
 use phase::Phase;
 use selection::Selection;
 use side_effects::SideEffects;
-use snapshot::Snapshot;
+use snapshot::{Extent, Snapshot};
 
 struct Survey<'a> {
     job: Job<'a>,
@@ -49,6 +53,16 @@ struct Survey<'a> {
 impl Job<'_> {
     pub(crate) async fn discover(self, sink: &Sink) -> Result<()> {
         self.confirm_swept().await?;
+        if let Some(footprint) = self.memory.take_footprint()
+            && footprint.has_gone(self).await?
+        {
+            self.memory
+                .lasting_notes(Vec::new())
+                .into_iter()
+                .for_each(|note| sink.note(note));
+            self.memory.note_listing();
+            return Ok(());
+        }
         let (snapshot, selection) = self.look().await?;
         let going = selection.going().map(|at| &snapshot.objects[at]);
         for object in going.filter(|object| object.kind.is_custom()) {
@@ -66,20 +80,22 @@ impl Job<'_> {
             gates: &gates,
         };
         survey.report(sink).await?;
+        self.memory
+            .note_footprint(Footprint::of(self, &snapshot, &selection));
         self.memory.note_listing();
         Ok(())
     }
 
     /// Lists as far as the target turns out to reach.
     async fn look(self) -> Result<(Snapshot, Selection)> {
-        let mut snapshot = Snapshot::take(self, false).await?;
+        let mut snapshot = Snapshot::take(self, Extent::Target).await?;
         let mut selection = Selection::new(self, &snapshot);
         let is_needed = selection.reaches_other_namespaces(&snapshot);
         let is_wanted = selection
             .going()
             .any(|at| side_effects::reaches_other_namespaces(&snapshot.objects[at]));
         if !snapshot.is_cluster_wide && (is_needed || is_wanted) {
-            let wide = Snapshot::take(self, true).await?;
+            let wide = Snapshot::take(self, Extent::Cluster).await?;
             if is_needed || wide.has_listed(kind::NAMESPACE) {
                 snapshot = wide;
                 snapshot.is_wide_as_a_precaution = !is_needed;

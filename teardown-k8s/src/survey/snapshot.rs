@@ -42,6 +42,16 @@ pub(super) struct Snapshot {
     by_uid: HashMap<String, usize>,
 }
 
+/// How far to list.
+#[derive(Clone, Copy)]
+pub(super) enum Extent<'a> {
+    /// Every kind, in the places that the target names.
+    Target,
+    Cluster,
+    /// Only these kinds, in the places that the target names.
+    Kinds(&'a HashSet<String>),
+}
+
 pub(super) struct Failure {
     pub(super) kind: Arc<ApiKind>,
     /// Empty for the whole cluster.
@@ -71,7 +81,7 @@ impl Failure {
 }
 
 impl Snapshot {
-    pub(super) async fn take(job: Job<'_>, cluster_wide: bool) -> Result<Self> {
+    pub(super) async fn take(job: Job<'_>, extent: Extent<'_>) -> Result<Self> {
         let (catalog, api_services) =
             futures::try_join!(job.catalog(), apiservice::list(job.server))?;
         let mut listed = Listed::read(job, &catalog).await?;
@@ -87,7 +97,7 @@ impl Snapshot {
             listed: Arc::default(),
             unknown_kinds: Vec::new(),
             places: BTreeSet::new(),
-            is_cluster_wide: cluster_wide,
+            is_cluster_wide: matches!(extent, Extent::Cluster),
             is_wide_as_a_precaution: false,
             only_terminating: job.scope.only_terminating,
             listed_kinds: HashSet::new(),
@@ -95,6 +105,9 @@ impl Snapshot {
             by_uid: HashMap::new(),
         };
         snapshot.resolve_target(job, &listed)?;
+        if let Extent::Kinds(kinds) = extent {
+            snapshot.catalog.kinds.retain(|it| kinds.contains(&it.name));
+        }
         snapshot.list(job).await;
         snapshot.drop_mirrors(&mut listed);
         snapshot.index();
