@@ -23,7 +23,7 @@ static STILL_BEING_DELETED: LazyLock<Error> =
 impl Scheduler<'_> {
     pub(crate) fn handle(&mut self, mut finished: Finished, now: Instant) {
         let size = finished.job.items.len();
-        self.busy_jobs -= usize::from(!finished.job.only_polls);
+        self.busy_jobs -= usize::from(finished.job.polls < size);
         let answers = std::mem::replace(&mut finished.answers, Ok(Vec::new()));
         let is_to_be_split = size > 1 && answers.as_ref().is_err_and(may_be_one_items_fault);
         let answers =
@@ -35,6 +35,7 @@ impl Scheduler<'_> {
         match &finished.job.members {
             Members::Reads(reads) => {
                 lane.observing -= 1;
+                lane.polls.answered(finished.job.polls);
                 for (&read, answer) in reads.iter().zip(answers) {
                     self.handle_read(read, answer, &finished, now);
                 }
@@ -84,6 +85,9 @@ impl Scheduler<'_> {
             return;
         };
         attempt.pause_clocks(finished.throttled, now);
+        if attempt.next == Next::Poll && matches!(observation, Ok(Observation::Gone)) {
+            self.queues.lane(attempt.lane).polls.found_one_gone();
+        }
         match observation {
             Ok(observation) => self.observed(node, ix, observation, now),
             Err(error) if error.kind() == ErrorKind::Cancelled && finished.was_withdrawn => {}

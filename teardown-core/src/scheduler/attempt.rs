@@ -75,6 +75,7 @@ impl Attempt {
 
     /// Starts its clocks as it joins a job, and says whether that is its first.
     pub(super) fn begin_job(&mut self, now: Instant) -> bool {
+        self.wake = None;
         if let Some(queued) = self.queued.take() {
             self.pause_clocks(now - queued, now);
         }
@@ -87,6 +88,9 @@ impl Attempt {
 
     /// Takes time spent in a queue off both of its clocks.
     pub(super) fn pause_clocks(&mut self, time: Duration, now: Instant) {
+        if time.is_zero() {
+            return;
+        }
         for start in [&mut self.deadline_from, &mut self.owner_clock_from]
             .into_iter()
             .flatten()

@@ -127,7 +127,7 @@ impl Scheduler<'_> {
             remaining: self.work.graph.forecast[batch.nodes[0]].remaining,
             members: Members::Nodes(batch.nodes),
             lane,
-            only_polls: false,
+            polls: 0,
         }
     }
 
@@ -142,46 +142,43 @@ impl Scheduler<'_> {
             let size = lane.kind.observe_batch;
             // While one batch is out, the next fills up.
             let least = if lane.observing == 0 { 1 } else { size };
-            if lane.to_observe.len() < least || lane.observing >= lane.kind.concurrency {
+            let ready = lane.to_observe.len() + lane.polls.ready();
+            if ready < least || lane.observing >= lane.kind.concurrency {
                 return;
             }
             lane.observing += 1;
-            let due = lane.to_observe.len().min(size);
-            let mut reads: Vec<Read> = lane.to_observe.drain(..due).collect();
-            let riders: Vec<NodeIx> = lane
-                .polling
-                .iter()
-                .take(size - due)
-                .map(|&(_, node)| node)
-                .collect();
-            for rider in riders {
-                self.cancel_timer(rider);
-                reads.push(Read::Own(rider));
-            }
-            jobs.push(self.observation_of(reads, lane_ix, now));
+            let checks = lane.to_observe.len().min(size);
+            let mut reads: Vec<Read> = lane.to_observe.drain(..checks).collect();
+            let polls = self.queues.send_polls(lane_ix, size - checks);
+            reads.extend(polls.iter().copied().map(Read::Own));
+            self.busy_jobs += usize::from(checks > 0);
+            jobs.push(self.observation_of(reads, polls.len(), lane_ix, now));
         }
     }
 
-    fn observation_of(&mut self, reads: Vec<Read>, lane: LaneIx, now: Instant) -> Job {
+    fn observation_of(
+        &mut self,
+        reads: Vec<Read>,
+        polls: usize,
+        lane: LaneIx,
+        now: Instant,
+    ) -> Job {
         let mut items = Vec::with_capacity(reads.len());
-        let mut only_polls = true;
         let mut remaining = Millis::default();
         for &read in &reads {
             let node = match read {
                 Read::Own(node) => {
-                    only_polls &= self.attempt_mut(node, lane, Next::Check).next == Next::Poll;
+                    self.attempt_mut(node, lane, Next::Check);
                     items.extend(self.enter_job(node, now));
                     node
                 }
                 Read::Witness(ix) => {
-                    only_polls = false;
                     items.push(self.item(ix, None));
                     ix.into()
                 }
             };
             remaining = remaining.max(self.work.graph.forecast[node].remaining);
         }
-        self.busy_jobs += usize::from(!only_polls);
         Job {
             operation: Operation::Observe,
             items,
@@ -189,7 +186,7 @@ impl Scheduler<'_> {
             members: Members::Reads(reads),
             lane,
             remaining,
-            only_polls,
+            polls,
         }
     }
 

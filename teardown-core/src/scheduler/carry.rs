@@ -40,6 +40,10 @@ impl Scheduler<'_> {
         first: &Next,
         now: Instant,
     ) -> bool {
+        // Most passes are the first, and even a futile removal has to read the key.
+        if self.carry.unfinished.is_empty() {
+            return false;
+        }
         let Some(entry) = self.entry(node) else {
             return false;
         };

@@ -30,7 +30,8 @@ pub(crate) struct Job {
     pub(super) members: Members,
     pub(super) lane: LaneIx,
     pub(super) remaining: Millis,
-    pub(super) only_polls: bool,
+    /// How many of its items are accepted deletes that it polls.
+    pub(super) polls: usize,
 }
 
 #[derive(Debug)]

@@ -32,6 +32,7 @@ mod errors;
 mod holders;
 mod job;
 mod pace;
+mod polls;
 mod queues;
 mod readings;
 mod results;
@@ -121,7 +122,7 @@ impl<'a> Scheduler<'a> {
                 .collect(),
             waiting_for,
             attempts: Attempts::new(graph.len()),
-            queues: Queues::default(),
+            queues: Queues::new(work.decision, work.kinds),
             witnesses: FastMap::default(),
             owner_time_before: vec![Duration::ZERO; budgets],
             busy_jobs: 0,
@@ -140,8 +141,7 @@ impl<'a> Scheduler<'a> {
         if self.is_ending() {
             return jobs;
         }
-        while let Some(node) = self.queues.first_due(now) {
-            self.cancel_timer(node);
+        for node in self.queues.take_due(now) {
             self.enqueue(node, now);
         }
         loop {
@@ -196,7 +196,7 @@ impl<'a> Scheduler<'a> {
         let Some(ix) = self.work.graph.subject(node) else {
             return self.finish(node, now);
         };
-        let lane = self.lane_of(ix);
+        let lane = self.queues.lane_of(ix);
         self.results.nodes[node].state = State::Active;
         let first = self.first_step(node, ix);
         if self.resume(node, lane, &first, now) {
@@ -245,13 +245,6 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    fn lane_of(&mut self, ix: ResourceIx) -> LaneIx {
-        self.queues.lane_for(
-            &self.work.decision.entries[ix].resource.key,
-            self.work.kinds,
-        )
-    }
-
     /// The node's attempt, which begins with `first` if it is new.
     fn attempt_mut(&mut self, node: NodeIx, lane: LaneIx, first: Next) -> &mut Attempt {
         self.attempts
@@ -267,9 +260,12 @@ impl<'a> Scheduler<'a> {
         if delay.is_zero() {
             return self.enqueue(node, now);
         }
-        attempt.wake = Some(now + delay);
-        self.queues
-            .set_timer(node, attempt.lane, now + delay, attempt.next == Next::Poll);
+        let wake = now + delay;
+        attempt.wake = Some(wake);
+        match attempt.next {
+            Next::Poll => self.queues.set_poll(node, attempt.lane, wake),
+            _ => self.queues.set_timer(node, wake),
+        }
     }
 
     fn set_next(&mut self, node: NodeIx, next: Next) {
@@ -286,9 +282,13 @@ impl<'a> Scheduler<'a> {
         let Some(attempt) = self.attempts.get_mut(node) else {
             return;
         };
+        attempt.wake = None;
         attempt.queued.get_or_insert(now);
         let lane = attempt.lane;
-        if matches!(attempt.next, Next::Check | Next::Poll) {
+        if attempt.next == Next::Poll {
+            return self.queues.wake(lane).polls.add_due(node);
+        }
+        if attempt.next == Next::Check {
             return self.queues.wake(lane).to_observe.push_back(Read::Own(node));
         }
         let read_at = self
@@ -306,14 +306,6 @@ impl<'a> Scheduler<'a> {
             remaining,
             node: Reverse(node),
         });
-    }
-
-    fn cancel_timer(&mut self, node: NodeIx) {
-        if let Some(attempt) = self.attempts.get_mut(node)
-            && let Some(at) = attempt.wake.take()
-        {
-            self.queues.cancel_timer(node, attempt.lane, at);
-        }
     }
 
     /// Leaves a node to the next pass, which judges it on a new listing.

@@ -7,13 +7,15 @@ use std::{
 
 use tokio::time::Instant;
 
+use super::polls::Polls;
 use crate::{
     graph::Millis,
-    model::{Key, Kind, Kinds, NodeIx, ResourceIx},
+    model::{Kind, Kinds, NodeIx, ResourceIx},
+    ownership::Decision,
     util::FastMap,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct LaneIx(u32);
 
 /// Greater goes first. What has been read again leads, so that its reading does not go stale in the queue.
@@ -38,9 +40,11 @@ pub(super) enum Read {
 pub(super) struct Lane {
     pub(super) kind: Kind,
     pub(super) to_change: BinaryHeap<Ranked>,
+    /// The readings that changes wait for. They go ahead of polls.
     pub(super) to_observe: VecDeque<Read>,
-    /// Accepted deletes by the time of their next poll. They ride along when a batch has room.
-    pub(super) polling: BTreeSet<(Instant, NodeIx)>,
+    pub(super) polls: Polls,
+    /// The time of its entry among the timers.
+    poll_timer: Option<Instant>,
     pub(super) changing: usize,
     pub(super) observing: usize,
     /// Nodes that wait for a reading before their change.
@@ -48,28 +52,51 @@ pub(super) struct Lane {
     is_woken: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Timer {
+    Node(NodeIx),
+    /// For the next polls of a lane.
+    Polls(LaneIx),
+}
+
+#[derive(Debug)]
 pub(super) struct Queues {
     lanes: Vec<Lane>,
-    by_kind_and_scope: FastMap<String, FastMap<String, LaneIx>>,
+    by_resource: Vec<LaneIx>,
     woken: Vec<LaneIx>,
-    timers: BTreeSet<(Instant, NodeIx)>,
+    timers: BTreeSet<(Instant, Timer)>,
 }
 
 impl Queues {
-    pub(super) fn lane_for(&mut self, key: &Key, kinds: &Kinds) -> LaneIx {
-        let by_scope = self.by_kind_and_scope.get(key.kind());
-        if let Some(&lane) = by_scope.and_then(|lanes| lanes.get(key.scope())) {
-            return lane;
+    /// Gives every resource its lane at once, since keys are much quicker to read in their listed order.
+    pub(super) fn new(decision: &Decision, kinds: &Kinds) -> Self {
+        let mut lanes = Vec::new();
+        let mut by_kind_and_scope = FastMap::default();
+        let mut by_resource = Vec::with_capacity(decision.entries.len());
+        for entry in &decision.entries {
+            let key = &entry.resource.key;
+            let unused = LaneIx(lanes.len() as u32);
+            let lane = *by_kind_and_scope
+                .entry((key.kind(), key.scope()))
+                .or_insert(unused);
+            if lane == unused {
+                lanes.push(Lane {
+                    kind: kinds.get(key.kind()).clone(),
+                    ..Lane::default()
+                });
+            }
+            by_resource.push(lane);
         }
-        let lane = LaneIx(self.lanes.len() as u32);
-        self.lanes.push(Lane {
-            kind: kinds.get(key.kind()).clone(),
-            ..Lane::default()
-        });
-        let by_scope = self.by_kind_and_scope.entry(key.kind().into()).or_default();
-        by_scope.insert(key.scope().into(), lane);
-        lane
+        Self {
+            lanes,
+            by_resource,
+            woken: Vec::new(),
+            timers: BTreeSet::new(),
+        }
+    }
+
+    pub(super) fn lane_of(&self, ix: ResourceIx) -> LaneIx {
+        self.by_resource[ix]
     }
 
     pub(super) fn lane(&mut self, lane: LaneIx) -> &mut Lane {
@@ -92,24 +119,54 @@ impl Queues {
         Some(lane)
     }
 
-    pub(super) fn set_timer(&mut self, node: NodeIx, lane: LaneIx, at: Instant, is_poll: bool) {
-        self.timers.insert((at, node));
-        if is_poll {
-            self.lane(lane).polling.insert((at, node));
-        }
+    pub(super) fn set_timer(&mut self, node: NodeIx, at: Instant) {
+        self.timers.insert((at, Timer::Node(node)));
     }
 
-    pub(super) fn cancel_timer(&mut self, node: NodeIx, lane: LaneIx, at: Instant) {
-        self.timers.remove(&(at, node));
-        self.lane(lane).polling.remove(&(at, node));
+    pub(super) fn set_poll(&mut self, node: NodeIx, lane: LaneIx, at: Instant) {
+        self.lane(lane).polls.add_for(at, node);
+        self.reset_poll_timer(lane);
+    }
+
+    /// As [`Polls::send`].
+    pub(super) fn send_polls(&mut self, lane: LaneIx, room: usize) -> Vec<NodeIx> {
+        let nodes = self.lane(lane).polls.send(room);
+        self.reset_poll_timer(lane);
+        nodes
+    }
+
+    fn reset_poll_timer(&mut self, ix: LaneIx) {
+        let lane = self.lane(ix);
+        let new = lane.polls.next_time();
+        let old = std::mem::replace(&mut lane.poll_timer, new);
+        if old == new {
+            return;
+        }
+        if let Some(at) = old {
+            self.timers.remove(&(at, Timer::Polls(ix)));
+        }
+        if let Some(at) = new {
+            self.timers.insert((at, Timer::Polls(ix)));
+        }
     }
 
     pub(super) fn next_timer(&self) -> Option<Instant> {
         self.timers.first().map(|&(at, _)| at)
     }
 
-    pub(super) fn first_due(&self, now: Instant) -> Option<NodeIx> {
-        let &(at, node) = self.timers.first()?;
-        (at <= now).then_some(node)
+    /// Takes every node whose time has come, the earliest first.
+    pub(super) fn take_due(&mut self, now: Instant) -> Vec<NodeIx> {
+        let mut due = Vec::new();
+        while let Some(&(_, timer)) = self.timers.first().filter(|(at, _)| *at <= now) {
+            self.timers.pop_first();
+            match timer {
+                Timer::Node(node) => due.push(node),
+                Timer::Polls(lane) => {
+                    due.extend(self.lane(lane).polls.take_next());
+                    self.reset_poll_timer(lane);
+                }
+            }
+        }
+        due
     }
 }

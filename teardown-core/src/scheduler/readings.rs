@@ -47,7 +47,7 @@ impl Scheduler<'_> {
             let waiting = self.witnesses.entry(ix).or_default();
             waiting.push(node);
             if waiting.len() == 1 {
-                let lane = self.lane_of(ix);
+                let lane = self.queues.lane_of(ix);
                 self.queues
                     .wake(lane)
                     .to_observe

@@ -19,6 +19,7 @@ mod mistakes;
 mod model;
 mod ownership;
 mod plans;
+mod polling;
 mod preflight;
 mod proofs;
 mod properties;
