@@ -40,7 +40,8 @@ pub(super) fn resolve(graph: &mut Graph) -> Vec<(ResourceIx, NodeIx)> {
         .any(|edge| edge.kind == EdgeKind::DetachableUse)
     {
         detach(graph, &looped);
-        looped = find(graph, beyond_a_sort(graph));
+        // A detach waits only for what is outside its cycle, so it closes no new one.
+        looped = still_looped(graph, &looped);
     }
     late.extend(give_way(graph, &mut looped, EdgeKind::Evidence));
     give_way(graph, &mut looped, EdgeKind::Cascade);
@@ -100,13 +101,18 @@ fn drop_edges(
         graph.tasks[edge.id] = EdgeKind::Dropped;
     }
     if !dropped.is_empty() {
-        let suspects = looped
-            .iter()
-            .map(|edge| edge.id)
-            .filter(|&id| is_live(graph, id));
-        *looped = find(graph, suspects.collect());
+        *looped = still_looped(graph, looped);
     }
     dropped
+}
+
+/// Those of `looped` that are on a cycle yet, now that some have been dropped.
+fn still_looped(graph: &Graph, looped: &[Looped]) -> Vec<Looped> {
+    let suspects = looped
+        .iter()
+        .map(|edge| edge.id)
+        .filter(|&id| is_live(graph, id));
+    find(graph, suspects.collect())
 }
 
 /// Whether an edge stands, and comes from a task that would run.

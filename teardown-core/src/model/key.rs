@@ -30,7 +30,11 @@ impl Key {
     /// `scope` is the region, zone or namespace in which `id` is unique, or empty.
     pub fn new(kind: &str, scope: &str, id: &str) -> Self {
         let offset = |length: usize| u32::try_from(length).unwrap_or(u32::MAX);
-        let text: Box<str> = [kind, scope, id].concat().into();
+        let mut text = String::with_capacity(kind.len() + scope.len() + id.len());
+        text.push_str(kind);
+        text.push_str(scope);
+        text.push_str(id);
+        let text = text.into_boxed_str();
         let hash = foldhash::fast::FixedState::default().hash_one(&text);
         Self(Arc::new(Packed {
             text,

@@ -202,7 +202,11 @@ impl Decision {
     }
 
     pub(crate) fn evidence_of(&self, derived: ResourceIx) -> impl Iterator<Item = ResourceIx> {
-        let start = self.citations.partition_point(|&(ix, _)| ix < derived);
+        // Most resources cite nothing, and the search is a slow one in a large listing.
+        let start = match self.entries[derived].ground {
+            Ground::Itself => self.citations.len(),
+            _ => self.citations.partition_point(|&(ix, _)| ix < derived),
+        };
         let pairs = self.citations[start..].iter();
         pairs
             .take_while(move |(ix, _)| *ix == derived)
@@ -211,8 +215,11 @@ impl Decision {
 
     /// Which of an owner's terms the nearest evidence has. Each term may stand for another environment.
     pub(crate) fn term_of_evidence(&self, derived: ResourceIx, terms: &[Tags]) -> Option<usize> {
+        if terms.len() <= 1 {
+            return None;
+        }
         let mut seen = FastSet::default();
-        let mut next = VecDeque::from_iter(self.evidence_of(derived).filter(|_| terms.len() > 1));
+        let mut next = VecDeque::from_iter(self.evidence_of(derived));
         while let Some(evidence) = next.pop_front() {
             let tags = &self.entries[evidence].resource.tags;
             let has = |term: &Tags| term.iter().all(|(key, value)| tags.contains(key, value));

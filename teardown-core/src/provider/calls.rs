@@ -1,9 +1,6 @@
 //! What all of one provider's remote calls share: rate limits, slots and counts.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -13,7 +10,7 @@ use crate::{
     model::Error,
     ownership::Rules,
     report::Emitter,
-    util::{Mutex, Seeds},
+    util::{FastMap, Mutex, Seeds},
 };
 
 pub(crate) struct Calls {
@@ -24,7 +21,7 @@ pub(crate) struct Calls {
     pub(super) seeds: Arc<Seeds>,
     pub(super) slots: Semaphore,
     pub(super) last_listing_error: Arc<Mutex<Option<Error>>>,
-    limiters: Mutex<HashMap<String, Arc<Limiter>>>,
+    limiters: Mutex<FastMap<String, Arc<Limiter>>>,
     counts: Mutex<BTreeMap<String, u64>>,
 }
 

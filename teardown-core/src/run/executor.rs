@@ -58,7 +58,9 @@ impl ProviderRun {
                 revoked.cancel();
             }
             for job in scheduler.poll_jobs(Instant::now()) {
-                running.spawn(jobs::run(job, self.calls.clone(), revoked.clone()));
+                // Tokio moves a future several times, and this one is large.
+                let job = Box::pin(jobs::run(job, self.calls.clone(), revoked.clone()));
+                running.spawn(job);
             }
             audience.hear(&mut scheduler);
             let timer = scheduler.poll_timeout();
