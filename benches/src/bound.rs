@@ -72,6 +72,28 @@ impl Bound {
     }
 }
 
+/// The least time in which the deletes alone get through, with `slots` calls in flight, and each kind within its own limit.
+///
+/// It is no part of a [`Bound`], since these limits are the run's and not the cloud's.
+pub fn time_for_slots(cloud: &Cloud, parts: &[Part], latency: Duration, slots: usize) -> Duration {
+    if latency.is_zero() {
+        return Duration::ZERO;
+    }
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for part in parts.iter().filter(|part| !part.taken_along) {
+        *counts.entry(part.key.kind()).or_default() += 1;
+    }
+    let mut all_calls = 0;
+    let mut round_trips = 0;
+    for (name, count) in counts {
+        let kind = cloud.kind(name);
+        let calls = count.div_ceil(kind.delete_batch.max(1));
+        all_calls += calls;
+        round_trips = round_trips.max(calls.div_ceil(kind.concurrency.max(1)));
+    }
+    latency * round_trips.max(all_calls.div_ceil(slots)) as u32
+}
+
 /// From the first delete of `count` resources of a kind to the last, in the fullest batches.
 pub(crate) fn time_for_calls(cloud: &Cloud, kind: &str, count: usize) -> Duration {
     let Some(limit) = cloud.delete_limit(kind) else {

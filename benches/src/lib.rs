@@ -19,9 +19,12 @@ pub fn runtime() -> std::io::Result<Runtime> {
         .build()
 }
 
-/// A run with the default limits, except that a chain of a million has time to finish.
+/// The default limits, except that a chain of a million has time to finish.
+pub fn limits() -> Limits {
+    Limits::default().with_deadline(Duration::from_secs(365 * 24 * 3600))
+}
+
+/// A run with those [`limits`].
 pub fn builder(seed: u64) -> Builder {
-    let mut limits = Limits::default();
-    limits.deadline = Duration::from_secs(365 * 24 * 3600);
-    Teardown::builder().limits(limits).seed(seed)
+    Teardown::builder().limits(limits()).seed(seed)
 }

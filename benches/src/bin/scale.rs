@@ -1,6 +1,7 @@
 //! Runs the real engine on a large simulated graph, from discovery to verified report.
 
 use std::{
+    collections::HashSet,
     error::Error,
     fs::File,
     io::{BufWriter, Write},
@@ -12,8 +13,13 @@ use std::{
 use clap::Parser;
 use serde::Serialize;
 use serde_json::json;
-use teardown_benches::{bound::Bound, models, saved, shapes::Shape, usage};
-use teardown_core::{CancellationToken, Outcome, Sweep};
+use teardown_benches::{
+    bound::{self, Bound},
+    models, saved,
+    shapes::Shape,
+    usage,
+};
+use teardown_core::{CancellationToken, Outcome, Provider, Sweep};
 use teardown_sim::{Cloud, Part, RateLimit, Weather, openshift};
 
 /// Runs the real engine on a large simulated graph, and prints its cost beside the least possible time.
@@ -37,6 +43,9 @@ struct Args {
     /// Apply AWS's rate limits
     #[arg(long)]
     aws_limits: bool,
+    /// Say that the cloud bears this many calls in flight, of one kind and in all, in place of the defaults of 32 and 128
+    #[arg(long, value_name = "CALLS", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    in_flight: Option<u32>,
     /// Find the owners by their marks, as `teardown sweep` does; for the shape `clusters`
     #[arg(long, conflicts_with_all = ["plan", "shape"])]
     sweep: bool,
@@ -63,6 +72,7 @@ struct Figures {
     simulated_seconds: f64,
     critical_path_seconds: f64,
     lower_bound_seconds: f64,
+    in_flight_bound_seconds: f64,
     serial_loop_model_seconds: Option<f64>,
     waves_model_seconds: f64,
 }
@@ -105,6 +115,12 @@ async fn run(args: &Args) -> Result<(), Box<dyn Error>> {
     if let Some(path) = &args.write_tofu {
         return write_tofu(path, &parts);
     }
+    let mut limits = teardown_benches::limits();
+    if let Some(calls) = args.in_flight {
+        limits.concurrent_calls = calls as usize;
+        allow_in_flight(&cloud, &parts, calls as usize);
+    }
+    let in_flight = bound::time_for_slots(&cloud, &parts, latency, limits.concurrent_calls);
     let (resources, bound) = (parts.len(), Bound::new(&cloud, &parts, latency));
     let (serial_loop, waves) = (
         models::serial_loop(&parts, latency),
@@ -114,7 +130,7 @@ async fn run(args: &Args) -> Result<(), Box<dyn Error>> {
 
     let (started, cpu_before) = (Instant::now(), usage::cpu());
     let (builder, cancel) = (
-        teardown_benches::builder(args.seed),
+        teardown_benches::builder(args.seed).limits(limits),
         CancellationToken::new(),
     );
     let (outcome, elapsed) = if args.sweep {
@@ -160,6 +176,7 @@ async fn run(args: &Args) -> Result<(), Box<dyn Error>> {
         simulated_seconds: elapsed.as_secs_f64(),
         critical_path_seconds: bound.critical_path.as_secs_f64(),
         lower_bound_seconds: bound.least().as_secs_f64(),
+        in_flight_bound_seconds: in_flight.as_secs_f64(),
         serial_loop_model_seconds: serial_loop.map(|time| time.as_secs_f64()),
         waves_model_seconds: waves.as_secs_f64(),
     };
@@ -169,6 +186,14 @@ async fn run(args: &Args) -> Result<(), Box<dyn Error>> {
         describe(&figures)
     };
     Ok(writeln!(std::io::stdout(), "{text}")?)
+}
+
+/// The simulated cloud has no limit of its own, but its provider leaves each kind at the default.
+fn allow_in_flight(cloud: &Cloud, parts: &[Part], calls: usize) {
+    let kinds: HashSet<&str> = parts.iter().map(|part| part.key.kind()).collect();
+    for name in kinds {
+        cloud.define_kind(name, cloud.kind(name).with_concurrency(calls));
+    }
 }
 
 fn describe(it: &Figures) -> String {
@@ -206,6 +231,10 @@ fn describe(it: &Figures) -> String {
                 "{:.1} s (critical path {:.1} s)",
                 it.lower_bound_seconds, it.critical_path_seconds
             ),
+        ),
+        (
+            "bound by calls in flight",
+            format!("{:.1} s", it.in_flight_bound_seconds),
         ),
         ("simulated time", beside_bound(it.simulated_seconds)),
         (
