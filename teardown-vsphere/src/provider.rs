@@ -75,6 +75,14 @@ impl VSphere {
         detached.extend(files.into_iter().map(String::from));
     }
 
+    /// A disk that was detached from one VM may be another's own.
+    pub(crate) fn note_destroyed<'f>(&self, files: impl Iterator<Item = &'f str>) {
+        let mut detached = self.detached.lock().unwrap_or_else(PoisonError::into_inner);
+        for file in files {
+            detached.remove(file);
+        }
+    }
+
     /// Each vCenter once, with its instance UUID, though the file may know it by two names.
     async fn distinct(&self, cx: &Context) -> Result<BTreeMap<&str, &VCenter>> {
         let contents = try_join_all(self.vcenters.iter().map(|it| it.content(cx))).await?;

@@ -128,3 +128,16 @@ fn a_policy_allocation_that_is_newer_than_its_user_is_someone_elses() {
     alone(&bed, &[]).run().exits(0);
     assert_eq!(bed.count_left("infra/ip-pools/ip-allocations"), 1);
 }
+
+#[test]
+fn a_balancer_that_only_points_at_an_address_does_not_hold_it() {
+    let bed = bed("manager");
+    bed.build(&format!(
+        "pods = nsx.find('pools/ip-pools', f'pks-{{uuid}}-default')\n\
+         [pod] = [it['allocation_id'] for it in nsx.each(pods['key'] + '/allocations')]\n\
+         nsx.create('loadbalancer/pools', 'guest', theirs, members=[{{'ip_address': it}} for it in (pod, {:?})])",
+        first_address(&bed)
+    ));
+    alone(&bed, &[]).run().exits(0);
+    assert_eq!(kinds_left(&bed), ["loadbalancer/pools"]);
+}

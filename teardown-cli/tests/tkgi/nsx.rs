@@ -226,3 +226,19 @@ fn a_pool_that_only_has_the_clusters_mark_stays_in_every_run() {
         .says("may serve other clusters");
     assert_eq!(kinds_left(&bed), ["allocation", "pools/ip-pools"]);
 }
+
+#[test]
+fn skipping_a_kind_that_cannot_be_listed_does_not_hide_a_living_cluster() {
+    let bed = Bed::new("policy", &[]);
+    bed.nsx
+        .faults(&json!([{"action": "GET infra/segments", "error": 401, "status": 403}]));
+    alone(&bed, &["--only-kind", "policy:lb-*"]).run().exits(5);
+    bed.bosh
+        .faults(&json!([{"action": "GET deployment", "error": 600000, "status": 401}]));
+    bed.destroy(&["--tkgi-only", "bosh", "--skip-kind", "bosh:deployment"])
+        .exits(5);
+    assert_eq!(
+        (bed.nsx.total("mutations"), bed.bosh.total("mutations")),
+        (0, 0)
+    );
+}

@@ -147,3 +147,27 @@ fn the_tag_on_a_datacenters_own_folder_proves_and_holds_nothing() {
     bed.destroy(&[]).exits(0);
     bed.assert_clean();
 }
+
+#[test]
+fn linked_clones_go_before_their_template() {
+    let bed = Bed::new();
+    bed.build(
+        "from pyVmomi import vim\n\
+         template = f'{ours}-rhcos-region-1-zone-1'\n\
+         for name in 'a1b2c', 'd3e4f':\n\
+         \x20   vm = vc.find(f'{ours}-worker-0-{name}')\n\
+         \x20   disk = next(it for it in vm.config.hardware.device if isinstance(it, vim.vm.device.VirtualDisk))\n\
+         \x20   disk.backing.parent = type(disk.backing)(fileName=f'[LocalDS_0] {template}/{template}.vmdk', diskMode='persistent')\n\
+         \x20   change = vim.vm.device.VirtualDeviceSpec(operation='edit', device=disk)\n\
+         \x20   vc.wait(vm.ReconfigVM_Task(vim.vm.ConfigSpec(deviceChange=[change])))",
+    );
+    bed.destroy(&[]).exits(0);
+    bed.assert_clean();
+    let destroys = bed
+        .mutations()
+        .into_iter()
+        .filter(|it| it["action"] == "Destroy_Task");
+    let names = Vec::from_iter(destroys.map(|it| it["name"].to_string()));
+    let last = |part| names.iter().rposition(|it| it.contains(part));
+    assert!(last("worker") < last("rhcos"), "{names:?}");
+}

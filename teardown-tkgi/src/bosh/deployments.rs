@@ -212,8 +212,8 @@ impl KindHandler<Bosh> for Deployments {
         let history = bosh.director.history(cx, name).await?;
         // A delete whose reply was lost may have ended already.
         if let Some(task) = history
-            .first()
-            .filter(|it| is_delete(it) && bosh.director.has_sent(it))
+            .iter()
+            .find(|it| is_delete(it) && bosh.director.has_sent(it))
             && !bosh.watched.has(&task.id)
         {
             return Ok(bosh.watch(task.id));

@@ -11,7 +11,8 @@ use std::{fmt, sync::Arc};
 
 use futures::future::join_all;
 use teardown_core::{
-    Context, Identity, Key, Mark, Owner, Remedy, Resource, Result, Sink, StartError, async_trait,
+    Context, Gap, Identity, Key, Mark, Owner, Remedy, Resource, Result, Sink, StartError,
+    async_trait,
     kit::{ByKind, KindHandler},
 };
 
@@ -64,12 +65,13 @@ impl Bosh {
         let configs = sink
             .list(configs::KIND, configs::list(self, cx, name))
             .await;
-        let reading = async {
-            Ok(Vec::from_iter(
-                deployments::read(&self.director, cx, name).await?,
-            ))
-        };
-        let deployment = sink.list(deployments::KIND, reading).await.pop();
+        let deployment = deployments::read(&self.director, cx, name)
+            .await
+            .unwrap_or_else(|error| {
+                // If it is skipped and alive, its disks and configs have to stay.
+                sink.gap(Gap::new(deployments::KIND, error).even_if_skipped());
+                None
+            });
         let disks = sink
             .list(
                 disks::KIND,

@@ -31,6 +31,13 @@ const ONLY_NAMING: [&str; 8] = [
     "section",
     "-policy",
 ];
+/// These name where traffic goes or comes from, and not an address of the object's own.
+const POINTING_FIELDS: [&str; 4] = [
+    "members",
+    "next_hops",
+    "match_source_network",
+    "source_network",
+];
 const ALLOCATED_FIELDS: [&str; 3] = ["allocation_id", "allocation_ip", "allocated_ip"];
 /// NSX's code for the release of an address that is not allocated.
 const NOT_ALLOCATED: &str = "5110";
@@ -67,7 +74,7 @@ impl<'a> Addresses<'a> {
             if ONLY_NAMING.iter().any(|it| object.of.kind.ends_with(it)) {
                 continue;
             }
-            let texts = own_addresses(object).chain(mentions(object));
+            let texts = own_addresses(object).chain(mentions(object, &POINTING_FIELDS));
             for text in texts.flat_map(|it| it.split(',')) {
                 let address = text.trim().trim_end_matches("/32");
                 if address.parse::<IpAddr>().is_err() {

@@ -4,10 +4,6 @@ use teardown_core::{Context, Error, ErrorKind, Key, Resource, Timestamp};
 
 use super::{DELETE_NODE_PORTS, Nsx, OVERRIDE, PREFIXES, object::Object, types};
 
-/// NCP also puts its mark on the pools that an administrator has given it, but never one of these.
-const PRIVATE_POOL_SCOPES: [&str; 4] =
-    ["ncp/project", "ncp/subnet", "ncp/subnet_id", "pks/cluster"];
-
 /// A cluster whose VMs still exist may be alive, so the rest of its network waits for their ports.
 fn nodes_are_gone() -> Key {
     Key::barrier("nodes")
@@ -39,11 +35,7 @@ pub(super) fn describe(nsx: &Nsx, cx: &Context, object: &Object) -> Resource {
 pub(super) fn kept_because(nsx: &Nsx, object: &Object) -> Option<&'static str> {
     if object.is_pool() && nsx.floating_pools.has(&object.id().to_owned()) {
         Some("floating addresses come from it, so it serves every cluster")
-    } else if object.is_pool()
-        && !PRIVATE_POOL_SCOPES
-            .iter()
-            .any(|scope| object.tags.get(scope).is_some())
-    {
+    } else if object.is_pool() && !is_private(object) {
         object.shared_because().or(Some("no tag shows that this pool is a namespace's or the nodes', so it may serve other clusters"))
     } else if object
         .text("pem_encoded")
@@ -53,6 +45,17 @@ pub(super) fn kept_because(nsx: &Nsx, object: &Object) -> Option<&'static str> {
     } else {
         object.shared_because()
     }
+}
+
+/// NCP also puts its mark on the pools that an administrator has given it, but never one of these tags.
+fn is_private(pool: &Object) -> bool {
+    let has = |scope| pool.tags.get(scope).is_some();
+    // In the Manager API, the nodes have a subnet and no pool.
+    let is_for_nodes = pool.is(types::POLICY_POOL) && has("pks/cluster");
+    is_for_nodes
+        || ["ncp/project", "ncp/subnet", "ncp/subnet_id"]
+            .into_iter()
+            .any(has)
 }
 
 fn protection(object: &Object) -> Option<Error> {

@@ -57,6 +57,6 @@ async fn sections_naming(nsx: &Nsx, cx: &Context, path: &str) -> Result<Vec<Obje
         sections.iter_mut().map(|it| scan::add_rules(nsx, cx, it)),
     ))
     .await?;
-    sections.retain(|it| mentions(it).contains(&id));
+    sections.retain(|it| mentions(it, &[]).contains(&id));
     Ok(sections)
 }

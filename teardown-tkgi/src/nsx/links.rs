@@ -27,7 +27,7 @@ const NO_REFERENCES: [&str; 8] = [
 const TIER_0_LINK: &str = "LogicalRouterLinkPortOnTIER0";
 
 /// Every text in an object that may be another's id or path. That finds references in fields that we do not know of.
-pub(super) fn mentions(object: &Object) -> Vec<&str> {
+pub(super) fn mentions<'o>(object: &'o Object, ignored_fields: &[&str]) -> Vec<&'o str> {
     if object.is_automatic() {
         return Vec::new();
     }
@@ -44,7 +44,11 @@ pub(super) fn mentions(object: &Object) -> Vec<&str> {
             Value::String(text) => texts.push(text.as_str()),
             Value::Array(items) => unread.extend(items),
             Value::Object(fields) => {
-                let counts = |name: &str| !NO_REFERENCES.contains(&name) && name != back_reference;
+                let counts = |name: &str| {
+                    !NO_REFERENCES.contains(&name)
+                        && !ignored_fields.contains(&name)
+                        && name != back_reference
+                };
                 unread.extend(
                     fields
                         .iter()
@@ -150,7 +154,7 @@ impl<'a> Index<'a> {
     }
 
     fn used_by(&self, user: &Object) -> Vec<&'a Object> {
-        let named = mentions(user)
+        let named = mentions(user, &[])
             .into_iter()
             .filter_map(|it| self.by_reference.get(it).copied());
         let mut used: Vec<&Object> = named
@@ -181,7 +185,13 @@ impl<'a> Index<'a> {
                 .cloned()
                 .fold(resource, Resource::used_by);
         }
-        resource = self.addresses.relate(self.cx, object, resource);
+        // The ranges of two clusters' own pools may overlap, so there an address says nothing.
+        if self
+            .parent_of(object)
+            .is_none_or(|pool| kept_because(self.nsx, pool).is_some())
+        {
+            resource = self.addresses.relate(self.cx, object, resource);
+        }
         resource = self.as_child(object, resource);
         resource = self.as_node_range(object, resource);
         match object.of.kind {

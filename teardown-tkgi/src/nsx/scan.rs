@@ -117,9 +117,7 @@ impl Scan<'_> {
         self.sink.gap(match of.role {
             Role::Leaf => gap.holding_only::<&str>([]),
             // Only its ports show that a cluster is alive.
-            _ if [types::LOGICAL_PORT, types::SEGMENT_PORT].contains(&of.kind) => {
-                gap.even_if_skipped()
-            }
+            _ if types::ON_THE_WAY_TO_PORTS.contains(&of.kind) => gap.even_if_skipped(),
             _ => gap,
         });
     }

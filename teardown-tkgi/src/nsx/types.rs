@@ -43,6 +43,11 @@ pub(super) const POLICY_SUBNET: &str = "policy:ip-subnet";
 const TIER_0: &str = "policy:tier-0";
 const TIER_1: &str = "policy:tier-1";
 const SEGMENT: &str = "policy:segment";
+const TIER_1_SEGMENT: &str = "policy:tier-1-segment";
+
+/// The ports, and the kinds whose listings lead to them.
+pub(super) const ON_THE_WAY_TO_PORTS: [&str; 5] =
+    [LOGICAL_PORT, SEGMENT_PORT, SEGMENT, TIER_1_SEGMENT, TIER_1];
 
 const fn top(kind: &'static str, role: Role, collections: &'static [&'static str]) -> Type {
     below(&[], kind, role, collections)
@@ -107,9 +112,9 @@ pub(super) static ALL: &[Type] = &[
     below(&[TIER_0, TIER_1], "policy:static-route", Entry, &["static-routes"]),
     below(&[TIER_1], "policy:locale-services", Part, &["locale-services"]),
     top(SEGMENT, Object, &["/infra/segments"]),
-    below(&[TIER_1], "policy:tier-1-segment", Object, &["segments"]),
-    below(&[SEGMENT, "policy:tier-1-segment"], SEGMENT_PORT, Object, &["ports"]),
-    below(&[SEGMENT, "policy:tier-1-segment"], "policy:profile-binding", Part, &[
+    below(&[TIER_1], TIER_1_SEGMENT, Object, &["segments"]),
+    below(&[SEGMENT, TIER_1_SEGMENT], SEGMENT_PORT, Object, &["ports"]),
+    below(&[SEGMENT, TIER_1_SEGMENT], "policy:profile-binding", Part, &[
         "segment-security-profile-binding-maps", "segment-discovery-profile-binding-maps", "segment-qos-profile-binding-maps",
     ]),
     top("policy:segment-profile", Leaf, &[

@@ -69,7 +69,13 @@ impl Machine {
 
     /// The files that its destroy would delete.
     pub(crate) fn own_files(&self) -> impl Iterator<Item = &str> {
-        self.disks().filter(|it| self.owns(it)).flat_map(files_of)
+        // Below a linked clone's disk lies its template's, which stays.
+        let (name, home) = (
+            self.0.name(),
+            &self.0.property("config.files.vmPathName").text,
+        );
+        let files = self.disks().filter(|it| self.owns(it)).flat_map(files_of);
+        files.filter(move |it| is_own_file(it, &name, home))
     }
 
     /// Why the disks that have to outlive it cannot be detached.
@@ -225,6 +231,7 @@ impl KindHandler<VSphere> for Machines {
                     format!("<spec>{removals}</spec>"),
                 )
             } else {
+                vsphere.note_destroyed(machine.own_files());
                 ("", "Destroy_Task", String::new())
             };
         let task = vcenter
