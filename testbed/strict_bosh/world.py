@@ -59,7 +59,7 @@ class Deployment:
     tags: dict[str, str] = field(default_factory=dict)
 
     def manifest(self) -> str:
-        """In the form of `manifest-v2` in cloudfoundry/docs-bosh. Each value is JSON, which is also YAML."""
+        """The keys of a version 2 manifest that say what has disks and tags. Each value is JSON, which is also YAML."""
         jobs = sorted({it.job for it in self.instances})
         groups = [{"name": job, "persistent_disk_type": "10240"} for job in jobs]
         secret = {"password": "MANIFEST-SECRET"}
