@@ -22,19 +22,19 @@ pub(crate) struct Time(pub(crate) Duration);
 )]
 #[schemars(rename = "Limits")]
 pub(crate) struct LimitArgs {
-    /// For the whole run [default: 1h]
+    /// The time limit for the whole run [default: 1h]
     #[arg(long, value_name = "TIME")]
     deadline: Option<Time>,
-    /// For one resource, from its first attempt or last progress [default: 20m]
+    /// The time limit for one resource, counted from its first attempt or last progress [default: 20m]
     #[arg(long, value_name = "TIME")]
     resource_deadline: Option<Time>,
     /// How long a retried error stays at DEBUG before it is logged at WARN [default: 1m]
     #[arg(long, value_name = "TIME")]
     warn_after: Option<Time>,
-    /// For one request [default: 30s]
+    /// The time limit for one request [default: 30s]
     #[arg(long, value_name = "TIME")]
     call_timeout: Option<Time>,
-    /// How long a finalizer or pod may overstay before it counts as a blocker [default: 5m]
+    /// How long a finalizer or pod may be overdue before it counts as a blocker [default: 5m]
     #[arg(long, value_name = "TIME")]
     stuck_after: Option<Time>,
 }
@@ -43,7 +43,7 @@ pub(crate) struct LimitArgs {
 #[command(next_help_heading = "Choices")]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Choices {
-    /// Leave this, and what it needs in order to work; repeatable
+    /// Keep the matching resources, and what they need in order to work; repeatable
     #[arg(long, value_name = "KIND/NAME-GLOB|K=V", value_parser = |rule: &str| rule.parse().map(|it: Keep| it.to_string()))]
     pub(crate) keep: Vec<String>,
     /// Leave every resource of these kinds; repeatable
@@ -60,10 +60,10 @@ pub(crate) struct Choices {
     /// Also delete unmarked network plumbing that blocks the target; never anything that holds data
     #[arg(long)]
     pub(crate) remove_blockers: bool,
-    /// Keep looking until someone clears the blockers; only --deadline then applies
+    /// Keep listing until someone clears the blockers; only --deadline then limits the run
     #[arg(long)]
     pub(crate) wait_for_blockers: bool,
-    /// What becomes of data [default: a cluster's storage goes, and managed stores are held]
+    /// What to do with resources that hold data [default: delete a cluster's storage, and hold managed stores]
     #[arg(long, value_enum, value_name = "CHOICE")]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) data: Option<DataChoice>,
@@ -78,7 +78,7 @@ pub(crate) struct Choices {
 pub(crate) enum DataChoice {
     /// Managed stores, such as databases, are deleted too
     Delete,
-    /// Each is deleted once a snapshot of it is ready, and held if it can have none
+    /// A resource with data is deleted once its snapshot is ready, and is held if its kind has no snapshots
     Snapshot,
     /// All data is kept, with what it needs
     Keep,

@@ -62,7 +62,7 @@ pub(crate) fn with_journal(builder: Builder, dir: Option<PathBuf>) -> Builder {
     let Some(dir) = dir else {
         console::log_without_waiting(
             Level::Warn,
-            "No directory can be written, so there is no lock or journal; set XDG_STATE_HOME",
+            "No state directory can be written, so there is no lock or journal; set XDG_STATE_HOME",
         );
         return builder;
     };

@@ -19,11 +19,11 @@ use crate::{
 
 const AFTER_HELP: &str = "\
 Examples:
-  teardown plan --dir ./install              what would go, and what will block
-  teardown destroy cluster --dir ./install   as openshift-install spells it
+  teardown plan --dir ./install              what would be deleted, and what will block
+  teardown destroy cluster --dir ./install   the same syntax as openshift-install
   teardown destroy --aws-region eu-west-1 --tag kubernetes.io/cluster/demo-x7k2p=owned
   teardown plan --config teardown.toml --out plan.json && teardown destroy --plan plan.json
-  teardown explain --namespace stuck         why it will not go
+  teardown explain --namespace stuck         why the namespace is stuck
 
 Exit codes:
   0 clean   1 could not start   2 bad usage   3 blocked   4 timed out   5 incomplete
@@ -61,7 +61,7 @@ pub(crate) struct Cli {
     /// The installer takes this flag before the command too.
     #[arg(long = "dir", id = "leading_dir", hide = true)]
     dir: Option<String>,
-    /// The least level of the log on stderr
+    /// The lowest level of message to log on stderr
     #[arg(
         long,
         overrides_with = "log_level",
@@ -76,10 +76,10 @@ pub(crate) struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
-    /// Show what would go, why, in what order, and what will block; changes nothing
+    /// Show what would be deleted, why, in what order, and what will block; changes nothing
     #[command(after_help = PLAN_EXAMPLES)]
     Plan(PlanArgs),
-    /// Show the plan, ask, delete, and verify
+    /// Show the plan, ask for confirmation, delete, and verify
     #[command(after_help = DESTROY_EXAMPLES)]
     Destroy(DestroyArgs),
     /// Show only why the target is stuck; changes nothing
@@ -91,7 +91,7 @@ pub(crate) enum Command {
     /// Show the runs on this machine: live, ended or died
     #[command(after_help = STATUS_EXAMPLES)]
     Status(StatusArgs),
-    /// Check that a config's plugins keep the engine's contract, on resources that their beds create
+    /// Check that a config's plugins follow the engine's contract, on test resources that each plugin's `bed` command creates
     Conformance {
         /// A teardown.toml in which a plugin has a `bed`
         #[arg(long, value_name = "FILE")]
@@ -113,15 +113,15 @@ pub(crate) enum Command {
 
 #[derive(Debug, Args)]
 pub(crate) struct DestroyArgs {
-    /// The installer's spelling: asks no question, and --dir defaults to the current directory
+    /// As in openshift-install: no confirmation is asked for, and --dir defaults to the current directory
     #[arg(value_parser = ["cluster"], value_name = "cluster", hide_possible_values = true)]
     pub(crate) cluster: Option<String>,
-    /// Do not ask; required without a terminal
+    /// Do not ask for confirmation; required without a terminal
     #[arg(long, short, overrides_with = "yes")]
     pub(crate) yes: bool,
     #[command(flatten)]
     pub(crate) run: RunArgs,
-    /// A file from `plan --out`; nothing beyond it is deleted
+    /// A file from `plan --out`; only the resources that it lists are deleted
     #[arg(
         long,
         value_name = "FILE",

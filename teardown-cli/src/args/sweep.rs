@@ -35,7 +35,7 @@ pub(crate) struct SweepArgs {
     /// Change nothing unless the credentials are for this account, project or server
     #[arg(long, value_name = "ID", group = "approval", help_heading = "Target")]
     pub(crate) account: Option<String>,
-    /// A file from `sweep --out`, whose flags apply; nothing beyond it is deleted
+    /// A file from `sweep --out`, whose saved flags apply; only the resources that it lists are deleted
     #[arg(long, value_name = "FILE", group = "approval", help_heading = "Target")]
     pub(crate) plan: Option<PathBuf>,
     #[command(flatten)]
@@ -66,13 +66,13 @@ pub(crate) struct SweepArgs {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[schemars(rename = "Owners")]
 pub(crate) struct OwnerArgs {
-    /// Take each value of this tag or label for an owner [default: the clusters' own marks]
+    /// Treat each value of this tag or label as an owner [default: the clusters' own marks]
     #[arg(long, value_name = "KEY", help_heading = "Owners")]
     pub(crate) owner_tag: Option<String>,
     /// Consider only these owners; needed to delete by age; repeatable
     #[arg(long, value_name = "GLOB", help_heading = "Owners")]
     include: Vec<String>,
-    /// Never these owners; repeatable
+    /// Never delete these owners; repeatable
     #[arg(long, value_name = "GLOB", help_heading = "Owners")]
     exclude: Vec<String>,
     /// An included owner is due once its newest resource is this old
@@ -84,7 +84,7 @@ pub(crate) struct OwnerArgs {
     /// Delete nothing if more owners than this are due [default: 100]
     #[arg(long, value_name = "N", help_heading = "Owners")]
     pub(crate) max_owners: Option<usize>,
-    /// How long one owner's resources may keep it waiting [default: 30m]
+    /// How long the sweep may wait for one owner's resources [default: 30m]
     #[arg(long, value_name = "TIME", help_heading = "Limits")]
     owner_deadline: Option<Time>,
 }

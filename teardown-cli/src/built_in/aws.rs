@@ -38,7 +38,7 @@ pub(super) struct Flags {
 
 #[derive(Args)]
 pub(super) struct SweepFlags {
-    /// An AWS region to sweep, or `all`; repeatable. An owner with anything in another is skipped
+    /// An AWS region to sweep, or `all`; repeatable. An owner with resources in another region is skipped
     #[arg(long = "aws-region", value_name = "REGION", required = true)]
     regions: Vec<String>,
     /// A role to assume first

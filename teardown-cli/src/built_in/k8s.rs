@@ -31,13 +31,13 @@ pub(super) struct Flags {
     /// A Helm release, with what it still owns; repeatable
     #[arg(long = "helm-release", value_name = "NAME")]
     helm_releases: Vec<String>,
-    /// The objects in a file or directory as for `kubectl delete -f`, or in stdin; repeatable
+    /// The objects in a file, a directory or stdin, as with `kubectl delete -f`; repeatable
     #[arg(long = "manifest", value_name = "FILE|DIR|-")]
     manifests: Vec<PathBuf>,
     /// Everything in the cluster that has been terminating for longer than --stuck-after
     #[arg(long)]
     all_terminating: bool,
-    /// Where the other targets apply [default: everywhere for --selector, else the context's namespace]
+    /// The namespace in which to look for the other targets [default: everywhere for --selector, else the context's namespace]
     #[arg(long, value_name = "NS")]
     in_namespace: Option<String>,
     /// Finish Kubernetes deletions that have begun, and start no others

@@ -92,7 +92,7 @@ async fn destroy(
     let asks = args.cluster.is_none() && !args.yes;
     if asks && !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
         return Err(Failure::usage(
-            "there is no terminal to ask on; pass --yes to delete without asking",
+            "there is no terminal on which to ask for confirmation; pass --yes to delete without asking",
         ));
     }
     let builder = async {

@@ -48,12 +48,12 @@ pub(super) fn advice(preview: &Preview) -> String {
             _ => false,
         });
     let effect = if needs_a_person || !preview.gaps.is_empty() {
-        "does all that remedies can"
+        "clears only the blockers that have a remedy"
     } else {
         "finishes the job"
     };
     format!(
-        "\nIf you accept the risks of its remedies, this {effect}:\n  {}\n",
+        "\nIf you accept the risks of its remedies, this command {effect}:\n  {}\n",
         printable(&command)
     )
 }

@@ -126,7 +126,7 @@ impl Config {
                 .is_none_or(|name| name.trim().is_empty())
         {
             return Err(
-                "steps and plugins need a `name` at the top of the file, which says whose they are"
+                "steps and plugins need a `name` at the top of the file, which names their owner"
                     .into(),
             );
         }

@@ -45,7 +45,7 @@ pub(super) fn at(span: Option<Range<usize>>, text: &str, cause: String) -> Strin
         .find(|c| !c.is_ascii() && (c.is_whitespace() || "\u{200b}‘’“”".contains(*c)));
     let hint = lookalike.map(|c| {
         format!(
-            "; the line has U+{:04X}, which is no plain space or quote",
+            "; the line has U+{:04X}, which is not a plain space or quote",
             u32::from(c)
         )
     });

@@ -265,10 +265,9 @@ fn a_volume_rescued_after_the_listing_stays() {
 fn skipped_instances_that_cannot_be_listed_hold_what_they_might_need() {
     let account = Account::with_cluster();
     account.server.faults(&json!([{ "action": "DescribeInstances", "error": "UnauthorizedOperation", "status": 403 }]));
-    account
-        .destroy(&["--skip-kind", "instance"])
-        .exits(5)
-        .says("the kind is skipped, but a delete could harm it unseen");
+    account.destroy(&["--skip-kind", "instance"]).exits(5).says(
+        "the kind is skipped, but a delete could harm resources of this kind that were not listed",
+    );
     assert_eq!(account.mutations(), [""; 0]);
 }
 

@@ -83,7 +83,7 @@ fn one_short_explanation_gives_the_one_command_that_clears_every_layer() {
 
     let explained = bed
         .explain_stuck("--all-terminating")
-        .says("this finishes the job");
+        .says("this command finishes the job");
     assert!(explained.stdout.lines().count() <= 40, "{explained}");
     bed.teardown("plan --namespace bystander").run().exits(3);
     let sent = bed.audit_log("teardown/");
@@ -157,7 +157,7 @@ fn it_starts_no_deletion_and_sees_behind_a_dead_conversion() {
 
     let explained = bed
         .explain_stuck("--all-terminating")
-        .says("this does all that remedies can");
+        .says("this command clears only the blockers that have a remedy");
     let remedies = [
         "k8s.disable-conversion=databases.blind.test",
         "k8s.remove-finalizer=teardown.test/gone",
@@ -192,5 +192,5 @@ fn a_namespace_that_is_stuck_on_what_is_kept_is_not_clean() {
 
     bed.explain_stuck("--all-terminating")
         .says("would take along persistentvolumeclaim data")
-        .says("does all that remedies can");
+        .says("clears only the blockers that have a remedy");
 }

@@ -76,7 +76,7 @@ fn a_bad_config_is_refused_before_any_call_with_its_cause() {
         ),
         (
             "timeout =\u{a0}\"1m\"".into(),
-            "the line has U+00A0, which is no plain space or quote",
+            "the line has U+00A0, which is not a plain space or quote",
         ),
         ("timeout = \"0s\"".into(), "has a timeout of zero"),
         (

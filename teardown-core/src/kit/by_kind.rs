@@ -73,7 +73,7 @@ pub trait ByKind: Sized + Send + Sync + 'static {
     async fn preflight(&self, _cx: &Context, _item: &Item) -> Result<()> {
         Err(Error::new(
             ErrorKind::Unsupported,
-            "this provider has no way to ask",
+            "this provider has no way to ask whether a delete is allowed",
         ))
     }
 

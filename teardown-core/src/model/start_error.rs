@@ -47,7 +47,7 @@ fn caveat(gap: Option<&str>) -> String {
 }
 
 fn advice(nearest: Option<&str>) -> String {
-    nearest.map_or("write it as a plan does".into(), |kind| {
+    nearest.map_or("spell the kind as a plan shows it".into(), |kind| {
         format!("did you mean {kind:?}?")
     })
 }

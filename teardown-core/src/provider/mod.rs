@@ -158,7 +158,7 @@ pub trait Provider: Send + Sync + 'static {
     async fn preflight(&self, _cx: &Context, _item: &Item) -> Result<()> {
         Err(Error::new(
             ErrorKind::Unsupported,
-            "this provider has no way to ask",
+            "this provider has no way to ask whether a delete is allowed",
         ))
     }
 

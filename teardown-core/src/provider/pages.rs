@@ -50,7 +50,7 @@ impl Tokens {
         if !self.seen.insert(next.clone()) {
             let error = Error::new(
                 ErrorKind::Invalid,
-                "a page came twice, so the listing would never end",
+                "the same page token came twice, so the listing would never end",
             );
             return Err(error.with_operation(api.name.clone()));
         }

@@ -198,6 +198,11 @@ impl fmt::Display for Event {
         let it = self.label();
         let provider = printable(&self.provider);
         let tries = |attempts: &u32| count(*attempts as usize, "attempt");
+        // The engine treats a step of a config file as a resource, and runs it by deleting it.
+        let is_step = self
+            .resource
+            .as_ref()
+            .is_some_and(|key| key.kind() == "step");
         match &self.kind {
             EventKind::Listing => write!(f, "Listing {provider} resources"),
             EventKind::PassStarted { pass: 1, resources } => {
@@ -231,21 +236,26 @@ impl fmt::Display for Event {
                 )
             }
             EventKind::CallRetried { error, age } => {
-                write!(f, "Sending again after {}: {error}", brief(*age))
+                write!(f, "Retrying a request after {}: {error}", brief(*age))
             }
             EventKind::HolderFound { holder } => write!(f, "{it} is held by {holder}"),
             EventKind::RemedyApplied { remedy } => write!(f, "{it}: {remedy}"),
+            EventKind::Deleted { took } if is_step => write!(f, "Ran {it} in {}", brief(*took)),
             EventKind::Deleted { took } => write!(f, "Deleted {it} in {}", brief(*took)),
             EventKind::Vanished => write!(f, "{it} has gone without a delete from this run"),
             EventKind::Released => write!(f, "Removed our mark from {it}"),
             EventKind::Detached { other } => write!(f, "Detached {other} from {it}"),
-            EventKind::Adopted => write!(f, "Marked {it} as ours, where its kind can be"),
+            EventKind::Adopted => write!(f, "Marked {it} as ours, if its kind can be tagged"),
             EventKind::Snapshot { snapshot } => {
                 let state = if snapshot.ready { "ready" } else { "under way" };
                 write!(f, "Snapshot of {it} is {state}: {}", snapshot.key)
             }
-            EventKind::MarkedDue => write!(f, "Noted on {it} that its owner is due"),
+            EventKind::MarkedDue => write!(
+                f,
+                "Tagged {it} to record that its owner is due for deletion"
+            ),
             EventKind::Blocked { cause } => write!(f, "{it} is blocked: {}", printable(cause)),
+            EventKind::Failed { error } if is_step => write!(f, "Cannot finish {it}: {error}"),
             EventKind::Failed { error } => write!(f, "Cannot delete {it}: {error}"),
             EventKind::TimedOut {
                 error,

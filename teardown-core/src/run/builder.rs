@@ -319,12 +319,12 @@ impl Builder {
             return Err(StartError::Input("a kind to skip is empty".into()));
         }
         if self.options.only_kinds.iter().any(String::is_empty) {
-            return Err(StartError::Input("the only kind is empty".into()));
+            return Err(StartError::Input("an entry of only-kinds is empty".into()));
         }
         let is_unknown = |allowed: &&String| !remedies.iter().any(|remedy| remedy.covers(allowed));
         if let Some(unknown) = self.options.allowed.iter().find(is_unknown) {
             let cause = format!(
-                "{unknown:?} is no remedy for this target, which has: {}",
+                "{unknown:?} is not a remedy for this target, which has: {}",
                 spellings(remedies)
             );
             return Err(StartError::Input(cause));

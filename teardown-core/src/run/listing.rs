@@ -105,7 +105,7 @@ impl ProviderRun {
             {
                 gap.error = gap
                     .error
-                    .with_detail("the kind is skipped, but a delete could harm it unseen");
+                    .with_detail("the kind is skipped, but a delete could harm resources of this kind that were not listed");
                 listing.gaps.push(gap);
             }
         }

@@ -27,7 +27,9 @@ pub(super) fn record(pass: &Pass, results: &mut Results, rules: &Rules, declared
                 .or_default()
                 .push(AppliedRemedy {
                     remedy: remedy.into(),
-                    change: format!("Deleted what would have stayed: {reason}."),
+                    change: format!(
+                        "Deleted a resource that would have stayed without this remedy: {reason}."
+                    ),
                     risk: known.map(|it| it.risk.clone()).unwrap_or_default(),
                 });
         }

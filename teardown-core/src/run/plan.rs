@@ -102,7 +102,7 @@ impl Plan {
         {
             if outcome == Outcome::NothingFound && !place.is_empty() {
                 warnings.push(format!(
-                    "nothing was found in {place}; check that this is the right place"
+                    "nothing was found in {place}; if you expected resources, check the target and the credentials"
                 ));
             }
         }

@@ -268,8 +268,10 @@ impl Record {
             (Fate::Left | Fate::Released | Fate::Lost, _) => return,
             (Fate::Kept, Verdict::Kept) => {
                 reported.outcome = Fate::Lost;
-                reported.finding.error =
-                    Some(Error::new(ErrorKind::NotFound, "it went during the run"));
+                reported.finding.error = Some(Error::new(
+                    ErrorKind::NotFound,
+                    "it disappeared during the run",
+                ));
             }
             _ => {
                 reported.outcome = Fate::Deleted;

@@ -56,7 +56,7 @@ impl SavedPlanLimit {
         Self {
             approved,
             absent: refusal("the plan does not delete it"),
-            different: refusal("it has been replaced or marked anew since the plan"),
+            different: refusal("it has been replaced, or its marks have changed, since the plan"),
         }
     }
 

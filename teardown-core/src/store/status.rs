@@ -256,13 +256,17 @@ impl fmt::Display for RunStatus {
             )?,
             RunState::Died => write!(
                 f,
-                "  died after {} or more; run it again",
+                "  died after running for at least {}",
                 until(self.updated)
             )?,
         }
+        let advice = match self.state {
+            RunState::Died => "; run the command again",
+            _ => "",
+        };
         writeln!(
             f,
-            ": {} done, {} left (process {}, began {:.0})",
+            ": {} done, {} left (process {}, began {:.0}){advice}",
             self.finished, self.remaining, self.pid, self.began
         )?;
         for Leftover { key, cause, .. } in &self.left {

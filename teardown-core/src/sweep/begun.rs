@@ -295,7 +295,7 @@ impl SweepRun {
                 }
             } else if self.candidates[at].is_unrecorded {
                 let warning = format!(
-                    "no record that {} is due could be made, so a later sweep may pass over its remains",
+                    "the sweep could not record that {} is due, so a later sweep may miss its remaining resources",
                     owner.id
                 );
                 self.report.warnings.push(warning);

@@ -170,7 +170,7 @@ impl Sweep {
             .as_ref()
             .is_some_and(|it| it.version != 1 || !it.listed_only)
         {
-            "the saved plan is no list of a sweep in a known version"
+            "the saved plan is not the list from a sweep, or has an unknown version"
         } else if self.saved.as_ref().is_some_and(|it| {
             self.account.is_some() && it.searched.identity.account != self.account
         }) {
@@ -258,7 +258,7 @@ impl Sweep {
             }
             (_, Some(_), Some(least)) => Err(format!("younger than {}", brief(least))),
             (Some(_), ..) => {
-                Err("its expiry tag has passed, but is not on all its networks or, if it has none, on most of its resources".into())
+                Err("its expiry tag has passed, but is not on all its networks (or, for an owner with no network, on most of its resources)".into())
             }
             (None, Some(_), None) => Err("it has no expiry tag, and no age was given".into()),
             (None, None, _) => Err("it has no expiry tag, and no --include matches it".into()),

@@ -348,7 +348,7 @@ impl Proofs {
         }
         if is_left && proof.is_loaded {
             self.note(format!(
-                "{key} is left: what showed an earlier run that it was ours no longer does"
+                "{key} is left: the evidence from an earlier run no longer shows that it is ours"
             ));
         }
         self.forget(key);

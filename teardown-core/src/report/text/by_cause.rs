@@ -60,7 +60,10 @@ pub(super) fn write(
         writeln!(f)?;
     }
     if waiting > 0 {
-        writeln!(f, "  The other {waiting} only wait for these.")?;
+        writeln!(
+            f,
+            "  The other {waiting} are only waiting for the resources above."
+        )?;
     }
     writeln!(f, "  {}", printable(&advice(left)))
 }

@@ -43,13 +43,13 @@ pub(crate) fn explain(cause: &Cause, resource: &Resource, gaps: &[Gap]) -> Optio
         Cause::Unconfirmed(doubt) => protected(
             format!("it was shown to be ours, but {}", describe(doubt)),
             match **doubt {
-                Doubt::Unobservable => "See to it by hand, and then --keep it, since its absence cannot be seen.",
+                Doubt::Unobservable => "Deal with it by hand. Then --keep it, because teardown cannot check that it is gone.",
                 _ => "Delete it if it is still ours. Otherwise --keep it.",
             },
         ),
         Cause::MarkProtectsIt(evidence) => protected(
             format!("it is marked as shared, but without that mark it would be deleted: {evidence}"),
-            "Remove whichever is wrong, or --keep it.",
+            "Remove the shared mark if it is wrong, or else what makes it look like ours; or --keep it.",
         ),
         Cause::UnknownMark(mark) => protected(
             format!("it is marked as shared, but is also {mark}, which is neither owned nor shared"),
@@ -66,8 +66,8 @@ pub(crate) fn explain(cause: &Cause, resource: &Resource, gaps: &[Gap]) -> Optio
         .with_remedy(remedy.as_str()),
         Cause::Managed(position) => {
             let (manager, remedy) = resource.managers().nth(*position as usize)?;
-            let cause = format!("{manager} manages it, and stays");
-            protected(cause, "Delete that first, then run again.").with_remedy(remedy)
+            let cause = format!("{manager} manages it, and is not being deleted");
+            protected(cause, "Delete the manager first, then run again.").with_remedy(remedy)
         }
         Cause::NoProof(removal) => protected(NO_PROOF, advice_on_a_stray(*removal)),
     };
@@ -102,7 +102,7 @@ fn advice_on_a_stray(removal: Removal) -> &'static str {
         Removal::Impossible => "Delete it or move it elsewhere, then run again.",
         Removal::NotRequested => "Delete it, or run again with --remove-blockers.",
         Removal::Useless => {
-            "It is left while something else blocks the way. Clear that, then run again."
+            "Deleting it would not help while another blocker remains. Clear that blocker, then run again."
         }
     }
 }

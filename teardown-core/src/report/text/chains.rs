@@ -184,7 +184,7 @@ impl<'a> Trees<'a> {
         } else if finding.verdict == Verdict::Foreign && finding.blocked_by.is_empty() {
             writeln!(
                 f,
-                "{indent}It is never deleted from here. Have its owner remove it, then run again."
+                "{indent}This run will not delete it. Have its owner remove it, then run again."
             )?;
         }
         let mut shown: Vec<&Blocker> = finding

@@ -132,7 +132,7 @@ impl Document {
             ])
         });
         self.table(
-            "These go after an allowed remedy",
+            "To delete after an allowed remedy",
             ["Resource", "Obstacle"],
             remedied,
         );
@@ -141,7 +141,7 @@ impl Document {
     fn what_stays(&mut self, outline: &Outline<'_>) {
         let label = |it: &Planned| code(&outline.scopes.label(it));
         self.table(
-            "Going by themselves",
+            "Expected to disappear without a delete",
             ["Resource", "Why"],
             outline
                 .with(Action::Wait)

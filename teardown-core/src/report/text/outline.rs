@@ -163,7 +163,11 @@ impl<'p> Group<'p> {
             .iter()
             .flat_map(|it| &it.0)
             .all(|it| it.evidence == first.evidence);
-        let example = if is_uniform { "" } else { ", for example" };
+        let example = if is_uniform {
+            ""
+        } else {
+            ", with a reason such as"
+        };
         format!("{}{example}: {}", first.verdict, first.evidence)
     }
 }

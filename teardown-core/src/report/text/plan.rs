@@ -136,7 +136,11 @@ fn what_stays(f: &mut Formatter<'_>, outline: &Outline<'_>) -> fmt::Result {
     let awaited = outline
         .with(Action::Wait)
         .map(|it| format!("{}: {}", it.finding, printable(&it.evidence)));
-    list(f, "Going by themselves, so waiting helps:", awaited)?;
+    list(
+        f,
+        "Expected to disappear without a delete, so waiting helps:",
+        awaited,
+    )?;
     list(f, "Kept:", outline.with(Action::Keep).map(|it| kept(it)))
 }
 
@@ -162,7 +166,7 @@ fn write_changes(page: &mut Page, outline: &Outline<'_>, resources: &[Planned]) 
             it.error.as_ref()?
         ))
     });
-    page.prose(lines_under("These go after an allowed remedy:", remedied));
+    page.prose(lines_under("To delete after an allowed remedy:", remedied));
 }
 
 fn lines_under(title: &str, lines: impl Iterator<Item = String>) -> String {

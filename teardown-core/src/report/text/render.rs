@@ -56,7 +56,9 @@ impl fmt::Display for Report {
             Outcome::Interrupted => writeln!(f, " Interrupted; run again to finish.")?,
             Outcome::TimedOut => writeln!(f, " A deadline passed; running again may finish.")?,
             Outcome::Refused => writeln!(f, " A rule looks like a typo, so nothing was changed.")?,
-            Outcome::Incomplete => writeln!(f, " More may remain unseen.")?,
+            Outcome::Incomplete => {
+                writeln!(f, " Not everything could be listed, so more may remain.")?
+            }
             _ => writeln!(f)?,
         }
         let all = self

@@ -189,7 +189,8 @@ impl ProviderRun {
                 return self.proofs.observed_gone(&question.known);
             }
             Reason::Listed if is_unreadable && listing.conflicts.contains(&key) => {
-                let cause = "it is listed twice and differently, and cannot be read by itself";
+                let cause =
+                    "it is listed twice with different details, and cannot be read directly";
                 listing.obstruct(
                     &key,
                     Error::new(ErrorKind::Unsupported, cause)
