@@ -120,8 +120,8 @@ impl Choices {
         self.wait_for_blockers |= more.wait_for_blockers;
     }
 
-    /// Refuses the first of these flags that would let a run do more than `planned` does.
-    /// Chosen kinds replace those of `planned`, since adding them would narrow nothing.
+    /// Refuses the first of these flags that would let a run do more than `planned` does. The kinds from `--only-kind`
+    /// replace those of `planned`, since adding to that list would not narrow the run.
     pub(crate) fn narrow(&self, planned: &mut Self) -> Result<(), Failure> {
         let is_other_data = |data| data != DataChoice::Keep && Some(data) != planned.data;
         let is_other_kind =

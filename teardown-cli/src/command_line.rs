@@ -36,7 +36,7 @@ fn names_a_secret(name: &str) -> bool {
     last_word.is_some_and(|word| SECRET_WORDS.iter().any(|it| it.eq_ignore_ascii_case(word)))
 }
 
-/// Cuts off all after the first `NAME=` that names a secret.
+/// Hides everything after the first `NAME=` whose name suggests a secret.
 fn without_value(arg: &str) -> String {
     match arg
         .match_indices('=')

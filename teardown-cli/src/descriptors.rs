@@ -3,7 +3,7 @@
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use teardown_core::Limits;
 
-/// For the standard streams, the runtime, journals and logs.
+/// The descriptors set aside for the standard streams, the runtime, journals and logs.
 const RESERVE: usize = 64;
 /// A connection in use, and one that is idle or being looked up.
 const FOR_A_REQUEST: usize = 2;
@@ -34,7 +34,7 @@ impl Demand {
     }
 }
 
-/// For a sweep, in which each owner's lock is an open file.
+/// Raises the limit on open files to its maximum. A sweep needs this, because each owner's lock is an open file.
 pub(crate) fn raise_limit() {
     let most = getrlimit(Resource::Nofile).maximum;
     let _ = setrlimit(

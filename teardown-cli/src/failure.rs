@@ -8,7 +8,7 @@ pub(crate) struct Failure {
 }
 
 impl Failure {
-    /// Bad usage or input. No remote call may have been made.
+    /// Bad usage or input. Use this only before any remote call has been made.
     pub(crate) fn usage(message: impl Into<String>) -> Self {
         Self {
             exit_code: 2,

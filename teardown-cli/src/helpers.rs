@@ -13,7 +13,8 @@ pub(crate) fn watch_from_now_on() {
     EARLIER.get_or_init(|| children_of(getpid(), &parents()).collect());
 }
 
-/// Kills what has been started beneath this process and still runs. Steps and plugins have groups that see to their end.
+/// Kills the descendants of this process that are still running. Steps and plugins are not included, since their own
+/// process groups end them.
 pub(crate) fn kill() {
     let (Some(earlier), parents) = (EARLIER.get(), parents()) else {
         return;
@@ -42,7 +43,7 @@ fn children_of(parent: Pid, parents: &[(Pid, Pid)]) -> impl Iterator<Item = Pid>
 /// Each process, and its parent.
 fn parents() -> Vec<(Pid, Pid)> {
     let pid = |text: &str| Pid::from_raw(text.parse().ok()?);
-    // In a `/proc` of another PID namespace, these numbers would be those of strangers.
+    // If `/proc` belongs to another PID namespace, its ids would name unrelated processes here.
     if fs::read_link("/proc/self")
         .ok()
         .and_then(|it| pid(it.to_str()?))

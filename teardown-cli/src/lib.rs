@@ -43,7 +43,7 @@ mod stream;
 mod targets;
 mod version;
 
-/// The parser in whose terms a platform declares its flags.
+/// The argument parser with which a platform declares its flags.
 pub use clap;
 pub use teardown_openshift::Metadata;
 

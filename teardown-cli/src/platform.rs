@@ -6,7 +6,7 @@ use clap::Args;
 use teardown_core::{Provider, Selector, StartError, Tags, async_trait};
 use teardown_openshift::Metadata;
 
-/// Turns what a user says into a provider, and the owners whose resources are to go.
+/// Turns the user's flags or config into a provider, and the owners whose resources are to be deleted.
 ///
 /// Everything else follows from [`Flags`](Self::Flags): the help, the table in `teardown.toml`, its
 /// schema, and what a saved plan stores. No method may make a remote call.
@@ -15,10 +15,11 @@ pub trait Platform: Send + Sync + 'static {
     /// The name of its table in `teardown.toml`, and of its section in `metadata.json`.
     const NAME: &str;
 
-    /// The stage of its table, unless that names another.
+    /// The stage in which the platform runs, unless its table names another.
     const STAGE: &str = "cloud";
 
-    /// The long name of one of its [flags](Self::Flags) that says how to sign in, and so may go with `--dir` too.
+    /// The long name of the [flag](Self::Flags) that says how to sign in, if there is one. That flag may also be
+    /// combined with `--dir`.
     const ACCESS_FLAG: Option<&str> = None;
 
     /// Whether its section of `metadata.json` holds credentials. A saved plan then has the file's path, and not its content.
@@ -26,8 +27,8 @@ pub trait Platform: Send + Sync + 'static {
 
     /// The flags that name a target. Each needs a long name, which it may share with another platform's.
     ///
-    /// They are parsed by themselves, once any of them is given, so a flag may be required. Each
-    /// field that is not hidden is also a key of the config table, with `-` for `_`:
+    /// A platform's flags are parsed separately, and only if one of them is given, so a flag may be marked as required.
+    /// Each field that is not hidden is also a key of the config table, with `-` for `_`:
     ///
     /// | Field | In the table |
     /// |---|---|
@@ -54,7 +55,7 @@ pub trait Platform: Send + Sync + 'static {
         )))
     }
 
-    /// The same, with the value of its [access flag](Self::ACCESS_FLAG) if that was given.
+    /// Like [`cluster`](Self::cluster), with the value of the [access flag](Self::ACCESS_FLAG) if that was given.
     async fn cluster_with_access(
         &self,
         metadata: &Metadata,
@@ -83,7 +84,7 @@ pub struct NoFlags {}
 pub struct Target {
     pub(crate) provider: Box<dyn Provider>,
     pub(crate) selector: Selector,
-    /// What follows, each once the one before it is clean.
+    /// The providers that run afterwards. Each starts once the one before it is clean.
     pub(crate) later: Vec<(Box<dyn Provider>, Selector)>,
 }
 
@@ -129,7 +130,7 @@ impl SweepTarget {
         self
     }
 
-    /// Takes each resource of this kind for an owner.
+    /// Treats each resource of this kind as an owner.
     #[must_use]
     pub fn owners_by_kind(mut self, kind: impl Into<String>) -> Self {
         self.owner_kind = Some(kind.into());

@@ -17,7 +17,7 @@ use crate::{
     targets::{Platforms, TargetFlags},
 };
 
-/// The stage whose steps' provider is called just `steps`.
+/// The default stage for steps. In this stage, the provider of the steps is called just `steps`.
 pub(crate) const STEPS: &str = "steps";
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -39,7 +39,8 @@ pub(crate) fn check_own(path: &Path, others: &[Option<&Path>]) -> Result<(), Fai
     Err(Failure::usage(format!("{} {fault}", path.display())))
 }
 
-/// Stdout or stderr, if `path` is the very file. Opening that anew would lose what it holds, or write over it.
+/// Returns stdout or stderr, if `path` is the file behind that stream. Opening the file again would lose or overwrite
+/// its content.
 pub(crate) fn stream_behind(path: &Path) -> Option<File> {
     let named = path.metadata().ok()?;
     let streams = [

@@ -47,7 +47,7 @@ pub(crate) struct SweepRecipe {
 }
 
 impl SweepRecipe {
-    /// What is saved, then the config, then the flags. Also returns what the config says.
+    /// Builds the recipe from the saved sweep, then the config, then the flags. Also returns the config's own recipe.
     pub(crate) fn of(
         args: &SweepArgs,
         saved: Option<&SavedSweep>,
@@ -72,7 +72,8 @@ impl SweepRecipe {
             choices.add(&config.choices);
         }
         if saved.is_some() {
-            // The config's choices were saved too. Of any that it has now, only those that spare something count.
+            // The saved sweep already has the config's choices from that time. Of its current choices, only those that
+            // protect a resource count.
             choices = sparing(choices, &recipe.choices);
             choices.narrow(&mut recipe.choices).map_err(|_| {
                 Failure::usage("the config's `data` or `only-kinds` differs from the saved sweep's; change the config, or save the sweep again")
@@ -93,7 +94,7 @@ impl SweepRecipe {
     }
 }
 
-/// Those of a config's choices that may spare something which `saved` does not.
+/// The config's choices that may protect a resource which `saved` does not protect.
 fn sparing(mut config: Choices, saved: &Choices) -> Choices {
     if config
         .only_kinds

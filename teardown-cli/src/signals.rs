@@ -26,7 +26,7 @@ impl Signals {
         tokio::spawn(async move {
             loop {
                 let code = tokio::select! {
-                    // A closing terminal and its shell may each send one.
+                    // A second SIGHUP is ignored, because a closing terminal and its shell may each send one.
                     Some(()) = async { hangup.as_mut()?.recv().await }, if !shared.cancel.is_cancelled() => 129,
                     _ = interrupt.recv() => 130,
                     _ = quit.recv() => 131,
@@ -36,7 +36,7 @@ impl Signals {
                     helpers::exit(code);
                 }
                 shared.cancel.cancel();
-                // On a thread of its own, since a full pipe must not keep the second signal waiting.
+                // Log on another thread, since a full pipe must not delay the handling of a second signal.
                 std::thread::spawn(|| {
                     console::log(Level::Warn, "Stopping; interrupt again to exit at once")
                 });
@@ -54,7 +54,7 @@ impl Signals {
     }
 }
 
-/// As under `nohup`, where a handler would undo what the user asked for.
+/// Whether SIGHUP is ignored, as it is under `nohup`. Installing a handler would then undo what the user asked for.
 fn is_hangup_ignored() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     match status.lines().find_map(|line| line.strip_prefix("SigIgn:")) {

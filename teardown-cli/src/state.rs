@@ -14,12 +14,12 @@ use crate::console;
 /// `$XDG_STATE_HOME/teardown`, or `~/.local/state/teardown`.
 fn usual() -> Option<PathBuf> {
     let dir = xdg::BaseDirectories::with_prefix("teardown").get_state_home()?;
-    // A service with neither variable has its journals in the fallback, and must go on finding them.
+    // A service with neither variable set has its journals in the fallback directory, and must keep finding them there.
     let is_named = env::var_os("XDG_STATE_HOME").is_some() || env::var_os("HOME").is_some();
     (is_named && dir.is_absolute()).then_some(dir)
 }
 
-/// For a home that cannot be written, as in many containers.
+/// The directory to use if the home directory cannot be written, as in many containers.
 fn fallback() -> PathBuf {
     env::temp_dir().join(format!("teardown-{}", rustix::process::geteuid().as_raw()))
 }
@@ -57,7 +57,7 @@ pub(crate) fn existing() -> Option<PathBuf> {
     }
 }
 
-/// For a run that deletes, given the [`writable`] directory.
+/// Gives a journal to a run that deletes. `dir` is the [`writable`] directory.
 pub(crate) fn with_journal(builder: Builder, dir: Option<PathBuf>) -> Builder {
     let Some(dir) = dir else {
         console::log_without_waiting(
@@ -69,7 +69,7 @@ pub(crate) fn with_journal(builder: Builder, dir: Option<PathBuf>) -> Builder {
     builder.journal(StateDir::new(dir).journal())
 }
 
-/// For a run that only looks.
+/// Gives the stored proofs to a run that changes nothing.
 pub(crate) fn with_recall(builder: Builder) -> Builder {
     existing()
         .map(StateDir::new)

@@ -1,4 +1,4 @@
-//! Reads small text files as people really save them, and limits the size of what is read.
+//! Reads small text files in the encodings that editors really save, and limits the size of what is read.
 
 use std::{fs::File, io::Read, marker::PhantomData, path::Path};
 
@@ -38,7 +38,7 @@ pub fn read_text_or_blank(path: &Path, max_bytes: u64) -> Result<String, StartEr
     read_stream(&source, file, max_bytes)
 }
 
-/// Like [`read_text_or_blank`], for what is no file. `source` names it in errors.
+/// Like [`read_text_or_blank`], but reads from a stream. `source` names the stream in errors.
 pub fn read_stream(source: &str, stream: impl Read, max_bytes: u64) -> Result<String, StartError> {
     let refuse = |cause: String| StartError::Input(format!("{source}: {cause}"));
     let mut bytes = Vec::new();
@@ -59,7 +59,8 @@ pub fn read_stream(source: &str, stream: impl Read, max_bytes: u64) -> Result<St
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-/// UTF-8 text has no zero byte. In UTF-16, one is the high byte of each space, line end and other ASCII character.
+/// Guesses the encoding of text that has no byte order mark. UTF-8 text has no zero bytes. In UTF-16, the high byte of
+/// every ASCII character is zero.
 fn unmarked_encoding(bytes: &[u8]) -> &'static Encoding {
     let zeros_from = |start| {
         bytes

@@ -40,7 +40,8 @@ impl Command {
         }
     }
 
-    /// When its process group gets SIGTERM. Default: the run's resource deadline for a step, else its call timeout.
+    /// How long the command may run before its process group gets SIGTERM. The default is the run's resource deadline
+    /// for a step, and the run's call timeout for any other command.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self {
             timeout: Some(timeout),
@@ -103,7 +104,7 @@ impl fmt::Debug for Command {
     }
 }
 
-/// Names become parts of file names.
+/// Allows only plain names, because they become parts of file names.
 pub(crate) fn check_name(what: &str, name: &str) -> Result<(), StartError> {
     let plain = name
         .chars()

@@ -42,7 +42,7 @@ pub(crate) struct Description {
     #[serde(rename = "protocol")]
     _protocol: u32,
     error: Option<Error>,
-    /// Those that it serves besides `discover`, `delete` and `observe`.
+    /// The operations that the plugin supports besides `discover`, `delete` and `observe`.
     pub(crate) operations: Vec<Operation>,
     pub(crate) kinds: BTreeMap<String, DescribedKind>,
     pub(crate) rates: BTreeMap<Operation, Rate>,
@@ -122,9 +122,10 @@ impl Description {
         self.error.take().map_or(Ok(self), Err)
     }
 
-    /// A gap for each kind that it lists or takes along, and does not declare.
+    /// A gap for each kind that the plugin lists or takes along, but does not declare.
     ///
-    /// That may be a store whose name is misspelt, and a store keeps what it needs, so the gap holds every delete.
+    /// Such a kind may be a store whose name is misspelt. A store protects the resources that it needs, so the gap
+    /// holds every delete.
     pub(crate) fn undeclared_among(&self, resources: &[Resource]) -> impl Iterator<Item = Gap> {
         let links = resources.iter().flat_map(Resource::links);
         let taken = links.filter_map(|(link, key)| (link == LinkKind::TakesAlong).then_some(key));
@@ -140,7 +141,7 @@ impl Description {
         })
     }
 
-    /// A kind that is missing from those declared may be a misspelt store, and so is taken for one.
+    /// An undeclared kind may be a misspelt store, so it is treated as a store.
     pub(crate) fn kind(&self, name: &str) -> Kind {
         let undeclared = DescribedKind {
             data: if self.kinds.is_empty() {

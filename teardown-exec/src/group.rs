@@ -1,8 +1,8 @@
 //! A process group that does not outlive this process.
 //!
-//! Its leader is a watchdog: a shell that waits for its input to close, which happens however this
-//! process ends, and then ends the group. While the watchdog is unreaped the group's id cannot be
-//! reused, so no signal can reach a stranger.
+//! The group's leader is a watchdog: a shell that waits for its input to close, and then ends the group. The input
+//! closes however this process ends. Until the watchdog is reaped, the group's id cannot be reused, so no signal can
+//! reach an unrelated process.
 //!
 //! Known weakness: a process that leaves the group, with `setsid` say, is not followed.
 
@@ -46,7 +46,7 @@ impl Group {
         let (id, mut ready) = id
             .zip(watchdog.stdout.take())
             .ok_or_else(|| io::Error::other("/bin/sh ended early"))?;
-        // Until it has set its traps, a signal to the group would end it.
+        // Wait for the watchdog to set its traps. Before that, a signal to the group would end it.
         ready.read_u8().await?;
         Ok(Self { watchdog, id })
     }

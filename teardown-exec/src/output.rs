@@ -10,7 +10,7 @@ const SHOWN_LINES: usize = 10;
 const SECRET_WORDS: [&str; 5] = ["SECRET", "TOKEN", "PASSW", "KEY", "CREDENTIAL"];
 const SHORTEST_SECRET: usize = 6;
 
-/// The end of one or two streams.
+/// The last bytes that one or two streams printed.
 #[derive(Default)]
 pub(crate) struct Tail(Mutex<Vec<u8>>);
 
@@ -26,7 +26,7 @@ impl Tail {
         }
     }
 
-    /// The last lines, as one.
+    /// The last lines, joined into one line.
     pub(crate) fn into_text(self) -> String {
         let text = without_secrets(&self.0.into_inner().unwrap_or_else(PoisonError::into_inner));
         let lines: Vec<_> = text

@@ -456,7 +456,7 @@ impl Provider for Plugin {
     async fn refresh_credentials(&self) {
         if self.serves(Operation::RefreshCredentials) {
             let request = json!({"protocol": VERSION, "operation": Operation::RefreshCredentials, "owners": []});
-            // If it fails, the request that is sent again says so.
+            // A failure can be ignored here, because the request that is retried will report it.
             let _: Result<Answer> = self
                 .runner
                 .ask(&self.command, Limits::default().call_timeout, &request)

@@ -26,7 +26,7 @@ pub(crate) struct Selected<'a> {
     pub(crate) resources: Option<&'a [Key]>,
 }
 
-/// What is read first, since another version may have other fields.
+/// The part of an answer that is read first, since another version may have other fields.
 #[derive(Deserialize)]
 #[serde(expecting = "an object with `protocol`")]
 pub(crate) struct Versioned {
@@ -59,7 +59,7 @@ pub(crate) struct Answer {
 }
 
 impl Answer {
-    /// An error without a `failed` state is the request's own.
+    /// An error without a `failed` state means that the request itself failed.
     pub(crate) fn unless_refused(mut self) -> Result<Self, Error> {
         let is_refusal = !matches!(self.state, Some(State::Failed));
         self.error.take_if(|_| is_refusal).map_or(Ok(self), Err)

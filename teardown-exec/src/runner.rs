@@ -25,7 +25,7 @@ use crate::{
 };
 
 const LARGEST_ANSWER_MIB: u64 = 64;
-/// For a killed process to be reaped.
+/// How long to wait for a killed process to be reaped.
 const REAPING: Duration = Duration::from_secs(2);
 /// `EX_TEMPFAIL` of sysexits.h.
 const TRY_AGAIN: i32 = 75;
@@ -99,7 +99,7 @@ impl Runner {
     }
 }
 
-/// A call that outlasts `command`, so that the command's own deadline is the one that ends it.
+/// An `Api` whose timeout is longer than `command`'s, so that the command's own deadline is the one that ends it.
 pub(crate) fn call(name: impl Into<Cow<'static, str>>, command: &Command, limit: Duration) -> Api {
     Api::new(name).timeout(limit + command.grace + REAPING * 5)
 }
@@ -115,7 +115,7 @@ async fn supervise(
         Input::Request(request) => (None, Some(request)),
     };
     let mut process = command.prepare()?;
-    // As its input the lock stays held even if both this process and the watchdog are killed.
+    // Passing the lock as the command's stdin keeps it held even if both this process and the watchdog are killed.
     process.stdin(if request.is_some() {
         Stdio::piped()
     } else {
@@ -135,7 +135,7 @@ async fn supervise(
     let end = {
         let feed = async {
             if let (Some(mut stdin), Some(request)) = (stdin, &request) {
-                // One that does not read its request is judged by its answer.
+                // Ignore a write error: a command that does not read its request is judged by its answer.
                 let _ = stdin.write_all(request).await;
             }
         };
@@ -158,7 +158,8 @@ async fn supervise(
                 () = abandoned.cancelled() => Ok(End::Abandoned),
                 () = sleep(limit) => Ok(End::Late(limit)),
             };
-            // Also after a normal exit, for whatever it left in the background.
+            // Terminate the group after a normal exit too, to end any processes that the command left in the
+            // background.
             group.terminate();
             end
         };

@@ -19,9 +19,11 @@ use crate::{
     task::predecessors,
 };
 
-/// Plain commands as resources of kind `step`: one is "there" while it applies and its work is not done.
+/// Presents plain commands as resources of the kind `step`. A step counts as existing while it applies and its work is
+/// not done.
 ///
-/// Once any step has started, what is skipped or done stays so, since a later step may remove what the tests look at.
+/// Once any step has started, a skipped or finished step is not tested again, since a later step may remove what the
+/// tests look at.
 #[derive(Debug)]
 pub struct Steps {
     name: String,
@@ -38,7 +40,8 @@ struct History {
     begun: bool,
     states: Vec<State>,
     tails: Vec<String>,
-    /// A run that waits for its blockers asks such a step's `done` test, and does not start it again.
+    /// The steps that have failed. A run that waits for its blockers runs such a step's `done` test, and does not start
+    /// the step again.
     failures: HashMap<usize, Error>,
 }
 
@@ -47,7 +50,7 @@ enum State {
     Untested,
     Skipped,
     Due,
-    /// It started then and exited 0, but its test has yet to say that it is done.
+    /// The step started at this time and exited 0, but its `done` test has not passed yet.
     Ran(Instant),
     Done,
 }
@@ -82,7 +85,7 @@ impl Steps {
         })
     }
 
-    /// Replaces the provider's name, `steps`, for a run with several.
+    /// Replaces the provider's default name, `steps`. Use it when a run has several such providers.
     #[must_use]
     pub fn named(self, name: impl Into<String>) -> Self {
         Self {
@@ -100,7 +103,7 @@ impl Steps {
         }
     }
 
-    /// What to give the engine with this provider.
+    /// The owner to give the engine along with this provider.
     pub fn owner(&self) -> Owner {
         self.tasks
             .iter()
@@ -162,7 +165,7 @@ impl Steps {
         let known = Some(self.history())
             .filter(|it| it.begun)
             .map_or(State::Untested, |it| it.states[at]);
-        // Finished work is asked about first, since there may be nothing left for `applies` to look at.
+        // Run `done` first, since finished work may leave nothing for `applies` to look at.
         let state = match (known, &task.done, &task.applies) {
             (State::Skipped | State::Done, ..) => known,
             (_, Some(done), _) if self.ask(cx, "done", done).await? => State::Done,

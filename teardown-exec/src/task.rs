@@ -43,7 +43,8 @@ impl Task {
         }
     }
 
-    /// Skips the step if `test` says yes, and after running it waits until it does. It must change nothing.
+    /// Skips the step if `test` says yes. After running the step, the engine waits until `test` says yes. The test must
+    /// change nothing.
     pub fn done(self, test: Command) -> Self {
         Self {
             done: Some(test),
@@ -56,7 +57,8 @@ impl Task {
     }
 }
 
-/// Checks the steps, and gives for each all that come before it, so that a skipped step leaves no hole in the order.
+/// Checks the steps, and returns all the direct and indirect predecessors of each, so that the order still holds when a
+/// step is skipped.
 pub(crate) fn predecessors(tasks: &[Task]) -> Result<Vec<BTreeSet<usize>>, StartError> {
     if !(1..=MOST_STEPS).contains(&tasks.len()) {
         return Err(StartError::Input(format!(

@@ -92,7 +92,7 @@ async fn load_config(region: &str, role: Option<&str>) -> Result<SdkConfig, Star
     }
 }
 
-/// Beside `all`, a region says where to ask for the others, and so in which partition.
+/// A region that is given along with `all` is where the list of regions is requested, and so selects the partition.
 async fn connect(regions: &[String], role: Option<&str>) -> Result<Aws, StartError> {
     let home = match regions.iter().find(|it| *it != ALL_REGIONS) {
         Some(region) => region.clone(),

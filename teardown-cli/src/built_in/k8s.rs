@@ -80,7 +80,7 @@ impl Access {
     }
 }
 
-/// Saving a plan asks for it a second time, and a pipe can be read only once.
+/// Caches a piped manifest, because saving a plan reads the manifest again and a pipe can be read only once.
 fn read_manifest(path: &Path) -> Result<Manifest, StartError> {
     static PIPED: Mutex<BTreeMap<PathBuf, Manifest>> = Mutex::new(BTreeMap::new());
     let mut piped = PIPED.lock().unwrap_or_else(PoisonError::into_inner);
@@ -156,7 +156,8 @@ impl Platform for KubernetesPlatform {
         Ok(SweepTarget::new(flags.access.connect(namespaces)?).owners_by_kind("namespace"))
     }
 
-    /// By then the context's namespace may be another one, and the manifests may have changed or gone.
+    /// Saves the namespace and the manifests' names. When the plan is carried out, the context may have another
+    /// namespace, and the manifests may have changed or gone.
     fn flags_to_save(&self, flags: Flags) -> Result<Vec<String>, StartError> {
         let mut saved = Vec::new();
         let names_objects = !(flags.resources.is_empty()

@@ -9,7 +9,7 @@ use crate::{args::Cli, console, failure::Failure, targets::Platforms};
 pub(super) fn run(shell: Shell, platforms: &Platforms) -> Result<u8, Failure> {
     let program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
     let name = program.file_name().and_then(|name| name.to_str());
-    // Into memory, since the generator panics on a closed pipe.
+    // Generate into memory, since the generator panics on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(
         shell,

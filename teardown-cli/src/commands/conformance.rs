@@ -51,7 +51,7 @@ pub(super) async fn run(path: &Path, setting: &Setting<'_>) -> Result<u8, Failur
             check_all(bed).await
         };
         let Some(result) = setting.signals.cancel.run_until_cancelled(checks).await else {
-            // The checks may have been dropped while reads were denied.
+            // The checks may have been cancelled while the bed was denying reads, so allow reads again.
             let allow = json!({"protocol": 1, "operation": "deny_reads", "deny": false});
             let _: Result<Answer, Error> = setting
                 .runner
@@ -117,7 +117,8 @@ impl CommandBed {
         })
     }
 
-    /// By the plugin's first mark, or else with its id as the value of each of the config's tags.
+    /// An owner that is selected by the plugin's first mark. If there is no mark, each of the config's tag keys gets
+    /// `id` as its value.
     fn owner(&self, id: &str) -> Owner {
         match self.plugin.marks().get(..1) {
             Some(mark) => Owner::marked(id, mark),

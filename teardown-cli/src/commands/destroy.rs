@@ -30,7 +30,7 @@ pub(super) async fn run(args: &DestroyArgs, setting: &Setting<'_>) -> Result<u8,
         let log = LogFile::open(recipe.log_file.as_deref(), &paths)?;
         console.settle(recipe.limits.limits().deadline, log);
         let report = destroy(args, (recipe, approved), listener, &mut console, setting).await?;
-        // Before anything that a full pipe could hold up.
+        // Write the report file first, before any output that a full pipe could block.
         let written = console.in_time(|| file.map_or(Ok(()), |file| file.write(&report)));
         Ok::<_, Failure>((written, report))
     }
@@ -129,7 +129,8 @@ async fn destroy(
             .await
             == Some(false)
         {
-            // A run that is cancelled beforehand changes nothing, and puts all that is left on record.
+            // A run that is cancelled before it starts changes nothing, and records the remaining resources in the
+            // journal.
             let declined = CancellationToken::new();
             declined.cancel();
             plan.destroy(declined).await;

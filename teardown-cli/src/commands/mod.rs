@@ -53,7 +53,7 @@ pub(crate) async fn run(cli: Cli, platforms: &Platforms) -> Result<u8, Failure> 
         Command::Demo => demo::run(setting.level, &setting.signals).await,
     };
     setting.runner.idle().await;
-    // After a hangup the terminal is gone, and the signal's code says more.
+    // After a hangup the terminal is gone, and the signal's exit code is more useful than a write error.
     match console::lost_output().filter(|_| !setting.signals.cancel.is_cancelled()) {
         Some(cause) => code.and(Err(Failure::other(format!(
             "stdout cannot be written: {cause}"

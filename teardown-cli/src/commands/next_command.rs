@@ -1,4 +1,4 @@
-//! The command with which `explain` ends: the same target, with every remedy that it may take.
+//! The command that `explain` suggests at its end: a destroy of the same target, with every remedy that may be needed.
 
 use std::{
     collections::HashSet,

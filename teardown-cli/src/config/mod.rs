@@ -70,7 +70,8 @@ fn parse(text: &str, dir: &Path, platforms: &Platforms) -> Result<Recipe, String
             },
         );
     }
-    // The record of a verified stage goes by the order of the last stage's providers.
+    // Keep this order stable, because the record of a verified stage depends on the order of the last stage's
+    // providers.
     sections.sort_by_key(|section| section.name != KUBERNETES);
     if sections.is_empty() && config.step.is_empty() && config.plugin.is_empty() {
         let tables: String = names.iter().map(|name| format!("[{name}], ")).collect();
@@ -224,7 +225,7 @@ fn stage_called<'a>(
     }
 }
 
-/// Checks each `after`, and drops those that the order of the stages already keeps.
+/// Checks each `after`, and drops those that the order of the stages already guarantees.
 fn settle_order(stages: &mut [Stage]) -> Result<(), String> {
     let mut stage_of = BTreeMap::new();
     for (at, step) in stages

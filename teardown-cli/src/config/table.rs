@@ -43,7 +43,7 @@ fn keys_of(platform: &dyn AnyPlatform) -> BTreeMap<String, Arg> {
         .collect()
 }
 
-/// Keys of which a table needs at least one, and has none.
+/// Finds a group of keys of which the table needs at least one, but has none.
 fn unmade_choice(platform: &dyn AnyPlatform, has: impl Fn(&str) -> bool) -> Option<Vec<String>> {
     let mut parser = platform.parser(Purpose::Target);
     // Only a built parser knows the members of its groups.

@@ -1,4 +1,4 @@
-//! Errors that show the line, and the nearest right word.
+//! Errors that show the line, and suggest the nearest valid word.
 
 use std::ops::Range;
 

@@ -31,17 +31,17 @@ use crate::{
 };
 
 const REDRAW: Duration = Duration::from_millis(200);
-/// How long a run waits for its plan to be taken, so that the plan comes before the log.
+/// How long a run waits for the reader to accept the printed plan, so that the plan appears before the log.
 const HEAD_START: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub(crate) struct Console {
     format: Format,
-    /// Until then, a reader may take its time.
+    /// Before this time, a slow reader does not count as stalled.
     deadline: Instant,
     cancel: CancellationToken,
     writers: Vec<oneshot::Receiver<()>>,
-    /// For a log file, until it is known whether there is one.
+    /// Buffers the events for a log file, until it is known whether there is one.
     spare_events: Option<Events>,
     log: Option<Arc<LogFile>>,
 }

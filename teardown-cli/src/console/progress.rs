@@ -23,7 +23,7 @@ struct UnderWay {
 #[derive(Debug)]
 pub(super) struct Progress {
     wanted: bool,
-    /// From the first pass on, so that it is not drawn over the plan or the question.
+    /// Created when the first pass starts, so that it is not drawn over the plan or the confirmation prompt.
     bar: Option<ProgressBar>,
     /// For each provider, how many resources its pass has yet to end.
     to_go: HashMap<Arc<str>, u64>,
@@ -45,7 +45,7 @@ impl Progress {
 
     pub(super) fn update(&mut self, event: &Event) {
         if let (true, EventKind::PassStarted { resources, .. }) = (self.wanted, &event.kind) {
-            // A pass counts again what the provider's last pass left.
+            // A new pass's count includes the resources that the provider's previous pass left.
             self.to_go.insert(event.provider.clone(), *resources as u64);
             let bar = self.bar.get_or_insert_with(new_bar);
             bar.set_length(bar.position() + self.to_go.values().sum::<u64>());

@@ -9,14 +9,14 @@ use std::{
 use teardown_core::CancellationToken;
 use tokio::time::{Instant, sleep, sleep_until};
 
-/// A reader that takes nothing for this long, once the deadline has passed, is given up on.
+/// After the deadline, the command gives up on a reader that reads nothing for this long.
 const GRACE: Duration = Duration::from_secs(3);
 /// A larger write would show no progress until all of it was taken.
 const LARGEST_WRITE: usize = 4096;
 
 static WRITES: AtomicU64 = AtomicU64::new(0);
 
-/// A writer whose progress counts against a stall.
+/// A writer that counts its writes, so that a slow reader is not mistaken for a stalled one.
 pub(crate) struct Watched<W>(pub(crate) W);
 
 impl<W: Write> Write for Watched<W> {
@@ -31,7 +31,8 @@ impl<W: Write> Write for Watched<W> {
     }
 }
 
-/// A parent may hand over a pipe that does not block. When that is full, its reader is only slow.
+/// Retries a write that would block. A parent process may pass a non-blocking pipe, and a full pipe only means that its
+/// reader is slow.
 fn until_ready<T>(mut write: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     loop {
         match write() {

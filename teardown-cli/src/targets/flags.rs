@@ -1,4 +1,5 @@
-//! One platform's target as the flags that name it, so that every source of targets is checked alike.
+//! One platform's target, stored as the flags that name it, so that targets from every source are checked in the same
+//! way.
 
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, ValueHint, parser::ValueSource};
 use schemars::JsonSchema;
@@ -141,7 +142,8 @@ impl TargetFlags {
         Ok(target)
     }
 
-    /// Makes the target mean the same from any directory or context, and where it can, without the installer's files.
+    /// Makes the target mean the same from any directory or context. Where possible, it also removes the need for the
+    /// installer's files.
     pub(crate) fn make_portable(&mut self, platforms: &Platforms) -> Result<(), Failure> {
         if let Some(metadata) = self.cluster(platforms)? {
             let platform = platforms.of_cluster(&metadata)?;

@@ -29,7 +29,7 @@ pub(crate) trait AnyPlatform: Send + Sync {
 
     async fn target(&self, matches: &ArgMatches) -> Result<Target, StartError>;
 
-    /// With its dashes.
+    /// The name of the platform's access flag, with its leading dashes.
     fn access_flag(&self) -> Option<String>;
 
     async fn cluster(
@@ -153,7 +153,7 @@ impl Platforms {
         Ok(command)
     }
 
-    /// The one platform that takes all of `flags`, and what it makes of them.
+    /// The one platform that accepts all of `flags`, and the flags as that platform parses them.
     pub(crate) fn parse(
         &self,
         flags: &[&str],

@@ -1,6 +1,6 @@
 //! A derived resource that has to outlast its evidence is tagged as ours, so that a later run can find it.
 //!
-//! A tag cannot be withdrawn as evidence can, so an adoption waits until all of its evidence is about to go.
+//! Unlike evidence, a tag cannot be withdrawn, so an adoption waits until all of its evidence is about to be deleted.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,7 +36,7 @@ pub(super) fn add(graph: &mut Graph, decision: &Decision, late: Vec<(ResourceIx,
     for (derived, evidence, sooner) in planned {
         let adopt = graph.add_task(Task::Adopt(derived));
         for piece in evidence {
-            // What is held is never free to go, so the other pieces stay too.
+            // A held piece of evidence is never ready to be deleted, so the other pieces stay too.
             if graph.task(piece) == Task::Untouched {
                 graph.add_edge(piece, adopt, EdgeKind::Required);
                 // The report names a blocker only through an edge between resources.

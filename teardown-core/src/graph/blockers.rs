@@ -17,7 +17,8 @@ impl<'a, F: Fn(NodeIx) -> bool> Blockers<'a, F> {
         // Pairs of a helper and a resource that it waits for.
         let mut spreading = Vec::new();
         for helper in graph.helpers().filter(|&helper| !is_finished(helper)) {
-            // What waits for a detach or an adoption names its resource, which names its own blockers.
+            // A resource that waits for a detach or an adoption is reported as blocked by that task's resource, which
+            // reports its own blockers.
             if let Some(subject) = graph.subject(helper) {
                 spreading.extend(
                     graph

@@ -13,7 +13,7 @@ use crate::{
 pub(super) fn from_links(decision: &Decision) -> (Graph, Vec<(ResourceIx, NodeIx)>) {
     let resources = decision.entries.len();
     let mut graph = Graph {
-        // Room that stays unused costs nothing, and growing would leave holes in the heap.
+        // Unused capacity costs nothing, and growing the graph would fragment the heap.
         tasks: DiGraph::with_capacity(2 * resources, 4 * resources),
         resources,
         holds: FastMap::default(),
@@ -41,7 +41,7 @@ pub(super) fn from_links(decision: &Decision) -> (Graph, Vec<(ResourceIx, NodeIx
     (graph, late)
 }
 
-/// Whether a link of its own has `first` go before `then`.
+/// Whether a direct link orders `first` before `then`.
 pub(super) fn precedes(decision: &Decision, first: ResourceIx, then: ResourceIx) -> bool {
     decision.links.has(first, LinkType::Uses, then)
         || decision.links.has(first, LinkType::GoesBefore, then)
@@ -128,7 +128,7 @@ fn link_evidence(
         {
             continue;
         }
-        // A held store lets its evidence go only if adoption will let a later run find it.
+        // A held store's evidence may be deleted only if adopting the store lets a later run find it.
         let entry = &decision.entries[derived];
         if matches!(
             entry.disposition.cause(),
@@ -146,7 +146,7 @@ fn link_evidence(
     late
 }
 
-/// Whether all that would take it along has to wait for it.
+/// Whether every resource that would take `ix` along has to wait for `ix` to be deleted first.
 fn goes_only_by_itself(decision: &Decision, ix: ResourceIx) -> bool {
     let waits = |taker| precedes(decision, ix, taker) && !precedes(decision, taker, ix);
     let mut takers = decision.links.to(ix, LinkType::TakesAlong).iter();

@@ -1,4 +1,4 @@
-//! A cascade is a delete, so it obeys every order and hold of what it takes along.
+//! A cascade is a delete too, so it obeys every order and hold that applies to the resources it takes along.
 
 use petgraph::{algo::kosaraju_scc, graphmap::DiGraphMap};
 
@@ -9,7 +9,7 @@ use crate::{
     util::FastMap,
 };
 
-/// With more takers than this, they share one barrier, so that the edges stay linear in number.
+/// If more resources than this would take one along, they share a barrier, so that the number of edges stays linear.
 const MOST_TAKERS: usize = 8;
 
 /// A resource's guard is a barrier before it, and before all that would take it along.
@@ -34,12 +34,12 @@ fn is_yet_to_be_deleted(decision: &Decision, ix: ResourceIx) -> bool {
 }
 
 impl Guards {
-    /// Has `first` finish before anything can delete `guarded`.
+    /// Makes `first` finish before anything can delete `guarded`.
     pub(super) fn put_before(&mut self, first: NodeIx, guarded: ResourceIx, kind: EdgeKind) {
         self.edges.push((first, guarded, kind));
     }
 
-    /// Has each taker wait for whatever the resources that it takes along wait for.
+    /// Makes a resource that takes others along wait for everything that those others wait for.
     pub(super) fn inherit_orders(&mut self, graph: &Graph, decision: &Decision) {
         for (taken, _) in decision
             .iter()

@@ -14,7 +14,8 @@ use crate::{
     util::{FastMap, FastSet},
 };
 
-/// A contradiction is nearly always a few edges long. Past this, all weak edges of the cycle give way.
+/// How many edges to search for a stronger path that contradicts an edge. Such a path is nearly always short. Past this
+/// limit, all the weak edges of the cycle are dropped.
 const SEARCH_BUDGET: usize = 64;
 
 /// An edge that lies on a cycle.
@@ -27,10 +28,11 @@ struct Looped {
     cycle: usize,
 }
 
-/// Returns each derived resource that cannot go first, with the node before which it would have.
+/// Returns each derived resource that cannot be deleted before its evidence, with the node that it should have
+/// preceded.
 pub(super) fn resolve(graph: &mut Graph) -> Vec<(ResourceIx, NodeIx)> {
     let mut looped = find(graph, beyond_a_sort(graph));
-    // These give way in any case, and must not cost a cascade its order first.
+    // These edges are dropped in any case. Drop them first, so that they do not cause an inherited edge to be dropped.
     let mut late = drop_edges(graph, &mut looped, |graph, edge| {
         edge.kind == EdgeKind::Evidence && is_contradicted(graph, edge, EdgeKind::DetachableUse)
     });
@@ -106,7 +108,7 @@ fn drop_edges(
     dropped
 }
 
-/// Those of `looped` that are on a cycle yet, now that some have been dropped.
+/// The edges of `looped` that are still on a cycle, now that some have been dropped.
 fn still_looped(graph: &Graph, looped: &[Looped]) -> Vec<Looped> {
     let suspects = looped
         .iter()

@@ -70,9 +70,9 @@ pub(crate) enum Task {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum EdgeKind {
     Dropped,
-    /// What a delete waits for, before the adoption or snapshot that precedes it.
+    /// An edge from something that a delete waits for, to the adoption or snapshot that precedes the delete.
     Adoption,
-    /// What a resource waits for, before whatever takes that resource along.
+    /// An edge from something that a resource waits for, to whatever takes that resource along.
     Inherited,
     /// A derived resource before its evidence.
     Evidence,
@@ -151,7 +151,7 @@ impl Graph {
         self.tasks[index(node)]
     }
 
-    /// The resource that a node is. A helper is none.
+    /// The resource at this node, or `None` for a helper task.
     pub(crate) fn resource(&self, node: NodeIx) -> Option<ResourceIx> {
         (node.position() < self.resources).then(|| ResourceIx::new(node.position()))
     }

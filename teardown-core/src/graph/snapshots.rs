@@ -1,6 +1,6 @@
 //! A snapshot precedes every delete that would destroy its source.
 //!
-//! It waits for all else that those deletes wait for, so that it has the last of the data that it can.
+//! The snapshot waits for everything else that those deletes wait for, so that it captures the latest possible data.
 
 use std::collections::BTreeSet;
 

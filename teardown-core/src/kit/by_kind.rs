@@ -9,9 +9,10 @@ use crate::{
     provider::{Context, Sink},
 };
 
-/// A provider with one [handler](KindHandler) to a kind. Whatever implements this is a [`Provider`](crate::Provider).
+/// A provider that has one [handler](KindHandler) for each kind. Any type that implements this trait is a
+/// [`Provider`](crate::Provider).
 ///
-/// The methods with defaults mean the same as those of that trait.
+/// The methods with defaults have the same meaning as the methods of `Provider`.
 #[async_trait]
 pub trait ByKind: Sized + Send + Sync + 'static {
     /// A short name for logs, reports and locks.
@@ -25,14 +26,14 @@ pub trait ByKind: Sized + Send + Sync + 'static {
         None
     }
 
-    /// Listings that are of no one kind, and that the user may skip as if they were.
+    /// The names of listings that do not belong to a single kind. The user may skip them as if they were kinds.
     fn other_listings(&self) -> &[&str] {
         &[]
     }
 
     /// Lists all kinds side by side. Replace it where one kind's evidence depends on another's listing.
     ///
-    /// A skipped kind is listed too, so that it keeps what it needs.
+    /// A skipped kind is listed too, so that the engine can keep the resources that it needs.
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()> {
         let handlers = self.handlers();
         let listings = join_all(handlers.iter().map(|handler| handler.list(self, cx))).await;
@@ -54,12 +55,12 @@ pub trait ByKind: Sized + Send + Sync + 'static {
         Ok(Identity::default())
     }
 
-    /// The tags by which owners on this platform mark what is theirs.
+    /// The tags with which owners on this platform mark their resources.
     fn marks(&self) -> Vec<Mark> {
         Vec::new()
     }
 
-    /// Finds out who holds `item`, after an [`InUse`](ErrorKind::InUse) refusal.
+    /// Finds the resources that block `item`, after an [`InUse`](ErrorKind::InUse) refusal.
     async fn holders(
         &self,
         _cx: &Context,

@@ -1,4 +1,4 @@
-//! Hands each of the engine's requests to the handler of its kind, and reads the answer with care.
+//! Passes each of the engine's requests to the handler for its kind, and checks the answer.
 
 use async_trait::async_trait;
 use futures::future::join_all;
@@ -12,7 +12,7 @@ use crate::{
     provider::{Context, Provider, Sink},
 };
 
-/// One kind's handler, with what each of its methods takes.
+/// One kind's handler, with the arguments that all its methods take.
 struct Dispatch<'a, P> {
     handler: &'a dyn KindHandler<P>,
     provider: &'a P,
@@ -39,7 +39,7 @@ impl<'a, P: ByKind> Dispatch<'a, P> {
         })
     }
 
-    /// For each item, what has its key now.
+    /// For each item, the resource that now has its key, if there is one.
     async fn get(&self, cx: &Context, items: &[Item]) -> Result<Vec<Result<Option<Resource>>>> {
         if items.is_empty() {
             return Ok(Vec::new());
@@ -72,7 +72,7 @@ impl<'a, P: ByKind> Dispatch<'a, P> {
         ))
     }
 
-    /// `None` if only a look at the resource can tell.
+    /// Observes `item` through its delete operation. Returns `None` if the resource itself has to be read.
     async fn by_operation(&self, item: &Item) -> Option<Result<Observation>> {
         let operation = self
             .handler
@@ -81,7 +81,7 @@ impl<'a, P: ByKind> Dispatch<'a, P> {
             Ok(Operation::Running) => Some(Ok(Observation::Deleting(None))),
             Ok(Operation::Succeeded) => Some(Ok(Observation::Gone)),
             Ok(Operation::Unknown) => None,
-            // What was not found may be only the operation.
+            // "Not found" may refer to the operation, and not to the resource.
             Ok(Operation::Failed(error)) | Err(error) if error.kind() == ErrorKind::NotFound => {
                 None
             }
@@ -103,14 +103,14 @@ impl<'a, P: ByKind> Dispatch<'a, P> {
         Ok(fill_in(settled, one_each(steps, &to_delete)?))
     }
 
-    /// An error for each item that may not be deleted by its id, since it is not known to have that id still.
+    /// Returns an error for each item that must not be deleted by its id, because the id may now belong to a namesake.
     async fn namesakes_among(&self, items: &[Item]) -> Result<Vec<Option<Result<Step>>>> {
         if self.handler.spares_namesakes() || items.iter().all(|it| it.incarnation.is_none()) {
             return Ok(vec![None; items.len()]);
         }
         let fresh = self.get(&self.cx.for_reading(), items).await?;
         let objection = |(item, fresh): (&Item, Result<Option<Resource>>)| match fresh {
-            // "Not found" makes the engine observe it, and so judge its new tags.
+            // "Not found" makes the engine observe the resource, and so judge its new tags.
             Ok(Some(fresh)) if fresh.incarnation == item.incarnation => self
                 .cx
                 .has_stopped_being_ours(item, &fresh)

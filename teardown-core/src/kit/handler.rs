@@ -12,13 +12,13 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Operation {
-    /// It goes on.
+    /// The delete is still running.
     Running,
     /// The service says that the resource is gone.
     Succeeded,
     /// The engine treats this error as if the delete had returned it.
     Failed(Error),
-    /// Only a look at the resource can tell.
+    /// The operation gives no answer, so the resource itself has to be read.
     Unknown,
 }
 
@@ -36,19 +36,19 @@ pub trait KindHandler<P: Sync + ?Sized>: Send + Sync {
     /// Takes one step towards deleting `item`. It must be safe to repeat.
     async fn delete(&self, provider: &P, cx: &Context, item: &Item) -> Result<Step>;
 
-    /// All of this kind that may be ours, or may hold something of ours. Too much is safe.
+    /// Lists the resources of this kind that may be ours, or may block one of ours. Listing too many is safe.
     ///
     /// Only a provider with a [`discover`](super::ByKind::discover) of its own can leave this out.
     async fn list(&self, _provider: &P, _cx: &Context) -> Result<Vec<Resource>> {
         Err(unsupported("be listed"))
     }
 
-    /// How long it takes to go, and whether it holds data.
+    /// Describes the kind: for example, how long a delete takes, and whether the kind holds data.
     fn kind(&self) -> Kind {
         Kind::default()
     }
 
-    /// The same, for a handler of [other kinds](super::ByKind::other_kinds) that are not all alike.
+    /// Like [`kind`](Self::kind), for a handler of [other kinds](super::ByKind::other_kinds) that are not all alike.
     fn kind_called(&self, _name: &str) -> Kind {
         self.kind()
     }
@@ -58,7 +58,8 @@ pub trait KindHandler<P: Sync + ?Sized>: Send + Sync {
         Gap::new(self.name(), error)
     }
 
-    /// Whether [`delete`](Self::delete) itself spares a later resource with the same id, as by a precondition.
+    /// Whether [`delete`](Self::delete) itself avoids deleting a later resource with the same id, for example with a
+    /// precondition.
     ///
     /// If not, a resource that has an [incarnation](Resource::incarnation) is read again just before each delete.
     fn spares_namesakes(&self) -> bool {
@@ -76,7 +77,7 @@ pub trait KindHandler<P: Sync + ?Sized>: Send + Sync {
         Ok(Operation::Unknown)
     }
 
-    /// A word on what a [draining](Resource::draining) resource is waiting for.
+    /// A short description of what a [draining](Resource::draining) resource is waiting for.
     fn waiting_for(&self, _draining: &Resource) -> Option<String> {
         None
     }
@@ -117,7 +118,8 @@ pub trait KindHandler<P: Sync + ?Sized>: Send + Sync {
         Ok(())
     }
 
-    /// Adds a note of the engine's own to its tags. Only a kind without a [creation time](Resource::created) needs this.
+    /// Adds tags in which the engine keeps its own notes. Only a kind without a [creation time](Resource::created)
+    /// needs this.
     async fn annotate(
         &self,
         _provider: &P,

@@ -16,7 +16,7 @@ use crate::{
 
 /// Gives a test the [`Context`], [`Sink`] and [`Item`] that a provider's methods take.
 ///
-/// It judges nothing: [`delete`](Self::delete) deletes whatever it is given.
+/// The harness does not check ownership: [`delete`](Self::delete) deletes whatever it is given.
 pub struct Harness {
     calls: Arc<Calls>,
     rules: Arc<Rules>,
@@ -27,7 +27,7 @@ pub struct Harness {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Discovered {
-    /// Each once, as the engine would merge them.
+    /// The resources, with duplicates merged as the engine would merge them.
     pub resources: Vec<Resource>,
     /// The listings that failed.
     pub gaps: Vec<Gap>,
@@ -69,7 +69,7 @@ impl Harness {
         self.calls.reading_context()
     }
 
-    /// `resource` as part of the first owner's teardown.
+    /// Wraps `resource` in an item that belongs to the selector's first owner.
     pub fn item(&self, resource: Resource) -> Item {
         Item {
             resource: Arc::new(resource),

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::{Error, Key};
 
-/// Why a stray is left, unless it has a better reason.
+/// The reason given for leaving a stray, if there is no more specific one.
 pub(crate) const NO_PROOF: &str = "nothing shows that it is ours";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Cause {
-    /// Another resource needs it or would go with it. The entry's `held_by` says which.
+    /// Another resource needs this one, or would be deleted with it. The entry's `held_by` says which.
     Another,
-    /// The listing's gap at this position might hide a reason to leave it.
+    /// The gap at this position in the listing might hide a reason to leave the resource.
     Gap(u32),
     /// The provider states an obstacle that no allowed remedy lifts.
     Obstacle,
@@ -27,27 +27,29 @@ pub(crate) enum Cause {
     NoSnapshot,
     /// It has our mark and someone else's.
     Contested,
-    /// It was proven ours, and that can be neither confirmed nor refuted now.
+    /// The resource was proven to be ours, but the proof can be neither confirmed nor refuted now.
     Unconfirmed(Arc<Doubt>),
     /// A saved plan or a sweep's rules do not cover it.
     Restricted(Error),
-    /// An earlier pass failed on it for good, or its provider cannot describe its kind.
+    /// The resource failed permanently in an earlier pass, or its provider cannot describe its kind.
     GaveUp(Error),
-    /// It is shared. Without our mark, this evidence would get it deleted.
+    /// The resource is shared. If our shared mark were removed, this evidence would cause it to be deleted.
     MarkProtectsIt(Arc<String>),
     /// It is shared, and has this other mark of ours, whose value is not known.
     UnknownMark(Arc<String>),
-    /// It is shared. Without our mark, it would no longer protect what it needs of ours.
+    /// The resource is shared. If our shared mark were removed, the resources of ours that it needs would lose their
+    /// protection.
     MarkProtectsItsNeeds,
-    /// It controls something that would have to be detached and left running. This remedy lets both go.
+    /// The resource controls another that would have to be detached and left running. This remedy allows both to be
+    /// deleted.
     WouldOrphan(Arc<String>),
-    /// Its manager stays. The claim that says so is at this position among its managers.
+    /// The resource's manager stays. The number is that manager's position in `Resource::managers`.
     Managed(u32),
     /// It is a stray.
     NoProof(Removal),
 }
 
-/// What stands between a proof and its resource.
+/// Why a resource's proof cannot be confirmed.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Doubt {
     /// Its evidence has been replaced by a namesake.
@@ -56,7 +58,7 @@ pub(crate) enum Doubt {
     Earlier,
     /// Its evidence is not listed, and is not known to be gone.
     EvidenceUnlisted(Key),
-    /// Its evidence went, but its kind is skipped, so that a namesake would not be seen.
+    /// Its evidence was deleted, but the evidence's kind is skipped, so a namesake would not be seen.
     EvidenceSkipped(Key),
     /// Its evidence is itself in doubt.
     EvidenceUnconfirmed(Key),
@@ -73,6 +75,6 @@ pub(crate) enum Doubt {
 pub(crate) enum Removal {
     Impossible,
     NotRequested,
-    /// It was requested, but would free nothing yet.
+    /// Removal was requested, but would not unblock anything yet.
     Useless,
 }

@@ -98,7 +98,7 @@ impl Claim {
         )
     }
 
-    /// Whether it makes the resource ours if other resources are.
+    /// Whether this claim can prove that the resource is ours, on the basis of other resources.
     pub(crate) fn may_prove(&self) -> bool {
         matches!(self, Self::DerivedFrom { .. } | Self::EntryInShared { .. })
     }
@@ -111,7 +111,7 @@ impl Claim {
         )
     }
 
-    /// Whether both rest on the same resources, however they word it.
+    /// Whether both claims rest on the same resources, even if their reasons are worded differently.
     pub(crate) fn repeats(&self, other: &Self) -> bool {
         match (self, other) {
             (

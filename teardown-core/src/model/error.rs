@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::util::{printable, seconds};
 
-/// A service that asks for a longer pause than this is taken to ask for this.
+/// The longest pause that is honoured. A longer `Retry-After` is cut to this.
 const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
 
 /// The result of a provider's work.
@@ -52,7 +52,7 @@ impl ErrorKind {
             401 => Self::Credentials,
             403 => Self::Denied,
             404 | 410 => Self::NotFound,
-            // What was judged is not there as it was, so the engine has to look again.
+            // The resource has changed since it was judged, so the engine has to observe it again.
             412 => Self::NotFound,
             405 | 501 => Self::Unsupported,
             409 | 423 => Self::InUse,
@@ -126,7 +126,7 @@ impl Error {
             .with_retry_after_header(retry_after)
     }
 
-    /// Clones share their details, since one error may stand for a million resources.
+    /// Clones share their details, since a million resources may have the same error.
     fn details_mut(&mut self) -> &mut Details {
         Arc::make_mut(&mut self.0)
     }
@@ -182,7 +182,8 @@ impl Error {
         self
     }
 
-    /// Like [`with_retry_after`](Self::with_retry_after), from the header's seconds or date. Anything else is ignored.
+    /// Like [`with_retry_after`](Self::with_retry_after), but parses the header as seconds or as a date. Any other
+    /// value is ignored.
     #[must_use]
     pub fn with_retry_after_header(self, header: Option<&str>) -> Self {
         match header.and_then(|text| pause_in(text.trim(), Timestamp::now())) {
@@ -228,7 +229,7 @@ impl Error {
         self.0.hint.as_deref()
     }
 
-    /// How long the service asks to be left alone, up to a day.
+    /// How long the service asks the caller to wait before retrying, up to a day.
     pub fn retry_after(&self) -> Option<Duration> {
         self.0.retry_after.map(|pause| pause.min(LONGEST_PAUSE))
     }

@@ -24,7 +24,7 @@ pub struct Gap {
 }
 
 impl Gap {
-    /// A gap that holds every delete, since what is unseen might have vetoed any of them.
+    /// A gap that holds every delete, since a resource that was not listed might have forbidden any of them.
     pub fn new(kind: impl Into<String>, error: Error) -> Self {
         Self {
             provider: String::new(),
@@ -36,23 +36,25 @@ impl Gap {
         }
     }
 
-    /// Holds only the kinds that an unseen resource could need or be taken along by. That may be none.
+    /// Limits the hold to these kinds. Give the kinds that an unlisted resource could need, or could be taken along by.
+    /// The list may be empty.
     #[must_use]
     pub fn holding_only<K: Into<String>>(mut self, kinds: impl IntoIterator<Item = K>) -> Self {
         self.held_kinds = Some(kinds.into_iter().map(Into::into).collect());
         self
     }
 
-    /// Holds nothing in other scopes. Global resources are still held.
+    /// Limits the hold to this scope. Global resources are still held.
     #[must_use]
     pub fn within(mut self, scope: impl Into<String>) -> Self {
         self.held_scope = Some(scope.into());
         self
     }
 
-    /// Counts even if the user skips this kind, for as long as it holds anything that may be ours.
+    /// Makes the gap count even if the user skips its kind, for as long as it holds a resource that may be ours.
     ///
-    /// It suits a kind that could be destroyed or cut off unseen, as a disk that its machine takes along.
+    /// Use it for a kind whose unlisted resources could be destroyed or cut off by another delete, such as a disk that
+    /// its machine takes along.
     #[must_use]
     pub fn even_if_skipped(mut self) -> Self {
         self.counts_if_skipped = true;

@@ -20,7 +20,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// An identity whose caller is no resource of this provider.
+    /// An identity with no principal, whose access depends on none of this provider's resources.
     pub fn new(account: impl Into<String>, description: impl Into<String>) -> Self {
         Self {
             account: Some(account.into()),

@@ -12,7 +12,8 @@ macro_rules! index {
         pub(crate) struct $name(NonZeroU32);
 
         impl $name {
-            /// Memory runs out long before a table has 2³² rows. Counting from one makes an `Option` of it no larger.
+            /// The cast is safe, because memory runs out long before a table has 2³² rows. Counting from one keeps an
+            /// `Option` of an index as small as the index.
             pub(crate) fn new(position: usize) -> Self {
                 Self(NonZeroU32::MIN.saturating_add(position as u32))
             }

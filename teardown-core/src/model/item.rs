@@ -9,18 +9,18 @@ use super::{Error, Owner, Resource, Tags};
 pub struct Item {
     pub(crate) resource: Arc<Resource>,
     pub(crate) owner: Option<Arc<Owner>>,
-    /// The position, among the owner's terms, of the one that its evidence has.
+    /// The position, in the owner's terms, of the set of tags that the resource's evidence has.
     pub(crate) term: usize,
     pub(crate) token: Option<String>,
 }
 
 impl Item {
-    /// Whose teardown this is part of.
+    /// The owner whose teardown this resource is part of.
     pub fn owner(&self) -> Option<&Owner> {
         self.owner.as_deref()
     }
 
-    /// The tags that would show it to be its owner's.
+    /// The tags that would mark the resource as belonging to its owner.
     pub fn owner_tags(&self) -> Option<&Tags> {
         self.owner()?.terms().get(self.term)
     }
@@ -32,7 +32,7 @@ impl Item {
         self
     }
 
-    /// What [`Step::Accepted`] gave, while that delete is being awaited.
+    /// The token from [`Step::Accepted`], while the engine waits for that delete to finish.
     pub fn token(&self) -> Option<&str> {
         self.token.as_deref()
     }
@@ -50,11 +50,12 @@ impl Deref for Item {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Step {
-    /// The final delete call's own answer says that the resource no longer exists.
+    /// The reply to the final delete call itself says that the resource no longer exists.
     Gone,
-    /// Part of it was removed. The engine calls again, and restarts the resource's deadline.
+    /// Part of the resource was removed. The engine calls `delete` again, and restarts the resource's deadline.
     Progress,
-    /// The service took the request. The engine observes until it is done, passing back the token.
+    /// The service accepted the request. The engine observes the resource until the delete is done, and passes back the
+    /// token.
     Accepted(Option<String>),
 }
 
@@ -64,7 +65,7 @@ pub enum Step {
 pub enum Observation {
     /// It no longer exists.
     Gone,
-    /// It is on its way out, perhaps with a word on what it is waiting for.
+    /// The resource is being deleted. The text, if any, says what the deletion is waiting for.
     Deleting(Option<String>),
     /// It exists and is not being deleted. Its tags, incarnation and data must be fresh.
     Present(Box<Resource>),

@@ -4,7 +4,7 @@ use wildmatch::WildMatch;
 
 use super::{Resource, StartError};
 
-/// Something to leave alone, parsed from `KIND/NAME-GLOB` or `KEY=VALUE`.
+/// A rule that names resources to keep, parsed from `KIND/NAME-GLOB` or `KEY=VALUE`.
 ///
 /// The name may be an id or a name. A kind's service or group may be left out: `bucket` matches
 /// `s3:bucket`, and `deployment` matches `deployment.apps`. Spaces around either part are ignored, and so is
@@ -37,7 +37,8 @@ impl Keep {
         by_name || by_tag
     }
 
-    /// A name that matches nothing is probably a typo; a tag may well be a standing rule.
+    /// Whether the rule must match a resource. A name that matches nothing is probably a typo, but a tag rule may be
+    /// given to every run.
     pub(crate) fn must_match(&self) -> bool {
         self.tag.is_none()
     }

@@ -44,10 +44,10 @@ impl Key {
         }))
     }
 
-    /// A meeting point that orders whole groups without linking every pair.
+    /// A placeholder key that orders two groups of resources without a link between every pair.
     ///
-    /// What [goes after](crate::Resource::goes_after) a barrier waits for everything of the same
-    /// owner that [goes before](crate::Resource::goes_before) it.
+    /// A resource that [goes after](crate::Resource::goes_after) a barrier waits for every resource of the same owner
+    /// that [goes before](crate::Resource::goes_before) the barrier.
     pub fn barrier(name: &str) -> Self {
         Self::new(BARRIER, BARRIER_SCOPE, name)
     }

@@ -30,13 +30,17 @@ pub enum Data {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Kind {
-    /// The usual time from delete to gone. It ranks work and paces polls. Default: 1 second.
+    /// How long a delete usually takes to finish. The engine uses it to prioritise work and to space out polls.
+    /// Default: 1 second.
     pub estimate: Duration,
-    /// Network plumbing that holds no data, so that a stray may be removed on request. Default: false.
+    /// Whether the kind is network plumbing, which holds no data. A stray of such a kind may be removed on request.
+    /// Default: false.
     pub plumbing: bool,
-    /// It lasts as long as its owner, as a network does, so its expiry tag speaks for the whole owner. Default: false.
+    /// Whether such a resource lasts as long as its owner, as a network does. Its expiry tag then applies to the whole
+    /// owner. Default: false.
     pub foundation: bool,
-    /// Its delete takes along whatever is in it by then, so it is deleted only on a fresh listing. Default: false.
+    /// Whether a delete takes along whatever the resource contains at that moment. The engine deletes a container only
+    /// after a fresh listing. Default: false.
     pub container: bool,
     /// The most items for one [`Provider::delete_batch`](crate::Provider::delete_batch). Default: 1.
     pub delete_batch: usize,
@@ -44,9 +48,9 @@ pub struct Kind {
     pub observe_batch: usize,
     /// The most deletes, and the most observations, in flight for one scope. Default: 32.
     pub concurrency: usize,
-    /// What it holds. A kind that holds data never counts as plumbing. Default: none.
+    /// What data the kind holds. A kind that holds data never counts as plumbing. Default: none.
     pub data: Data,
-    /// [`Provider::snapshot`](crate::Provider::snapshot) can copy its data. Default: false.
+    /// Whether [`Provider::snapshot`](crate::Provider::snapshot) can copy the kind's data. Default: false.
     pub snapshots: bool,
 }
 
@@ -131,10 +135,10 @@ impl Kind {
     }
 }
 
-/// What a provider says of each kind that has been seen. It is asked once for each.
+/// The provider's description of each kind that has been seen. The provider is asked once for each kind.
 #[derive(Debug, Default)]
 pub(crate) struct Kinds {
-    /// Those of [`Data::Store`]. Most providers have none.
+    /// The kinds that are a [`Data::Store`]. Most providers have none.
     stores: Vec<String>,
     described: FastMap<Box<str>, Kind>,
     faults: FastMap<Box<str>, Error>,
@@ -146,7 +150,7 @@ impl Kinds {
         self.stores.iter().any(|kind| kind == key.kind())
     }
 
-    /// What a resource holds, which is what its kind holds unless it says otherwise.
+    /// The data that a resource holds. This is the same as for its kind, unless the resource is declared to hold none.
     pub(crate) fn data_in(&self, resource: &Resource) -> Data {
         if resource.is_without_data() {
             return Data::None;

@@ -13,19 +13,21 @@ pub(super) const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// For the whole run, planning included. Default: 1 hour.
+    /// The time limit for the whole run, planning included. Default: 1 hour.
     pub deadline: Duration,
-    /// For one resource, from its first attempt or its last progress. Throttled time is free. Default: 20 minutes.
+    /// The time limit for one resource, counted from its first attempt or its last progress. Time spent throttled does
+    /// not count. Default: 20 minutes.
     pub resource_deadline: Duration,
     /// How long a retried error stays at DEBUG before it is logged at WARN. Default: 1 minute.
     pub warn_after: Duration,
-    /// For one request. Default: 30 seconds.
+    /// The time limit for one request. Default: 30 seconds.
     pub call_timeout: Duration,
-    /// How long a finalizer or pod may overstay before it counts as a blocker. Default: 5 minutes.
+    /// How long a finalizer or pod may be overdue before it counts as a blocker. Default: 5 minutes.
     pub stuck_after: Duration,
     /// Requests in flight at once, for each provider. Default: 128.
     pub concurrent_calls: usize,
-    /// How often the engine deletes what a new listing finds, before it reports endless recreation. Default: 6.
+    /// How many times the engine deletes what a new listing finds, before it reports that something keeps recreating
+    /// resources. Default: 6.
     pub passes: u32,
 }
 

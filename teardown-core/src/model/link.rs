@@ -19,20 +19,20 @@ pub(crate) struct Link {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum LinkKind {
-    /// It must be gone before the other can go.
+    /// This resource must be deleted before the other can be.
     Uses,
-    /// The other must be gone before it can go.
+    /// The other resource must be deleted before this one can be.
     UsedBy,
-    /// If it stays, so does the other.
+    /// If this resource stays, the other stays too.
     Needs,
-    /// If the other stays, so does it.
+    /// If the other resource stays, this one stays too.
     NeededBy,
-    /// Deleting it deletes the other.
+    /// Deleting this resource also deletes the other.
     TakesAlong,
-    /// Deleting the other deletes it.
+    /// Deleting the other resource also deletes this one.
     GoesWith,
-    /// If both go, it goes first.
+    /// If both are deleted, this resource is deleted first.
     GoesBefore,
-    /// If both go, the other goes first.
+    /// If both are deleted, the other resource is deleted first.
     GoesAfter,
 }

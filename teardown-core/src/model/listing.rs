@@ -1,4 +1,4 @@
-//! All that is known to exist at one provider at one time, with each resource once.
+//! The resources that are known to exist at one provider at one time. Each resource appears once.
 
 use std::{collections::hash_map::Entry, sync::Arc};
 
@@ -8,7 +8,7 @@ use crate::util::{FastMap, FastSet};
 /// Where a sighting comes from, which decides what it may overrule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Source {
-    /// The provider's listing. Two such sightings are united.
+    /// The provider's listing. Two such sightings of one resource are merged.
     Listed,
     /// The owning service, asked after the listing. It replaces the listed facts.
     Observed,
@@ -20,9 +20,9 @@ pub(crate) enum Source {
 pub(crate) struct Listing {
     pub(crate) resources: Vec<Arc<Resource>>,
     pub(crate) index: FastMap<Key, ResourceIx>,
-    /// What was listed twice with different tags or as different versions, and so has to be observed.
+    /// The resources that were listed twice, with different tags or as different versions. They have to be observed.
     pub(crate) conflicts: Vec<Key>,
-    /// What had to be observed, and could not be. It proves nothing about others.
+    /// The resources that had to be observed, but could not be. They do not count as evidence for other resources.
     pub(crate) unconfirmed: FastSet<Key>,
     pub(crate) gaps: Vec<Gap>,
     pub(crate) notes: Vec<String>,
@@ -49,7 +49,7 @@ impl Listing {
         self.find(key).map(|ix| &self.resources[ix])
     }
 
-    /// The one way in which a sighting enters a listing.
+    /// Adds a sighting. Every sighting enters a listing through this method.
     pub(crate) fn merge(&mut self, mut sighting: Arc<Resource>, source: Source) {
         let known = match self.index.entry(sighting.key.clone()) {
             Entry::Occupied(place) => &mut self.resources[*place.get()],

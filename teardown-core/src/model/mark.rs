@@ -1,6 +1,6 @@
 use super::Tags;
 
-/// A platform's convention for tags that name an owner. What carries another owner's mark is foreign.
+/// A platform's convention for tags that name an owner. A resource that has another owner's mark is foreign.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mark {
     key: String,
@@ -34,17 +34,19 @@ impl Mark {
         }
     }
 
-    /// Says that only what made a resource writes this mark, so that it beats the same owner's `shared`.
+    /// Declares that only a resource's creator writes this mark. The mark then overrides a `shared` mark of the same
+    /// owner.
     #[must_use]
     pub fn of_creator(mut self) -> Self {
         self.writer = Writer::Creator;
         self
     }
 
-    /// Says that a controller within the owner writes this mark, on a few of its resources.
+    /// Declares that a controller inside the owner writes this mark, and only on a few of the owner's resources.
     ///
-    /// It makes a resource ours or foreign as any mark does. But a sweep finds no owner by it, and as a
-    /// selector it stands only for itself, since the rest of that owner may be alive and have no marks.
+    /// Such a mark makes a resource ours or foreign, as any mark does. But a sweep does not discover owners by it. As a
+    /// selector, it matches only resources with that same tag, because the rest of the owner may be in use and have no
+    /// marks.
     #[must_use]
     pub fn of_controller(mut self) -> Self {
         self.writer = Writer::Controller;
@@ -61,7 +63,8 @@ impl Mark {
         (!owner.is_empty()).then_some(owner)
     }
 
-    /// Like [`owner`](Self::owner), but only for a tag that says that the resource is that owner's own.
+    /// Like [`owner`](Self::owner), but only for a tag that says that the owner owns the resource, rather than shares
+    /// it.
     pub(crate) fn sole_owner<'t>(&self, key: &'t str, value: &'t str) -> Option<&'t str> {
         self.owner(key, value)
             .filter(|id| !id.trim().is_empty() && (!self.owner_in_key || value == "owned"))
@@ -91,7 +94,7 @@ impl Mark {
         self.writer == Writer::Controller
     }
 
-    /// The tag that `owner` puts on what is its own.
+    /// The tag that `owner` puts on the resources that it owns.
     pub(crate) fn tag(&self, owner: &str) -> Tags {
         match self.owner_in_key {
             true => [(format!("{}{owner}", self.key), "owned")].into(),

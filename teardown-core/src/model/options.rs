@@ -4,13 +4,14 @@ use wildmatch::WildMatchPattern;
 
 use super::{Error, Keep, Limits};
 
-/// What is to become of resources that hold [data](crate::Data).
+/// What to do with resources that hold [data](crate::Data).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DataPolicy {
     /// Managed stores are deleted too.
     Delete,
-    /// Each is deleted once a [snapshot](crate::Provider::snapshot) of it is ready, and held if it can have none.
+    /// A resource with data is deleted once its [snapshot](crate::Provider::snapshot) is ready. It is held if its kind
+    /// has no snapshots.
     Snapshot,
     /// All data is kept, with what it needs.
     Keep,
@@ -22,7 +23,7 @@ pub(crate) struct Options {
     pub(crate) limits: Limits,
     pub(crate) keeps: Vec<Keep>,
     pub(crate) skipped_kinds: Vec<String>,
-    /// If there are any, every other kind is skipped.
+    /// If this list is not empty, every kind that it does not match is skipped.
     pub(crate) only_kinds: Vec<String>,
     pub(crate) preflight: bool,
     /// The command line for the audit trail, if one is wanted.

@@ -2,7 +2,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use super::{Key, Mark, StartError, Tags};
 
-/// A cluster or environment, and how to recognise what is its own.
+/// A cluster or environment, and how to recognise its resources.
 ///
 /// ```
 /// # use teardown_core::Owner;
@@ -18,7 +18,7 @@ pub struct Owner {
 }
 
 impl Owner {
-    /// An owner with this id, such as a cluster's infra id. Give it tags or resources: alone it selects nothing.
+    /// An owner with this id, such as a cluster's infra id. It selects nothing until you add tags or resources.
     pub fn new(id: impl AsRef<str>) -> Self {
         Self {
             id: id.as_ref().into(),
@@ -35,7 +35,8 @@ impl Owner {
 
     /// The owner of whatever has all of `tags`, with the id `KEY=VALUE,...`.
     ///
-    /// If the only tag is one of `marks`, it stands for the [marked](Self::marked) owner that it names.
+    /// If there is only one tag and it is one of `marks`, the result is the [marked](Self::marked) owner that the tag
+    /// names.
     ///
     /// ```
     /// # use teardown_core::{Mark, Owner};
@@ -58,14 +59,14 @@ impl Owner {
         Self::new(pairs.join(",")).tags(tags)
     }
 
-    /// Owns whatever has all of these tags. Each call adds an alternative.
+    /// Selects the resources that have all of these tags. Each call adds an alternative.
     #[must_use]
     pub fn tags(mut self, all: impl Into<Tags>) -> Self {
         self.terms.push(all.into());
         self
     }
 
-    /// Owns one resource, whatever its tags.
+    /// Selects one resource, whatever its tags.
     #[must_use]
     pub fn resource(mut self, key: Key) -> Self {
         self.named.push(key);
@@ -123,7 +124,7 @@ impl Selector {
         }
     }
 
-    /// Changes nothing unless the provider's [account](crate::Identity::account) is this one.
+    /// Makes the run change nothing unless the provider's [account](crate::Identity::account) is this one.
     #[must_use]
     pub fn in_account(mut self, account: impl Into<String>) -> Self {
         self.account = Some(account.into());
@@ -152,7 +153,8 @@ impl Selector {
                     owner.id()
                 )));
             }
-            // It would miss what the owner owns, and yet take its shared marks for ours.
+            // Such a selector would miss the resources that the owner owns, and would treat the ones that it only
+            // shares as ours.
             let is_miswritten = |&(key, value): &(&str, &str)| {
                 marks.iter().any(|mark| {
                     mark.owner(key, value).is_some() && mark.sole_owner(key, value).is_none()

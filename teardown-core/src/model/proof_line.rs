@@ -11,9 +11,9 @@ use super::{Key, Resource};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum ProofLine {
-    /// Evidence, as it was listed. It precedes whatever cites it.
+    /// A piece of evidence, as it was listed. Its line comes before the lines that cite it.
     Evidence(Arc<Resource>),
-    /// That evidence was seen to go.
+    /// A run saw this piece of evidence disappear.
     EvidenceGone(Key),
     /// A derived resource, with its claims.
     Derived(Arc<Resource>),

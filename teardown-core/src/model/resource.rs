@@ -9,8 +9,8 @@ use super::{Claim, Error, Key, Link, LinkKind, Tags};
 
 /// What a provider knows about one resource. It must never hold a secret's value.
 ///
-/// A provider states facts: tags, links and evidence. The engine decides whose the resource is.
-/// Links and evidence may name resources that do not exist; those count for nothing.
+/// A provider states facts: tags, links and evidence. The engine decides who owns the resource. A link or a piece of
+/// evidence may name a resource that does not exist, and is then ignored.
 ///
 /// ```
 /// # use teardown_core::{Key, Resource};
@@ -31,7 +31,7 @@ pub struct Resource {
     /// Its account or project, where that is not the one in the provider's [`Identity`](crate::Identity).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub account: Option<String>,
-    /// Tells it from a later resource with the same id: a UID, say.
+    /// A value, such as a UID, that distinguishes the resource from a later one with the same id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[doc(alias = "uid")]
     pub incarnation: Option<String>,
@@ -41,11 +41,12 @@ pub struct Resource {
     /// When it was created.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub created: Option<Timestamp>,
-    /// It is going by itself. The engine waits for it, whoever it belongs to, and sends no delete.
+    /// Whether the resource is expected to disappear without a delete, as when its deletion has already begun. The
+    /// engine then waits for it, whoever owns it, and sends no delete.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[doc(alias = "terminating")]
     pub draining: bool,
-    /// Why a delete would fail or must not be tried. The plan shows it, and only a remedy lifts it.
+    /// Why a delete would fail or must not be tried. The plan shows the obstacle, and only a remedy can clear it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<Error>,
     /// Whatever the provider needs later. The engine does not read it.
@@ -53,7 +54,7 @@ pub struct Resource {
     pub data: Value,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) links: Vec<Link>,
-    /// Most resources have none, and this takes one pointer.
+    /// Most resources have no claims, and a `ThinVec` takes only one pointer.
     #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
     pub(crate) claims: ThinVec<Claim>,
 }
@@ -132,57 +133,61 @@ impl Resource {
         self
     }
 
-    /// This must be gone before `other` can go, as a firewall before its network.
+    /// This resource must be deleted before `other` can be. For example, a firewall uses its network.
     #[must_use]
     pub fn uses(self, other: Key) -> Self {
         self.link(LinkKind::Uses, other)
     }
 
-    /// This [`uses`](Self::uses) each of `others`.
+    /// This resource [`uses`](Self::uses) each of `others`.
     #[must_use]
     pub fn uses_all(self, others: impl IntoIterator<Item = Key>) -> Self {
         others.into_iter().fold(self, Self::uses)
     }
 
-    /// [`uses`](Self::uses), seen from the other end.
+    /// The reverse of [`uses`](Self::uses): `other` uses this resource.
     #[must_use]
     pub fn used_by(self, other: Key) -> Self {
         self.link(LinkKind::UsedBy, other)
     }
 
-    /// If this is kept or foreign, `other` must stay for it to work, as a subnet's NAT gateway. It sets no order.
+    /// This resource needs `other` in order to work, as a subnet needs its NAT gateway.
+    ///
+    /// If this resource is kept or foreign, `other` stays too. The link does not affect the order of deletion.
     #[must_use]
     pub fn needs(self, other: Key) -> Self {
         self.link(LinkKind::Needs, other)
     }
 
-    /// [`needs`](Self::needs), seen from the other end.
+    /// The reverse of [`needs`](Self::needs): `other` needs this resource.
     #[must_use]
     pub fn needed_by(self, other: Key) -> Self {
         self.link(LinkKind::NeededBy, other)
     }
 
-    /// Deleting this deletes `other`, so this is held unless `other` may go too.
+    /// Deleting this resource also deletes `other`. The engine holds this resource unless `other` may be deleted too.
     ///
-    /// Unless another link orders the two, `other` is checked once this is gone, and deleted if it is still there.
+    /// Once this resource is gone, the engine checks `other`, and deletes it if it still exists. Another link between
+    /// the two can set a different order.
     #[must_use]
     pub fn takes_along(self, other: Key) -> Self {
         self.link(LinkKind::TakesAlong, other)
     }
 
-    /// [`takes_along`](Self::takes_along), seen from the other end.
+    /// The reverse of [`takes_along`](Self::takes_along): deleting `other` also deletes this resource.
     #[must_use]
     pub fn goes_with(self, other: Key) -> Self {
         self.link(LinkKind::GoesWith, other)
     }
 
-    /// If both are ours, `other` waits until this is gone. It may be a [barrier](Key::barrier).
+    /// If both resources are ours, `other` is deleted only after this one is gone. `other` may be a
+    /// [barrier](Key::barrier).
     #[must_use]
     pub fn goes_before(self, other: Key) -> Self {
         self.link(LinkKind::GoesBefore, other)
     }
 
-    /// [`goes_before`](Self::goes_before), seen from the other end.
+    /// The reverse of [`goes_before`](Self::goes_before): `other` is deleted first.
     #[must_use]
     pub fn goes_after(self, other: Key) -> Self {
         self.link(LinkKind::GoesAfter, other)
@@ -190,7 +195,7 @@ impl Resource {
 
     /// Says that [`Provider::detach`](crate::Provider::detach) can cut the link just added.
     ///
-    /// The engine cuts a *uses* link to break a cycle, and a *takes along* link to spare what must stay.
+    /// The engine cuts a *uses* link to break a cycle. It cuts a *takes along* link to save a resource that must stay.
     #[must_use]
     pub fn detachable(mut self) -> Self {
         if let Some(link) = self.links.last_mut() {
@@ -199,9 +204,11 @@ impl Resource {
         self
     }
 
-    /// This is ours if all of `evidence` is, as the snapshot behind our image. One claim that holds is enough.
+    /// This resource is ours if every resource in `evidence` is ours. For example, a snapshot is ours if it backs our
+    /// image. If this method is called several times, one claim that holds is enough.
     ///
-    /// `reason` completes "derived: ...". The engine deletes this before its evidence where it can.
+    /// `reason` completes the phrase "derived: ...". Where it can, the engine deletes this resource before its
+    /// evidence.
     #[must_use]
     pub fn derived_from(
         self,
@@ -215,9 +222,10 @@ impl Resource {
         })
     }
 
-    /// Like [`derived_from`](Self::derived_from), but only for as long as listings say so.
+    /// Like [`derived_from`](Self::derived_from), but the claim counts only while listings keep making it.
     ///
-    /// It suits a disk that its machine [takes along](Self::takes_along): one that outlives the machine has been rescued.
+    /// Use it for a disk that its machine [takes along](Self::takes_along). If such a disk outlives the machine,
+    /// someone has rescued it.
     #[must_use]
     pub fn derived_while(
         self,
@@ -231,7 +239,7 @@ impl Resource {
         })
     }
 
-    /// This is ours if `container` is shared with us, as our records in someone's DNS zone.
+    /// This resource is ours if `container` is shared with us. An example is our records in someone else's DNS zone.
     #[must_use]
     pub fn entry_in_shared(self, container: Key, reason: impl Into<String>) -> Self {
         self.claim(Claim::EntryInShared {
@@ -240,7 +248,8 @@ impl Resource {
         })
     }
 
-    /// This is ours if its whole id or name is `owner`'s id followed by a `suffix` that the installer is known to use.
+    /// This resource is ours if its whole id or name is `owner`'s id followed by `suffix`. The suffix must be one that
+    /// the installer is known to use.
     #[must_use]
     pub fn named_after(self, owner: impl Into<String>, suffix: impl Into<String>) -> Self {
         self.claim(Claim::NamedAfter {
@@ -249,13 +258,15 @@ impl Resource {
         })
     }
 
-    /// This is what the user meant by `target`, a [named](crate::Owner::resource) key that only the provider can resolve.
+    /// This resource is the one that the user meant by `target`, a [named](crate::Owner::resource) key that only the
+    /// provider can resolve.
     #[must_use]
     pub fn named_as(self, target: Key) -> Self {
         self.claim(Claim::NamedAs { target })
     }
 
-    /// This is ours if `target` was [named](crate::Owner::resource), even if that is gone, as what a namespace left behind.
+    /// This resource is ours if the user [named](crate::Owner::resource) `target`, even if `target` is already gone. An
+    /// example is an object that a deleted namespace left behind.
     #[must_use]
     pub fn part_of_named(self, target: Key, reason: impl Into<String>) -> Self {
         self.claim(Claim::PartOfNamed {
@@ -264,7 +275,8 @@ impl Resource {
         })
     }
 
-    /// This looks like ours, without proof. Unless something else proves it, it is left and reported.
+    /// This resource looks like ours, but there is no proof. Unless something else proves that it is ours, the engine
+    /// leaves it and reports it.
     #[must_use]
     pub fn resembles_ours(self, reason: impl Into<String>) -> Self {
         self.claim(Claim::Resembles {
@@ -272,7 +284,7 @@ impl Resource {
         })
     }
 
-    /// This must stay, by a convention of its platform.
+    /// This resource must stay, because of a convention of its platform.
     #[must_use]
     pub fn kept_because(self, reason: impl Into<String>) -> Self {
         self.claim(Claim::Kept {
@@ -280,10 +292,11 @@ impl Resource {
         })
     }
 
-    /// This has another tool's mark that means "outlive the cluster", as a backup has.
+    /// Another tool has marked this resource to outlive the cluster. A backup is an example.
     ///
-    /// It is kept unless the user allows `remedy`, which the provider must [declare](crate::Provider::remedies).
-    /// In a sweep it keeps only itself and what it needs, and not its whole owner.
+    /// The resource is kept unless the user allows `remedy`, which the provider must
+    /// [declare](crate::Provider::remedies). In a sweep, the mark protects only this resource and what it needs, not
+    /// its whole owner.
     #[must_use]
     pub fn kept_by_tool(self, reason: impl Into<String>, remedy: impl Into<String>) -> Self {
         self.claim(Claim::KeptByTool {
@@ -292,10 +305,11 @@ impl Resource {
         })
     }
 
-    /// `parent` runs this, as an operator's custom resource runs a database.
+    /// `parent` controls this resource, as an operator's custom resource controls a database.
     ///
-    /// If only the value of a selector key makes this foreign, the engine holds `parent` rather than orphan it.
-    /// Allowing `remedy`, which the provider must [declare](crate::Provider::remedies), lets it go with `parent`.
+    /// This resource may be foreign only because it has another value for a selector key. The engine then holds
+    /// `parent`, so that this resource is not orphaned. If the user allows `remedy`, this resource is deleted with
+    /// `parent`. The provider must [declare](crate::Provider::remedies) that remedy.
     #[must_use]
     pub fn controlled_by(self, parent: Key, remedy: impl Into<String>) -> Self {
         self.claim(Claim::ControlledBy {
@@ -304,10 +318,12 @@ impl Resource {
         })
     }
 
-    /// This stays while `manager` does, as a stack's member or a managed cluster's machine. It sets no order.
+    /// This resource stays for as long as `manager` stays. Examples are a stack's member and a managed cluster's
+    /// machine. The claim does not affect the order of deletion.
     ///
-    /// A manager that is not listed counts as staying, unless this run has deleted it. Allowing `remedy`, which the
-    /// provider must [declare](crate::Provider::remedies), lets this go from under a manager that stays.
+    /// A manager that is not listed counts as staying, unless this run has deleted it. If the user allows `remedy`,
+    /// this resource is deleted even though its manager stays. The provider must [declare](crate::Provider::remedies)
+    /// that remedy.
     #[must_use]
     pub fn managed_by(self, manager: Key, remedy: impl Into<String>) -> Self {
         self.claim(Claim::ManagedBy {
@@ -316,7 +332,8 @@ impl Resource {
         })
     }
 
-    /// A [keep rule](crate::Keep) may name this by `name` too, beside its id and its [`name`](Self::name).
+    /// Adds a name by which a [keep rule](crate::Keep) can match this resource, besides its id and its
+    /// [`name`](Self::name).
     #[must_use]
     pub fn also_called(self, name: impl Into<String>) -> Self {
         self.claim(Claim::AlsoCalled {
@@ -324,7 +341,7 @@ impl Resource {
         })
     }
 
-    /// This is someone else's, by a sign other than its tags.
+    /// Something other than its tags shows that this resource is someone else's.
     #[must_use]
     pub fn foreign_because(self, reason: impl Into<String>) -> Self {
         self.claim(Claim::Foreign {
@@ -332,31 +349,34 @@ impl Resource {
         })
     }
 
-    /// A [remedy](crate::Remedy) made this, so a saved plan need not list it. It must still be shown to be ours.
+    /// A [remedy](crate::Remedy) created this resource, so a saved plan need not list it. The resource must still be
+    /// shown to be ours.
     #[must_use]
     pub fn made_by_remedy(self) -> Self {
         self.claim(Claim::MadeByRemedy)
     }
 
-    /// How much data it holds, or has room for. The plan shows it.
+    /// Records how much data the resource holds, or has room for. The plan shows the size.
     #[must_use]
     pub fn with_size(self, bytes: u64) -> Self {
         self.claim(Claim::Size { bytes })
     }
 
-    /// This is only bookkeeping, though its [kind holds data](crate::Kind::data).
+    /// This resource is only bookkeeping and holds no data, although its [kind holds data](crate::Kind::data).
     #[must_use]
     pub fn without_data(self) -> Self {
         self.claim(Claim::WithoutData)
     }
 
-    /// Its own delete detaches it from `other`, as a role from a policy. If `other` stays, the plan and the report say so.
+    /// Deleting this resource detaches it from `other`, as a role is detached from a policy. If `other` stays, the plan
+    /// and the report mention the change.
     #[must_use]
     pub fn detaches(self, other: Key) -> Self {
         self.claim(Claim::Detaches { other })
     }
 
-    /// Deleting this edits `container`, as a record does its zone. If `container` stays, the plan says so.
+    /// Deleting this resource changes `container`, as deleting a record changes its zone. If `container` stays, the
+    /// plan mentions the change.
     #[must_use]
     pub fn entry_of(self, container: Key) -> Self {
         self.claim(Claim::EntryOf { container })
@@ -381,7 +401,7 @@ impl Resource {
             .chain(others)
     }
 
-    /// Each of its managers, with the remedy that lets it go alone.
+    /// Each of the resource's managers, with the remedy that allows a delete while that manager stays.
     pub(crate) fn managers(&self) -> impl Iterator<Item = (&Key, &str)> {
         self.claims.iter().filter_map(|claim| match claim {
             Claim::ManagedBy { manager, remedy } => Some((manager, &**remedy)),
@@ -393,7 +413,7 @@ impl Resource {
         self.claims.contains(&Claim::WithoutData)
     }
 
-    /// The keys of what this [`uses`](Self::uses).
+    /// The keys of the resources that this one [`uses`](Self::uses).
     pub fn used(&self) -> impl Iterator<Item = &Key> {
         self.links
             .iter()
@@ -406,7 +426,7 @@ impl Resource {
         self.links.iter().map(|link| (link.kind, &link.other))
     }
 
-    /// Every key that it is said to be [derived from](Self::derived_from).
+    /// The keys of all the evidence that this resource is [derived from](Self::derived_from).
     pub fn cited(&self) -> impl Iterator<Item = &Key> {
         self.claims.iter().flat_map(Claim::evidence)
     }

@@ -8,7 +8,8 @@ use std::{
 use super::{Claim, Key, Link, LinkKind, Resource};
 use crate::util::FastSet;
 
-/// What tells a resource from its namesakes. A run may hold millions, so it has only digests.
+/// The fields that distinguish a resource from its namesakes. They are stored as digests, because a run may hold
+/// millions.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Version {
     pub(crate) key: Key,
@@ -43,7 +44,7 @@ fn digest(value: &Option<impl Hash>) -> Option<NonZeroU64> {
     Some(NonZeroU64::MIN | hash)
 }
 
-/// Each pair is there only if both sightings have that field.
+/// Each argument is `Some` only if both sightings have that field.
 fn is_one_version<I: Eq, T: Eq>(incarnations: Option<(I, I)>, created: Option<(T, T)>) -> bool {
     match incarnations {
         Some((one, other)) => one == other,
@@ -52,7 +53,8 @@ fn is_one_version<I: Eq, T: Eq>(incarnations: Option<(I, I)>, created: Option<(T
 }
 
 impl Resource {
-    /// Whether nothing shows `other`, which has the same key, to be a namesake.
+    /// Whether `other`, which has the same key, is the same resource. It counts as the same unless something shows it
+    /// to be a namesake.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         let incarnations = self.incarnation.as_ref().zip(other.incarnation.as_ref());
         is_one_version(incarnations, self.created.zip(other.created))
@@ -84,7 +86,7 @@ impl Resource {
         new_links(self, earlier).iter().any(is_need)
     }
 
-    /// Adds another sighting of which it is unknown whether it is older. Where they differ, the more careful wins.
+    /// Merges in another sighting, which may be older or newer. Where the two differ, the more cautious reading wins.
     pub(crate) fn unite(&mut self, other: &Self) {
         self.add_links(other);
         self.add_claims(other, |_| true);
@@ -107,7 +109,8 @@ impl Resource {
         });
     }
 
-    /// This sighting as far as it still counts in a later listing. Whether its evidence does is for its proof to say.
+    /// This sighting without its evidence, for use in a later listing. The resource's proof decides whether the
+    /// evidence still counts.
     pub(crate) fn without_evidence(&self) -> Self {
         let mut resource = self.clone();
         resource.claims.retain(|claim| claim.evidence().is_empty());

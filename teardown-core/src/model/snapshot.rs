@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Key, Tags};
 
-/// A resource may have been in use since an older snapshot was made.
+/// How long a snapshot counts as recent. After that, the resource may have been used since the snapshot was made.
 const COUNTS_FOR: Duration = Duration::from_secs(24 * 3600);
 
 /// A copy of a resource's data, from [`Provider::snapshot`](crate::Provider::snapshot).
@@ -29,12 +29,12 @@ impl Snapshot {
         Self { key, ready }
     }
 
-    /// The tags to make one with: a keep mark, and `source`. It gets no owner's mark.
+    /// The tags to give a new snapshot: a keep mark, and a tag that names `source`. A snapshot gets no owner's mark.
     pub fn tags(source: &str) -> Tags {
         [("teardown-keep", "true"), (Self::SOURCE_TAG, source)].into()
     }
 
-    /// Whether one of ours that was made at this time still counts, so that no other is to be made.
+    /// Whether a snapshot of ours that was made at this time is recent enough to use instead of making another.
     pub fn is_recent(created: Timestamp) -> bool {
         Timestamp::now().duration_since(created).unsigned_abs() < COUNTS_FOR
     }

@@ -20,7 +20,7 @@ pub enum StartError {
     UnknownKind {
         /// The glob, as it was given.
         glob: String,
-        /// A kind that is spelt much like it.
+        /// A known kind with a similar spelling.
         nearest: Option<String>,
     },
     /// Another run on this machine has the [lock](crate::Builder::journal).

@@ -17,7 +17,7 @@ use serde::{
 pub struct Tags(Arc<[(String, String)]>);
 
 impl Tags {
-    /// The value of one tag. Of several, it is the first in sorted order.
+    /// The value of one tag. If the key has several values, this is the first in sorted order.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.values(key).next()
     }

@@ -1,4 +1,4 @@
-//! Phase 4: names what is in our way, and lets stray plumbing go on request.
+//! Phase 4: finds the resources that block our deletes, and deletes stray plumbing if the user asked for that.
 
 #[cfg(test)]
 mod tests;
@@ -18,7 +18,7 @@ pub(super) fn reveal(decision: &mut Decision, needs: &Needs, inputs: &Inputs<'_>
     }
 }
 
-/// Brings into view whatever stands between us and a delete, however long the chain.
+/// Adds to the decision every resource that blocks one of our deletes, however long the chain of blockers.
 fn reveal_blockers(decision: &mut Decision, needs: &Needs, inputs: &Inputs<'_>) {
     let mut queue = decision.those(|entry| {
         matches!(
@@ -95,7 +95,7 @@ fn bring_into_view(decision: &mut Decision, blocker: ResourceIx, held: ResourceI
     }
 }
 
-/// Lets stray plumbing go, but only where that frees something that is to be deleted.
+/// Marks stray plumbing for deletion, but only where that unblocks a resource that is to be deleted.
 fn remove_plumbing(decision: &mut Decision, needs: &Needs, inputs: &Inputs<'_>) {
     let mut removable = vec![false; decision.entries.len()];
     for ix in decision.those(|entry| entry.is(Verdict::Stray)) {
@@ -142,7 +142,8 @@ fn is_harmless_to_remove(decision: &Decision, stray: ResourceIx, inputs: &Inputs
         && taken.all(|edge| goes_anyway(&decision.entries[edge.other()]))
 }
 
-/// What will stay even if all that is removable goes, with the strays that it needs in order to work.
+/// The resources that will stay even if every removable stray is deleted, and the strays that they need in order to
+/// work.
 fn staying(decision: &Decision, removable: &[bool]) -> Vec<bool> {
     let mut queue = decision.those(|entry| entry.disposition.cause().is_some());
     queue.retain(|ix| !removable[ix.position()]);

@@ -1,4 +1,4 @@
-//! Phase 3: a cascade is a delete, so what would take along something that stays is held.
+//! Phase 3: holds each resource whose delete would take along one that stays, because a cascade is a delete too.
 
 use super::{Decision, Disposition, Entry, LinkType};
 use crate::model::{Cause, ErrorKind, Relation};

@@ -1,4 +1,4 @@
-//! One listing, judged.
+//! The verdict and disposition of every resource in one listing.
 
 use std::{
     collections::VecDeque,
@@ -14,12 +14,12 @@ use crate::{
 /// What the engine means to do with a resource.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Disposition {
-    /// It has nothing to do with us, and appears nowhere.
+    /// The resource is unrelated to the target, and appears in no plan or report.
     Ignore,
     Delete,
     /// Our shared mark is to be removed.
     Release,
-    /// It is going by itself, and is only watched.
+    /// The resource is expected to disappear without a delete, so the engine only waits for it.
     Await,
     /// It is kept, or needed by something of ours that is kept. The run can still be clean.
     Keep,
@@ -42,7 +42,7 @@ impl Disposition {
         matches!(self, Self::Hold(_))
     }
 
-    /// Meant to go, if not now then once a person has cleared the way.
+    /// Whether the engine means to change or await the resource, either now or once a person has cleared its blockers.
     pub(crate) fn is_due(&self) -> bool {
         self.is_work() || self.is_held()
     }
@@ -79,9 +79,9 @@ pub(crate) struct Entry {
     /// Its claim, or one further down its chain of evidence, holds only while it is listed.
     pub(crate) rests_on_a_passing_claim: bool,
     pub(crate) disposition: Disposition,
-    /// The resource for whose sake it stays.
+    /// The other resource that makes this one stay.
     pub(crate) held_by: Option<(ResourceIx, Relation)>,
-    /// It is in view only because it holds something, under whose owner it is listed.
+    /// The resource is included only because it blocks another. It is listed under that other resource's owner.
     pub(crate) is_blocker: bool,
 }
 
@@ -103,9 +103,9 @@ impl Entry {
         }
     }
 
-    /// Whether it has to be detached from what would take it along.
+    /// Whether the resource has to be detached from any resource that would take it along.
     ///
-    /// What is ours and held is not: once detached, it might lose all that shows it to be ours.
+    /// A held resource of ours is not detached, because it might then lose the only evidence that it is ours.
     pub(crate) fn is_spared(&self) -> bool {
         match self.disposition {
             Disposition::Delete => false,
@@ -148,7 +148,7 @@ pub(crate) struct Decision {
     pub(crate) managers: Managers,
     /// Pairs of a derived resource and its listed evidence, sorted.
     pub(crate) citations: Vec<(ResourceIx, ResourceIx)>,
-    /// Pairs of evidence and a shared resource that cites it. The mark stays until the evidence has gone.
+    /// Pairs of evidence and a shared resource that cites it. Our shared mark stays until the evidence is gone.
     pub(crate) mark_waits: Vec<(ResourceIx, ResourceIx)>,
     pub(super) doubts: Vec<Arc<Doubt>>,
     pub(crate) gaps: Vec<Gap>,
@@ -231,7 +231,7 @@ impl Decision {
         None
     }
 
-    /// What stays, and a resource's own delete detaches it from.
+    /// The resources that stay, and that `resource` is detached from by its own delete.
     pub(crate) fn detached_by<'d>(
         &'d self,
         resource: &'d Resource,
@@ -243,7 +243,7 @@ impl Decision {
         others.filter(|key| self.stays(key))
     }
 
-    /// What stays, and loses an entry when a resource goes.
+    /// The container that stays, and that loses an entry when `resource` is deleted.
     pub(crate) fn edited_by<'d>(&self, resource: &'d Resource) -> Option<&'d Key> {
         let mut containers = resource.claims.iter().filter_map(|claim| match claim {
             Claim::EntryOf { container } | Claim::EntryInShared { container, .. } => {
@@ -260,7 +260,7 @@ impl Decision {
             .is_none_or(|it| !it.is_ours() || !it.disposition.is_due())
     }
 
-    /// Each resource that looks like ours and is left for want of proof, with the likeness.
+    /// Each resource that looks like ours but is left for lack of proof, with the reason why it looks like ours.
     pub(crate) fn lookalikes(&self) -> impl Iterator<Item = (&Key, &str)> {
         let unjudged = self
             .entries

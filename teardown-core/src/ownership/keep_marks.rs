@@ -1,4 +1,4 @@
-//! What makes a resource kept. When in doubt a mark keeps, since keeping too much can be undone.
+//! The rules that make a resource kept. A doubtful mark counts as a keep mark, since keeping too much can be undone.
 
 use super::Rules;
 use crate::model::{Claim, DataPolicy, Resource};
@@ -24,7 +24,7 @@ impl Rules {
             })
     }
 
-    /// What is being deleted already cannot be kept.
+    /// Whether the user's data policy keeps this resource. A resource that is already being deleted cannot be kept.
     fn keeps_its_data(&self, resource: &Resource) -> bool {
         self.options().data == Some(DataPolicy::Keep)
             && !resource.is_without_data()
@@ -32,7 +32,8 @@ impl Rules {
             && (self.holds_data)(resource.key.kind())
     }
 
-    /// Why this very resource is kept, by a sign that no remedy overrides. In a sweep, it spares the whole owner.
+    /// Why this resource itself is kept, by a mark or rule that no remedy overrides. In a sweep, this protects the
+    /// whole owner.
     pub(crate) fn keep_mark(&self, resource: &Resource) -> Option<String> {
         if let Some((key, value)) = resource.tags.iter().find(is_keep_tag) {
             return Some(format!("tagged {key}={value}"));

@@ -1,4 +1,4 @@
-//! What bears on a decision besides the listing itself.
+//! The inputs to a decision other than the listing itself.
 
 use std::fmt::Debug;
 
@@ -36,7 +36,7 @@ pub(crate) trait Restriction: Debug + Send + Sync {
     /// Sees each listing before it is judged.
     fn review(&mut self, _listing: &Listing, _rules: &Rules, _kinds: &Kinds) {}
 
-    /// Sees what has been made of that listing.
+    /// Sees the decision that was made from that listing.
     fn take_note(&mut self, _decision: &Decision) {}
 
     fn forbids(&self, entry: &Entry, rules: &Rules) -> Option<Forbidden<'_>>;
@@ -49,6 +49,6 @@ pub(crate) trait Restriction: Debug + Send + Sync {
 
 pub(crate) struct Forbidden<'a> {
     pub(crate) error: &'a Error,
-    /// False if the user has approved of deleting what it needs.
+    /// Whether the resources that the forbidden one needs are held too. False if the user has approved their deletion.
     pub(crate) keeps_its_needs: bool,
 }

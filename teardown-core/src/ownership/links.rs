@@ -16,7 +16,7 @@ pub(crate) enum LinkType {
 pub(crate) struct Edge(u32);
 
 impl Edge {
-    /// That leaves room for 2²⁹ resources, which no memory holds.
+    /// The bit at which the link type starts. This leaves room for 2²⁹ resources, which is more than fits in memory.
     const TYPE_AT: u32 = 30;
 
     fn new(link_type: LinkType, other: ResourceIx, detachable: bool) -> Self {

@@ -1,4 +1,4 @@
-//! A managed resource goes through its manager, and stays while that does.
+//! A managed resource is deleted through its manager, and stays for as long as the manager stays.
 
 use super::{Entry, Inputs, protect::was_refused_as_protected};
 use crate::{

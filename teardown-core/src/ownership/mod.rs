@@ -1,4 +1,4 @@
-//! Decides whose each resource is, and whether it may be changed. It makes no call and reads no clock.
+//! Decides who owns each resource, and whether it may be changed. This module makes no call and reads no clock.
 //!
 //! **Input:** one [`Listing`], the [`Rules`] of a selector, and what earlier passes made [`Known`].
 //!

@@ -1,11 +1,11 @@
-//! Finds all that has to stay so that something else stays whole.
+//! Finds the resources that have to stay so that another resource keeps working.
 
 use std::collections::VecDeque;
 
 use super::{Decision, Entry, LinkType};
 use crate::model::{Relation, ResourceIx, Verdict};
 
-/// For whose sake a resource stays.
+/// The type of resource that makes another one stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum NeededBy {
     /// Something of ours that is kept. The run can still be clean.
@@ -19,7 +19,8 @@ pub(super) enum NeededBy {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Need {
     pub(super) by: NeededBy,
-    /// It stays only because it would take something along, so what is ordered before it may still go.
+    /// The resource stays only because it would take another along, so resources that are ordered before it may still
+    /// be deleted.
     pub(super) only_as_taker: bool,
 }
 
@@ -78,7 +79,7 @@ fn wanted_by(
                 .map(|it| (it.other(), relation)),
         );
     }
-    // Our entries in a shared container are what we are there to remove.
+    // A shared container does not protect its parts, because our entries in it are meant to be deleted.
     if !entries[holder].is(Verdict::Shared) {
         for part in links.from(holder, LinkType::TakesAlong) {
             let goes_first = only_as_taker && links.has(part.other(), LinkType::GoesBefore, holder);
@@ -87,7 +88,8 @@ fn wanted_by(
             }
         }
     }
-    // What would take along something held is itself held, in phase 3, and need not go on working.
+    // Phase 3 holds the resources that would take a held one along. They need not keep working, so they are not marked
+    // here.
     if by != NeededBy::Held {
         for taker in links.to(holder, LinkType::TakesAlong) {
             if !taker.is_detachable() && entries[taker.other()].is_ours() {
@@ -98,7 +100,8 @@ fn wanted_by(
     wanted
 }
 
-/// Nothing is derived from what is kept or foreign, or has our tag, so there the part's own word counts.
+/// Whether `taken` is a part of `taker`. A part is not derived if `taker` is kept or foreign, or if the part has our
+/// tag. In those cases it is enough that the part cites `taker`.
 pub(super) fn is_part_of(taken: &Entry, taker: &Entry) -> bool {
     let cites_it = || taken.resource.cited().any(|key| *key == taker.resource.key);
     taken.is(Verdict::Derived) || (!taken.ownership.protects() && cites_it())

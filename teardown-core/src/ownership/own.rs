@@ -1,4 +1,5 @@
-//! Phase 1: whose each resource is. Tags and names come first, and then evidence is followed from what they prove.
+//! Phase 1: decides who owns each resource. Tags and names are judged first. Evidence is then followed from the
+//! resources that they prove to be ours.
 
 use std::{collections::VecDeque, sync::Arc};
 
@@ -26,7 +27,7 @@ struct OpenClaim<'a> {
     owner: Option<OwnerIx>,
     made: &'a Claim,
     ground: Ground,
-    /// If there is one, it replaces the ground.
+    /// A doubt, if there is one, replaces `ground`.
     doubt: Option<Doubt>,
     strength: Strength,
 }
@@ -145,7 +146,8 @@ impl<'a> Derivation<'a> {
         }
     }
 
-    /// With its remedy, what is foreign only by a selector key's value may be derived from its controller.
+    /// If the user allowed its remedy, a resource that is foreign only by a selector key's value may be derived from
+    /// its controller.
     fn open_claims_of_controlled(&mut self, ix: ResourceIx, resource: &'a Resource) {
         let Some((parent, remedy)) = self.inputs.rules.controller(resource) else {
             return;
@@ -236,7 +238,7 @@ impl<'a> Derivation<'a> {
         let position = self.claims.len();
         for &ix in &claim.cited {
             let evidence = &self.entries[ix];
-            // Only a claim to be an entry in it gets this far with something shared.
+            // Shared evidence reaches this point only through an `EntryInShared` claim.
             if evidence.is_ours() || evidence.is(Verdict::Shared) {
                 claim.owner = claim.owner.or(evidence.ownership.owner);
             } else {
@@ -279,7 +281,7 @@ impl<'a> Derivation<'a> {
                 self.doubts.push(Arc::new(doubt.clone()));
             }
             entry.rests_on_a_passing_claim = claim.strength == Strength::WhileListed;
-            // A kept resource learns whose it is, but proves nothing about others.
+            // A kept resource gets an owner, but is not evidence for other resources.
             if entry.is(Verdict::Kept) {
                 continue;
             }
@@ -294,7 +296,8 @@ impl<'a> Derivation<'a> {
         }
     }
 
-    /// Tells the claims that cite `evidence` that it is ours. They are no stronger than it is.
+    /// Records that `evidence` is ours, in each claim that cites it. Such a claim is no stronger than the evidence's
+    /// own.
     fn pass_on(&mut self, evidence: ResourceIx) {
         let entry = &self.entries[evidence];
         let waiting = self.waiting.remove(&evidence).unwrap_or_default();

@@ -63,7 +63,7 @@ pub(super) fn choose(decision: &mut Decision, inputs: &Inputs<'_>) -> Needs {
     needs
 }
 
-/// A gap says more than an obstacle that is only predicted, and less than a refusal.
+/// Picks the cause to report. A real refusal comes first, then a gap, and then an obstacle that is only predicted.
 fn best_cause(own: Option<Cause>, gap: Option<Cause>) -> Option<Cause> {
     match own {
         Some(Cause::GaveUp(_)) => own,
@@ -71,7 +71,7 @@ fn best_cause(own: Option<Cause>, gap: Option<Cause>) -> Option<Cause> {
     }
 }
 
-/// Why resources of ours are held for their own sake, where nothing else needs them.
+/// The reasons why resources of ours are held on their own account, for those that no other resource needs.
 fn own_causes(
     decision: &mut Decision,
     needs: &Needs,
@@ -107,7 +107,8 @@ fn own_causes(
     causes
 }
 
-/// A link to what is not listed counts for nothing, unless that would have had to stay.
+/// Why a delete is held because it would take along an unlisted resource. Such a link is ignored unless that resource
+/// would have had to stay.
 pub(super) fn unseen_cascade(
     entry: &Entry,
     decision: &Decision,
@@ -138,7 +139,7 @@ fn is_guarded_store(resource: &Resource, inputs: &Inputs<'_>) -> bool {
         && !resource.is_without_data()
 }
 
-/// What is not listed can be neither detached nor copied.
+/// Whether the data policy protects an unlisted resource, which can be neither detached nor given a snapshot.
 fn is_guarded_unseen(key: &Key, inputs: &Inputs<'_>) -> bool {
     match inputs.options.data {
         None => inputs.kinds.is_store(key),
@@ -161,7 +162,8 @@ pub(super) fn was_refused_as_protected(entry: &Entry, inputs: &Inputs<'_>) -> bo
     refusal.is_some_and(|error| error.kind() == ErrorKind::Protected)
 }
 
-/// Whether someone may well want it to go on working. What is merely stuck or denied is still meant to go.
+/// Whether someone may want the held resource to keep working. A resource that is only stuck or denied is still meant
+/// to be deleted.
 fn stays_whole(entry: &Entry, cause: &Cause, inputs: &Inputs<'_>) -> bool {
     let obstacle = entry.resource.obstacle.as_ref();
     let is_protected =
@@ -224,7 +226,7 @@ pub(super) fn obstruction(entry: &Entry, work: &Disposition, inputs: &Inputs<'_>
     let obstacle = resource.obstacle.as_ref()?;
     let is_passable = match work {
         Disposition::Delete => options.lifts(obstacle),
-        // What guards against a delete is no reason to keep our mark on a shared resource.
+        // A protection against deletion is no reason to leave our mark on a shared resource.
         Disposition::Release => !obstacle.remedies().is_empty(),
         _ => false,
     };

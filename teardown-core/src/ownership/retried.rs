@@ -1,4 +1,5 @@
-//! A run that waits asks again whether a resource is protected. Until it has gone, it stays whole.
+//! A run that waits for blockers retries the delete of a protected resource. Until that resource is gone, its parts and
+//! the resources that it needs must stay.
 
 use std::collections::VecDeque;
 

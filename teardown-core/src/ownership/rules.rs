@@ -15,7 +15,7 @@ use crate::{
     util::FastMap,
 };
 
-/// Whose a resource is, and the grounds in words.
+/// Who owns a resource, and the reason in words.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Ownership {
     pub(crate) verdict: Option<Verdict>,
@@ -65,7 +65,7 @@ pub(crate) struct Rules {
     options: Arc<Options>,
     skipped: Vec<KindPattern>,
     only: Vec<KindPattern>,
-    /// The kinds that are skipped only by name.
+    /// The kinds that are skipped only if the user names them, and never by `only_kinds`.
     auxiliary: Vec<String>,
     pub(super) holds_data: KindTest,
     /// In place of owners, the marks by which a sweep looks for them.
@@ -74,7 +74,8 @@ pub(crate) struct Rules {
     terms: FastMap<String, FastMap<String, Vec<Term>>>,
     /// Each owner's id, and the id in each mark that is a whole term.
     aliases: FastMap<String, OwnerIx>,
-    /// Ids in marks that other tags narrow. They are not foreign, but their names and shared marks are not ours.
+    /// The ids in marks that the selector combines with other tags. Such an owner is not foreign, but its names and
+    /// shared marks do not count as ours.
     partly_selected: HashSet<String>,
     named: HashMap<Key, OwnerIx>,
 }
@@ -213,8 +214,9 @@ impl Rules {
 
     /// The keys of the tags that share a resource with a selected owner, each with that owner.
     ///
-    /// What one selected owner lends to another is simply the first's, and goes after the second's users.
-    /// What an owner's creator marks as its own is that, too.
+    /// A resource that one selected owner owns and shares with another counts as the first owner's. It is deleted after
+    /// the second owner's resources that use it. A resource that has an owner's creator mark also counts as that
+    /// owner's own.
     pub(crate) fn shared_marks<'t>(
         &self,
         tags: &'t Tags,
@@ -238,7 +240,7 @@ impl Rules {
             .any(|id| self.owner_called(id) == Some(owner))
     }
 
-    /// A mark that names a selected owner, with a value that may mean anything.
+    /// A mark that names a selected owner, but whose value is neither `owned` nor `shared`.
     pub(super) fn unknown_mark(&self, tags: &Tags) -> Option<String> {
         let (key, value) = tags.iter().find(|&(key, value)| {
             let mut named = self
@@ -352,7 +354,7 @@ impl Rules {
             |id: &str| !self.aliases.contains_key(id) && !self.partly_selected.contains(id);
         let names_another = |&(key, value): &(&str, &str)| {
             let mut named = self.marks.iter().filter_map(|mark| mark.owner(key, value));
-            // A controller's mark that the user selects by gives its owner no alias.
+            // A controller's mark in the selector does not give its owner an alias, so the terms are checked too.
             named.any(is_another) && !self.terms.get(key).is_some_and(|it| it.contains_key(value))
         };
         if let Some((key, value)) = resource.tags.iter().find(names_another) {

@@ -1,4 +1,5 @@
-//! Our mark protects a shared resource from us. It stays for as long as its removal would expose anything.
+//! Our shared mark protects a shared resource from our own deletes. The mark stays for as long as removing it would
+//! expose any resource to deletion.
 
 use super::{Decision, Disposition, Inputs, LinkType, needs::Needs};
 use crate::{
@@ -31,7 +32,8 @@ pub(super) fn hold_marks(decision: &mut Decision, needs: &Needs, inputs: &Inputs
     }
 }
 
-/// The evidence that has to go before the mark does, or what would get the resource deleted even then.
+/// The evidence that must be deleted before the shared mark is removed. The error is the reason why the resource would
+/// be deleted even then.
 fn beneath_the_mark(
     decision: &Decision,
     ix: ResourceIx,

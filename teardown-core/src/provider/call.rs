@@ -21,7 +21,7 @@ use crate::{
     util::{backoff, brief},
 };
 
-/// A listing has no scheduler behind it to try again, so its calls get more attempts.
+/// The scheduler does not retry a listing, so a listing's calls get more attempts.
 const LISTING_ATTEMPTS: u32 = 9;
 const RESOURCE_ATTEMPTS: u32 = 4;
 
@@ -35,7 +35,7 @@ pub(super) struct Call<'a> {
     cx: &'a Context,
     api: Api,
     limiter: Arc<Limiter>,
-    /// What is left of its change's [`Permit`](super::Permit).
+    /// When the [`Permit`](super::Permit) for this call's change expires.
     valid_until: Option<Instant>,
     revoked: Option<&'a CancellationToken>,
     started: Instant,
@@ -118,7 +118,8 @@ impl<'a> Call<'a> {
             error.kind() != ErrorKind::Throttled && !self.only_checks();
         match error.kind() {
             ErrorKind::Throttled => {
-                // A change is withdrawn and sent anew while it is throttled, so the age is its API's.
+                // A throttled change is withdrawn and sent again as a new call, so report how long the API has been
+                // throttled.
                 age = age.max(self.limiter.throttled(self.last_sent));
                 cx.activity.record().throttled += self.last_sent.elapsed() + delay;
             }
@@ -194,7 +195,7 @@ impl<'a> Call<'a> {
 
     /// Awaits `wait`, unless the run stops or the permit ends first.
     async fn unless_withdrawn<T>(&self, wait: Pin<&mut impl Future<Output = T>>) -> Result<T> {
-        // Most calls do not wait, and so need no room for this.
+        // Most calls do not wait, so this future is boxed to keep theirs small.
         let withdrawal = async { Box::pin(self.withdrawal()).await };
         tokio::select! {
             biased;

@@ -47,7 +47,7 @@ impl Calls {
         }
     }
 
-    /// Goes on with the rate limits and counts of `earlier`, which served other owners.
+    /// Continues with the rate limits and counts of `earlier`, which was used for other owners.
     pub(crate) fn continue_from(&self, earlier: &Self) {
         self.limiters.lock().clone_from(&earlier.limiters.lock());
         self.counts.lock().clone_from(&earlier.counts.lock());
@@ -77,7 +77,7 @@ impl Calls {
         self.counts.lock().clone()
     }
 
-    /// The last error that a listing tried again after or made a gap of, since this was last asked.
+    /// The last error that a listing retried or reported as a gap, since the previous call to this method.
     pub(crate) fn take_listing_error(&self) -> Option<Error> {
         self.last_listing_error.lock().take()
     }

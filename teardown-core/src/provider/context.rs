@@ -22,7 +22,7 @@ pub struct Api {
 }
 
 impl Api {
-    /// A call with a rate limit of its own, which is learnt from throttles.
+    /// A call that has its own rate limit. The engine learns the limit from throttled requests.
     pub fn new(name: impl Into<Cow<'static, str>>) -> Self {
         Self {
             name: name.into(),
@@ -63,7 +63,7 @@ impl From<&'static str> for Api {
     }
 }
 
-/// A provider's view of the run, and its way to the remote service.
+/// A provider's view of the run. The provider sends its remote requests through it.
 pub struct Context {
     pub(super) calls: Arc<Calls>,
     pub(crate) activity: Arc<Activity>,
@@ -87,7 +87,8 @@ impl fmt::Debug for Context {
 }
 
 impl Context {
-    /// For a read inside a change. It does not count as the beginning of that change, which still needs its permit.
+    /// The context for a read that is made during a change. The read does not count as the start of the change, so the
+    /// change still needs a valid permit.
     pub(crate) fn for_reading(&self) -> Self {
         Self {
             calls: self.calls.clone(),
@@ -96,15 +97,16 @@ impl Context {
         }
     }
 
-    /// Whose resources are wanted.
+    /// The owners whose resources the provider should list.
     pub fn selector(&self) -> &Selector {
         self.calls.rules.selector()
     }
 
-    /// Whether a [sweep](crate::Builder::sweep) is looking for owners, so that the selector has none yet.
+    /// Whether a [sweep](crate::Builder::sweep) is looking for owners. If so, the selector has no owners yet.
     ///
-    /// Send all that [`selects`](Self::selects) accepts, wherever it is, with its tags and creation
-    /// time. Links and holders are not needed, and nothing will be deleted on this listing's word.
+    /// In a census, send every resource that [`selects`](Self::selects) accepts, wherever it is, with its tags and
+    /// creation time. Links and holders are not needed, because the engine deletes nothing on the basis of this
+    /// listing.
     pub fn is_census(&self) -> bool {
         self.calls.rules.is_census()
     }
@@ -114,17 +116,19 @@ impl Context {
         &self.calls.rules.options().limits
     }
 
-    /// What the user has said is to become of data. The engine enforces it.
+    /// The user's choice for resources that hold data. The engine enforces it.
     pub fn data_policy(&self) -> Option<DataPolicy> {
         self.calls.rules.options().data
     }
 
-    /// Whether the user has allowed this remedy. Use it to spare reads that only the remedy needs; the engine enforces it.
+    /// Whether the user has allowed this remedy. Use it to skip reads that only the remedy needs. The engine itself
+    /// enforces the choice.
     pub fn allows(&self, remedy: &str) -> bool {
         self.calls.rules.options().allows(remedy)
     }
 
-    /// Whether these tags match the selector or are shared with it. Use it to narrow a search; it is no verdict.
+    /// Whether these tags match the selector, or mark a resource as shared with a selected owner. Use it to narrow a
+    /// search. The engine still decides the verdict.
     pub fn selects(&self, tags: &Tags) -> bool {
         self.calls.rules.selects(tags)
     }
@@ -143,7 +147,8 @@ impl Context {
         self.calls.rules.keep_reason(resource).is_some()
     }
 
-    /// Whether a later reading is kept or someone else's, or has lost the tags that selected it.
+    /// Whether `now`, a later reading of a resource, is kept, has become someone else's, or has lost the tags that
+    /// selected it.
     pub(crate) fn has_stopped_being_ours(&self, before: &Resource, now: &Resource) -> bool {
         let rules = &self.calls.rules;
         self.keeps(now)
@@ -151,7 +156,7 @@ impl Context {
             || (rules.selects(&before.tags) && !rules.selects(&now.tags))
     }
 
-    /// Whether the user asked to skip this kind. What is listed all the same is kept.
+    /// Whether the user asked to skip this kind. If the provider lists such a resource anyway, the engine keeps it.
     pub fn skips(&self, kind: &str) -> bool {
         self.calls.rules.skips(kind)
     }
@@ -166,7 +171,7 @@ impl Context {
     where
         F: Future<Output = Result<T>>,
     {
-        // This body is compiled once for each of a provider's calls, so all that can be is left to `Call`.
+        // This body is compiled once for each of a provider's calls, so as much code as possible is in `Call`.
         let _open = self.activity.open_call();
         let mut call = Call::new(self, api.into());
         loop {

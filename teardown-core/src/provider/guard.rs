@@ -24,11 +24,11 @@ pub(crate) struct Activity(Mutex<Record>);
 pub(crate) struct Record {
     calls_open: u32,
     last_seen: Instant,
-    /// One of its requests has been served.
+    /// One of the method's requests has succeeded.
     pub(crate) has_begun: bool,
-    /// One of its requests was sent, and was not throttled.
+    /// One of the method's requests was sent, and was not throttled.
     pub(crate) has_reached_the_service: bool,
-    /// One of its requests was withheld, since the run had stopped or its permit had ended.
+    /// One of the method's requests was not sent, because the run had stopped or the permit had ended.
     pub(crate) was_withdrawn: bool,
     pub(crate) retries: u32,
     pub(crate) throttled: Duration,
@@ -93,7 +93,8 @@ impl Drop for OpenCall<'_> {
     }
 }
 
-/// `work` must call the provider only once it is polled, so that a panic on the way in is caught too.
+/// `work` must not call the provider until it is polled, so that a panic while creating the provider's future is caught
+/// too.
 pub(crate) async fn guarded<T>(cx: &Context, work: impl Future<Output = Result<T>>) -> Result<T> {
     let limit = cx.limits().call_timeout;
     cx.activity.touch();

@@ -1,4 +1,5 @@
-//! The only way to a provider: its contract, the calls that it makes, and the guard around its code.
+//! The engine's interface to providers: the trait, the remote calls that a provider makes, and the guard against its
+//! panics and hangs.
 
 mod call;
 mod calls;
@@ -27,18 +28,18 @@ use crate::model::{
 
 /// Lists, deletes and observes the resources of one platform.
 ///
-/// A provider translates and classifies. It never sleeps, retries or logs: it sends each remote
-/// request through [`Context::call`] and returns a classified [`Error`]. Every method must be safe
-/// to repeat, and safe to drop at any `await`. One that panics, or that stays silent for
-/// [`call_timeout`](crate::Limits::call_timeout), fails only the resource that it was working on.
+/// A provider translates between the engine and a platform's API, and classifies errors. It never sleeps, retries or
+/// logs: it sends each remote request through [`Context::call`] and returns a classified [`Error`]. Every method must
+/// be safe to repeat, and safe to drop at any `await`. If a method panics, or shows no activity for
+/// [`call_timeout`](crate::Limits::call_timeout), only the resource that it was working on fails.
 ///
-/// For a platform with several kinds, implement [`ByKind`](crate::kit::ByKind), which gives this trait.
+/// For a platform with several kinds, implement [`ByKind`](crate::kit::ByKind), which implements this trait for you.
 #[async_trait]
 pub trait Provider: Send + Sync + 'static {
-    /// Sends `sink` everything that may be ours, and whatever holds it.
+    /// Sends `sink` every resource that may be ours, and every resource that blocks one of those.
     ///
-    /// Sending too much is safe, since the engine checks ownership. Report a listing that failed
-    /// with [`Sink::gap`] and go on; returning an error holds every delete.
+    /// Sending too much is safe, since the engine checks ownership. If a listing fails, report it with [`Sink::gap`]
+    /// and continue. If this method returns an error, the engine holds every delete.
     async fn discover(&self, cx: &Context, sink: &Sink) -> Result<()>;
 
     /// Takes one step towards deleting `item`, along with its parts.
@@ -46,7 +47,8 @@ pub trait Provider: Send + Sync + 'static {
 
     /// Asks the owning service what has become of `item`. An error means "unknown", never "gone".
     ///
-    /// It need not repeat links or evidence. If it leaves evidence out, the engine lists again where it needs that fresh.
+    /// The observation need not repeat the links or evidence from the listing. If it leaves evidence out, the engine
+    /// lists again whenever it needs fresh evidence.
     async fn observe(&self, cx: &Context, item: &Item) -> Result<Observation>;
 
     /// A short name for logs and reports, unique within a run.
@@ -68,19 +70,21 @@ pub trait Provider: Send + Sync + 'static {
         Kind::default()
     }
 
-    /// Every kind that it can delete, by which a misspelt [skipped kind](crate::Builder::skip_kind) is refused.
+    /// Every kind that the provider can delete. The engine uses the list to refuse a misspelt
+    /// [skipped kind](crate::Builder::skip_kind).
     ///
-    /// Asked after the first listing. The default, none, means that it cannot say.
+    /// The engine calls this after the first listing. An empty list, the default, means that the provider cannot say.
     fn kinds(&self) -> Vec<String> {
         Vec::new()
     }
 
-    /// Those of its [kinds](Self::kinds) that are checks or bookkeeping. [`only_kind`](crate::Builder::only_kind) does not skip them.
+    /// The [kinds](Self::kinds) that are only checks or bookkeeping. [`only_kind`](crate::Builder::only_kind) does not
+    /// skip them.
     fn auxiliary_kinds(&self) -> Vec<String> {
         Vec::new()
     }
 
-    /// The tags by which owners on this platform mark what is theirs.
+    /// The tags with which owners on this platform mark their resources.
     fn marks(&self) -> Vec<Mark> {
         Vec::new()
     }
@@ -101,7 +105,8 @@ pub trait Provider: Send + Sync + 'static {
         Ok(futures::future::join_all(items.iter().map(|item| self.observe(cx, item))).await)
     }
 
-    /// Finds out who holds `item`, after an [`InUse`](ErrorKind::InUse) refusal. Return none if unsure.
+    /// Finds the resources that block `item`, after an [`InUse`](ErrorKind::InUse) refusal. Return an empty list if
+    /// unsure.
     async fn holders(
         &self,
         _cx: &Context,
@@ -127,14 +132,14 @@ pub trait Provider: Send + Sync + 'static {
         ))
     }
 
-    /// Tags a derived resource as its [owner's](Item::owner), because its evidence has to go first.
+    /// Gives a derived resource its [owner's](Item::owner) tags, because its evidence has to be deleted first.
     ///
-    /// That lets a later run find it if this one dies in between. The default does nothing.
+    /// The tags let a later run find the resource if this run dies between the two deletes. The default does nothing.
     async fn adopt(&self, _cx: &Context, _item: &Item) -> Result<()> {
         Ok(())
     }
 
-    /// Adds a note of the engine's own to `item`'s tags, and changes no other tag.
+    /// Adds tags in which the engine keeps its own notes to `item`, and changes no other tag.
     async fn annotate(&self, _cx: &Context, _item: &Item, _tags: &Tags) -> Result<()> {
         Err(Error::new(
             ErrorKind::Unsupported,
@@ -142,9 +147,11 @@ pub trait Provider: Send + Sync + 'static {
         ))
     }
 
-    /// Finds our [recent](Snapshot::is_recent) snapshot of this very `item`, or else starts one with [our tags](Snapshot::tags).
+    /// Returns our [recent](Snapshot::is_recent) snapshot of `item` itself, not of a namesake. If there is none, starts
+    /// one with [our tags](Snapshot::tags).
     ///
-    /// The engine asks until it is ready, and in later runs, so this must not start a second.
+    /// The engine calls this until the snapshot is ready, and again in later runs. A repeated call must not start a
+    /// second snapshot.
     async fn snapshot(&self, _cx: &Context, _item: &Item) -> Result<Snapshot> {
         Err(Error::new(
             ErrorKind::Unsupported,

@@ -9,9 +9,9 @@ use crate::{
 impl Context {
     /// Gathers every page of a listing, making each request as [`call`](Self::call) does.
     ///
-    /// `fetch` takes a token, at first none. It gives a page's items, and the next token, which is
-    /// none or empty at the end. An empty page does not end the listing. A token that comes twice is
-    /// an error, and after any error no item is returned.
+    /// `fetch` takes a page token, which is `None` for the first page. It returns the page's items and the next token,
+    /// which is `None` or empty after the last page. An empty page does not end the listing. A repeated token is an
+    /// error. After any error, no items are returned.
     pub async fn pages<T, F>(
         &self,
         api: impl Into<Api>,

@@ -1,4 +1,4 @@
-//! A provider, with what it declares. Its code never panics past this file.
+//! A provider, with what it declares. This file catches panics in the methods that make those declarations.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ pub(crate) struct Plugin {
 }
 
 impl Plugin {
-    /// Without a `name`, it has the provider's own.
+    /// If `name` is `None`, the provider's own name is used.
     pub(crate) fn new(
         provider: Arc<dyn Provider>,
         name: Option<&str>,

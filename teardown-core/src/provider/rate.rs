@@ -1,4 +1,5 @@
-//! A token bucket that finds an API's real limit: it slows by a share on a throttle, and speeds up steadily.
+//! A token bucket that finds an API's real limit. It cuts the rate by a fraction after a throttle, and raises it
+//! steadily after successes.
 
 use std::time::Duration;
 
@@ -11,7 +12,8 @@ use crate::util::Mutex;
 
 const SLOW_DOWN: f64 = 0.7;
 const SLOWEST: f64 = 0.1;
-/// An API of unknown limit restarts from no less than this, however few calls came before its first throttle.
+/// After the first throttle, an API with no declared limit is assumed to have had at least this rate, however few calls
+/// were made.
 const FIRST_GUESS: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,7 +39,7 @@ struct Bucket {
     slowed: Option<Instant>,
     /// The first throttle since a call was last served.
     throttled_since: Option<Instant>,
-    /// The service has asked for no call before then.
+    /// The service has asked that no call be sent before this time.
     paused_until: Instant,
     /// Successes, decaying with a time constant of one second.
     recent: f64,
@@ -108,7 +110,7 @@ impl Limiter {
         bucket.paused_until = bucket.paused_until.max(Instant::now() + pause);
     }
 
-    /// Slows the API, and says for how long it has served no call.
+    /// Lowers the API's rate, and returns how long the API has been throttled without a successful call.
     pub(super) fn throttled(&self, sent: Instant) -> Duration {
         let mut bucket = self.bucket.lock();
         // Calls sent before the last slow-down say nothing about the new rate.
@@ -133,7 +135,7 @@ impl Bucket {
         self.slowed = Some(now);
     }
 
-    /// Says how long until there is a token, if there is none.
+    /// Refills the bucket. If it still has no token, returns how long to wait for one.
     fn refill(&mut self, now: Instant) -> Option<Duration> {
         if now < self.paused_until {
             return Some(self.paused_until - now);

@@ -11,7 +11,7 @@ use crate::{
 pub struct Sink {
     received: Mutex<Received>,
     activity: Arc<Activity>,
-    /// It is shown if the listing never ends.
+    /// The error to show if the listing never ends.
     last_error: Arc<Mutex<Option<Error>>>,
 }
 
@@ -32,7 +32,8 @@ impl Sink {
         }
     }
 
-    /// Adds a resource. One that is sent twice keeps the links and evidence of both, and is observed if its tags differ.
+    /// Adds a resource. If a resource is sent twice, the engine keeps the links and evidence of both copies. If the
+    /// copies' tags differ, the engine observes the resource.
     pub fn found(&self, mut resource: Resource) {
         self.activity.touch();
         resource.links.shrink_to_fit();
@@ -40,13 +41,14 @@ impl Sink {
         self.received.lock().sightings.push(Arc::new(resource));
     }
 
-    /// Says that part of the view is missing. The run cannot then end clean.
+    /// Reports a listing that failed. The run cannot then end clean.
     pub fn gap(&self, gap: Gap) {
         *self.last_error.lock() = Some(gap.error.clone());
         self.received.lock().gaps.push(gap);
     }
 
-    /// Awaits the listing of one kind. If it fails, that is a gap which holds every delete, and nothing is returned.
+    /// Awaits the listing of one kind. If the listing fails, this reports a gap that holds every delete, and returns an
+    /// empty list.
     pub async fn list<T>(
         &self,
         kind: &str,
@@ -63,9 +65,9 @@ impl Sink {
         self.received.lock().notes.push(text.into());
     }
 
-    /// Names a remedy that nothing offers yet, but that may be needed once today's obstacles are cleared.
+    /// Names a remedy that no error offers yet, but that may be needed once the current obstacles are cleared.
     ///
-    /// It is among the [remedies](crate::Preview::remedies) of a plan that is blocked.
+    /// A blocked plan includes it in its [remedies](crate::Preview::remedies).
     pub fn foresee(&self, remedy: impl Into<String>) {
         self.received.lock().foreseen.push(remedy.into());
     }

@@ -22,7 +22,7 @@ pub(crate) struct Panel {
     pub(crate) title: String,
     pub(crate) shapes: Vec<Shape>,
     pub(crate) arrows: Vec<Arrow>,
-    /// Of its critical path.
+    /// The first and last shapes of the critical path.
     pub(crate) ends: Option<(usize, usize)>,
 }
 
@@ -50,7 +50,7 @@ pub(crate) enum Style {
 }
 
 impl Shape {
-    /// Each mark is a word as well as a colour.
+    /// The label states each highlight in words, so that colour is not the only cue.
     fn label(&self, escape: fn(&str) -> String, line_break: &str) -> String {
         let mark = match self.style {
             Style::Goes => self.critical.then_some("(critical path)"),
@@ -98,7 +98,7 @@ impl Drawing {
         fmt::from_fn(|f| self.write_mermaid(f))
     }
 
-    /// Each with the number of its stage, and an id.
+    /// Each panel, with the number of its stage and an id.
     fn panels(&self) -> impl Iterator<Item = (usize, String, &Panel)> {
         let stages = self
             .stages

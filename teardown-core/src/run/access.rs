@@ -27,7 +27,7 @@ impl ProviderRun {
         }
     }
 
-    /// One for each owner; none while the account is unknown or wrong.
+    /// The locks to take: one for each owner, or none while the account is unknown or wrong.
     pub(super) fn tenures(&self) -> Vec<Tenure> {
         let selector = self.rules.selector();
         let identity = self.access.identity.as_ref();
@@ -41,7 +41,8 @@ impl ProviderRun {
             .collect()
     }
 
-    /// Precedes every listing. The first time that it succeeds, it locks, and loads what earlier runs proved.
+    /// Runs before every listing. The first time that it succeeds, it takes the locks and loads the proofs of earlier
+    /// runs.
     pub(super) async fn authorize(&mut self) -> Result<()> {
         self.identify().await;
         if let Some(failure) = self.access.failure.take() {

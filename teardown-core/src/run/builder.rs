@@ -39,7 +39,7 @@ pub struct Builder {
     pub(crate) options: Options,
     pub(crate) journal: Option<Journal>,
     providers: Vec<Given>,
-    /// Whether each is optional.
+    /// For each stage that has been ended, whether it is optional.
     ended_stages: Vec<bool>,
     saved_plan: Option<Preview>,
     listener: Option<Listener>,
@@ -49,7 +49,7 @@ pub struct Builder {
 
 struct Given {
     stage: usize,
-    /// In place of the provider's own.
+    /// A name to use in place of the provider's own.
     name: Option<String>,
     provider: Arc<dyn Provider>,
     selector: Selector,
@@ -75,9 +75,9 @@ impl Builder {
         self.add(None, Arc::new(provider), selector.into())
     }
 
-    /// Adds a provider under another name, so that two of a kind, such as two accounts, can share a run.
+    /// Adds a provider under another name, so that two providers of one type can share a run, as for two accounts.
     ///
-    /// Locks, proofs and saved plans go by this name, so give the same one in each run.
+    /// Locks, proofs and saved plans refer to the provider by this name, so give the same name in each run.
     pub fn provider_named(
         self,
         name: impl Into<String>,
@@ -103,13 +103,14 @@ impl Builder {
         self
     }
 
-    /// Begins a new stage, which runs only if this one is verified clean. This one is never listed again.
+    /// Ends the current stage and begins a new one. The new stage runs only if the current one is verified clean. After
+    /// that, the current stage is never listed again.
     pub fn then(mut self) -> Self {
         self.ended_stages.push(false);
         self
     }
 
-    /// Like [`then`](Self::then), but this stage is optional: the next runs however it ends.
+    /// Like [`then`](Self::then), but makes the current stage optional: the next stage runs whatever the outcome.
     pub fn then_regardless(mut self) -> Self {
         self.ended_stages.push(true);
         self
@@ -121,13 +122,14 @@ impl Builder {
         self
     }
 
-    /// Leaves what matches `rule`, and all that it needs in order to work.
+    /// Keeps the resources that match `rule`, and everything that they need in order to work.
     pub fn keep(mut self, rule: Keep) -> Self {
         self.options.keeps.push(rule);
         self
     }
 
-    /// Keeps every resource of the kinds that match `glob`, which then need no permission to be listed unless their provider says so.
+    /// Keeps every resource of the kinds that match `glob`. The run then needs no permission to list those kinds,
+    /// unless their provider requires the listing.
     ///
     /// A glob that looks like a typo is [refused](StartError::UnknownKind).
     pub fn skip_kind(mut self, glob: impl Into<String>) -> Self {
@@ -147,7 +149,8 @@ impl Builder {
         self
     }
 
-    /// Gives the report an [`Audit`](crate::Audit), with this command line. Take any secrets out of it first.
+    /// Adds an [`Audit`](crate::Audit) to the report, with this command line. Remove any secrets from the command line
+    /// first.
     pub fn audit(mut self, command: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.options.audit = Some(command.into_iter().map(Into::into).collect());
         self
@@ -159,7 +162,8 @@ impl Builder {
         self
     }
 
-    /// Says what is to become of data. Without this, [managed stores](crate::Data::Store) are held with what they need.
+    /// Chooses what to do with resources that hold data. By default, [managed stores](crate::Data::Store) are held,
+    /// along with what they need.
     pub fn data(mut self, policy: DataPolicy) -> Self {
         self.options.data = Some(policy);
         self
@@ -171,7 +175,7 @@ impl Builder {
         self
     }
 
-    /// Keeps looking until someone clears the blockers. Only the run's deadline then applies.
+    /// Keeps listing until someone clears the blockers. Only the run's deadline then limits the wait.
     pub fn wait_for_blockers(mut self, wait: bool) -> Self {
         self.options.wait_for_blockers = wait;
         self
@@ -190,16 +194,17 @@ impl Builder {
         self
     }
 
-    /// Counts as derived what earlier runs proved to be, though its evidence has since gone. This writes nothing.
+    /// Loads the proofs that earlier runs stored. A resource that was proven to be derived still counts as derived
+    /// after its evidence has been deleted. This writes nothing to `state`.
     pub fn recall(mut self, state: StateDir) -> Self {
         self.state = Some(state);
         self
     }
 
-    /// Deletes nothing beyond what `plan` would, and only in its accounts.
+    /// Limits the run to the deletes in `plan`, and to the accounts in which `plan` was made.
     ///
-    /// Ownership and keep rules are still judged afresh. Whatever else is ours, or is a namesake of
-    /// something planned, is reported as blocked, and holds all that would take it along.
+    /// Ownership and keep rules are still checked again. A resource of ours that is not in the plan is reported as
+    /// blocked, and so is a namesake of a planned resource. Any delete that would take such a resource along is held.
     pub fn within(mut self, plan: Preview) -> Self {
         self.saved_plan = Some(plan);
         self
@@ -222,7 +227,8 @@ impl Builder {
         self
     }
 
-    /// Lists, judges and orders, changing nothing. A listing that fails is a [`Gap`](crate::Gap) in the plan.
+    /// Lists the resources, decides their verdicts and orders the deletes. This changes nothing. A listing that fails
+    /// is a [`Gap`](crate::Gap) in the plan.
     pub async fn plan(mut self) -> Result<Plan, StartError> {
         let mut targets = self.take_targets()?;
         let saved_plan = self.saved_plan.take();

@@ -13,7 +13,7 @@ use crate::{
     util::MOST_NAMED,
 };
 
-/// A resource and whose it is, with nothing in its way.
+/// A finding with a resource's identity and verdict, and no error or blockers.
 pub(super) fn plain_finding(entry: &Entry, provider: &Arc<str>, rules: &Rules) -> Finding {
     let Entry {
         resource,
@@ -59,7 +59,7 @@ impl Pass {
         )
     }
 
-    /// The resource for whose sake this one stays.
+    /// The other resource that makes this one stay.
     pub(super) fn held_by(&self, ix: ResourceIx) -> Option<(ResourceIx, Relation)> {
         match self.graph.hold(ix) {
             Some(Hold::For(other, relation)) => Some((other, relation)),
@@ -155,7 +155,8 @@ impl Pass {
         }
     }
 
-    /// Says at once what waiting cannot cure: each resource of ours that is next to a cause.
+    /// Warns at once about blockers that waiting will not clear. It names each resource of ours that is directly
+    /// affected by a cause.
     pub(super) fn warn_of_blockers(&self, rules: &Rules, events: &Emitter) {
         let blockers = Blockers::new(&self.graph, |node| self.graph.can_run(node));
         for (ix, entry) in self

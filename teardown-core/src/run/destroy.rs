@@ -8,20 +8,20 @@ use tokio_util::sync::CancellationToken;
 use super::{Plan, ProviderRun};
 use crate::report::{Fate, Outcome, Report};
 
-/// A plan that has waited longer than this, for a person say, is listed again before anything is deleted.
+/// If a plan has waited longer than this, as for a person's approval, the resources are listed again before any delete.
 const ACT_WITHIN: Duration = Duration::from_millis(500);
 
 impl Plan {
     /// Deletes along the graph, then lists again until nothing is found. It always ends, and always reports.
     ///
-    /// Ownership is judged on fresh listings, so what has become ours since the plan goes too, and
-    /// what has stopped being ours stays. Cancelling starts no more calls, and waits up to two
-    /// seconds for those already sent. Dropping the future stops at once, with no report.
+    /// Ownership is judged on fresh listings. So a resource that has become ours since the plan is deleted too, and one
+    /// that has stopped being ours stays. After cancellation, the run starts no more calls, and waits up to two seconds
+    /// for those already sent. Dropping the future stops the run at once, with no report.
     pub async fn destroy(self, cancel: CancellationToken) -> Report {
         self.carry_out(cancel).await.0
     }
 
-    /// Also returns the owners that the last listing did not find at rest.
+    /// Like `destroy`, but also returns the owners for which the last listing still found work to do.
     pub(crate) async fn carry_out(
         mut self,
         cancel: CancellationToken,

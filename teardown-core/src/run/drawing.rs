@@ -31,7 +31,7 @@ struct Members {
 }
 
 impl Pass {
-    /// With `is_held`, an earlier stage keeps all of it from running.
+    /// `is_held` means that an earlier stage prevents this whole pass from running.
     pub(super) fn to_drawing(&self, rules: &Rules, title: String, is_held: bool) -> Panel {
         let mut groups: Vec<_> = self.groups(rules, is_held).into_iter().collect();
         groups.sort_by_key(|(group, members)| {
@@ -161,7 +161,7 @@ impl Pass {
     }
 }
 
-/// Drops each link whose ends a longer way also joins.
+/// Drops each link whose ends are also joined by a longer path.
 fn drop_implied(links: &mut BTreeSet<(usize, usize)>, must_stay: impl Fn(&(usize, usize)) -> bool) {
     for (from, to) in links.clone().into_iter().filter(|link| !must_stay(link)) {
         links.remove(&(from, to));

@@ -19,7 +19,7 @@ use crate::{
 /// How long a stopped run waits for requests already sent, so that the report can count them.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// All that has to learn of a pass's events as they happen, since the process may die at any moment.
+/// The parts of a run that must get a pass's events as they happen, since the process may die at any moment.
 struct Audience<'a> {
     decision: &'a Decision,
     control: &'a RunControl,
@@ -50,7 +50,7 @@ impl ProviderRun {
         };
         let revoked = CancellationToken::new();
         let mut running = JoinSet::new();
-        // A chain makes one turn for each resource, so the turns share these two futures.
+        // A chain of resources takes one loop iteration for each, so the iterations reuse these two futures.
         let mut stopped = pin!(self.stop.cancelled());
         let mut alarm = pin!(sleep_until(Instant::now()));
         while !self.stop.is_cancelled() {

@@ -26,15 +26,15 @@ pub(super) struct History {
     records: Vec<Box<Record>>,
     index: FastMap<Key, u32>,
     passes: u32,
-    /// What has lost our shared mark, with its incarnation.
+    /// The resources from which this run removed our shared mark, each with its incarnation.
     released: FastMap<Key, Option<String>>,
-    /// The keys of what this run deleted, and someone else has had since.
+    /// The keys of resources that this run deleted, and that someone else has since reused.
     taken_over: FastSet<Key>,
-    /// The keys of what was in doubt when it was last listed.
+    /// The keys of the resources that were in doubt when they were last listed.
     doubted: FastSet<Key>,
     /// For each resource that has failed while the run waits for blockers, its last pause and when that ends.
     pauses: FastMap<Key, (Duration, Instant)>,
-    /// Refusals for protection. They count whatever later becomes of the record.
+    /// The deletes that were refused because the resource is protected. They count even if the record later changes.
     protections: FastMap<Key, (Version, Error)>,
     notes: Vec<String>,
 }
@@ -64,7 +64,7 @@ impl History {
             .filter(|record| record.is_current(self.passes))
     }
 
-    /// Writes down a pass. What was unfinished and is no longer ours drops out.
+    /// Records a pass. An unfinished resource that is no longer ours drops out of the history.
     pub(super) fn record(&mut self, pass: Pass, result: PassResult, rules: &Rules) {
         self.passes += 1;
         let relevant = pass.decision.relevant().count();
@@ -170,7 +170,7 @@ impl History {
         listing.resources.iter().filter(is_done)
     }
 
-    /// Takes in the resources that must prove nothing once they have gone.
+    /// Records the resources that must not count as evidence once they are gone.
     pub(super) fn note_weak_evidence(&mut self, decision: &Decision) {
         for entry in &decision.entries {
             if !entry.is_ours() {
@@ -181,7 +181,8 @@ impl History {
         }
     }
 
-    /// A doubt is not ended by its resource's going. What is listed beyond doubt is judged afresh.
+    /// Carries doubts over to a new listing. A doubt remains after its resource is gone. It ends only when the resource
+    /// is listed and is not in doubt.
     pub(super) fn carry_doubts_to(&mut self, listing: &mut Listing) {
         let is_unconfirmed = |key: &Key| listing.unconfirmed.contains(key);
         self.doubted
@@ -193,7 +194,8 @@ impl History {
         listing.unconfirmed.extend(self.doubted.iter().cloned());
     }
 
-    /// What this run is deleting was shown to be ours before that. What it has deleted may have a namesake.
+    /// Puts a resource in doubt, unless this run is deleting it and so has already shown it to be ours. A key that this
+    /// run has finished deleting is doubted, since it may now be a namesake's.
     fn doubt(&mut self, resource: &Resource) {
         let was_sent_a_delete = self
             .about(resource)
@@ -213,7 +215,8 @@ impl History {
         self.doubted.insert(key);
     }
 
-    /// Takes in a resource that is not ours. Once such a one has the name of what we deleted, to cite that name proves nothing.
+    /// Records a resource that is not ours. If it has the key of a resource that we deleted, citing that key no longer
+    /// proves anything.
     pub(super) fn note_namesake(&mut self, resource: &Resource, has_to_stay: bool) {
         if self.deleted(&resource.key).is_none() {
             return;
@@ -229,7 +232,7 @@ impl History {
         self.get(key).is_some_and(|it| it.counts_as_deleted)
     }
 
-    /// What the last pass left of ours, or kept, each with whether it was to go.
+    /// The unfinished and kept resources from the last pass, each with whether it was meant to be deleted.
     pub(super) fn remaining(&self) -> impl Iterator<Item = (&Arc<Resource>, bool)> {
         let remaining = self
             .current()
@@ -271,7 +274,7 @@ impl History {
         }
     }
 
-    /// If `fresh` is a namesake of what was recorded, that has gone.
+    /// If `fresh` is a namesake of the recorded resource, marks the recorded one as gone.
     pub(super) fn mark_replaced_by(&mut self, fresh: &Resource) {
         if self.about(fresh).is_none() {
             self.mark_gone(&fresh.key);

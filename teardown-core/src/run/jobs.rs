@@ -1,4 +1,4 @@
-//! Has a provider do one job, under the guard against a hang or panic.
+//! Runs one job on a provider, under the guard against a hang or panic.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -19,7 +19,7 @@ use crate::{
 
 const OBSERVATIONS_AT_ONCE: usize = 64;
 
-/// `revoked` withdraws the job's change, as far as it has not been sent.
+/// Cancelling `revoked` withdraws any requests of the job's change that have not been sent.
 pub(super) async fn run(job: Job, calls: Arc<Calls>, revoked: CancellationToken) -> Finished {
     let started = Instant::now();
     let must_finish = matches!(job.operation, Operation::Remedy(_));
@@ -103,7 +103,7 @@ fn one_for_each<T>(answers: Vec<T>, items: &[Item]) -> Result<Vec<T>> {
     Err(Error::new(ErrorKind::Invalid, cause))
 }
 
-/// Answers for every item. A batch that fails as a whole is halved, until the failure has one owner.
+/// Returns an answer for every item. A batch that fails as a whole is halved until the failure is traced to one item.
 fn observe_each<'a>(
     provider: &'a dyn Provider,
     cx: &'a Context,

@@ -19,7 +19,7 @@ impl ProviderRun {
             return;
         }
         self.events.emit(Level::Info, None, EventKind::Listing);
-        // A plan that is listed again is still something that the run has read.
+        // Record the pass that is being replaced, because what it read still counts.
         self.abandon(Fate::Unfinished, None);
         let passes_before = self.control.passes_ended();
         let Some(mut listing) = self.list().await else {
@@ -83,7 +83,8 @@ impl ProviderRun {
         Some(listing)
     }
 
-    /// A skipped kind need not be listed, unless its provider says that something of ours could harm it unseen.
+    /// Drops the gaps of skipped kinds, unless the provider says that one of our deletes could harm an unlisted
+    /// resource of that kind.
     fn excuse_skipped_gaps(&self, listing: &mut Listing) {
         let rules = &self.rules;
         let is_skipped = |gap: &mut Gap| !gap.kind.is_empty() && rules.skips(&gap.kind);
@@ -193,7 +194,7 @@ impl ProviderRun {
         decision
     }
 
-    /// Makes a gap of a first listing that was cut short.
+    /// Records a gap for a first listing that was cut short.
     pub(crate) fn note_unfinished_listing(&mut self, is_late: bool) {
         if self.refused_credentials.is_some() {
             return;

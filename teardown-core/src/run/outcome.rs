@@ -10,7 +10,7 @@ use crate::{
     report::{Blocker, Fate, Outcome, Reported},
 };
 
-/// The outcome that each entry calls for by itself. One that only waits in line counts as timed out.
+/// The outcome that each entry implies by itself. An entry that only waits for others counts as timed out.
 pub(super) fn of_each<'r>(
     entries: impl Iterator<Item = &'r Reported> + Clone,
 ) -> impl Iterator<Item = (&'r Reported, Outcome)> {
@@ -41,7 +41,8 @@ pub(super) fn of_each<'r>(
     })
 }
 
-/// For one provider's entries. What waits for something blocked is blocked, whoever's that is.
+/// The outcome for each owner, from one provider's entries. A resource that waits for a blocked one is blocked too,
+/// whoever owns the blocked one.
 pub(crate) fn by_owner(entries: &[Reported]) -> HashMap<String, Outcome> {
     let mut waiting: HashMap<&Key, Vec<&Reported>> = HashMap::new();
     let mut outcomes: HashMap<&str, Outcome> = HashMap::new();

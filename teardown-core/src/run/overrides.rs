@@ -53,7 +53,7 @@ fn overridden<'e>(entry: &'e Entry, rules: &'e Rules) -> impl Iterator<Item = (&
         })
 }
 
-/// The same for each manager from under which a resource was taken.
+/// Like `overridden`, for each manager that stays while a remedy let its member be deleted.
 fn bypassed<'p>(
     pass: &'p Pass,
     member: ResourceIx,

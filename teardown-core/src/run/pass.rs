@@ -29,7 +29,7 @@ impl Pass {
             .map(|(_, entry)| entry)
     }
 
-    /// What is predicted for a resource. A target that the user named is never quietly kept.
+    /// The predicted action for a resource. A kept resource that the user named as a target is reported as blocked.
     pub(super) fn action(&self, ix: ResourceIx, rules: &Rules) -> Action {
         let entry = &self.decision.entries[ix];
         match (&entry.disposition, self.graph.can_run(ix)) {

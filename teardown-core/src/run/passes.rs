@@ -16,7 +16,7 @@ use crate::{
 #[derive(Debug)]
 pub(super) struct Rounds {
     passes: u32,
-    /// The passes that found something new after the one before had done all that it could.
+    /// The number of passes that found new resources after the previous pass had done all that it could.
     rounds: u32,
     rounds_allowed: u32,
     last_was_cut_short: bool,
@@ -82,7 +82,8 @@ impl ProviderRun {
         }
     }
 
-    /// A pass that was cut short excuses what is new, but not what has come back: that may be what cut it short.
+    /// Whether this pass counts as a new round. New resources do not count if the previous pass was cut short.
+    /// Recreated ones always count, since they may be why it was cut short.
     fn is_new_round(&self, pass: &Pass) -> bool {
         let mut new = pass
             .work()
@@ -152,7 +153,7 @@ impl ProviderRun {
         }
         self.history
             .record(pass, PassResult::Ran(results), &self.rules);
-        // A service that lags needs time, and the rounds are few.
+        // Pause, because a lagging service needs time and only a few rounds are allowed.
         if is_repeated || is_stalled_again {
             self.pause().await;
         }

@@ -11,7 +11,8 @@ use crate::{
     report::{Outcome, Searched},
 };
 
-/// What a listing found, judged and ordered. [Read](Self::preview) it, then [carry it out](Self::destroy) or drop it.
+/// The resources that a listing found, with their verdicts and order of deletion. [Read](Self::preview) the plan, then
+/// [carry it out](Self::destroy) or drop it.
 #[must_use = "a plan deletes nothing until `destroy` is called"]
 pub struct Plan {
     pub(super) stages: Vec<Stage>,
@@ -60,7 +61,8 @@ impl Plan {
         self.stages.iter().flat_map(|stage| &stage.runs)
     }
 
-    /// Refuses a rule that spares nothing, if anything is at stake. A run that waits for blockers may yet delete what they hold.
+    /// Refuses a keep or skip rule that matches nothing, if the run could change anything. A run that waits for
+    /// blockers counts too, since it may later delete the blocked resources.
     pub(crate) fn check_spelling(&self) -> Result<(), StartError> {
         let waits = self.control.options.wait_for_blockers;
         let mut passes = self.runs().filter_map(|run| run.pass.as_ref());
@@ -68,7 +70,7 @@ impl Plan {
             pass.graph.has_work()
                 || (waits && pass.decision.iter().any(|(_, it)| it.disposition.is_due()))
         });
-        // A slip in the only kind would leave everything, and pass for clean.
+        // A typo in `only_kinds` would leave every resource, and the run would look clean.
         let has_seen_all = self.runs().all(|run| run.all_gaps().next().is_none());
         if is_at_stake || (has_seen_all && !self.control.options.only_kinds.is_empty()) {
             self.control.spelling.lock().check()
@@ -77,7 +79,8 @@ impl Plan {
         }
     }
 
-    /// Deletes nothing beyond the [preview](Self::preview), as if it had been given to [`Builder::within`](crate::Builder::within).
+    /// Limits the run to the deletes in its [preview](Self::preview), as if that had been given to
+    /// [`Builder::within`](crate::Builder::within).
     pub fn confined(mut self) -> Self {
         let preview = self.preview();
         for run in self.stages.iter_mut().flat_map(|stage| &mut stage.runs) {
@@ -116,7 +119,7 @@ async fn lock_and_list(
 ) -> Result<(), StartError> {
     if let Some(journal) = &control.journal {
         join_all(runs.iter_mut().map(|run| run.identify())).await;
-        // All runs lock in one order, so that one of those that start together gets every lock.
+        // All runs take their locks in the same order, so that one of several simultaneous runs gets every lock.
         let tenures: BTreeSet<_> = runs.iter().flat_map(|run| run.tenures()).collect();
         for tenure in &tenures {
             journal.lock(tenure)?;

@@ -35,7 +35,8 @@ impl Plan {
     /// Why nothing at all may be changed.
     pub(crate) fn preflight_hold(&self) -> Option<Error> {
         let is_unasked = |run: &ProviderRun| run.pass.is_some() && !run.preflight.is_done;
-        // What a gap hides or holds was not asked about, and a later listing might set it free.
+        // The preflight did not ask about the resources that a gap hides or holds, and a later listing might allow
+        // their deletes.
         let is_half_asked = self
             .runs()
             .any(|run| run.preflight.had_gaps && !run.is_optional && !run.was_verified_earlier);
@@ -125,7 +126,8 @@ impl ProviderRun {
     }
 }
 
-/// What goes with something else, or is going already, takes no right of its own.
+/// The deletes to ask about. A resource that is taken along, or is already being deleted, needs no permission of its
+/// own.
 fn own_deletes(pass: &Pass, rules: &Rules) -> Vec<Item> {
     let mut items = Vec::new();
     for (ix, entry) in pass.decision.iter() {

@@ -42,7 +42,7 @@ impl Plan {
         missing.cloned().collect()
     }
 
-    /// Returns the stage's own outcome. With `hold`, an earlier stage keeps it from running.
+    /// Returns the stage's own outcome. `hold` is the reason, if any, why the stage may not run.
     fn add_stage(
         &self,
         preview: &mut Preview,

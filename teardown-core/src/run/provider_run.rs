@@ -46,7 +46,8 @@ pub(crate) struct ProviderRun {
     pub(super) carry: Carry,
     pub(super) rounds: Rounds,
     pub(super) preflight: Preflight,
-    /// What resembles ours may outlast what it resembles, so its warning is kept until it is judged.
+    /// Warnings about resources that resemble ours. Such a resource may outlast the one that it resembles, so its
+    /// warning is kept until it gets a verdict.
     pub(super) lookalikes: BTreeMap<Key, String>,
 
     // What the last listing showed.
@@ -56,11 +57,11 @@ pub(crate) struct ProviderRun {
     pub(super) busy_owners: FastSet<OwnerIx>,
     pub(super) passes_before_listing: u64,
     pub(super) refused_credentials: Option<Error>,
-    /// Whether the history rests on a listing that nothing has been deleted since.
+    /// Whether the history is based on a listing after which nothing has been deleted.
     pub(super) is_verified: bool,
-    /// Some listing has shown that its API still runs, whatever then failed.
+    /// Whether any listing has shown that the provider's API still runs, even if that listing then failed.
     pub(super) has_answered: bool,
-    /// An earlier run verified it and then destroyed its API, so it is not listed again.
+    /// Whether an earlier run verified this provider and then destroyed its API. If so, it is not listed again.
     pub(super) was_verified_earlier: bool,
 }
 
@@ -226,7 +227,7 @@ impl ProviderRun {
                 self.plugin.name
             ));
         }
-        // The report is the largest allocation of a large run, so the proofs make room for it.
+        // The report is the largest allocation of a large run, so free the proofs first.
         drop(self.proofs);
         report.resources.extend(self.history.into_entries());
     }
@@ -239,7 +240,7 @@ impl ProviderRun {
         }
     }
 
-    /// Names what is left, and that only a proof which is not on disk shows to be ours.
+    /// A warning that names the remaining resources whose only proof of ownership is not on disk.
     fn warning_of_lost_proofs(&self) -> Option<String> {
         let cause = match &self.recorder {
             None => "this run keeps no journal",

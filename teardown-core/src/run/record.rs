@@ -14,7 +14,7 @@ use crate::{
 
 pub(super) enum PassResult {
     Ran(Results),
-    /// It was not run. This is the fate, and its cause, of each resource that could have been.
+    /// The pass was not run. Each resource that it could have worked on gets this fate and cause.
     NotRun(Fate, Option<Error>),
 }
 
@@ -22,7 +22,7 @@ pub(super) enum PassResult {
 pub(super) struct Record {
     pub(super) reported: Reported,
     pub(super) owner: Option<OwnerIx>,
-    /// It is held on to for as long as the resource may have to be observed.
+    /// The resource, which is kept in memory for as long as it may have to be observed.
     pub(super) resource: Option<Arc<Resource>>,
     /// The number of the pass that last wrote this record.
     pub(super) pass: u32,
@@ -30,7 +30,8 @@ pub(super) struct Record {
     pub(super) has_given_up: bool,
     /// As [`Progress::counts_as_deleted`].
     pub(super) counts_as_deleted: bool,
-    /// The pass could have worked on it, but was not run. An earlier error then says more than the pass's own.
+    /// The pass could have worked on the resource, but was not run. An earlier error is then more useful than the
+    /// pass's own.
     was_passed_over: bool,
 }
 
@@ -151,7 +152,7 @@ fn unfinished(
     all
 }
 
-/// A detach or adoption has no record of its own.
+/// A detach or an adoption has no record of its own, so its error is recorded on its resource.
 fn blame_helpers_on_their_resources(pass: &Pass, results: &mut Results) {
     for helper in pass.graph.helpers() {
         let Some(Progress {
@@ -173,7 +174,7 @@ fn blame_helpers_on_their_resources(pass: &Pass, results: &mut Results) {
     }
 }
 
-/// What is not ours has no record either, though detaching changes it.
+/// Warnings about detached resources that are not ours. They have no record, although the detach changes them.
 fn detached_outsiders(pass: &Pass, results: &Results) -> Vec<String> {
     let is_done = |helper: &NodeIx| {
         results
@@ -224,7 +225,7 @@ impl Record {
             None => earlier.reported.incarnation == self.reported.incarnation,
         };
         if earlier.is_done() || !is_same {
-            // What this run has deleted is not someone else's doing, however long it is listed.
+            // A resource that this run deleted still counts as its delete, however long it stays in listings.
             self.counts_as_deleted |= earlier.counts_as_deleted && self.is_done();
             return;
         }
@@ -303,7 +304,7 @@ impl Record {
         matches!(self.reported.outcome, Fate::Deleted | Fate::Released)
     }
 
-    /// It has gone, and not by this run's doing.
+    /// Whether the resource disappeared without a delete from this run.
     pub(super) fn has_vanished(&self) -> bool {
         self.reported.outcome == Fate::Deleted && !self.counts_as_deleted
     }
@@ -315,7 +316,8 @@ impl Record {
         )
     }
 
-    /// What was done stands for good. Everything else stands only as the last pass found it.
+    /// Whether the record still counts. A record of something that was done always counts. Any other record counts only
+    /// if the last pass wrote it.
     pub(super) fn is_current(&self, passes: u32) -> bool {
         self.pass == passes
             || self.is_done()

@@ -1,8 +1,8 @@
 //! Lets a run resume after a later stage has destroyed an earlier one's API.
 //!
-//! A verified stage is recorded as a later stage begins to delete, until the whole run ends clean, or
-//! ends with no such delete having taken effect. The record counts only for the same last stage, and only while the provider does
-//! not answer at all.
+//! A verified stage is recorded when a later stage begins to delete. The record is removed when the whole run ends
+//! clean, or when the run ends and none of those deletes has taken effect. The record counts only for a run with the
+//! same last stage, and only while the provider does not answer at all.
 
 use super::{ProviderRun, RunControl, Stage};
 use crate::{
@@ -12,18 +12,18 @@ use crate::{
 
 #[derive(Debug, Default)]
 pub(super) struct VerifiedStages {
-    /// What the last stage locks, which stands for the run as a whole.
+    /// The locks of the last stage, which identify the run as a whole.
     goal: Option<String>,
     /// The name of the record of each provider before the last stage.
     names: Vec<Tenure>,
-    /// Those that this run has verified, and has yet to record.
+    /// The providers that this run has verified, and has yet to record.
     unstored: Vec<Tenure>,
-    /// Those that it has recorded, and whose APIs no delete can have reached yet.
+    /// The providers that this run has recorded, and whose APIs no delete can have affected yet.
     unharmed: Vec<Tenure>,
 }
 
 impl VerifiedStages {
-    /// Excuses each provider that an earlier run verified, and that is now out of reach.
+    /// Treats a provider as verified if an earlier run verified it and it is now unreachable.
     pub(super) fn resume(stages: &mut [Stage], control: &RunControl) -> Self {
         let mut this = Self::default();
         let (Some((last, earlier)), Some(state)) = (stages.split_last_mut(), &control.state) else {
@@ -38,7 +38,7 @@ impl VerifiedStages {
                 continue;
             };
             if run.gaps.is_empty() || run.has_answered {
-                // Its API is not destroyed, so it may be filled again.
+                // The provider's API still exists, so new resources may appear in it.
                 if let Some(journal) = &control.journal {
                     journal.forget_verified(&name);
                 }
@@ -87,7 +87,7 @@ impl VerifiedStages {
 }
 
 impl RunControl {
-    /// A pass begins, so the API of an earlier stage may be about to go.
+    /// Stores the records when a pass begins, since the pass may destroy the API of an earlier stage.
     pub(super) fn store_verified_stages(&self) {
         let stages = &mut *self.verified_stages.lock();
         if let Some(journal) = &self.journal {

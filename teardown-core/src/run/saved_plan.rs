@@ -32,7 +32,7 @@ impl SavedPlanLimit {
     ) -> Self {
         let goes = |planned: &Planned| match planned.action {
             Action::Delete | Action::Release => true,
-            // A plan that waits for its blockers is a plan to delete what they hold.
+            // A plan that waits for its blockers also approves deleting the blocked resources.
             Action::Blocked => options.wait_for_blockers && !was_unsupported(planned),
             Action::Wait | Action::Keep | Action::Leave => false,
         };
@@ -67,7 +67,7 @@ impl SavedPlanLimit {
             return None;
         }
         let Some(approved) = self.approved.get(&resource.key) else {
-            // What is not ours and goes by itself is only waited for.
+            // A blocker that is disappearing by itself is only waited for, so it needs no approval.
             let is_awaited = entry.is_blocker && resource.draining;
             return (!is_awaited).then_some(&self.absent);
         };
@@ -81,7 +81,8 @@ impl SavedPlanLimit {
     }
 }
 
-/// Whoever approved the plan was told that this cannot be deleted, though a later version may have learnt how.
+/// Whether the plan said that this resource cannot be deleted. Its delete was then not approved, even if a later
+/// version supports it.
 fn was_unsupported(planned: &Planned) -> bool {
     let error = planned.error.as_ref();
     error.is_some_and(|it| it.kind() == ErrorKind::Unsupported)

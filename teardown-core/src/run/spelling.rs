@@ -1,4 +1,4 @@
-//! Refuses a rule that was meant to spare something, and that would spare nothing.
+//! Refuses a keep or skip rule that matches nothing, since it is probably a typo.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -62,7 +62,7 @@ impl Spelling {
         }
     }
 
-    /// Is asked before each pass. Only the answer before the run's first change can be no.
+    /// Called before each pass. It can refuse only before the run's first change.
     pub(super) fn allows_changes(&mut self) -> bool {
         if !self.has_allowed_changes && self.refusal.is_none() {
             self.refusal = self.check().err();
@@ -84,7 +84,8 @@ impl Spelling {
             });
         }
         for glob in self.unmatched_kinds() {
-            // With its service or group it may well be a standing rule, for a kind that is not there today.
+            // A kind that is written with its service or group may be a deliberate rule for a kind that is absent
+            // today.
             let cannot_exist = !glob.contains([':', '.'])
                 && self.declares_kinds.values().all(|&declares| declares);
             let nearest = nearest(glob, &self.kinds).map(String::from);
@@ -135,7 +136,7 @@ impl Spelling {
     }
 }
 
-/// The kind of which `glob` is the plural or a slip of the hand.
+/// The kind of which `glob` is the plural or a misspelling.
 fn nearest<'k>(glob: &str, kinds: &'k BTreeSet<String>) -> Option<&'k str> {
     let glob = glob.to_lowercase().replace("ies", "y");
     let most_edits = if glob.len() < 8 { 1 } else { 2 };
@@ -144,7 +145,7 @@ fn nearest<'k>(glob: &str, kinds: &'k BTreeSet<String>) -> Option<&'k str> {
             .map(|spelling| strsim::osa_distance(&glob, spelling))
             .min()
     };
-    // `fsx:file-system` is no slip for `efs:file-system`.
+    // `fsx:file-system` is not a misspelling of `efs:file-system`.
     let is_of_its_service = |kind: &&str| {
         let services = glob.split_once(':').zip(kind.split_once(':'));
         services.is_none_or(|((given, _), (own, _))| {

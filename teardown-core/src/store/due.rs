@@ -1,4 +1,4 @@
-//! A sweep's record that it has begun on an owner.
+//! A sweep's record that it has begun to delete an owner.
 
 use std::{fs, io};
 
@@ -17,11 +17,11 @@ pub(crate) struct DueRecord {
     pub(crate) at: Timestamp,
     /// The date of its newest resource.
     pub(crate) newest: Timestamp,
-    /// Its resources that had no date, by which a later owner of the same name is told from it.
+    /// The owner's resources that had no creation time. They distinguish it from a later owner with the same name.
     pub(crate) undated: Vec<Key>,
-    /// If it had expired, the keys of the tags that could say so.
+    /// If the owner had expired, the keys of the expiry tags that the sweep looked for.
     pub(crate) expired_by: Vec<String>,
-    /// If it had expired, its resources that had no such tag.
+    /// If the owner had expired, its resources that had no expiry tag.
     pub(crate) without_expiry: Vec<Key>,
 }
 

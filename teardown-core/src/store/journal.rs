@@ -21,7 +21,8 @@ use crate::{
 
 /// One run's locks and journal, from [`StateDir::journal`]. Clones share them.
 ///
-/// They end with the run, or with the last clone. A run that is dropped is recorded as interrupted.
+/// The locks and the journal are closed when the run ends, or when the last clone is dropped. A run that is dropped is
+/// recorded as interrupted.
 #[derive(Clone, Debug)]
 pub struct Journal(Arc<Inner>);
 
@@ -32,7 +33,7 @@ struct Inner {
     /// `None` where the lock could not be kept.
     locks: Mutex<HashMap<Tenure, Option<Lock>>>,
     unlocked: OnceLock<String>,
-    /// From the run's beginning to its end.
+    /// `Some` from the run's beginning to its end.
     open: Mutex<Option<(Writer, RunStatus)>>,
 }
 
@@ -47,9 +48,10 @@ impl Journal {
         }))
     }
 
-    /// Takes a lock ahead of planning, which takes all the others, so that a caller can leave out owners that are held.
+    /// Takes one lock before planning, so that a caller can leave out the owners that another run has locked. Planning
+    /// takes all the other locks.
     ///
-    /// A lock that cannot be stored is no error, but a warning in the report.
+    /// If the lock file cannot be written, the report gets a warning and this returns no error.
     pub fn lock(&self, tenure: &Tenure) -> Result<(), StartError> {
         let mut locks = self.0.locks.lock();
         let Entry::Vacant(place) = locks.entry(tenure.clone()) else {
@@ -76,7 +78,8 @@ impl Journal {
         &self.0.dir
     }
 
-    /// The part of the journal for one provider, whose `tenures` are locked. The first begins the run.
+    /// The part of the journal for one provider, whose `tenures` are locked. The first call records the start of the
+    /// run.
     pub(crate) fn recorder(&self, provider: Arc<str>, tenures: &[Tenure]) -> Recorder {
         let mut open = self.0.open.lock();
         let (writer, status) = open.get_or_insert_with(|| {
@@ -118,7 +121,8 @@ impl Journal {
         }
     }
 
-    /// Records the end and lets go of the locks. What went wrong with either becomes a warning.
+    /// Records the end of the run and releases the locks. A failure of the journal or of a lock becomes a warning in
+    /// `report`.
     pub(crate) async fn close(&self, report: &mut Report) {
         let open = self.0.open.lock().take();
         if let Some((writer, status)) = open {

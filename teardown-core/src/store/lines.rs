@@ -1,4 +1,4 @@
-//! Files of JSON lines that begin with their version. A torn or unknown line is passed over.
+//! Files of JSON lines that begin with their version. A partly written or unknown line is skipped.
 
 use std::{
     fs::File,
@@ -35,7 +35,7 @@ impl Appender {
         {
             Some(end) => {
                 appender.0.get_ref().read_exact_at(&mut last, end)?;
-                // What follows a torn line must not become part of it.
+                // Start a new line, so that the next record does not join a partly written one.
                 appender
                     .0
                     .write_all(if last == *b"\n" { b"" } else { b"\n" })?;

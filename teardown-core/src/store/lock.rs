@@ -1,4 +1,4 @@
-//! An OS file lock, which dies with its process. The file's content only says who holds it.
+//! An OS file lock, which is released when its process ends. The file's content only says who holds the lock.
 
 use std::{
     fs::{self, File, TryLockError},
@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-/// A holder writes its name just after it takes the lock.
+/// How long to wait before reading the holder's name again. A holder writes its name just after it takes the lock.
 const NAMING_TIME: Duration = Duration::from_millis(10);
 const NAMING_TRIES: usize = 20;
 

@@ -52,7 +52,7 @@ const RUNS_KEPT: usize = 200;
 pub struct StateDir(PathBuf);
 
 impl StateDir {
-    /// It is created, for its user alone, when first written to.
+    /// The directory is created on the first write, and only its user can access it.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self(path.into())
     }
@@ -105,7 +105,7 @@ impl StateDir {
     }
 }
 
-/// A run's file name begins with its time.
+/// Sorts by file name, since the name of a run's file begins with the run's time.
 fn newest_first(dir: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(dir)
         .into_iter()

@@ -34,7 +34,7 @@ pub(super) enum Record {
     Started(Subject),
     Outcome(Subject, Fate, Option<Error>),
     Vanished(Subject),
-    /// It sums up all before it, so that an ended run is read from its last line.
+    /// A summary of all earlier records, so that the status of an ended run is read from its last line alone.
     Ended(Box<RunStatus>),
     Dropped {
         at: Timestamp,
@@ -134,7 +134,7 @@ impl RunStatus {
                 .iter()
                 .filter(|entry| fates.contains(&entry.outcome))
         };
-        // Causes come before what merely waits for them.
+        // Resources that failed come before those that only wait for them.
         let left =
             with(&[Fate::Failed, Fate::TimedOut]).chain(with(&[Fate::Blocked, Fate::Unfinished]));
         self.finished = with(&[Fate::Deleted, Fate::Released]).count();
@@ -156,7 +156,7 @@ impl RunStatus {
     }
 
     pub(super) fn read(path: &Path) -> Option<Self> {
-        // Asked first: a run that ends in between has then written its last line.
+        // Check the lock before reading. If the run ends in between, it has already written its last line.
         let live = is_live(path);
         if let Some(Record::Ended(status)) = Reader::open(path)?.last() {
             return Some(*status);

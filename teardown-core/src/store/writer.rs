@@ -25,7 +25,7 @@ pub(super) enum Message {
     Record(Record),
     Proof(Arc<Path>, ProofLine),
     Remove(Arc<Path>),
-    /// Answered once all before it is written, and all proofs are on disk.
+    /// The writer replies once all earlier messages are written, and all proofs are on disk.
     Flush(Sender<()>),
 }
 
@@ -51,11 +51,11 @@ impl Trouble {
 
 struct Files {
     run: Arc<Path>,
-    /// `None` once writing it has failed, so that a file is cut short and never has a hole.
+    /// A file's entry is `None` once a write to it has failed, so that the file is cut short and never has a hole.
     open: HashMap<Arc<Path>, Option<Appender>>,
     unflushed: HashSet<Arc<Path>>,
     unsynced: HashSet<Arc<Path>>,
-    /// Tells `status` that the run lives, even after a failed write.
+    /// Holds the lock that tells `status` that the run is live, even after a failed write.
     liveness: Option<File>,
     trouble: Arc<Trouble>,
 }
@@ -149,7 +149,7 @@ impl Files {
     fn create(&mut self, path: &Path) -> io::Result<Appender> {
         let file = super::open(path, File::options().append(true))?;
         if *path == *self.run {
-            // It waits only for a reader's momentary test of the lock.
+            // This blocks only while a reader briefly tests the lock.
             file.lock()?;
             self.liveness = Some(file.try_clone()?);
         }

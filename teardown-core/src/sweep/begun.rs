@@ -1,5 +1,6 @@
-//! A sweep finishes what it began. Its first deletes may take all that shows an owner's age or expiry, so it records
-//! those beforehand: in the state directory, and in a tag on what has no date and goes last.
+//! Lets a later sweep finish an owner that an earlier one began. The first deletes may remove every resource that shows
+//! the owner's age or expiry, so a sweep records those facts beforehand. It writes them to the state directory, and to
+//! a tag on the resources that have no creation time and are deleted last.
 //!
 //! A record holds facts and no verdict, so each later sweep still judges the owner by its own rules.
 
@@ -18,7 +19,8 @@ use crate::{
 
 const TAG: &str = "teardown-due";
 const MOST_TAGGED: usize = 200;
-/// A sweep that is called off changes no tags, so an expiry that no sweep has confirmed for this long lapses.
+/// How long a recorded expiry counts if no sweep confirms it. It has to lapse, because a sweep that is called off does
+/// not update the tags.
 const EXPIRY_LAPSES: SignedDuration = SignedDuration::from_hours(8 * 24);
 
 /// A marked resource, as far as a record needs it.
@@ -28,11 +30,11 @@ pub(super) struct Member {
     is_foundation: bool,
     is_dated: bool,
     has_expiry: bool,
-    /// What its own tag says.
+    /// The record in this resource's own tag.
     note: Option<Recalled>,
 }
 
-/// What a sweep knew of an owner when it began on it.
+/// What a sweep knew about an owner when it began to delete that owner.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Recalled {
     pub(super) at: Timestamp,
@@ -68,7 +70,8 @@ impl Member {
 }
 
 impl Recalled {
-    /// It ends in a digest of the owner, the resource and any expiry tags, so that it says nothing of others.
+    /// The tag's value. It ends in a digest of the owner, the resource and any expiry tag keys, so that a copy of the
+    /// tag does not apply to anything else.
     fn to_tag(self, owner: &str, key: &Key, sweep: &Sweep) -> String {
         let expired_by = sweep.expiry_tags().filter(|_| self.had_expired);
         let subject: Vec<&str> = [owner, key.id()].into_iter().chain(expired_by).collect();
@@ -134,14 +137,14 @@ impl Candidate {
         })
     }
 
-    /// Removing an expiry tag is how a person calls a sweep off.
+    /// Whether every resource that had an expiry tag still has it. A person calls a sweep off by removing such a tag.
     fn has_lost_no_expiry(&self, never_had_one: impl Fn(&Member) -> bool) -> bool {
         self.members
             .iter()
             .all(|it| it.has_expiry || never_had_one(it))
     }
 
-    /// What a sweep knows of it now.
+    /// What this sweep would record about the owner now.
     fn to_recall(&self, sweep: &Sweep, now: Timestamp) -> Option<Recalled> {
         let earlier = self.recalled(sweep, now);
         Some(Recalled {
@@ -180,7 +183,8 @@ impl SweepRun {
         }
     }
 
-    /// Takes the expiry out of each record that a person has called off, so that it cannot count again.
+    /// Removes the expiry from the record of each owner whose sweep a person has called off, so that the expiry cannot
+    /// count again.
     pub(super) fn record_what_is_called_off(&self) {
         for (at, candidate) in self.candidates.iter().enumerate() {
             let had_expired = candidate
@@ -267,7 +271,7 @@ impl SweepRun {
                 .collect(),
             without_expiry: candidate.keys(|it| facts.had_expired && !it.has_expiry),
         };
-        // Otherwise all that may be left shows the owner's age and expiry by itself.
+        // No record is needed if every resource that may be left shows the owner's age and expiry by itself.
         let is_needed = candidate.record.is_some()
             || !(record.undated.is_empty() && record.without_expiry.is_empty());
         let place = self
@@ -280,10 +284,10 @@ impl SweepRun {
                 .is_some_and(|(journal, tenure)| journal.dir().record_due(&tenure, &record).is_ok())
     }
 
-    /// Drops the records of the owners that have gone, and warns of remains that have none.
+    /// Removes the records of the owners that are gone. Warns about each owner that remains and has no record.
     pub(super) fn settle_records(&mut self) {
         let options = &self.control.options;
-        // A run that leaves some kinds out is clean though the owner has not gone.
+        // A run that skips some kinds can end clean although part of the owner remains.
         let covers_all = options.skipped_kinds.is_empty() && options.only_kinds.is_empty();
         for at in self.due() {
             let owner = &self.report.owners[at];
@@ -304,7 +308,8 @@ impl SweepRun {
     }
 }
 
-/// For each owner, its marked resources without a date that are foundations, or use no other such.
+/// For each owner, the marked resources that have no creation time and are deleted last: foundations, and those that
+/// use no other such resource.
 fn last_to_go(decision: &Decision, kinds: &Kinds) -> BTreeMap<OwnerIx, Vec<ResourceIx>> {
     let is_undated = |ix: ResourceIx| {
         let entry = &decision.entries[ix];
@@ -328,7 +333,8 @@ fn last_to_go(decision: &Decision, kinds: &Kinds) -> BTreeMap<OwnerIx, Vec<Resou
     last
 }
 
-/// For each owner, its marked resources that have no expiry. Without a note, each would seem to have lost one.
+/// For each owner, the marked resources that have no expiry tag. Without a note, a later sweep would assume that
+/// someone had removed the tag.
 fn without_expiry(decision: &Decision, sweep: &Sweep) -> BTreeMap<OwnerIx, Vec<ResourceIx>> {
     let mut found: BTreeMap<OwnerIx, Vec<ResourceIx>> = BTreeMap::new();
     for (ix, entry) in decision.iter() {

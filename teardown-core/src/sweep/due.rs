@@ -52,7 +52,7 @@ impl SweepRun {
             self.report.warnings.extend(plan.preflight_notes());
             self.report.warnings.extend(plan.spelling_warnings());
         }
-        // The others are planned as if all went, so that the list can say what would block them.
+        // The other owners are planned as if every owner were deleted, so that the list can say what would block them.
         let all: Vec<usize> = (0..self.candidates.len()).collect();
         let others: Vec<usize> = all
             .iter()
@@ -89,7 +89,7 @@ impl SweepRun {
         self.note_gaps(self.census.all_gaps().collect());
     }
 
-    /// What was not seen might have been any owner's keep mark, or its newest resource.
+    /// A gap rules out every owner, because it might hide an owner's keep mark or its newest resource.
     fn note_gaps(&mut self, gaps: Vec<Gap>) {
         let Some(gap) = gaps.first() else { return };
         for candidate in &mut self.candidates {
@@ -127,7 +127,8 @@ impl SweepRun {
         }
     }
 
-    /// A plan sees more than the census, and later. If that rules out an owner, the rest are planned again.
+    /// A plan's listing is fuller and more recent than the census. If it rules out an owner, the other owners are
+    /// planned again.
     async fn plan_what_is_due(&mut self) -> Result<Option<Plan>, StartError> {
         loop {
             let due = self.due();
@@ -189,7 +190,7 @@ impl SweepRun {
             if !entry.is(Verdict::Foreign) {
                 candidate.consider(&entry.resource, &self.census.rules, &self.sweep);
             } else if matches!(self.sweep.search, Search::Tag(_)) {
-                // A tag can cut across a cluster, of which it would then delete a part.
+                // A tag can select only part of a cluster, and the sweep must not delete that part.
                 let veto = || {
                     format!(
                         "{} is also someone else's: {}",
@@ -205,7 +206,7 @@ impl SweepRun {
     }
 }
 
-/// What a plan selects or derives, apart from what is only shared, each with its owner.
+/// The resources that a plan selects or derives, each with its owner. Shared resources are left out.
 fn own_entries(plan: &Plan) -> impl Iterator<Item = (OwnerIx, &Entry)> {
     plan.runs().flat_map(|run| {
         let entries = run.pass.iter().flat_map(|pass| &pass.decision.entries);

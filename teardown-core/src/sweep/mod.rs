@@ -1,4 +1,5 @@
-//! Many owners in one run: a census finds them, a policy picks those that are due, and one plan serves them all.
+//! Deletes many owners in one run. A first listing, the census, finds the owners. A policy picks those that are due,
+//! and one plan covers them all.
 
 mod begun;
 mod due;
@@ -35,10 +36,11 @@ struct SweepRun {
 }
 
 impl Builder {
-    /// Finds the owners at `provider`, in place of a [selector](Self::provider), and tears down those that are due.
+    /// Finds the owners at `provider`, and tears down those that are due. Use this instead of adding a provider with a
+    /// [selector](Self::provider).
     ///
-    /// One listing, one graph and one set of rate limits serve them all. With a
-    /// [journal](Self::journal), an owner that another run holds is skipped.
+    /// All the owners share one listing, one graph and one set of rate limits. With a [journal](Self::journal), the
+    /// sweep skips an owner that another run has locked.
     pub async fn sweep(
         self,
         provider: impl Provider,

@@ -1,4 +1,4 @@
-//! Finds owners from their marks alone, and what speaks for or against each.
+//! Finds owners from their marks alone, and collects the facts that decide whether each is due.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -23,7 +23,7 @@ pub(super) struct Candidate {
     /// The id, without the key of the tag that it came from.
     pub(super) name: String,
     pub(super) resources: usize,
-    /// The first reason to leave all of it.
+    /// The first reason that was found to skip this owner.
     pub(super) veto: Option<String>,
     /// The latest of its expiry tags.
     pub(super) expires: Option<Timestamp>,
@@ -31,7 +31,7 @@ pub(super) struct Candidate {
     pub(super) members: Vec<Member>,
     /// What an earlier sweep wrote down for an owner of this name.
     pub(super) record: Option<DueRecord>,
-    /// This sweep could record nowhere that it is due.
+    /// Whether this sweep failed to record anywhere that the owner is due.
     pub(super) is_unrecorded: bool,
     pub(super) has_a_wanted_tag: bool,
     marked: Tally,
@@ -73,7 +73,7 @@ impl Search {
     }
 }
 
-/// In order of id.
+/// Finds the owners in a listing, sorted by id.
 pub(super) fn count(listing: &Listing, census: &ProviderRun, sweep: &Sweep) -> Vec<Candidate> {
     let mut resources: Vec<&Resource> = listing.resources.iter().map(|it| &**it).collect();
     resources.sort_by_key(|resource| &resource.key);
@@ -137,7 +137,8 @@ impl Candidate {
             .map(|newest| now.duration_since(newest).try_into().unwrap_or_default())
     }
 
-    /// One short-lived resource with an expiry tag must not condemn a whole cluster.
+    /// The owner's expiry, if enough of its resources have the tag. One short-lived resource with an expiry tag must
+    /// not make a whole cluster due.
     pub(super) fn expiry(&self) -> Option<Timestamp> {
         self.expires.filter(|_| match self.foundations.all {
             0 => self.marked.expiring * 2 > self.marked.all,
@@ -145,7 +146,7 @@ impl Candidate {
         })
     }
 
-    /// Counts expiry tags anew, since its name may have been reused.
+    /// Counts the expiry tags again, since a new owner may have reused the name.
     pub(super) fn recount(&mut self, marked: &[&Resource], kinds: &Kinds, sweep: &Sweep) {
         self.marked = Tally::default();
         self.foundations = Tally::default();
@@ -167,7 +168,7 @@ impl Candidate {
         self.resources = self.resources.max(self.marked.all);
     }
 
-    /// Takes in what one of its resources says against deleting it now.
+    /// Records any reason that one of the owner's resources gives not to delete the owner now.
     pub(super) fn consider(&mut self, resource: &Resource, rules: &Rules, sweep: &Sweep) {
         self.newest = self.newest.max(resource.created);
         if let Some(reason) = rules.keep_mark(resource) {
@@ -189,7 +190,8 @@ impl Candidate {
     }
 }
 
-/// Labels cannot hold a colon, so a date and Unix seconds count too. Other numbers, such as `20261225` or `7`, do not.
+/// Parses an expiry. A label cannot contain a colon, so a plain date and Unix seconds are accepted too. Other numbers,
+/// such as `20261225` or `7`, are not.
 pub(super) fn parse_expiry(value: &str) -> Option<Timestamp> {
     let value = value.trim();
     let time = match value.len() {

@@ -16,8 +16,8 @@ const EXPIRY_TAGS: [&str; 2] = ["teardown-expires", "expirationDate"];
 
 /// The rules of a [sweep](crate::Builder::sweep). Unless told to [delete](Self::delete_in), it only lists.
 ///
-/// An owner is due if it has expired, or if it is both [included](Self::include) and
-/// [old enough](Self::older_than). A keep mark, an unknown age or a failed listing skips it whole.
+/// An owner is due if it has expired, or if it is both [included](Self::include) and [old enough](Self::older_than).
+/// The sweep skips a whole owner if it has a keep mark, if its age is unknown, or if a listing failed.
 ///
 /// ```
 /// # use std::time::Duration;
@@ -42,7 +42,7 @@ pub struct Sweep {
     expiry_tag: Option<String>,
 }
 
-/// What makes an owner.
+/// How a sweep recognises an owner.
 #[derive(Clone, Debug)]
 pub(super) enum Search {
     Marks,
@@ -74,19 +74,22 @@ impl Sweep {
         Self::default()
     }
 
-    /// Takes each value of this tag for an owner instead, with the id `KEY=VALUE`. Globs match the value, or with a `=` the id.
+    /// Treats each value of this tag as an owner, with the id `KEY=VALUE`, instead of using marks. A glob is matched
+    /// against the value, or against the id if the glob contains `=`.
     pub fn owners_by_tag(mut self, key: impl Into<String>) -> Self {
         self.search = Search::Tag(key.into());
         self
     }
 
-    /// Takes each listed resource of this kind for an owner instead, which [names](crate::Owner::resource) it.
+    /// Treats each listed resource of this kind as an owner, instead of using marks. That owner
+    /// [names](crate::Owner::resource) the resource.
     pub fn owners_by_kind(mut self, kind: impl Into<String>) -> Self {
         self.search = Search::Kind(kind.into());
         self
     }
 
-    /// Once any glob is included, no other owner is due, not even one that has expired.
+    /// Includes the owners that match `glob`. Once any glob is given, no other owner is due, not even one that has
+    /// expired.
     pub fn include(mut self, glob: impl Into<String>) -> Self {
         self.includes.push(glob.into());
         self
@@ -98,7 +101,8 @@ impl Sweep {
         self
     }
 
-    /// Once any tag is given, an owner is skipped unless one of its marked resources has one of them.
+    /// Adds a tag to look for. Once any tag is given, an owner is skipped unless one of its marked resources has one of
+    /// those tags.
     pub fn any_tag(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
         self.any_tags.push((key.into(), value.into()));
         self
@@ -124,13 +128,15 @@ impl Sweep {
         self
     }
 
-    /// How long one owner's resources may keep it waiting. Time spent queueing behind others is free. Default: 30 minutes.
+    /// How long the sweep may wait for one owner's resources. Time spent queueing behind other owners does not count.
+    /// Default: 30 minutes.
     pub fn owner_deadline(mut self, deadline: Duration) -> Self {
         self.owner_deadline = deadline;
         self
     }
 
-    /// Deletes nothing beyond what an earlier sweep listed as due, and only in its account. Each owner must still be due.
+    /// Limits the sweep to what an earlier sweep listed as due, and to that sweep's account. Each owner must still be
+    /// due.
     pub fn within(mut self, list: SweepReport) -> Self {
         self.saved = Some(Arc::new(list));
         self

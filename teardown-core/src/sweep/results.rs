@@ -118,7 +118,7 @@ impl SweepRun {
     }
 }
 
-/// The resources that carry the marks of several owners. None of those is clean while one remains.
+/// The resources that have the marks of several owners. None of those owners is clean while such a resource remains.
 fn joint_owners(plan: &Plan) -> HashMap<Key, Vec<Arc<str>>> {
     let mut joint = HashMap::new();
     for run in plan.runs() {
@@ -155,7 +155,8 @@ fn copy_to_joint_owners(entries: &mut Vec<Reported>, joint: &HashMap<Key, Vec<Ar
     entries.append(&mut copies);
 }
 
-/// From findings that stay, each with whether it should have gone: an owner's that should, and all that holds them.
+/// For each owner, the resources that should have been deleted, and everything that blocks them. `staying` gives each
+/// finding that stays, and whether it should have been deleted.
 fn chains_by_owner<'f>(
     staying: impl Iterator<Item = (&'f Finding, bool)> + Clone,
 ) -> HashMap<String, Vec<Finding>> {

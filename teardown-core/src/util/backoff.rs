@@ -7,7 +7,7 @@ use std::{
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 
-/// Doubling delays without end. Jitter adds up to as much again.
+/// An endless series of doubling delays. Jitter can make each delay up to twice as long.
 pub(crate) fn backoff(first: Duration, longest: Duration, seed: u64) -> ExponentialBackoff {
     ExponentialBuilder::new()
         .with_min_delay(first)

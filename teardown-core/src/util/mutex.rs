@@ -1,6 +1,6 @@
 use std::sync::{self, MutexGuard, PoisonError};
 
-/// A mutex that outlives a provider's panic.
+/// A mutex that ignores poisoning, so that it still works after a provider panics.
 #[derive(Debug, Default)]
 pub(crate) struct Mutex<T>(sync::Mutex<T>);
 

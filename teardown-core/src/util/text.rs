@@ -17,7 +17,8 @@ pub(crate) fn name_some(mut all: impl Iterator<Item = impl Display>) -> String {
     names.join(", ")
 }
 
-/// Escapes what would move the cursor, start a new line or reorder text, so that a name from a cloud stays a name.
+/// Escapes the characters that would move the cursor, start a new line or reorder text, so that a name from a cloud is
+/// safe to print.
 ///
 /// ```
 /// assert_eq!(teardown_core::printable("a\u{1b}[2J\n"), r"a\u{1b}[2J\n");

@@ -1,4 +1,5 @@
-//! What a pass learns may bar some changes until the next listing, though the rest of the decision stands.
+//! A pass may learn something that bars some changes until the next listing, while the rest of the decision still
+//! stands.
 
 use super::{Gate, Life};
 use crate::{
@@ -7,12 +8,12 @@ use crate::{
 };
 
 impl Gate<'_> {
-    /// What has been barred since this was last asked. A change of it that is not yet sent must be withdrawn.
+    /// The resources that have been barred since the previous call. Any unsent change to them must be withdrawn.
     pub(crate) fn take_newly_barred(&mut self) -> Vec<ResourceIx> {
         std::mem::take(&mut self.newly_barred)
     }
 
-    /// Returns whether that is new.
+    /// Bars changes to a resource. Returns whether it was not barred already.
     pub(super) fn bar(&mut self, ix: ResourceIx) -> bool {
         let is_new = self.barred.insert(ix);
         if is_new && self.life[ix] != Life::Gone {
@@ -34,7 +35,8 @@ impl Gate<'_> {
         }
     }
 
-    /// What was ours only while its evidence stood, and is still there, may have been rescued.
+    /// Whether a resource that was ours only while its evidence existed has outlived that evidence. Someone may have
+    /// rescued it.
     pub(super) fn has_outlived_its_claim(&self, ix: ResourceIx) -> bool {
         let entry = &self.decision.entries[ix];
         if !entry.is_ours_only_while_listed() {
@@ -48,7 +50,7 @@ impl Gate<'_> {
         claims.any(|it| it.holds_only_while_listed() && self.cites_what_has_gone(ix, it))
     }
 
-    /// Bars what would harm a resource that `error` holds. Returns whether there is any such thing.
+    /// Bars the changes that would harm a resource which stays because of `error`. Returns whether there are any.
     pub(super) fn is_left_for(&mut self, ix: ResourceIx, error: &Error) -> bool {
         let has_needs = error.kind() == ErrorKind::Protected && self.stays_whole(ix);
         self.stays(ix) || has_needs
@@ -81,7 +83,8 @@ impl Gate<'_> {
         has_needs
     }
 
-    /// A resource will not go in this pass, so nothing may take it along. Returns whether anything would.
+    /// Records that a resource will not be deleted in this pass, and bars whatever would take it along. Returns whether
+    /// anything would.
     pub(super) fn stays(&mut self, ix: ResourceIx) -> bool {
         let mut unexplored = vec![ix];
         let mut would_be_taken = false;

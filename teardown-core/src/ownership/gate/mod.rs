@@ -1,8 +1,8 @@
 //! The one check before every change: does the decision still stand, on facts that are fresh?
 //!
-//! The gate never judges anew. It compares each reading with the listing, and one that would have
-//! changed the decision closes it until there is a new one. So a keep mark counts from the moment
-//! that it is read, for its resource and for all that it needs.
+//! The gate never makes a new decision. It compares each reading with the listing. A reading that would have changed
+//! the decision closes the gate until there is a new decision. So a keep mark protects its resource, and everything
+//! that the resource needs, from the moment that it is read.
 
 mod bars;
 #[cfg(test)]
@@ -38,13 +38,13 @@ pub(crate) enum Change {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Clearance {
-    /// The change may be sent until then.
+    /// The change may be sent until this time.
     Until(Instant),
     /// These have to be observed first.
     AfterReading(Vec<ResourceIx>),
     /// Only a new listing can tell.
     AfterListing,
-    /// The resource has gone. Whatever has its name now is another.
+    /// The resource is gone. Anything that has its name now is a different resource.
     Gone,
 }
 
@@ -54,7 +54,7 @@ pub(crate) enum News {
     None,
     /// The listed resource has gone, and a namesake has its place.
     Replaced,
-    /// It is no longer what it was judged to be.
+    /// The resource has changed in a way that affects the decision.
     Changed,
 }
 
@@ -85,14 +85,15 @@ pub(crate) struct Gate<'a> {
     readings: FastMap<ResourceIx, Reading>,
     /// Kinds whose observations leave evidence out.
     silent_kinds: FastSet<&'a str>,
-    /// For each resource, what it would take along had this pass not detached it, and when that was.
+    /// For each resource, the resources that this pass has detached from it so that it does not take them along, and
+    /// the time of each detach.
     detached: FastMap<ResourceIx, Vec<(ResourceIx, Instant)>>,
-    /// For each piece of evidence, what cites it and rests on a claim that holds only while listed.
+    /// For each piece of evidence, the resources that cite it and that depend on a claim which holds only while listed.
     passing_citers: FastMap<ResourceIx, Vec<ResourceIx>>,
-    /// What has turned out to stay, and what would take that along or expose it.
+    /// The resources that have turned out to stay, and those whose change would take them along or expose them.
     barred: FastSet<ResourceIx>,
     newly_barred: Vec<ResourceIx>,
-    /// The part of that which something protected needs.
+    /// The barred resources that a protected resource needs.
     needed: FastSet<ResourceIx>,
     /// The sightings that the next listing has to agree with.
     contradictions: Vec<Arc<Resource>>,
@@ -283,7 +284,7 @@ impl<'a> Gate<'a> {
         Some(facts)
     }
 
-    /// A stray goes only for the sake of what it holds.
+    /// The resources that a stray blocks. A stray is deleted only in order to unblock them.
     fn held_by_stray(&self, ix: ResourceIx) -> impl Iterator<Item = ResourceIx> {
         let Decision { entries, links, .. } = self.decision;
         let is_removed =
@@ -318,7 +319,7 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// Takes in an observation of a resource that is present.
+    /// Records an observation of a resource that is present.
     pub(crate) fn read(&mut self, ix: ResourceIx, mut fresh: Resource, now: Instant) -> News {
         let decision = self.decision;
         let entry = &decision.entries[ix];
@@ -380,7 +381,8 @@ impl<'a> Gate<'a> {
         News::None
     }
 
-    /// Whether an observation can renew a verdict. Only after a listing is a proof checked, or the name of gone evidence.
+    /// Whether an observation can renew a verdict. It cannot if the verdict rests on a proof, or on the key of evidence
+    /// that is gone, because only a listing checks those.
     fn is_confirmed_by(&self, ix: ResourceIx, fresh: &Resource) -> bool {
         let entry = &self.decision.entries[ix];
         match entry.claim() {
@@ -399,7 +401,8 @@ impl<'a> Gate<'a> {
         })
     }
 
-    /// Takes in what a refusal said of a holder. That may be only part of the truth, so it makes nothing fresh.
+    /// Records what a refusal said about a holder. A refusal may give only part of the facts, so it does not count as a
+    /// fresh reading.
     pub(crate) fn hear(&mut self, holder: &Resource) {
         let Some(ix) = self.decision.find(&holder.key) else {
             self.is_closed |= self.rules.ownership(holder).protects();
@@ -443,7 +446,8 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// The pass has given up on a resource. Unless it is going already, nothing may take it along.
+    /// Records that the pass has given up on a resource. Unless its deletion has already begun, nothing may take it
+    /// along.
     pub(crate) fn failed(&mut self, ix: ResourceIx, error: &Error) {
         if self.life[ix] == Life::Present || error.kind() == ErrorKind::Protected {
             self.is_left_for(ix, error);

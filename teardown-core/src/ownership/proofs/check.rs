@@ -15,7 +15,8 @@ pub(in crate::ownership) struct Check<'p> {
 }
 
 impl Check<'_> {
-    /// Replaced evidence stays the reason, since that doubt is stored and the others pass.
+    /// Adds a doubt. A doubt about replaced evidence is never overwritten, since it is stored and the others are
+    /// temporary.
     fn add_doubt(&mut self, doubt: Doubt) {
         if !matches!(self.doubt, Some(Doubt::EvidenceReplaced(_))) {
             self.doubt = Some(doubt);
@@ -46,8 +47,9 @@ impl Proofs {
         let is_cited = resource.claims.iter().any(|it| it.repeats(check.claim));
         let all_stands = self.check_evidence(proof, is_cited, listing, inputs, &mut check)?;
 
-        // A kept resource is detached from its evidence in order to spare it, and is no less ours for that.
-        // A passing claim ends with its evidence, unless that has begun to take the resource along.
+        // A kept resource is detached from its evidence in order to protect it, so the detach does not withdraw its
+        // proof. A claim that holds only while listed ends with its evidence, unless the evidence has begun to take the
+        // resource along.
         let has_passed = check.claim.holds_only_while_listed() && !resource.draining;
         let is_withdrawn = !is_cited && !is_kept && (all_stands || has_passed);
         let mut cites_a_stranger = false;
@@ -92,7 +94,7 @@ impl Proofs {
         let mut all_stands = true;
         for evidence in proof.evidence.iter().map(|&it| &self.evidence[it as usize]) {
             let key = &evidence.version.key;
-            // Without an incarnation, what has the name of something that went is a namesake.
+            // Without an incarnation, a listed resource that has the key of deleted evidence counts as a namesake.
             let may_be_listed =
                 evidence.state == EvidenceState::Exists || evidence.version.has_incarnation();
             let listed = listing.find(key);
@@ -112,7 +114,8 @@ impl Proofs {
                     check.cited.extend(listed.filter(|_| is_cited));
                     check.add_doubt(Doubt::EvidenceReplaced(key.clone()));
                 }
-                // If it or a namesake exists, that is kept, and what is kept proves nothing.
+                // The kind is skipped, so the evidence or its namesake would be kept, and a kept resource is not
+                // evidence.
                 (None, EvidenceState::Exists) if inputs.rules.skips(key.kind()) => return None,
                 (None, EvidenceState::Gone) if inputs.rules.skips(key.kind()) => {
                     check.add_doubt(Doubt::EvidenceSkipped(key.clone()))

@@ -1,4 +1,4 @@
-//! What has been shown to be derived, in this run and in earlier ones. Nothing else remembers that.
+//! The proofs that resources are derived, from this run and from earlier ones. No other module remembers them.
 //!
 //! A proof is about one version of a resource, and one version of each piece of its evidence.
 //! [`Proofs::check`] is the only rule for whether it still holds:
@@ -32,7 +32,7 @@ use crate::{
 
 #[derive(Debug)]
 struct Proof {
-    /// As it was listed when it was proven.
+    /// The resource as it was listed when it was proven.
     resource: Arc<Resource>,
     /// The position of the claim that held.
     claim: u32,
@@ -40,7 +40,7 @@ struct Proof {
     /// Positions in [`Proofs::evidence`].
     evidence: Box<[u32]>,
     status: Status,
-    /// An earlier run made it.
+    /// Whether an earlier run made this proof.
     is_loaded: bool,
 }
 
@@ -63,7 +63,7 @@ struct Evidence {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum EvidenceState {
-    /// As far as is known.
+    /// The evidence exists, as far as is known.
     Exists,
     Gone,
     /// It is unlisted, and an observation showed a namesake.
@@ -93,7 +93,7 @@ pub(crate) struct Proofs {
     evidence: Vec<Evidence>,
     standing: FastMap<Key, Standing>,
     unobservable: FastSet<Key>,
-    /// What has yet to be stored, if anything is.
+    /// The lines that have yet to be stored, or `None` if proofs are not being stored.
     unstored: Option<Vec<(OwnerIx, ProofLine)>>,
     notes: Vec<String>,
 }
@@ -144,7 +144,7 @@ impl Proofs {
             .map(|it| &it.version.key)
     }
 
-    /// Takes in a decision: proves what its claims prove, and forgets what it refutes.
+    /// Updates the proofs from a decision: adds those that its claims prove, and forgets those that it refutes.
     pub(crate) fn record(&mut self, decision: &Decision, rules: &Rules) {
         let has_earlier = !self.by_key.is_empty();
         if !has_earlier {
@@ -173,7 +173,7 @@ impl Proofs {
             let is_lasting = match decision.doubt_about(entry).map(|it| &**it) {
                 Some(Doubt::EvidenceReplaced(_)) => true,
                 Some(Doubt::EvidenceUnconfirmed(key)) if is_weak(key) => true,
-                // A doubt names one reason, which may hide another.
+                // A doubt records only one reason, and there may be another.
                 Some(_) => self.by_key.get(&entry.resource.key).is_some_and(|proof| {
                     let mut cited = proof
                         .claim()
@@ -220,7 +220,7 @@ impl Proofs {
         self.by_key.insert(resource.key.clone(), proof);
     }
 
-    /// The position of this version of the evidence. What is not `listed` is known to be gone.
+    /// The position of this version of the evidence. If `listed` is `None`, the evidence is known to be gone.
     fn cite(
         &mut self,
         key: &Key,
@@ -284,7 +284,7 @@ impl Proofs {
         }
     }
 
-    /// What was called gone is there after all, so a later run needs its proof again.
+    /// Restores the proof of a resource that was recorded as deleted but still exists, because a later run needs it.
     fn revive(&mut self, key: &Key) {
         if let Some(proof) = self
             .by_key
@@ -382,7 +382,7 @@ impl Proofs {
         if entry.ground == Ground::Itself {
             self.end_evidence(&entry.resource.key, EvidenceState::Gone);
         } else if was_taken_along {
-            // A part cannot be put back without its whole.
+            // A part that was taken along cannot come back without the resource that it belonged to.
             self.observed_gone(&entry.resource);
         } else {
             self.deleted(&entry.resource);
@@ -440,7 +440,7 @@ impl Proofs {
         }
     }
 
-    /// Something unlisted, and not ours, has the key of evidence that went.
+    /// Records that an unlisted resource which is not ours now has the key of evidence that was deleted.
     pub(crate) fn observed_in_place_of_gone_evidence(&mut self, key: &Key) {
         for evidence in &mut self.evidence {
             if evidence.state == EvidenceState::Gone && evidence.version.key == *key {

@@ -22,7 +22,7 @@ struct Reading<'a> {
     owner: OwnerIx,
     rules: &'a Rules,
     filed: FastMap<Key, Filed>,
-    /// All that the file ever calls derived.
+    /// Every key that any line of the file records as derived.
     derived: FastSet<Key>,
 }
 
@@ -36,7 +36,7 @@ impl Proof {
             && (&one.tags, &one.claims) == (&another.tags, &another.claims)
     }
 
-    /// The claim that held comes first, and a reader prefers it for that.
+    /// The line to store. The claim that held is put first, because a reader prefers the first claim.
     pub(super) fn line(&self) -> ProofLine {
         let mut resource = self.resource.clone();
         if self.claim > 0 {

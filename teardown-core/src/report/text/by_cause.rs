@@ -1,4 +1,5 @@
-//! What is left, grouped by cause. It stands in for trees that would say the same few things many times.
+//! The resources that are left, grouped by cause. This replaces the trees when they would repeat a few causes many
+//! times.
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
@@ -13,7 +14,7 @@ use crate::{
 
 const MOST_GROUPS: usize = 12;
 
-/// What one cause holds.
+/// The resources that one cause holds.
 struct Group<'a> {
     cause: String,
     remedy: Option<&'a str>,
@@ -108,12 +109,13 @@ fn group<'a>(
         }
     }
     let mut groups: Vec<_> = groups.into_values().collect();
-    // What no remedy clears needs a person, so it is never cut off.
+    // Causes without a remedy need a person, so they come first, ahead of the cut-off.
     groups.sort_by_key(|it| (it.remedy.is_some(), std::cmp::Reverse(it.held.len())));
     (groups, waiting)
 }
 
-/// An error with several remedies has a clause for each, which names its argument.
+/// Splits an error by remedy. An error with several remedies has one clause for each, which names that remedy's
+/// argument.
 fn own_causes(error: &Error) -> Vec<(String, Option<&str>)> {
     let text = error.to_string();
     if error.remedies().is_empty() {

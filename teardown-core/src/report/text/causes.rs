@@ -5,7 +5,7 @@ use crate::{
     util::name_some,
 };
 
-/// `None` where the chain of blockers is the whole explanation.
+/// Returns `None` if the chain of blockers is the whole explanation.
 pub(crate) fn explain(cause: &Cause, resource: &Resource, gaps: &[Gap]) -> Option<Error> {
     let error = match cause {
         Cause::Another => return None,

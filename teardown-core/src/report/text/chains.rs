@@ -1,4 +1,4 @@
-//! The chains that hold what is left, as trees of text.
+//! The chains of blockers behind each resource that is left, as trees of text.
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
@@ -17,7 +17,7 @@ use crate::{
 
 const DEEPEST: usize = 12;
 
-/// With more lines than this, trees give way to a list of causes where that says as much.
+/// If the trees have more lines than this, a list of causes replaces them where it says as much.
 const LONGEST_TREES: usize = 24;
 
 /// Says why each resource is left.
@@ -74,7 +74,7 @@ fn trees<'a>(
     }
 }
 
-/// Names resources kind by kind, a few to a line. Of too many to read, it names a sample.
+/// Names resources kind by kind, a few to a line. If there are too many to read, it names a sample.
 fn name_all(f: &mut Formatter<'_>, findings: &[&Finding]) -> fmt::Result {
     let scopes = Scopes::of(findings.iter().copied());
     let most = if findings.len() > MOST_IN_A_PARAGRAPH {
@@ -192,7 +192,8 @@ impl<'a> Trees<'a> {
             .iter()
             .filter(|_| depth < DEEPEST && self.lines < MOST_LINES)
             .collect();
-        // What merely waits in line comes last, and the longer chain through what is ours comes first.
+        // Blockers that are only waiting their turn come last. Our own blockers come first, since they lead to the
+        // longer chain.
         shown.sort_by_key(|blocker| {
             let holder = self.by_key.get(&(&*finding.provider, &blocker.key));
             let in_line = matches!(blocker.relation, Relation::WaitsFor | Relation::GoesWith);

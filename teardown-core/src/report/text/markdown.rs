@@ -1,4 +1,4 @@
-//! A plan as GitHub's Markdown, for a comment on a pull request. All that comes from a cloud is set as code.
+//! A plan as GitHub's Markdown, for a comment on a pull request. All text that comes from a cloud is formatted as code.
 
 use super::{
     outline::{Group, Outline, amount},
@@ -218,7 +218,7 @@ fn next_step(planned: &Planned) -> String {
     steps.join("<br>")
 }
 
-/// Text that stays text in a table's cell: no link, mention, markup or further cell comes of it.
+/// Escapes text for a table cell, so that it cannot become a link, a mention, markup or another cell.
 fn code(text: &str) -> String {
     let text = printable(text.trim());
     if text.is_empty() {

@@ -1,4 +1,4 @@
-//! What a plan has to tell, sorted and grouped. The text and the Markdown are both made from it.
+//! The content of a plan, sorted and grouped. The text and the Markdown are both made from it.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -15,14 +15,14 @@ pub(super) struct Outline<'p> {
     pub(super) scopes: Scopes<'p>,
 }
 
-/// Resources of one kind, which is never empty.
+/// Resources of one kind. A group is never empty.
 pub(super) struct Group<'p>(pub(super) Vec<&'p Planned>);
 
 /// A change to something that stays.
 pub(super) struct Edit<'p> {
     pub(super) subject: String,
     pub(super) change: &'static str,
-    /// What it is parted from.
+    /// The resources that are detached or removed from the subject.
     pub(super) others: Option<Group<'p>>,
 }
 
@@ -38,7 +38,7 @@ impl<'p> Outline<'p> {
         self.resources.iter().filter(move |it| it.action == action)
     }
 
-    /// What has no step, and so may be part of a chain of blockers.
+    /// The resources that have no step in the plan, and so may be part of a chain of blockers.
     pub(super) fn staying(&self) -> impl Iterator<Item = &'p Finding> + use<'p> {
         self.resources
             .iter()
@@ -87,7 +87,7 @@ impl<'p> Outline<'p> {
         })
     }
 
-    /// What a delete takes along, and the plan has no other word of.
+    /// The resources that a delete takes along, and that have no step of their own in the plan.
     pub(super) fn taken_along(&self) -> Vec<&'p Key> {
         let mut keys: HashSet<&Key> = self
             .with(Action::Delete)
@@ -131,7 +131,8 @@ fn grouped<'p, K: Ord>(
     groups.into_values().map(Group).collect()
 }
 
-/// A mark is the same on all that have it. Other evidence names resources, so only its plain words are compared.
+/// The part of the evidence by which resources are grouped. A mark is compared whole. Other evidence names individual
+/// resources, so only its plain words are compared.
 fn pattern(planned: &Planned) -> Vec<&str> {
     match planned.verdict {
         Verdict::Owned => vec![&planned.evidence],

@@ -29,7 +29,7 @@ impl Default for Layout {
 }
 
 impl Layout {
-    /// No line is wider than this, or than 20, except an id alone on its line.
+    /// Sets the width, which is at least 20 columns. Only an id that is alone on its line can exceed it.
     pub fn width(mut self, columns: usize) -> Self {
         self.width = columns.max(NARROWEST);
         self
@@ -89,7 +89,7 @@ impl Page {
         }
     }
 
-    /// Adds text that was written with no width in mind. A line goes on beneath its own start, inside any tree.
+    /// Adds text, and wraps it. A continuation line is indented under the start of its line, inside any tree.
     pub(super) fn prose(&mut self, text: impl Display) {
         for line in text.to_string().lines() {
             let body = line.trim_start_matches([' ', '│', '├', '└', '─']);
@@ -103,7 +103,7 @@ impl Page {
         self.text.extend(lines.into_iter().map(|line| line + "\n"));
     }
 
-    /// Lays `body` out after `lead`, and goes on after `below`.
+    /// Wraps `body`. The first line starts with `lead`, and later lines start with `below`.
     pub(super) fn wrap(&self, lead: &str, body: &str, below: &str) -> Vec<String> {
         let width = self.layout.width;
         if lead.width() + body.width() <= width {
@@ -155,7 +155,7 @@ impl Page {
         words
     }
 
-    /// The longest of the fragile ids with which `text` begins, or nothing.
+    /// The longest of `self.ids` with which `text` begins, or an empty string.
     fn id_at<'t>(&self, text: &'t str) -> &'t str {
         let mut bound = text;
         while let Some(nearest) = self

@@ -16,7 +16,7 @@ use crate::{
     util::{brief, printable},
 };
 
-/// How many lines the names of what goes may take, before they give way to counts.
+/// How many lines the names of the resources to delete may take, before counts replace them.
 const LINES_FOR_DELETES: usize = 40;
 const LINES_FOR_DATA: usize = 12;
 const WIDEST_KIND: usize = 28;
@@ -45,7 +45,8 @@ impl fmt::Display for Preview {
 }
 
 impl Preview {
-    /// The plan for a person to approve: where, what data goes, what else changes, what goes, what stays, and what blocks.
+    /// The plan for a person to approve. It shows, in order: where the run looks, the data to be destroyed, other
+    /// changes, the deletes, what stays, and what blocks.
     pub fn text(&self, layout: Layout) -> String {
         let outline = Outline::of(&self.resources);
         let callers = self
@@ -73,7 +74,7 @@ impl Preview {
         page.text
     }
 
-    /// The text without what goes: only the counts, and what will stay and why.
+    /// The text without the list of deletes: only the counts, and what will stay and why.
     pub fn explanation(&self) -> impl fmt::Display {
         fmt::from_fn(|f| {
             let outline = Outline::of(&self.resources);
@@ -254,7 +255,7 @@ fn delete_lines(
     lines
 }
 
-/// The most detailed lines that are few enough, or else the least detailed.
+/// The lines at the most detailed level that fits in `most_lines`, or else at the least detailed level.
 fn fitted(most_lines: usize, lines_for: impl Fn(Detail) -> Vec<String>) -> Vec<String> {
     let mut lines = Vec::new();
     for detail in DETAILS {

@@ -12,7 +12,7 @@ use crate::{
     util::{brief, printable},
 };
 
-/// Text stays readable on any graph; JSON has everything.
+/// These limits keep the text readable for any graph. The JSON output has everything.
 pub(super) const MOST_LINES: usize = 200;
 pub(super) const MOST_PER_GROUP: usize = 8;
 pub(super) const MOST_IN_A_PARAGRAPH: usize = 1000;

@@ -1,4 +1,5 @@
-//! Listings lag both ways, so the owning service is asked about whatever a listing contradicts or omits.
+//! A listing may show a deleted resource or omit an existing one. So the engine observes each resource that a listing
+//! omits or contradicts.
 
 mod questions;
 
@@ -13,14 +14,15 @@ use crate::{
     util::{FastMap, name_some},
 };
 
-/// What the run has read outside its listings, and holds each later listing to.
+/// The readings that the run made outside its listings. Each later listing is checked against them.
 #[derive(Debug, Default)]
 pub(super) struct Watchlist {
     /// For each resource that a listing was wrong about, the newest reading.
     readings: FastMap<Key, Arc<Resource>>,
     /// Holders that refusals revealed, each linked to what it holds.
     holders: Vec<Arc<Resource>>,
-    /// While the run waits, holders whose hold is being tested again. They still keep what else they need.
+    /// While the run waits for blockers, the holders whose hold is being tested again. They still protect the other
+    /// resources that they need.
     former_holders: BTreeMap<Key, Arc<Resource>>,
 }
 
@@ -104,7 +106,8 @@ impl ProviderRun {
     ) {
         let key = question.known.key.clone();
         let is_omitted = listing.find(&key).is_none() && !listing.may_hide(key.kind());
-        // Neither answer has the tags that would settle two sightings, or tell a namesake of what has gone.
+        // Neither answer includes tags, so it cannot resolve two conflicting sightings, or identify a namesake of a
+        // deleted resource.
         let shows_no_tags = matches!(
             observation,
             Ok(Observation::Deleting(_) | Observation::Failed(_))
@@ -119,7 +122,8 @@ impl ProviderRun {
         match observation {
             _ if question.reason == Reason::Cited => self.settle_cited(key, observation, listing),
             Ok(Observation::Gone) => self.settle_gone(&question.known, listing),
-            // Alone, this error may be about something else. Beside a complete listing, it is about the resource.
+            // By itself, "not found" may be about something else. If a complete listing omits the resource too, the
+            // resource is gone.
             Err(error) if error.kind() == ErrorKind::NotFound && is_omitted => {
                 self.settle_gone(&question.known, listing)
             }
@@ -183,7 +187,7 @@ impl ProviderRun {
         let is_hopeless = matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Invalid);
         let is_unreadable = matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::NotFound);
         match question.reason {
-            // The proof is then in doubt, which names its resource.
+            // The proof is then in doubt, and that doubt is reported on the derived resource.
             Reason::Evidence if is_hopeless => {}
             Reason::Proof if is_hopeless && self.history.has_done(&key) => {
                 return self.proofs.observed_gone(&question.known);
@@ -249,7 +253,8 @@ impl ProviderRun {
     }
 }
 
-/// With no new reading, what was known stands. Beside a listing that contradicts it, the more careful wins.
+/// Keeps the earlier reading when there is no new one. If the listing contradicts that reading, the more cautious of
+/// the two wins.
 fn let_stand(Question { reason, known }: Question, listing: &mut Listing) {
     match reason {
         Reason::Cited | Reason::Evidence | Reason::Listed => {}

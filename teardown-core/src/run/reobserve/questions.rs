@@ -1,4 +1,4 @@
-//! Picks the resources about which a listing cannot be taken at its word.
+//! Picks the resources that must be observed, because the listing alone cannot be trusted about them.
 
 use std::{
     cell::LazyCell,
@@ -20,7 +20,7 @@ pub(super) enum Reason {
     Cited,
     /// A proof cites it, and it is not listed.
     Evidence,
-    /// It is listed twice and differently, or though it was deleted or released.
+    /// It is listed twice with different details, or it is listed although it was deleted or released.
     Listed,
     /// A refusal named it, and it is not listed.
     Holder,
@@ -88,7 +88,8 @@ impl ProviderRun {
                 Some(listed) if !was_ours && is_contradicted(known, listed) => {
                     ask(known, Reason::Reading)
                 }
-                // A service may drop its tags first, and not say in a listing that it is going.
+                // A service may drop a resource's tags first, and its listing may not say that the resource is being
+                // deleted.
                 Some(listed)
                     if !listed.draining
                         && self.history.deleting(known).is_some()
@@ -125,7 +126,8 @@ impl ProviderRun {
         questions
     }
 
-    /// Someone else may have taken such a key, and a listing need not show what is theirs.
+    /// The keys of deleted resources that are still cited. Someone else may have reused such a key, and a listing need
+    /// not show their resources.
     fn gone_yet_cited<'l>(&self, listing: &'l Listing) -> BTreeSet<&'l Key> {
         let gone_evidence = LazyCell::new(|| FastSet::from_iter(self.proofs.gone_evidence()));
         let mut keys = BTreeSet::new();
