@@ -22,7 +22,7 @@ const NO_LINKS: [&str; 11] = [
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Hold {
-    /// Deleting the pointer deletes its target.
+    /// Deleting the resource that has the link also deletes the link's target.
     TakesAlong,
     Uses,
     /// Azure lets the target go first.
@@ -38,7 +38,7 @@ pub(crate) struct Link {
 
 pub(crate) fn of(key: &Key, body: &Value) -> Vec<Link> {
     let of_type = types::of(key.kind());
-    // In a type that we do not know, an id may be a user's, and a firm link would make a cycle.
+    // In an unknown type, an id may name one of the resource's users, and a `Uses` link would then make a cycle.
     let hold = if of_type.version.is_some() {
         Hold::Uses
     } else {

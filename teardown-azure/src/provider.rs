@@ -58,7 +58,7 @@ impl Azure {
         })
     }
 
-    /// The same for [one cluster](Metadata::owner). Rights on that cluster's groups are then enough.
+    /// Like [`new`](Self::new), for [one cluster](Metadata::owner). Rights on that cluster's groups are then enough.
     pub fn for_cluster(cluster: &Metadata, access: impl Into<Access>) -> Result<Self, StartError> {
         Ok(Self {
             cluster: Some(cluster.clone()),
@@ -166,7 +166,7 @@ impl ByKind for Azure {
                 ));
             }
             SUBNET_LINK => "microsoft.network/virtualnetworks/subnets/write".to_owned(),
-            // What goes with another needs no right of its own.
+            // A resource that is deleted along with another needs no permission of its own.
             _ if taker.is_some() && !is_ordered => return Ok(()),
             _ => rights::action(&item.key, "delete"),
         };

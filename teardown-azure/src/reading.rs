@@ -5,7 +5,7 @@ use teardown_core::{Context, Key, Resource};
 
 use crate::{id, marks, types};
 
-/// Where a type has an id that a namesake would not share.
+/// The properties in which a type has an id that a namesake would not share.
 const INCARNATIONS: [&str; 5] = [
     "resourceGuid",
     "vmId",
@@ -43,7 +43,7 @@ pub(crate) fn resource(cx: &Context, key: &Key, body: &Value) -> Resource {
     if let Some(gibibytes) = properties["diskSizeGB"].as_u64() {
         resource = resource.with_size(gibibytes.saturating_mul(1 << 30));
     }
-    // Keep rules mind case, and ids are kept in lower case.
+    // Keep rules are case-sensitive, but ids are stored in lower case, so add the other spellings.
     let whole_name = is_record.then(|| record_name(key));
     let spellings = [
         body["id"].as_str(),

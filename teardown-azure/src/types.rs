@@ -36,7 +36,7 @@ const PRIVATE_DNS: &str = "2020-06-01";
 pub(crate) enum Class {
     /// It holds no data.
     Plain,
-    /// The same, and `--remove-blockers` may delete a stray.
+    /// It holds no data, and `--remove-blockers` may delete a stray.
     Plumbing,
     Storage,
     Store,
@@ -45,7 +45,8 @@ pub(crate) enum Class {
 #[derive(Debug)]
 pub(crate) struct Type {
     pub(crate) kind: &'static str,
-    /// Without one, its provider is asked, and only those that may be ours are read.
+    /// The API version. If there is none, the type's provider is asked for one, and only the resources that may be ours
+    /// are read.
     pub(crate) version: Option<&'static str>,
     pub(crate) class: Class,
     seconds: u64,

@@ -181,7 +181,8 @@ impl Access {
         }
     }
 
-    /// The installer and Google's libraries read these variables in other orders.
+    /// Finds variables that name different credentials. This matters because the installer and Google's libraries read
+    /// the variables in different orders.
     fn find_disagreement(&self) -> Option<String> {
         let all = [TOKEN].into_iter().chain(KEY_VARIABLES);
         let mut given = all.filter_map(|name| Some((name, variable(name).ok()??)));
@@ -225,7 +226,7 @@ impl Access {
         }
     }
 
-    /// The service accounts through which that one is impersonated.
+    /// The service accounts through which the [`account`](Self::account) is impersonated.
     pub(crate) fn go_betweens(&self) -> Vec<&str> {
         match &self.source {
             Source::File(file) => file.go_betweens(),

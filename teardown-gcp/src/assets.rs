@@ -21,7 +21,8 @@ use crate::{
 /// Google's limit on the comparisons in one query.
 const MOST_LABELS: usize = 10;
 const MOST_CONFIRMED: usize = 200;
-/// How the types begin that go with a parent of a kind that we have, and may show its labels.
+/// The prefixes of the asset types that are deleted with a parent of a supported kind, and that may show the parent's
+/// labels.
 const PARTS: [&str; 8] = [
     "artifactregistry.googleapis.com/",
     "container.googleapis.com/NodePool",

@@ -46,7 +46,8 @@ pub(crate) async fn take(gcp: &Gcp, search: &Search<'_>) {
     }
 }
 
-/// Read as they stand, the labels on a live cluster's old volumes would make an old, idle owner of their own.
+/// Maps old volume labels to their clusters. Taken literally, the labels on a live cluster's old volumes would look
+/// like a separate owner that is old and idle.
 fn volumes(labelled: &[Resource]) -> Volumes {
     let keys = labelled
         .iter()

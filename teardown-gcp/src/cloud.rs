@@ -1,4 +1,4 @@
-//! The way to Google: SDK clients made on first use, and plain JSON requests.
+//! The connection to Google: SDK clients that are made on first use, and plain JSON requests.
 
 use std::{
     any::{Any, TypeId},
@@ -85,7 +85,7 @@ impl Cloud {
         resource
     }
 
-    /// A blocker that we may not read stands as the refusal described it; the view is not incomplete.
+    /// If we may not read a blocker, the refusal's description of it is used, and the denial is not a gap.
     pub(crate) fn excuse_denial(&self, key: &Key, error: Error) -> Error {
         let is_beyond_us = !self.site.covers(self.project_of(key))
             || kinds::by_kind(key.kind()).is_some_and(|it| it.rights != kinds::Rights::Needed);

@@ -46,7 +46,7 @@ fn uid(id: &str) -> String {
     hex::encode(&Md5::digest(id)[..8])
 }
 
-/// The cluster that a name points to. It is no verdict.
+/// The cluster that a name points to. This is only a hint, and not a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sign<'a> {
     /// Our infra id, and what follows it.

@@ -144,7 +144,7 @@ pub(crate) async fn discover(gcp: &Gcp, search: &Search<'_>, caller: Option<&Cal
 /// What a gap in the accounts or the roles holds, besides the `other` of those two.
 fn held_for_iam(search: &Search<'_>, other: &'static str) -> Vec<&'static str> {
     match Kops::selected(search.cx.selector()).ours().next() {
-        // The names of kops prove nothing once all that has its label is gone.
+        // kops's names prove nothing once every resource with its label is gone.
         Some(_) => vec![other, kinds::TEMPLATE, kinds::DISK],
         None => vec![other],
     }

@@ -216,7 +216,7 @@ pub(crate) fn if_readable<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
-/// Carries a lost race out through `Context::call`, which would otherwise send the same stale request again.
+/// Returns a conflict as the inner error, because `Context::call` would otherwise send the same stale request again.
 pub(crate) fn or_conflict<T>(result: Result<T>) -> Result<Result<T>> {
     match result {
         Err(error) if error.code() != Some("ABORTED") => Err(error),

@@ -101,7 +101,7 @@ impl KeyFile {
         impersonated.or(self.json["client_email"].as_str())
     }
 
-    /// The service accounts through which that one is impersonated.
+    /// The service accounts through which the [`account`](Self::account) is impersonated.
     pub(crate) fn go_betweens(&self) -> Vec<&str> {
         let names =
             ["source_credentials.client_email", "delegates"].map(|field| texts(&self.json, field));

@@ -1,4 +1,5 @@
-//! GKE and Dataproc clusters, whose machines and other members go through them, and never from under them.
+//! GKE and Dataproc clusters. Their machines and other members are deleted through the cluster, and never while it
+//! stays.
 
 use std::collections::HashMap;
 
@@ -34,7 +35,7 @@ pub(crate) struct Manager {
     network: Option<Key>,
     /// As its members' labels have it. Unlike a name, it is never used again.
     id: String,
-    /// How the names of GKE's firewall rules and private endpoints begin.
+    /// The name prefix of GKE's firewall rules and private endpoints.
     prefix: Option<String>,
     /// The members that it names itself.
     pub(crate) parts: Vec<Key>,

@@ -101,7 +101,7 @@ async fn missing_on_bucket(cloud: &Cloud, cx: &Context, bucket: &Key) -> Result<
         .collect())
 }
 
-/// That the question is refused says nothing of the delete.
+/// A refusal of the permission check says nothing about whether the delete would be allowed.
 fn unanswered(error: Error) -> Error {
     error.with_kind(ErrorKind::Unsupported)
 }

@@ -20,9 +20,9 @@ pub(crate) struct Search<'a> {
 }
 
 struct Unsearched {
-    /// How the warning calls it.
+    /// The name to use in the warning.
     subject: String,
-    /// What it becomes if something shows a sign of the kind.
+    /// The gap to report if something shows a sign of the kind.
     gap: Gap,
     /// The one place that was missed, if it was not all of them.
     place: Option<String>,
@@ -71,7 +71,7 @@ impl<'a> Search<'a> {
         self.is_installers && error.kind() == ErrorKind::Denied && !error::is_disabled(error)
     }
 
-    /// Leaves it to [`settle`](Self::settle) whether `gap` counts.
+    /// Records a listing that failed. [`settle`](Self::settle) decides later whether `gap` counts.
     pub(crate) fn pass_over(&self, subject: impl Into<String>, gap: Gap) {
         let subject = subject.into();
         self.unsearched().push(Unsearched {
@@ -94,7 +94,7 @@ impl<'a> Search<'a> {
         self.wants(kind) && self.unsearched().iter().all(|it| it.gap.kind != kind)
     }
 
-    /// What was passed over is a gap if there is a sign of it, and otherwise a warning.
+    /// Reports each listing that was passed over: as a gap if there is a sign of its kind, and otherwise as a warning.
     pub(crate) fn settle(&self, has_sign: impl Fn(&str, Option<&str>) -> bool) {
         let (mut disabled, mut refused) = (BTreeSet::new(), BTreeSet::new());
         let all = std::mem::take(&mut *self.unsearched());

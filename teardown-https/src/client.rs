@@ -84,7 +84,7 @@ impl Client {
         self.request_with_query(method, path, None)
     }
 
-    /// The same, with a query that is sent as it is spelt.
+    /// Like [`request`](Self::request), with a query that is sent exactly as it is written.
     pub fn request_with_query(
         &self,
         method: Method,
@@ -163,7 +163,7 @@ fn base_url(address: &str, default_port: u16) -> Result<Url, StartError> {
     if !url.username().is_empty() || url.password().is_some() {
         return Err(refuse("must not hold a user or password"));
     }
-    // A URL forgets a port that is its scheme's own, and this scheme has none.
+    // A parsed URL drops its scheme's default port, so parse with a scheme that has no default.
     let port = parse("any")?.port().unwrap_or(default_port);
     url.set_port(Some(port))
         .map_err(|()| refuse("has no host"))?;

@@ -118,7 +118,8 @@ impl fmt::Debug for Tls {
 /// Accepts a pinned certificate, and leaves any other to the usual rules.
 #[derive(Debug)]
 struct Verifier {
-    /// It cannot be made on a machine without roots, where a thumbprint still serves.
+    /// The system's verifier. It cannot be built on a machine without root certificates, where a thumbprint still
+    /// works.
     usual: Result<rustls_platform_verifier::Verifier, rustls::Error>,
     thumbprints: Vec<Vec<u8>>,
     provider: Arc<CryptoProvider>,

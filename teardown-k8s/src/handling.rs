@@ -1,9 +1,9 @@
-//! What a listing tells a later delete.
+//! The facts that a listing passes on to a later delete.
 
 use serde::{Deserialize, Serialize};
 use teardown_core::{Error, ErrorKind, Resource, Result};
 
-/// It travels in [`Resource::data`].
+/// These facts are stored in [`Resource::data`].
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Handling {
@@ -34,7 +34,7 @@ pub(crate) enum LastLook {
     ForAnything,
     /// Its plain content goes with it, unless any has come to be kept or to need a controller.
     ForExceptions,
-    /// Nothing goes before it, so the listing will do while it is fresh.
+    /// Nothing is deleted before the namespace, so the listing is enough while it is fresh.
     Needless,
 }
 

@@ -82,7 +82,8 @@ struct ChartFile {
 }
 
 impl Job<'_> {
-    /// Once its records have gone, this is the release as it was, so that its objects can still be verified.
+    /// Reads a release. Once its records are gone, this returns the release as it last was, so that its objects can
+    /// still be verified.
     pub(crate) async fn release(self, name: &str) -> Result<Option<Arc<Release>>> {
         let known = self.memory.release(name);
         let mut drivers = vec![ApiKind::of::<Secret>(), ApiKind::of::<ConfigMap>()];
@@ -182,7 +183,7 @@ impl Release {
             hook_objects: Vec::new(),
             definitions: Vec::new(),
         };
-        // `--keep-history` left only the records. What has the names of its objects now is someone else's.
+        // `--keep-history` left only the records. Any object that now has one of the listed names is someone else's.
         if release.status == "uninstalled" {
             return Ok(release);
         }

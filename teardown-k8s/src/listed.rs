@@ -113,7 +113,7 @@ impl Listed {
         Ok(Some(key))
     }
 
-    /// Of several lists that have one object, the release whose marks it has decides.
+    /// If several lists have the same object, the release whose marks the object has takes precedence.
     pub(crate) fn settle_rivals<'o>(&mut self, find: impl Fn(&Key) -> Option<&'o Object>) {
         for (key, entry) in std::mem::take(&mut self.rivals) {
             if let Entry::Release(release, _) = &entry
@@ -208,7 +208,7 @@ impl Job<'_> {
 
     pub(crate) fn with_standing(self, object: &Object, resource: Resource) -> Resource {
         let resource = match self.standing(object) {
-            // As a named target, what is stuck never counts as kept, with a clean outcome.
+            // A stuck object is made a named target, so that keeping it never gives a clean outcome.
             Some(Standing::Ours(_)) if self.scope.all_terminating => {
                 resource.named_as(whole_target())
             }

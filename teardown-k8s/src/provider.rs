@@ -104,7 +104,7 @@ pub(crate) struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    /// Where an object or a release is, unless it says.
+    /// The namespace of an object or a release that does not name one.
     pub(crate) fn home(self) -> &'a str {
         self.scope
             .in_namespace
@@ -127,7 +127,7 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Says what happened, where a denial may well follow from this run's own delete.
+    /// Explains a denial that probably follows from this run's deleting its own access.
     pub(crate) fn blame_lost_access(self, error: Error) -> Error {
         let Some(source) = self
             .memory
@@ -147,7 +147,7 @@ impl<'a> Job<'a> {
         self.server.cx.keeps(&self.facts(object))
     }
 
-    /// This very object as it is now; `None` if it is gone or a namesake has its place.
+    /// Reads the object again. Returns `None` if it is gone or a namesake has replaced it.
     pub(crate) async fn reread(self, resource: &Resource) -> Result<Option<Object>> {
         let found = self
             .server

@@ -1,6 +1,7 @@
 //! The claims of a release's StatefulSets, which `--data delete` takes too.
 //!
-//! They are told from Helm's record, which goes last, so that a later run finds them after their set has gone.
+//! The claims are identified from Helm's record, which is deleted last, so that a later run finds them after their
+//! StatefulSet is gone.
 
 use std::sync::Arc;
 
@@ -39,7 +40,7 @@ struct Document {
     spec: Value,
 }
 
-/// What cannot be read here has no claims that go.
+/// The StatefulSets in a manifest. A set that cannot be parsed is left out, so none of its claims is deleted.
 pub(crate) fn sets_in(manifest: &str, home: &str) -> Vec<ClaimingSet> {
     let all = documents::<Document>(manifest)
         .unwrap_or_default()

@@ -58,7 +58,8 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    /// A sweep chose its namespaces by their labels and age, so a name alone is not enough later on.
+    /// Checks that a sweep's namespaces still match. The sweep chose them by their labels and age, so a name alone is
+    /// not enough later on.
     pub(crate) async fn confirm_swept(self) -> Result<()> {
         if let Some(labels) = &self.scope.sweep {
             self.memory.note_sweepable(&self.sweepable(labels).await?);
@@ -95,7 +96,7 @@ impl<'a> Job<'a> {
     }
 }
 
-/// A selector such as `!team` matches these without meaning them.
+/// Whether a namespace belongs to the system. A selector such as `!team` would match these by accident.
 fn is_reserved(name: &str) -> bool {
     is_system_namespace(name)
         || name == "openshift"

@@ -19,7 +19,7 @@ const SECRET_WORDS: [&str; 3] = ["password", "secret", "token"];
 /// What `openshift-install` recorded about a cluster. Unknown keys are ignored, since installers keep adding them.
 #[derive(Clone)]
 pub struct Metadata {
-    /// What errors call it.
+    /// The file's name in errors.
     source: String,
     /// Sections are read from the text, so that errors have its lines.
     text: String,
@@ -39,7 +39,8 @@ impl Metadata {
     /// Reads the text of such a file. `source` names it in errors.
     pub fn parse(source: impl Into<String>, text: impl Into<String>) -> Result<Self, StartError> {
         let (source, text) = (source.into(), text.into());
-        // A parser that expects an object would quote a string in its error, and a file that is encoded twice is one.
+        // Parse as any value first. A file that was encoded twice is one string, which a parser that expects an object
+        // would quote in its error.
         let Value::Object(fields) = input::parse_json(&source, &text, PhantomData)? else {
             return Err(StartError::Input(format!(
                 "{source}: has the wrong content: expected a JSON object"
@@ -61,7 +62,8 @@ impl Metadata {
         }
     }
 
-    /// The same, for a platform whose section can stand in for it. Scripts that rebuild the file leave it out.
+    /// Like [`infra_id`](Self::infra_id), for a platform whose section can replace the id. Scripts that rebuild the
+    /// file leave the id out.
     pub fn infra_id_if_given(&self) -> Result<Option<String>, StartError> {
         self.text_field(INFRA_ID)
     }

@@ -12,10 +12,10 @@ pub use crate::suffixes::{AWS, GCP, ROLES, Suffixes};
 
 /// The installer draws the last five characters of an infra id from these.
 const RANDOM: &str = "bcdfghjklmnpqrstvwxz2456789";
-/// It cuts a cluster's name to 21 characters, and then drops a dash at the end.
+/// The installer cuts a cluster's name to 21 characters, and then drops a dash at the end.
 const SHORTEST_CUT_NAME: usize = 20;
 
-/// The cluster that a name begins with. It is no verdict.
+/// The cluster whose id a name begins with. This is only a hint, and not a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Prefix<'a> {
     /// One of our infra ids, and what follows it.
@@ -64,12 +64,14 @@ impl InfraIds {
         self.ours.contains(id)
     }
 
-    /// Anyone might call something `prod-network`. An id is proof only if it is known to be an installer's.
+    /// Whether an id is known to be an installer's. Only such an id is proof, since anyone might call something
+    /// `prod-network`.
     pub fn is_distinctive(&self, id: &str) -> bool {
         ends_at_random(id) || self.installed.as_deref() == Some(id)
     }
 
-    /// The longest id wins, since a cluster may be named after another's infra id.
+    /// The cluster id that `name` begins with. The longest id wins, since a cluster may be named after another's infra
+    /// id.
     pub fn prefix<'a>(&self, name: &'a str) -> Option<Prefix<'a>> {
         let dashes = name.rmatch_indices('-').map(|(at, _)| at);
         std::iter::once(name.len()).chain(dashes).find_map(|end| {

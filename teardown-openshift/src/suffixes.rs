@@ -105,7 +105,7 @@ fn is_padded_or_cut(place: &str, suffix: &str) -> bool {
     match suffix.strip_prefix(&stem) {
         Some(word) if word.len() >= LONG_PADDING => word.chars().all(char::is_alphanumeric),
         Some(word) => word.chars().all(|c| c.is_ascii_lowercase()),
-        // A cut that would end in a dash ends in a random letter.
+        // If the shortened name would end in a dash, it ends in a random letter instead.
         None => {
             let but_last = suffix.strip_suffix(|_: char| true).unwrap_or(suffix);
             stem.starts_with(suffix) || stem.starts_with(&format!("{but_last}-"))

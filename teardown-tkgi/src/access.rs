@@ -73,7 +73,7 @@ pub(crate) fn pem_from(names: &[&str]) -> Result<Option<String>, StartError> {
     let Some((name, value)) = names.iter().find_map(|name| Some((name, variable(name)?))) else {
         return Ok(None);
     };
-    // An error would quote what it took for a path, and a key is a secret.
+    // Never treat PEM text as a path, because an error would quote the path and a key is a secret.
     if value.contains("-----") || value.trim().contains('\n') {
         return Ok(Some(value));
     }

@@ -18,12 +18,12 @@ pub(crate) fn deployment_of(id: &str) -> String {
 pub struct Cluster(String);
 
 impl Cluster {
-    /// What is to go from BOSH.
+    /// The owner of the cluster's resources in BOSH.
     pub fn in_bosh(&self) -> Owner {
         Bosh::owner(&self.0, &deployment_of(&self.0))
     }
 
-    /// What is to go from NSX-T. [`Owner::tags`] adds a further mark.
+    /// The owner of the cluster's resources in NSX-T. [`Owner::tags`] adds a further mark.
     pub fn in_nsx(&self) -> Owner {
         Nsx::owner(&self.0)
     }

@@ -10,7 +10,7 @@ pub(crate) fn marks() -> Vec<Mark> {
     vec![Mark::value_of(CLUSTER)]
 }
 
-/// What has one of the makers' whole names is a part of this.
+/// The key that stands for the cluster. A resource with one of the known whole names is a part of it.
 pub(crate) fn cluster_key(infra_id: &str) -> Key {
     Key::new("vsphere:cluster", "", infra_id)
 }

@@ -1,4 +1,4 @@
-//! Gets tokens through `azure_identity`, and keeps each until it is nearly due.
+//! Gets tokens through `azure_identity`, and caches each until it nearly expires.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -48,7 +48,7 @@ impl Tokens {
         if let Some(known) = kept.get(&service).filter(is_fresh) {
             return Ok(known.token.clone());
         }
-        // Each is made anew, since one that is kept would answer a refusal with the same token.
+        // Make a new credential each time, since a reused one would return the same token after a refusal.
         let credential: azure_core::Result<Arc<dyn TokenCredential>> = match &self.access.source {
             Source::Token(token) => return Ok(token.clone()),
             Source::Given(credential) => Ok(credential.clone()),

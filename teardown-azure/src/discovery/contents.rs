@@ -77,7 +77,7 @@ pub(super) async fn tie_to_groups(inventory: &mut Inventory<'_>) {
     }
 }
 
-/// With the remedy, being in our group is evidence enough. What is kept or foreign is still that.
+/// With the remedy, being in our group is enough evidence. A kept or foreign resource keeps its verdict.
 fn claim_the_rest(inventory: &mut Inventory<'_>, group: &Key, members: &[Key]) {
     let is_unexplained = |key: &&Key| {
         let (cx, resource) = (inventory.cx, &inventory.found[*key].resource);

@@ -197,7 +197,7 @@ pub(super) async fn add_records(inventory: &mut Inventory<'_>) {
                 marked.or_else(|| domains.in_shared_zone(&zone, &record, resource))
             } else {
                 domains.add_original(&zone, &record);
-                // Only a record that is kept or someone else's has anything to say against its zone's delete.
+                // Only a record that is kept or is someone else's can prevent its zone's delete.
                 let has_a_say = inventory.cx.keeps(&resource)
                     || marks::name_another(inventory.cx, &resource.tags);
                 has_a_say.then(|| resource.goes_with(key.clone()))
@@ -238,7 +238,7 @@ fn in_anothers_zone(
         let resource = ways_to(inventory, zone)
             .into_iter()
             .fold(resource, Resource::goes_before);
-        // It goes first, so that its name never points at an address that someone else can get.
+        // The record is deleted first, so that its name never points at an address that someone else can get.
         return Some(ours.into_iter().fold(resource, |it, address| {
             it.goes_before(address.clone())
                 .needs(address.clone())

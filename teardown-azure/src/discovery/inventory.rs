@@ -36,10 +36,11 @@ pub(super) struct Inventory<'a> {
     pub(super) azure: &'a Azure,
     pub(super) cx: &'a Context,
     pub(super) sink: &'a Sink,
-    /// Leads, and no more: see [`groups::index`].
+    /// Resource Manager's index, which is used only to find candidates: see [`groups::index`].
     pub(super) index: BTreeMap<Key, Value>,
     pub(super) found: BTreeMap<Key, Found>,
-    /// What has our tags or cites what has. It guides the search; the verdict is the engine's.
+    /// The resources that have our tags, or cite one that has. This only guides the search, and the engine decides the
+    /// verdict.
     pub(super) ours: BTreeSet<Key>,
     /// The kinds whose own service has listed them all.
     listed: BTreeSet<&'static str>,
@@ -213,7 +214,8 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    /// The index lags, and a parent's delete takes its children along. Says whether any parent was new.
+    /// Lists the children of our resources, because the index lags and a parent's delete takes its children along.
+    /// Returns whether any parent was new.
     async fn list_children(&mut self, opened: &mut BTreeSet<Key>) -> bool {
         let is_next = |it: &&Key| self.is_in_ours(it) && opened.insert((*it).clone());
         let parents: Vec<Key> = self.found.keys().filter(is_next).cloned().collect();
@@ -245,7 +247,7 @@ impl<'a> Inventory<'a> {
         !parents.is_empty()
     }
 
-    /// It still holds its group, and is named.
+    /// Adds a resource that could not be read, so that it still holds its group and is named in the report.
     fn could_not_read(&mut self, key: Key, error: Error) {
         let summary = self.index.get(&key).cloned().unwrap_or_default();
         self.add(key.clone(), summary);

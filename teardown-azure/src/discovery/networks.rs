@@ -1,4 +1,4 @@
-//! What ties a shared network to us, and what holds our own for good.
+//! The links between a shared network and our resources, and the links that block our own network permanently.
 
 use std::collections::BTreeSet;
 
@@ -72,7 +72,7 @@ pub(super) fn add_subnet_links(inventory: &mut Inventory<'_>) {
                 .entry_of(network.clone())
                 // The network's mark is how a later run would find it.
                 .goes_before(network.clone());
-            // Whoever else is in the subnet would lose its way out, or its firewall.
+            // Any other user of the subnet would lose its outbound route, or its firewall.
             let linked = inventory
                 .found
                 .iter()

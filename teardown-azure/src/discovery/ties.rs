@@ -24,7 +24,7 @@ fn all(inventory: &Inventory<'_>) -> Vec<(Key, Hold, Key)> {
     let mut all = Vec::new();
     for (key, found) in &inventory.found {
         for link in &found.links {
-            // A child's pointer to its parent is no more than its id says.
+            // A child's link to its parent adds nothing to what its id already says.
             let target = inventory
                 .resolve(&link.target)
                 .filter(|it| !id::is_within(key.id(), it.id()));
@@ -168,7 +168,8 @@ fn claims_by_links(inventory: &Inventory<'_>) -> Vec<Claim> {
                 "it is in our group, and our {} uses it",
             ));
         }
-        // Data is not ours for pointing at ours, and nor is what has disks: a stranger's does that too.
+        // A resource with data or disks is not ours merely because it points at one of ours, since someone else's can
+        // do that too.
         let has_data =
             data(&source) != Data::None || [MACHINE, SCALE_SET, AKS, ARO].contains(&source.kind());
         if hold == Hold::Uses && is_in_our_group(&source) && is_tagged(&target) && !has_data {
@@ -256,7 +257,8 @@ pub(super) fn derive(inventory: &mut Inventory<'_>) {
     }
 }
 
-/// Outside our groups, use proves nothing. What would be left idle is named.
+/// Outside our groups, being used by our resources proves nothing. The resources that would be left unused are
+/// reported.
 pub(super) fn name_what_is_left(inventory: &mut Inventory<'_>) {
     let mut doubts: Vec<(Key, String)> = Vec::new();
     for (source, _, target) in all(inventory) {

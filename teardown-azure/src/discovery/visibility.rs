@@ -1,4 +1,4 @@
-//! Says where an empty list may not mean that there is nothing.
+//! Reports the places where an empty list may be caused by missing rights.
 
 use teardown_core::{Error, ErrorKind, Gap, Key, Owner, Result};
 

@@ -36,7 +36,8 @@ pub(super) fn family_in<'a>(kind: &str, name: &'a str) -> Option<&'a str> {
 
 /// For each balancer, the parts that can show whose it is.
 ///
-/// Members decide. Only a balancer that has none is traced through its firewall rules or its forwarding rule.
+/// A balancer's members decide who owns it. Only a balancer with no members is traced through its firewall rules or its
+/// forwarding rule.
 pub(super) fn proofs(listing: &Listing) -> HashMap<&str, Vec<&Key>> {
     let mut proofs = HashMap::new();
     let tests: [fn(&Found) -> bool; 2] = [

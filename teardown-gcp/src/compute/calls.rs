@@ -32,7 +32,8 @@ macro_rules! send {
     };
 }
 
-/// What the SDK's requests name. From this version on, an aggregated list names a place that is down, and does not fail.
+/// The API version that the SDK's requests name. From this version on, an aggregated list reports a location that is
+/// down, and does not fail.
 const API_VERSION: &str = "2026-09-01";
 
 /// The collections that have no regional or zonal members, and so no aggregated list.

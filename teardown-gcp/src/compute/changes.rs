@@ -213,7 +213,7 @@ impl KindHandler<Gcp> for Collection {
             .finish(&change, start, |operation| poll(cloud, cx, path, operation))
             .await
         {
-            // The engine would take that for done. Only the look above may say so.
+            // The engine would treat "not found" as success. Only the read above may report that.
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 Err(error.with_kind(ErrorKind::Transient))
             }

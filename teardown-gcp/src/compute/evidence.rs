@@ -1,4 +1,4 @@
-//! States the evidence on whose each resource is. Most of Compute's network kinds have no labels.
+//! States the evidence for who owns each resource. Most of Compute's network kinds have no labels.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -20,11 +20,11 @@ use crate::{
     volumes::Maker,
 };
 
-/// For each of our clusters, resources of it that go late.
+/// For each of our clusters, some of its resources that are deleted late.
 ///
-/// Some signs name a cluster outright, as the network tag `ID-worker` does, yet point at no
-/// resource. The engine wants a resource as evidence, so these are cited. As evidence goes last,
-/// one of them is still there for the next run if this one dies.
+/// Some signs, such as the network tag `ID-worker`, name a cluster but point at no resource. The engine needs a
+/// resource as evidence, so these resources are cited. Evidence is deleted last, so one of them still exists for the
+/// next run if this run dies.
 pub(crate) struct Witnesses {
     pub(crate) by_id: HashMap<String, Vec<Key>>,
     /// These all have kops's own label.

@@ -19,7 +19,7 @@ use crate::{
 };
 
 const FILESTORE_PEERING: &str = "filestore-peer-";
-/// How the names of the peerings begin that a service makes for its instances, and those instances' kind.
+/// The name prefixes of the peerings that a service makes for its instances, each with the kind of those instances.
 const OF_SERVICES: [(&str, &str); 2] = [
     (FILESTORE_PEERING, filestore::INSTANCE),
     ("redis-peer-", services::REDIS),

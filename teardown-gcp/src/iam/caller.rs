@@ -48,7 +48,7 @@ pub(crate) async fn find(cloud: &Cloud, cx: &Context) -> Result<Caller> {
     })
 }
 
-/// While the caller is unknown, any account may be it.
+/// Protects every account while the caller is unknown, since any of them may be the caller.
 pub(crate) fn guard(caller: Option<&Caller>, account: Resource) -> Resource {
     if !matches!(caller, None | Some(Caller::Unknown)) {
         return account;
@@ -104,7 +104,7 @@ async fn token_info(cloud: &Cloud, token: &str) -> Result<Option<Value>> {
     )
     .await
     {
-        // Silence is not worth trying again, and a refusal here must not end the run.
+        // A request that gets no answer is not worth retrying, and a refusal here must not end the run.
         Ok(Err(error)) if error.kind() != ErrorKind::Credentials => Err(error),
         reply => Ok(reply.ok().and_then(Result::ok)),
     }

@@ -43,7 +43,7 @@ pub(crate) async fn operation(cloud: &Cloud, cx: &Context, name: &str) -> Result
     )
 }
 
-/// No run outlasts the producers' hold, so it is not tried again.
+/// The service producers hold the connection for longer than any run lasts, so the delete is not retried.
 fn explained(error: Error) -> Error {
     if error.message().contains("still using this connection") {
         let hint = "Google holds it while any instance uses it, and for up to four days after the last Cloud SQL instance \

@@ -317,7 +317,7 @@ fn unpack(service: &Service, page: Value) -> (Vec<Value>, Vec<String>) {
 }
 
 impl Service {
-    /// The kinds that Google would let go from under one of these.
+    /// The kinds that this service's resources need, and that Google would delete even while they are in use.
     fn needs(&self) -> &'static [&'static str] {
         match self.api {
             "run" => &[SECRET, SQL, REPOSITORY, iam::ACCOUNT],

@@ -1,4 +1,4 @@
-//! The way to one server.
+//! The connection to one server.
 
 use std::sync::atomic::{AtomicI64, Ordering};
 

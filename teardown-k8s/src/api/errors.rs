@@ -57,7 +57,8 @@ pub(super) fn from_response(status: u16, body: &[u8], sensitive: bool) -> Error 
             ErrorKind::Stuck
         }
         409 => ErrorKind::NotFound,
-        // A cache that cannot start answers so for ever, and throttles are retried without limit.
+        // A cache that cannot start gives this answer for ever, so it must not count as a throttle, which is retried
+        // without limit.
         429 if message.contains("storage is (re)initializing") => ErrorKind::Transient,
         410 => {
             reason = EXPIRED.into();

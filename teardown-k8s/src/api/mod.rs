@@ -253,7 +253,8 @@ pub(crate) fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
     unless(ErrorKind::NotFound, result)
 }
 
-/// For what only helps to name a blocker, and so needs no permission.
+/// Turns a denial into `None`. Use it for a read that only helps to name a blocker, and whose permission is therefore
+/// optional.
 pub(crate) fn unless_denied<T>(result: Result<T>) -> Result<Option<T>> {
     unless(ErrorKind::Denied, result)
 }

@@ -1,4 +1,4 @@
-//! Whether anything stands behind a Service.
+//! Whether a Service has a live backend.
 
 use k8s_openapi::api::{core::v1::Service, discovery::v1::EndpointSlice};
 use kube::core::ObjectList;

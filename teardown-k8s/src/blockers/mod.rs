@@ -1,4 +1,4 @@
-//! Finds out why something will not go, from the objects themselves. A namespace's conditions mislead.
+//! Finds out from the objects themselves why a deletion is stuck. A namespace's conditions are misleading.
 
 pub(crate) mod apiservice;
 pub(crate) mod backend;
@@ -102,7 +102,7 @@ impl Causes {
         self.remedies
     }
 
-    /// For what is not ours, to which no remedy is ever applied.
+    /// Drops the remedies, for an object that is not ours. No remedy is ever applied to such an object.
     pub(crate) fn without_remedies(self) -> Self {
         Self {
             remedies: Vec::new(),

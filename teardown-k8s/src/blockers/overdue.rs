@@ -1,4 +1,4 @@
-//! Finalizers, pods and volumes that have overstayed.
+//! Finalizers, pods and volumes that are overdue.
 
 use std::collections::{BTreeSet, HashMap};
 

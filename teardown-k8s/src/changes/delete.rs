@@ -64,7 +64,7 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// The garbage collector gets `--stuck-after` to do what a policy refuses us.
+    /// If a policy refuses our delete, the garbage collector gets `--stuck-after` to delete the object instead.
     fn unless_the_collector_is_due(self, item: &Item, refusal: Error) -> Error {
         if !Handling::of(item).collected || refusal.kind() != ErrorKind::Protected {
             return refusal;
@@ -85,16 +85,16 @@ impl Job<'_> {
             _ => Vec::new(),
         };
         let as_holder = |object: &Object| {
-            // Without labels, so that only a whole listing can make any of them ours.
+            // Drop the labels, so that only a full listing can make any of these objects ours.
             let mut holder = object.resource().tagged(Labels::new());
-            // The engine would wait for one that is going, and this one will not go without a remedy.
+            // The engine would wait for a draining holder, but a stuck one will not disappear without a remedy.
             holder.draining &= !overdue::is_stuck(self.server, object);
             holder
         };
         Ok(content.iter().take(MOST_HOLDERS).map(as_holder).collect())
     }
 
-    /// In every namespace.
+    /// The instances of a CRD, in every namespace.
     async fn instances(self, definition: &Resource) -> Result<Vec<Object>> {
         // The listing's discovery serves every CRD, unless that version has stopped being served since.
         if let Some(kind) = self.memory.kind_defined_by(&definition.key) {
@@ -132,7 +132,7 @@ impl Job<'_> {
                     .failing_since(name, self.server.connection.now()),
             )
             .is_some();
-        // One that has exempted us already refuses only until the server has noticed.
+        // A webhook that already has our exemption refuses only until the server notices the change.
         let refusing = gates
             .iter()
             .filter(|gate| gate.webhook.name == name && !exempt.is_in(&gate.webhook));

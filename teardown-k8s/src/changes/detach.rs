@@ -26,7 +26,8 @@ impl Job<'_> {
             })
     }
 
-    /// A controller may adopt again what was detached, while its owner waits for its turn.
+    /// Checks that the dependents are still detached. A controller may adopt one again while its owner waits to be
+    /// deleted.
     pub(super) async fn insist_still_detached(self, owner: &Item) -> Result<()> {
         let Some(uid) = &owner.incarnation else {
             return Ok(());

@@ -1,4 +1,4 @@
-//! Takes one namespace, or one cluster-wide object, out of a dead webhook's reach, and later puts it back.
+//! Exempts one namespace, or one cluster-wide object, from a dead webhook, and later removes the exemption.
 //!
 //! Each exemption is recorded on the webhook's configuration, and listed as a resource that goes last. So one that
 //! a killed run leaves behind is undone by the next.

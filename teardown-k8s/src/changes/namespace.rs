@@ -24,7 +24,7 @@ use crate::{
 
 /// The controller begins this long after a namespace changes.
 const CONTROLLER_DELAY: Duration = Duration::from_secs(5);
-/// It gets `--stuck-after`, within these bounds, before we look at the content ourselves.
+/// The namespace controller gets `--stuck-after`, clamped to these bounds, before we look at the content ourselves.
 const CONTROLLER_TURN: (Duration, Duration) = (Duration::from_secs(20), Duration::from_secs(60));
 
 impl Job<'_> {
@@ -73,7 +73,8 @@ impl Job<'_> {
         (is_plain || riders.contains(&object.uid)) && !self.keeps(object)
     }
 
-    /// Deletes plain content side by side while the controller idles. It would delete those objects one at a time.
+    /// Deletes plain content concurrently while the namespace controller is still idle. The controller would delete
+    /// those objects one at a time.
     async fn head_start(self, namespace: &Item, kinds: &[String]) -> Result<()> {
         let (started, mut content) = (Instant::now(), Vec::new());
         for kind in kinds {
@@ -83,7 +84,7 @@ impl Job<'_> {
                     .await?,
             );
         }
-        // Read after the lists, this shows that they are of our namespace and not of a namesake.
+        // Reading the namespace after the lists shows that they belong to our namespace, and not to a namesake.
         if content.is_empty()
             || !self
                 .reread(namespace)
@@ -104,7 +105,8 @@ impl Job<'_> {
             .await
     }
 
-    /// Any change ends the controller's backoff, which grows to a minute. If that is refused, it only takes longer.
+    /// Changes an annotation, because any change ends the controller's backoff, which grows to a minute. If the change
+    /// is refused, the deletion only takes longer.
     pub(super) async fn nudge(self, namespace: &Object) -> Result<()> {
         let annotations = json!({ "teardown-nudged": self.server.connection.now() });
         let patch = json!({ "metadata": { "uid": namespace.uid, "annotations": annotations } });
@@ -147,7 +149,8 @@ impl Job<'_> {
         )
     }
 
-    /// All that a namespace holds, but for what a live one always has. It is an error if anything cannot be listed.
+    /// The objects in a namespace, apart from those that a live namespace always has. It is an error if any kind cannot
+    /// be listed.
     pub(super) async fn content(self, namespace: &Resource) -> Result<Vec<Object>> {
         let live = self
             .reread(namespace)

@@ -73,7 +73,7 @@ impl Job<'_> {
                     namespace.as_ref().map(|it| &it.labels),
                 ),
             },
-            // Without labels, so that only a whole listing can make the newcomer ours.
+            // Drop the labels, so that only a full listing can make the new object ours.
             (None, Some(namesake)) => {
                 Observation::Present(Box::new(namesake.resource().tagged(Labels::new())))
             }

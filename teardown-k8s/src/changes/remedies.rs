@@ -109,9 +109,10 @@ impl Job<'_> {
         Ok(format!("Removed finalizer {name}{recreated}.{leak}"))
     }
 
-    /// What a force-finalized namespace left behind cannot be patched until there is a namespace again.
+    /// Recreates a force-finalized namespace, because the objects that it left behind cannot be patched until the
+    /// namespace exists again.
     async fn restore_namespace(self, name: &str) -> Result<String> {
-        // A sweep would take the new namespace for a stranger, and leave it.
+        // A sweep would treat the new namespace as someone else's, and leave it.
         let named = self.scope.sweep.is_none() && self.has_namespace(name);
         if !named || !matches!(unless_denied(self.namespace(name).await)?, Some(None)) {
             return Ok(String::new());

@@ -89,7 +89,7 @@ fn reader(kind: &ApiKind) -> Option<Reader> {
             ..pod_template(raw, &raw.spec["template"])
         },
         "job.batch" | "replicationcontroller" => |raw| pod_spec(raw, &raw.spec["template"]["spec"]),
-        // A Deployment's own template speaks for it, and its old revisions need nothing.
+        // A Deployment's own template says what it needs, and its old revisions need nothing.
         "replicaset.apps" => |raw| match raw.metadata.owner_references.is_empty() {
             true => pod_spec(raw, &raw.spec["template"]["spec"]),
             false => Details::default(),

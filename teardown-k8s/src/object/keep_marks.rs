@@ -26,7 +26,8 @@ impl Tool {
 }
 
 impl Object {
-    /// Each with its reason. A deletion cannot be taken back, so after that the marks could only keep it stuck.
+    /// Each tool's keep mark, with its reason. A terminating object has none, because its deletion cannot be undone and
+    /// a mark could only keep it stuck.
     pub(crate) fn keep_marks(&self) -> impl Iterator<Item = (Tool, &'static str)> {
         let says = |value: Option<&String>, word: &str| {
             value.is_some_and(|it| it.trim().eq_ignore_ascii_case(word))

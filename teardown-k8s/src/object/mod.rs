@@ -1,4 +1,4 @@
-//! The little that is read from an object.
+//! The few fields that are read from an object.
 //!
 //! Only named annotations are parsed, since `last-applied-configuration` holds a Secret's values.
 
@@ -147,7 +147,7 @@ impl Object {
             .filter(|_| self.grace_period > 0)
     }
 
-    /// What the cluster puts in every namespace, and puts back for as long as the namespace lives.
+    /// Whether the cluster puts this object in every namespace, and recreates it for as long as the namespace exists.
     pub(crate) fn is_furniture(&self) -> bool {
         matches!(
             (self.key.kind(), self.key.id()),
@@ -209,7 +209,7 @@ impl Object {
             .fold(resource, Resource::with_size);
         resource.incarnation = Some(self.uid.clone());
         resource.created = self.created;
-        // A namespace gets a delete step even then, which wakes its controller.
+        // A terminating namespace still gets a delete step, which wakes its controller.
         resource.draining = self.is_terminating() && !self.is(kind::NAMESPACE);
         if self.is(kind::NAMESPACE) && is_system_namespace(self.key.id()) {
             return resource.kept_because("a system namespace");

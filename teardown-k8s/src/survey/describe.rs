@@ -15,7 +15,7 @@ use crate::{
     target::whole_target,
 };
 
-/// Owner references may form a cycle.
+/// A depth limit, because owner references may form a cycle.
 const DEEPEST_OWNER: usize = 8;
 
 /// All that the survey has worked out about the objects.
@@ -202,7 +202,8 @@ impl Survey<'_> {
             && self.snapshot.owners_of(&objects[at]).into_iter().all(goes)
     }
 
-    /// No detaching saves a kept object whose other owners are terminating, so ours have to stay until those are gone.
+    /// Detaching cannot save a kept object whose other owners are terminating, so its owners that are ours have to stay
+    /// until the others are gone.
     fn with_last_owners(&self, at: usize, resource: Resource) -> Resource {
         let (ours, others): (Vec<usize>, Vec<usize>) = self
             .selection
@@ -223,7 +224,7 @@ impl Survey<'_> {
 
     fn with_carriers(&self, at: usize, mut resource: Resource, effects: &SideEffects) -> Resource {
         let objects = &self.snapshot.objects;
-        // What a kept object has made stays with it; deleted, it would only be made again.
+        // An object that a kept object created stays with it. If deleted, it would only be created again.
         for &carrier in self.selection.carriers(at) {
             if self.selection.is_kept(carrier) || self.selection.ground(carrier).is_some() {
                 resource = resource.needed_by(self.key(carrier));

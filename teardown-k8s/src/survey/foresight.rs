@@ -1,4 +1,4 @@
-//! Looks behind what holds an overdue deletion, to the remedies that its next layers may take.
+//! Predicts the remedies that an overdue deletion may need once its current blockers are cleared.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ use crate::{
     object::Object,
 };
 
-/// Owner references may form a cycle.
+/// A depth limit, because owner references may form a cycle.
 const DEEPEST_OWNER: usize = 8;
 
 impl Survey<'_> {

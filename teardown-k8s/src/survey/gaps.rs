@@ -75,7 +75,7 @@ impl Survey<'_> {
                 .any(|key| key.kind() == failure.kind.name && failure.covers(kind::place_of(key)))
     }
 
-    /// The gap that a dead APIService leaves, if it may hide any of the target.
+    /// The gap for a dead APIService, if it may hide any part of the target.
     fn gap_of(&self, outage: &Outage) -> Option<Gap> {
         let in_group = |kind: &str| {
             kind.split_once('.')

@@ -72,7 +72,7 @@ impl Survey<'_> {
         ))
     }
 
-    /// What is listed and absent counts as gone, but may be a slip.
+    /// Warnings about listed objects that do not exist. They count as gone, but may be a typo.
     fn absent(&self) -> Vec<String> {
         let (listed, memory) = (&self.snapshot.listed, self.job.memory);
         let releases = listed.unknown_releases.iter();

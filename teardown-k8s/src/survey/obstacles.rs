@@ -119,7 +119,7 @@ impl Obstacles {
         Ok(())
     }
 
-    /// One object of each kind and namespace stands for the rest.
+    /// Checks one object of each kind and namespace, as a sample of the rest.
     async fn in_policies(&mut self, survey: &Survey<'_>) {
         let server = survey.job.server;
         let mut suspects: Vec<usize> = survey.selection.going().collect();
@@ -171,7 +171,8 @@ impl Survey<'_> {
         self.object(at).is_reclaimed() && !is_asked_for
     }
 
-    /// The furniture of a live namespace is not shown to the engine: deleted before the namespace, it would come back.
+    /// The default objects of a live namespace are hidden from the engine. If deleted before the namespace, they would
+    /// be recreated.
     pub(super) fn is_hidden(&self, at: usize) -> bool {
         let object = &self.snapshot.objects[at];
         let namespace = self

@@ -1,4 +1,5 @@
-//! Finds what others need in order to go or to work: operators, what installed them, and policies' parameters.
+//! Finds the objects that others need in order to be deleted or to work: operators, their installers, and policies'
+//! parameters.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -14,7 +15,7 @@ use crate::{
 
 /// The API groups of OLM, whose objects install operators.
 const INSTALLERS: [&str; 2] = ["operators.coreos.com", "olm.operatorframework.io"];
-/// How the kinds end that configure an operator, or give it credentials.
+/// The suffixes of the kinds that configure an operator, or give it credentials.
 const SETTINGS: [&str; 8] = [
     "appproject",
     "class",
@@ -27,7 +28,7 @@ const SETTINGS: [&str; 8] = [
 ];
 /// Parts of finalizers that only wait until nothing uses their object.
 const IN_USE: [&str; 2] = ["in-use", "-exists-"];
-/// Owner references may form a cycle.
+/// A depth limit, because owner references may form a cycle.
 const DEEPEST_OWNER: usize = 8;
 
 pub(super) struct Operators {
@@ -162,7 +163,8 @@ pub(super) fn root_of(survey: &Survey<'_>, mut at: usize) -> Option<usize> {
     root
 }
 
-/// Custom resources go side by side, since one's finalizer may wait for another. Only these have to wait.
+/// The custom resources that have to wait. All others are deleted concurrently, since one's finalizer may wait for
+/// another.
 fn late(survey: &Survey<'_>) -> HashSet<usize> {
     let only_waits = |object: &Object| {
         has_controller(object)
@@ -334,7 +336,7 @@ fn of_namespaces(survey: &Survey<'_>, grants: &[Grant]) -> HashSet<usize> {
     all
 }
 
-/// Only what is alive counts: deleting a dead backend breaks nothing more.
+/// Only live backends count, because deleting a dead one breaks nothing more.
 fn backends(survey: &Survey<'_>) -> HashMap<usize, Vec<usize>> {
     let snapshot = survey.snapshot;
     let alive = survey.gates.iter().filter(|gate| gate.fault.is_none());

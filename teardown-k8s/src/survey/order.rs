@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{api::kind, handling::LastLook, object::Object};
 
-/// The namespace controller deletes fewer objects of one kind than this in no time.
+/// With fewer objects of one kind than this, the namespace controller deletes them quickly enough by itself.
 const BULK: usize = 100;
 
 pub(super) struct Order {
@@ -23,7 +23,7 @@ pub(super) struct Order {
     riders: HashSet<usize>,
     /// Those of the riders that have to last to the end, even where the other content goes first.
     passengers: HashSet<usize>,
-    /// Namespaces in whose way nothing is known to stand.
+    /// Namespaces that have no known blocker.
     healthy: HashSet<usize>,
     /// Whether nothing at all goes before the namespaces.
     immediate: bool,
@@ -43,7 +43,7 @@ impl Order {
         let phase = |at: usize| match Phase::by_kind(&objects[at]) {
             _ if obstacles.cleared_first.contains(&at) => Phase::Clearing,
             Phase::Definitions if obstacles.blind.contains(&at) => Phase::Clearing,
-            // Whoever clears what holds it needs the operator, so all that may be the operator waits.
+            // Whoever clears this CRD's blocker needs the operator, so everything that may be the operator waits.
             Phase::Definitions if held.contains(&at) => Phase::Finalized,
             Phase::CustomResources if operators.late.contains(&at) => {
                 if finalized_roots.contains(&at) && !is_installer(&objects[at]) {
@@ -78,7 +78,8 @@ impl Order {
         order
     }
 
-    /// One that has a finalizer needs its own operator more.
+    /// Delays the parameters of admission policies. A parameter with a finalizer is an exception, because it needs its
+    /// own operator more.
     fn delay_parameters(&mut self, survey: &Survey<'_>, operators: &Operators) {
         for &(_, at) in &operators.parameters {
             let parameter = survey.object(at);
@@ -197,7 +198,8 @@ impl Order {
         }
     }
 
-    /// Only where nothing is known to hold the namespace: otherwise its content would be left along with it.
+    /// Finds the content that is deleted along with its namespace. This applies only if the namespace has no known
+    /// blocker, since otherwise the content would be left too.
     fn find_riders(&mut self, survey: &Survey<'_>, obstacles: &Obstacles, operators: &Operators) {
         let (objects, selection) = (&survey.snapshot.objects, survey.selection);
         let smooth = obstacles.causes.is_empty()
@@ -222,7 +224,7 @@ impl Order {
             let plain = phase == Phase::Rest
                 && Phase::by_kind(object) == phase
                 && object.finalizers.is_empty();
-            // In a blind namespace, what cannot be seen may still need any of the rest.
+            // In a namespace whose content cannot all be listed, an unseen object may still need any of the rest.
             if obstacles.blind.contains(&namespace) || (plain && self.healthy.contains(&namespace))
             {
                 self.riders.insert(at);

@@ -19,7 +19,7 @@ pub(super) enum Phase {
     Claims,
     Definitions,
     Webhooks,
-    /// What stands behind a webhook, an APIService or a volume.
+    /// The backends of a webhook, an APIService or a volume.
     Operators,
     Rest,
     /// What all earlier deletes need: a policy's parameters, and this run's own rights.
@@ -27,7 +27,7 @@ pub(super) enum Phase {
     Namespaces,
     /// The operators that remove the finalizers of namespaces, or the namespaces that they run in.
     NamespaceOperators,
-    /// What those need.
+    /// The objects that those operators need.
     TheirNeeds,
     /// A Helm release's records, by which a later run finds what is left.
     Records,

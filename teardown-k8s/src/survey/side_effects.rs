@@ -191,7 +191,7 @@ impl SideEffects {
                 taken.retain(|&it| {
                     it != at && reach.takes(owner, survey.object(it), survey.job.server.cx)
                 });
-                // Once it is terminating, holding it would save nothing.
+                // Once the owner is terminating, holding it would save nothing.
                 if !owner.is_terminating() {
                     let at_stake = at_stake.get_or_insert_with(|| kept_by_taker(survey));
                     let kept: BTreeSet<usize> = taken
@@ -214,7 +214,7 @@ impl SideEffects {
         }
     }
 
-    /// Its controller puts back an owner reference that is removed.
+    /// A StatefulSet's controller restores an owner reference that is removed from a claim.
     fn of_stateful_sets(&mut self, survey: &Survey<'_>) {
         for at in survey.selection.going() {
             let set = survey.object(at);
@@ -306,7 +306,7 @@ impl SideEffects {
     }
 }
 
-/// No kind here has a snapshot, so with that choice all live data is held.
+/// No Kubernetes kind has snapshots here, so with `--data snapshot` all live data is held.
 fn must_survive(survey: &Survey<'_>, at: usize) -> bool {
     let object = survey.object(at);
     let awaits_a_snapshot = survey.job.server.cx.data_policy() == Some(DataPolicy::Snapshot)

@@ -138,7 +138,7 @@ impl Snapshot {
             scope.all_terminating || (has_selector(job) && scope.in_namespace.is_none());
         for named in &scope.resources {
             match self.catalog.resolve(&named.kind)? {
-                // Whoever writes this, as for kubectl, does not mean the whole namespace.
+                // A user who writes this, as for kubectl, does not mean to delete the whole namespace.
                 Some(kind)
                     if kind.namespaced
                         && scope.in_namespace.is_none()
@@ -302,7 +302,7 @@ impl Snapshot {
         self.objects.extend(built_in);
     }
 
-    /// Only their names tie them to a set that has been scaled down.
+    /// Matches claims to StatefulSets by name, since nothing else ties a claim to a set that has been scaled down.
     fn find_claims_of_stateful_sets(&mut self) {
         let mut by_stem: HashMap<Key, Vec<Key>> = HashMap::new();
         for Object { key, .. } in self.objects.iter().filter(|object| object.is(kind::CLAIM)) {
@@ -381,7 +381,7 @@ impl Snapshot {
         living
     }
 
-    /// All whose deletion would take `object` along directly.
+    /// The objects whose deletion would directly take `object` along.
     pub(super) fn takers_of(&self, object: &Object) -> Vec<usize> {
         let claim = self.claim_of(object).filter(|_| object.is_reclaimed());
         let containers = [self.namespace_of(object), self.definition_of(object)];

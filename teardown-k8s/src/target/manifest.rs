@@ -93,7 +93,8 @@ impl Manifest {
         )
     }
 
-    /// An empty one most likely comes from a command that failed, and must not pass for one that is gone.
+    /// Refuses an empty manifest. It most likely comes from a command that failed, and must not look like a manifest
+    /// whose objects are gone.
     fn of(source: impl fmt::Display, objects: Vec<Reference>) -> Result<Self, StartError> {
         if objects.is_empty() {
             return Err(refusal(source, "lists no object"));
@@ -178,7 +179,8 @@ pub(crate) fn references(text: &str) -> Result<Vec<Reference>, String> {
     Ok(references)
 }
 
-/// The parser recurses, and at the deepest nesting needs more stack than a runtime's thread has.
+/// Parses on a thread with a large stack, because the parser recurses and at the deepest nesting needs more stack than
+/// a runtime's thread has.
 pub(crate) fn documents<T: DeserializeOwned + Send>(text: &str) -> Result<Vec<Option<T>>, String> {
     thread::scope(|scope| {
         let parser = thread::Builder::new()
@@ -192,7 +194,7 @@ pub(crate) fn documents<T: DeserializeOwned + Send>(text: &str) -> Result<Vec<Op
 fn parse<T: DeserializeOwned>(text: &str) -> Result<Vec<Option<T>>, String> {
     // Files that were joined may each have begun with a byte order mark.
     let text = &text.replace("\n\u{feff}", "\n");
-    // JSON objects one after another are no YAML.
+    // A sequence of JSON objects is not valid YAML.
     if text.trim_start().starts_with('{')
         && let Ok(documents) = serde_json::Deserializer::from_str(text)
             .into_iter()
@@ -200,7 +202,7 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<Vec<Option<T>>, String> {
     {
         return Ok(documents);
     }
-    // The file's size bounds all that aliases do not multiply.
+    // The file's size limits everything except the expansion of aliases.
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! {
             max_depth: DEEPEST,
@@ -223,7 +225,7 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<Vec<Option<T>>, String> {
     })
 }
 
-/// The parser's own message may quote a value.
+/// Describes the error without the parser's own message, which may quote a value.
 fn fault(error: &YamlError) -> String {
     match error {
         YamlError::AliasError { error, .. } => fault(error),

@@ -60,7 +60,8 @@ impl Target {
         self
     }
 
-    /// Adds a Helm release: what its newest record lists and it still owns, and then its records.
+    /// Adds a Helm release. The run deletes the objects that its newest record lists and that it still owns, and then
+    /// its records.
     #[must_use]
     pub fn helm_release(mut self, name: impl Into<String>) -> Self {
         self.helm_releases.push(name.into());
@@ -76,7 +77,7 @@ impl Target {
 
     /// Selects all that has been terminating for longer than [`stuck_after`](teardown_core::Limits::stuck_after).
     ///
-    /// It goes with no other target, and starts no deletion.
+    /// This cannot be combined with another target, and it starts no new deletion.
     #[must_use]
     pub fn all_terminating(self, all_terminating: bool) -> Self {
         Self {
@@ -85,8 +86,8 @@ impl Target {
         }
     }
 
-    /// Where the other targets apply. Without it, the selector covers the whole cluster, and
-    /// resources, releases and manifests are in the context's namespace.
+    /// Sets the namespace in which to look for the other targets. By default, the selector covers the whole cluster,
+    /// and resources, releases and manifests are in the context's namespace.
     #[must_use]
     pub fn in_namespace(self, name: impl Into<String>) -> Self {
         Self {
@@ -125,8 +126,9 @@ impl Target {
     /// Makes this the target of a sweep, which names nothing itself. `labels` is any selector that kubectl takes.
     ///
     /// A [census](teardown_core::Context::is_census) then finds the namespaces that match, apart from the system's and
-    /// the caller's own. In a run, each [`Owner`](teardown_core::Owner) names one by its key: `Key::new("namespace", "", NAME)`. One that has
-    /// been replaced since the census, or no longer matches, is kept.
+    /// the caller's own. In a run, each [`Owner`](teardown_core::Owner) names one namespace by its key:
+    /// `Key::new("namespace", "", NAME)`. A namespace that has been replaced since the census, or that no longer
+    /// matches, is kept.
     #[must_use]
     pub fn sweeping(self, labels: impl Into<String>) -> Self {
         Self {

@@ -138,7 +138,7 @@ impl Scope {
         Some(cause.into())
     }
 
-    /// The same for the same target, whatever the order in which it was given.
+    /// An id that is the same for the same target, whatever the order in which its parts were given.
     pub(crate) fn id(&self) -> String {
         if self.all_terminating {
             return "all that is terminating".into();
@@ -182,8 +182,9 @@ impl Scope {
         hex::encode(&Sha256::digest(lines.join("\n"))[..6])
     }
 
-    /// One owner has the whole target, since the engine orders phases within an owner: an operator in one namespace
-    /// has to outlive its resources in another. The others own nothing, and are there to lock each namespace.
+    /// One owner covers the whole target, because the engine orders phases only within an owner, and an operator in one
+    /// namespace has to outlive its resources in another. The other owners own nothing, and exist only to lock each
+    /// namespace.
     pub(crate) fn selector(&self) -> Selector {
         let whole = self.sweep.is_none().then(|| self.owner());
         let others = self
@@ -196,7 +197,8 @@ impl Scope {
         Selector::new(whole.into_iter().chain(locks))
     }
 
-    /// Names are aliases and not real keys, so that the provider can withhold one whose deletion has not begun.
+    /// The owner names aliases and not real keys, so that the provider can leave out an object whose deletion has not
+    /// begun.
     fn owner(&self) -> Owner {
         let namespaces = self.namespaces.iter().map(|name| namespace_alias(name));
         let aliases = namespaces

@@ -49,13 +49,14 @@ impl Zone {
     }
 }
 
-/// What answers where a record points.
+/// What a record points at.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Aim {
     /// Each of its values belongs to one of these resources. The engine checks whose they are.
     Listed(Vec<Key>),
-    /// The same, but they show no sign of any cluster, as an address that a person reserved. They rule nothing out.
+    /// Like `Listed`, but the resources show no sign of any cluster, as with an address that a person reserved. They
+    /// rule nothing out.
     Unmarked(Vec<Key>),
     /// A balancer that is gone, and whose name shows that it was ours.
     OurLostBalancer,

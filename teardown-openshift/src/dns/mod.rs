@@ -1,4 +1,4 @@
-//! Whose a DNS record is, in a zone that stays: a public one, or one that is shared with us.
+//! Decides who owns a DNS record in a zone that stays: a public zone, or one that is shared with us.
 //!
 //! A name alone proves little, since a second cluster may have taken over the domain, and people
 //! put their own records below it. What a record points at proves more. `docs/openshift.md` has the
@@ -26,7 +26,7 @@ pub use name::{is_within, plain};
 struct Original {
     values: Vec<String>,
     zone: Zone,
-    /// What is ours if the record is: its zone, or in a shared zone the record itself.
+    /// The resource that must be ours for the record to be ours: its zone, or in a shared zone the record itself.
     evidence: Key,
     is_published_by_us: bool,
 }
@@ -97,7 +97,7 @@ impl Domains {
         self.add(zone, record, zone.key.clone(), is_published_by_us);
     }
 
-    /// Adds to `resource` what shows whose this record is. `None` if it does not concern us.
+    /// Adds to `resource` the evidence for who owns this record. Returns `None` if the record does not concern us.
     pub fn in_shared_zone(
         &mut self,
         zone: &Zone,
@@ -120,7 +120,7 @@ impl Domains {
             |holders: &[Key]| record.values.len() == 1 && holders.len() > 1;
         let may_serve_another =
             zone.tie == Tie::SharedWithOthers || record.aim == Aim::BalancerElsewhere;
-        // A balancer's host name is its own for good. A private address may be anyone's in another network.
+        // A balancer's host name is never reused. A private address may be anyone's in another network.
         let is_settled_by_its_aim = !record.has_addresses()
             || has_our_name
             || (!knows_the_domain && begins_like_a_clusters(&record.name));
@@ -165,7 +165,8 @@ impl Domains {
         Some(resource.resembles_ours(doubt))
     }
 
-    /// The same for a record in a public zone that is not ours, and whose domain is `public_domain`.
+    /// Like [`in_shared_zone`](Self::in_shared_zone), for a record in a public zone that is not ours, and whose domain
+    /// is `public_domain`.
     pub fn in_public_zone(
         &self,
         public_domain: &str,

@@ -55,7 +55,7 @@ pub(super) struct Director {
     tls: Tls,
     user: String,
     secret: String,
-    /// The Director records it with each task of this run, which finds one whose reply was lost.
+    /// The Director records this id with each task of this run, so a task whose reply was lost can be found.
     pub(super) context_id: String,
     info: OnceCell<Info>,
     token: Mutex<Option<Arc<str>>>,
@@ -181,7 +181,7 @@ impl Director {
     /// Every repeated write would queue another task, so only a read is repeated here.
     pub(super) async fn call(&self, cx: &Context, request: Request<'_>) -> Result<Reply> {
         let api = || Api::new(request.name).bucket("director");
-        // A token may have run out, which is worth one more.
+        // The token may have expired, so allow one more attempt.
         for _ in 0..2 {
             let token = self.token(cx).await?;
             let send = || async {

@@ -50,7 +50,7 @@ impl KindHandler<Bosh> for Configs {
         let request = Request::new("delete config", Method::DELETE, "/configs").query(&query);
         match bosh.director.call(cx, request).await {
             Ok(_) => Ok(Step::Accepted(None)),
-            // The Director's 404 has no body here. The engine looks before it believes it.
+            // The Director's 404 has no body here. The engine observes the resource before it counts it as gone.
             Err(error) if error.code() == Some("HTTP 404") => {
                 Err(error.with_kind(ErrorKind::NotFound))
             }

@@ -1,4 +1,4 @@
-//! Deployments. One counts as there until the last of its VMs has gone, orphaned ones included.
+//! Deployments. A deployment counts as existing until the last of its VMs is gone, including orphaned ones.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -38,7 +38,7 @@ impl Deployment {
     }
 }
 
-/// The little that is read of a manifest, which can hold secrets.
+/// The few fields that are read from a manifest, which can hold secrets.
 #[derive(Default, Deserialize)]
 struct Manifest {
     tags: Option<BTreeMap<String, Value>>,
@@ -110,7 +110,7 @@ pub(super) async fn read(
     cx: &Context,
     name: &str,
 ) -> Result<Option<Deployment>> {
-    // A list would leave out in silence what the client's teams may not see.
+    // Read the deployment by name, because a list silently omits what the client's teams may not see.
     let request = Request::get("get deployment", format!("/deployments/{name}"));
     let body: Option<Value> = director.read_if_deployed(cx, request).await?;
     let text = body.as_ref().and_then(|it| it["manifest"].as_str());

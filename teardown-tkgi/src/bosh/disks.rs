@@ -97,7 +97,7 @@ fn describe(deployment: &str, instance: &str, orphans: &[Orphan]) -> Resource {
     }
 }
 
-/// Keeping an orphaned disk from a teardown does not keep it from the Director.
+/// A warning that the Director eventually deletes an orphaned disk, even if teardown keeps it.
 pub(super) fn expiry_note(cx: &Context, disks: &[Resource]) -> Option<&'static str> {
     let is_spared =
         |disk: &Resource| cx.keeps(disk) || cx.data_policy() == Some(DataPolicy::Snapshot);

@@ -1,7 +1,8 @@
 //! Floating addresses, which all clusters take from one pool.
 //!
-//! An allocation does not say whose it is, so its proof is its users. It goes after them, on the proof that the engine
-//! has journalled, and is released once: a second release could free what a neighbour has taken since.
+//! An allocation does not name its owner, so its users are the evidence. It is released after them, on the proof in the
+//! engine's journal. It is released only once, because a second release could free an address that another cluster has
+//! taken since.
 
 use std::{collections::HashMap, net::IpAddr};
 
@@ -20,7 +21,7 @@ const POOL_SCOPES: [&str; 5] = [
 ];
 const ADDRESS_SCOPES: [&str; 2] = ["ncp/snat_ip", "pks/floating_ip"];
 const ADDRESS_FIELDS: [&str; 2] = ["ip_address", "translated_network"];
-/// What the kinds end with that only list addresses, or match traffic by them.
+/// The suffixes of the kinds that only list addresses, or match traffic by them.
 const ONLY_NAMING: [&str; 8] = [
     "ip-pool",
     "ip-allocation",

@@ -75,7 +75,7 @@ impl KindHandler<Nsx> for Type {
         } else {
             1
         };
-        // These take along their children, where others are refused for having any.
+        // Deleting one of these deletes its children. For other types, NSX refuses the delete while there are children.
         let is_container = [types::DOMAIN, types::ROUTER].contains(&self.kind);
         Kind::default()
             .with_estimate(Duration::from_secs(seconds))

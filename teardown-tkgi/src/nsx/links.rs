@@ -299,7 +299,8 @@ impl<'a> Index<'a> {
         }
     }
 
-    /// Lying on a cluster's switch proves nothing, but being the switch's end of its own router's port does.
+    /// Being on a cluster's switch does not make a port the cluster's. Being the switch's end of a port of the
+    /// cluster's router does.
     fn as_logical_port(&self, port: &Object, resource: Resource) -> Resource {
         let routers = self
             .users_of(port)

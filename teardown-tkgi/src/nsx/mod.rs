@@ -46,7 +46,7 @@ pub struct Nsx {
     floating_pools: Memory<String>,
     /// The paths of a parent and of its part, where only a refusal showed that part. Later listings read it.
     rare_parts: Memory<(String, String)>,
-    /// The addresses that this run has released. Whoever has one now, it is not the cluster.
+    /// The addresses that this run has released. If one is allocated again, it is no longer the cluster's.
     released: Memory<Key>,
     /// Those whose release may or may not have taken effect.
     perhaps_released: Memory<Key>,

@@ -84,7 +84,7 @@ impl Object {
         SCOPES.iter().any(|scope| self.tags.get(scope).is_some())
     }
 
-    /// A node's port is like this until the node has joined its cluster.
+    /// Whether the object has only BOSH's tag. That is true of a node's port until the node has joined its cluster.
     pub(super) fn has_only_boshs_tag(&self) -> bool {
         !self.has_a_mark() && self.tags.get("bosh/id").is_some()
     }

@@ -19,7 +19,7 @@ fn kind_of(class: &str) -> ErrorKind {
         "MethodDisabled" => ErrorKind::Protected,
         "NotSupported" | "NotImplemented" | "MethodNotFound" => ErrorKind::Unsupported,
         "InvalidRequest" | "InvalidType" | "InvalidProperty" => ErrorKind::Invalid,
-        // Each step reads its resource afresh, so a wrong state or a stale argument mends itself.
+        // Each step reads its resource again, so a retry corrects a wrong state or a stale argument.
         _ => ErrorKind::Transient,
     }
 }

@@ -7,7 +7,7 @@ use teardown_https::malformed;
 
 use super::{Element, Reference, STALE_ARGUMENT, Service, VCenter, from_localized_fault, text};
 
-/// How often a listing may begin again.
+/// How many times a listing may start over.
 pub(crate) const BEGINNINGS: usize = 5;
 const GONE: &str = "ManagedObjectNotFound";
 
@@ -59,7 +59,7 @@ impl Object {
     }
 }
 
-/// For a not-found error that is about something else than the resource.
+/// Makes a not-found error transient, for when it is about something other than the resource.
 fn not_gone(error: Error) -> Error {
     match error.kind() {
         ErrorKind::NotFound => error.with_kind(ErrorKind::Transient),
@@ -112,7 +112,8 @@ impl VCenter {
                 Ok(contents) => break contents,
                 Err(error) => error,
             };
-            // A page token is spent once its reply is lost, and it ends with its session, as the view does.
+            // A page token cannot be reused after its reply is lost. The token and the view both end with their
+            // session.
             let has_lost_its_place =
                 error.code() == Some(STALE_ARGUMENT) || self.sign_in(cx).await? != session;
             if !has_lost_its_place || beginnings == BEGINNINGS {

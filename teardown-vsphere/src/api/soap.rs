@@ -17,9 +17,10 @@ use crate::metadata::Login;
 
 const TRUST_HINT: &str = "Put the vCenter's CA in SSL_CERT_FILE, or its certificate's thumbprint in TEARDOWN_VSPHERE_THUMBPRINT.";
 const COOKIE: &str = "vmware_soap_session=";
-/// Every vCenter that OpenShift supports speaks it. Later calls use the server's own.
+/// The API version for the first call, which every vCenter that OpenShift supports accepts. Later calls use the
+/// server's own version.
 const FIRST_VERSION: &str = "6.5";
-/// Beyond this many sessions for one call, something ends them faster than they can be used.
+/// The most sessions that one call may open. If it needs more, something is ending them faster than they can be used.
 pub(super) const SESSIONS_FOR_A_CALL: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -76,7 +76,8 @@ impl KindHandler<VSphere> for Labels {
         self.kind
     }
 
-    /// A tag's delete takes it off whatever has got it since the listing, which no run could then find.
+    /// A tag is a container. Deleting it removes it from any object that was tagged since the listing, and no run could
+    /// then find that object.
     fn kind(&self) -> Kind {
         Kind::default().with_container(true)
     }

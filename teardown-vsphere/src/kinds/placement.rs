@@ -1,6 +1,7 @@
 //! A compute cluster's VM groups, and the rules that place them on hosts.
 //!
-//! The installer names both `ID-FAILURE_DOMAIN`. A longer id begins the same way, so the proof is in the members.
+//! The installer names both `ID-FAILURE_DOMAIN`. A longer cluster id can begin the same way, so only the members prove
+//! ownership.
 
 use teardown_core::{
     Context, Item, Key, Kind, Resource, Result, Step, async_trait,
@@ -17,12 +18,12 @@ use crate::{
 pub(crate) const CLASS: &str = "ClusterComputeResource";
 pub(crate) const CONFIGURATION: &str = "configurationEx";
 
-/// The id of each is its compute cluster's, a slash, and what the configuration knows it by.
+/// A resource's id is its compute cluster's id, a slash, and its key in the cluster's configuration.
 pub(crate) struct Placements {
     pub(crate) kind: &'static str,
     /// The element of a change that removes one.
     spec: &'static str,
-    /// The type of what it is known by.
+    /// The XML type of that key.
     key_type: &'static str,
 }
 

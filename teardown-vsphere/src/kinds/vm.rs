@@ -1,4 +1,4 @@
-//! VMs and templates. A destroy deletes every disk that is attached, so those that are not the VM's own come off first.
+//! VMs and templates. A destroy deletes every attached disk, so the disks that are not the VM's own are detached first.
 
 use std::time::Duration;
 
@@ -28,7 +28,7 @@ const PROPERTIES: [&str; 7] = [
     DEVICES,
 ];
 
-/// What begins the token of each task that only prepares the destroy.
+/// The token prefixes of the tasks that only prepare for the destroy.
 const POWER_OFF: &str = "powered off:";
 const DETACH: &str = "detached:";
 
@@ -69,7 +69,7 @@ impl Machine {
 
     /// The files that its destroy would delete.
     pub(crate) fn own_files(&self) -> impl Iterator<Item = &str> {
-        // Below a linked clone's disk lies its template's, which stays.
+        // A linked clone's disk is backed by its template's disk, which stays.
         let (name, home) = (
             self.0.name(),
             &self.0.property("config.files.vmPathName").text,
