@@ -61,7 +61,7 @@ pub(crate) struct StepSpec {
     applies: Option<Argv>,
     /// A test of whether its work is done.
     done: Option<Argv>,
-    /// When its process group gets SIGTERM. Default: `limits.resource-deadline`.
+    /// How long the step may run before its process group gets SIGTERM. Default: `limits.resource-deadline`.
     timeout: Option<Time>,
     /// The time between SIGTERM and SIGKILL. Default: 5s.
     grace: Option<Time>,
@@ -80,7 +80,7 @@ pub(crate) struct PluginSpec {
     run: Argv,
     /// What owned resources have; all must match.
     pub(crate) tags: BTreeMap<String, String>,
-    /// It answers `describe`, and so may have marks, remedies and further operations.
+    /// Whether the plugin answers `describe`, and so may have marks, remedies and further operations.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     describe: bool,
     /// Nothing is changed unless its `identify` gives this account.
@@ -89,7 +89,7 @@ pub(crate) struct PluginSpec {
     /// The program that makes resources for `teardown conformance`.
     #[serde(default, skip_serializing)]
     bed: Option<Argv>,
-    /// For one request. Default: `limits.call-timeout`.
+    /// The time limit for one request. Default: `limits.call-timeout`.
     timeout: Option<Time>,
     /// The time between SIGTERM and SIGKILL. Default: 5s.
     grace: Option<Time>,

@@ -17,7 +17,8 @@ use crate::{
 pub(crate) struct Config {
     #[serde(default, rename = "version")]
     _version: Version,
-    /// The owner of the steps and of the plugins' resources, which need one. Runs with one name exclude each other.
+    /// The owner of the steps and of the plugins' resources. It is required if there are any. Two runs with the same
+    /// name cannot run at once.
     pub(super) name: Option<String>,
     pub(super) cluster: Option<Cluster>,
     #[serde(default)]
@@ -44,12 +45,12 @@ pub(crate) struct Config {
     /// The risky fixes that are allowed, each as `REMEDY` or `REMEDY=ARGUMENT`.
     #[serde(default)]
     pub(super) allow: Vec<String>,
-    /// What becomes of data.
+    /// What to do with resources that hold data.
     pub(super) data: Option<DataChoice>,
     /// Also deletes unmarked network plumbing that blocks the target.
     #[serde(default)]
     pub(super) remove_blockers: bool,
-    /// Keeps looking until someone clears the blockers.
+    /// Keeps listing until someone clears the blockers.
     #[serde(default)]
     pub(super) wait_for_blockers: bool,
 }

@@ -17,13 +17,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// Ends that step. The engine observes the resource before it calls it gone.
+    /// The call found nothing, which ends that step. The engine observes the resource before it counts it as gone.
     NotFound,
-    /// Something holds the resource. The engine asks who, then waits, backs off or names the blocker.
+    /// Something blocks the delete. The engine asks the provider for the holders, then waits, backs off or reports the
+    /// blocker.
     InUse,
-    /// Slows that API for every resource, and costs the resource no attempt.
+    /// The service throttled the request. The engine slows that API for every resource, and does not count an attempt.
     Throttled,
-    /// Retried with jitter, within the resource's deadline.
+    /// A temporary failure. The engine retries with jitter, within the resource's deadline.
     Transient,
     /// The caller lacks a permission. Fails the resource at once.
     Denied,
@@ -37,7 +38,8 @@ pub enum ErrorKind {
     Unsupported,
     /// The request is wrong, or the provider broke. Fails the resource at once.
     Invalid,
-    /// The credentials were refused. Refreshed once. A second refusal fails the resource, and one of a whole listing ends the run.
+    /// The credentials were refused. The engine refreshes them once. A second refusal fails the resource, or ends the
+    /// run if a whole listing was refused.
     Credentials,
     /// The run is ending, or the engine has to judge the resource again, so the call was not made or not awaited.
     Cancelled,
@@ -87,7 +89,7 @@ struct Details {
     /// Values for `--allow` that would clear this error.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     remedies: Vec<String>,
-    /// How many seconds the service asks to be left alone.
+    /// How many seconds the service asks the caller to wait before retrying.
     #[serde(
         default,
         skip_serializing_if = "Option::is_none",

@@ -53,7 +53,7 @@ pub struct Change {
 pub enum ChangeKind {
     /// It was deleted.
     Deleted,
-    /// A delete was sent, and was not seen through. It may have removed parts, or may yet take effect.
+    /// A delete was sent, but the run did not see it finish. It may have removed parts, or may yet take effect.
     DeleteSent,
     /// Our shared mark was removed.
     Released,

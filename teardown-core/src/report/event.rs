@@ -69,7 +69,7 @@ pub enum EventKind {
     },
     /// Work on a resource began.
     Started,
-    /// A resource is on its way out.
+    /// A resource is being deleted.
     #[non_exhaustive]
     Waiting {
         /// For how long so far.
@@ -125,9 +125,9 @@ pub enum EventKind {
         #[schemars(with = "f64")]
         took: Duration,
     },
-    /// Our mark is off a shared resource.
+    /// Our mark has been removed from a shared resource.
     Released,
-    /// A resource cannot go, and waiting will not change that.
+    /// A resource cannot be deleted, and waiting will not change that.
     #[non_exhaustive]
     Blocked {
         /// What holds it.
@@ -171,7 +171,8 @@ pub enum EventKind {
         /// The other end.
         other: Key,
     },
-    /// A derived resource has been offered our mark, since its evidence has to go first.
+    /// A derived resource has been given our mark, if its kind can be tagged, because its evidence has to be deleted
+    /// first.
     Adopted,
     /// A snapshot of a resource is under way, or has become ready.
     #[non_exhaustive]
@@ -179,7 +180,7 @@ pub enum EventKind {
         /// Which snapshot, and its state.
         snapshot: Snapshot,
     },
-    /// A sweep has noted on a resource that its owner is due.
+    /// A sweep has tagged a resource to record that its owner is due.
     MarkedDue,
 }
 

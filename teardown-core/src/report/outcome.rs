@@ -32,7 +32,7 @@ pub enum Outcome {
     Incomplete,
     /// The caller cancelled the run.
     Interrupted,
-    /// A keep rule or skipped kind spares nothing, and is taken for a typo. Nothing was changed.
+    /// A keep rule or skipped kind matches nothing, and is treated as a typo. Nothing was changed.
     Refused,
 }
 
@@ -106,7 +106,7 @@ pub struct Report {
 pub struct Copied {
     /// The provider that has it.
     pub provider: Arc<str>,
-    /// What it is of.
+    /// The resource that the snapshot was made from.
     pub source: Key,
     /// Which snapshot, and whether it is ready.
     pub snapshot: Snapshot,
@@ -154,7 +154,7 @@ pub struct Reported {
 pub enum Fate {
     /// The run deleted it, or saw its deletion through.
     Deleted,
-    /// It is shared, and our mark is off it.
+    /// It is shared, and our mark has been removed from it.
     Released,
     /// It is kept, or something kept needs it.
     Kept,

@@ -36,7 +36,7 @@ pub struct Preview {
     pub skipped_kinds: Vec<String>,
     /// Things to know that do not change the outcome.
     pub warnings: Vec<String>,
-    /// The remedies that are not allowed, and that finishing will or may take.
+    /// The remedies that the user has not allowed, and that will or may be needed to finish.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub remedies: Vec<String>,
 }
@@ -74,26 +74,27 @@ pub struct Planned {
     pub finding: Finding,
     /// What would be done.
     pub action: Action,
-    /// Its depth in the order, from 1; 0 if it stays. Steps are no rounds: each resource waits only for its own blockers.
+    /// Its depth in the order of deletion, from 1; 0 if it stays. Steps do not run as rounds: each resource waits only
+    /// for its own blockers.
     pub step: u32,
     /// When it was created, if known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub created: Option<Timestamp>,
-    /// The usual time for its kind to go. Seconds in JSON.
+    /// How long a delete of its kind usually takes. Seconds in JSON.
     #[serde(default, with = "seconds")]
     #[schemars(with = "f64")]
     pub estimate: Duration,
-    /// The planned resources that cannot go until it has.
+    /// The planned resources that cannot be deleted until this one is gone.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uses: Vec<Key>,
-    /// What deleting it deletes too.
+    /// The resources that are deleted along with this one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub takes_along: Vec<Key>,
-    /// What is first detached from it, and stays.
+    /// The resources that are first detached from this one, and that stay.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub detaches: Vec<Key>,
-    /// What stays, and loses this as an entry, as a zone loses a record.
+    /// The resource that stays and loses this one as an entry, as a zone loses a record.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub entry_of: Option<Key>,
     /// What kind of data it holds, if any.

@@ -69,7 +69,7 @@ pub struct Swept {
     pub reason: String,
     /// How its teardown ended, or would. None if it was not planned.
     pub outcome: Option<Outcome>,
-    /// What is left of it, or would be, and all that holds that.
+    /// The owner's resources that are left, or would be, and everything that blocks them.
     pub blocked: Vec<Finding>,
     /// What became of each of its resources, if it was torn down.
     pub resources: Vec<Reported>,

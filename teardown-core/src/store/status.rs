@@ -84,7 +84,7 @@ pub struct RunStatus {
     pub finished: usize,
     /// How many are left. Until it ends, this counts only the stages that have begun.
     pub remaining: usize,
-    /// Up to 20 of those: what is left at the end, and until then what is under way or has failed.
+    /// Up to 20 of the remaining resources. Until the run ends, these are the ones that are under way or have failed.
     pub left: Vec<Leftover>,
 }
 
