@@ -76,13 +76,22 @@ pub(super) fn of(graph: &Graph, decision: &Decision, kinds: &Kinds) -> Vec<Forec
         let own = &mut forecast[node].remaining.0;
         *own = own.saturating_add(behind.unwrap_or_default());
     }
-    let whole = forecast
-        .iter()
-        .map(|node| node.remaining.0)
-        .max()
-        .unwrap_or_default();
+    let whole = whole(&forecast).0;
     for (node, start) in forecast.iter_mut().zip(starts) {
         node.has_slack = start.saturating_add(node.remaining.0) < whole / 4 * 3;
     }
     forecast
+}
+
+/// The length of the critical path.
+fn whole(forecast: &[Forecast]) -> Millis {
+    let lengths = forecast.iter().map(|node| node.remaining);
+    lengths.max().unwrap_or_default()
+}
+
+impl Graph {
+    /// How late a node that [has slack](Forecast::has_slack) may be.
+    pub(crate) fn slack(&self) -> Duration {
+        Duration::from(whole(&self.forecast)) / 4
+    }
 }

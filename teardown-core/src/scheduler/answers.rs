@@ -255,7 +255,13 @@ impl Scheduler<'_> {
         }
         let age = now - *attempt.accepted.get_or_insert(now);
         let estimate = self.queues.lane(attempt.lane).kind.estimate;
-        let interval = pace::poll_interval(age, estimate, self.work.graph.forecast[node].has_slack);
+        let has_slack = self.work.graph.forecast[node].has_slack;
+        let slack = if has_slack {
+            self.slack
+        } else {
+            Duration::ZERO
+        };
+        let interval = pace::poll_interval(age, estimate, slack);
         let detail =
             detail.or_else(|| is_awaited.then(|| "it is going by itself, so waiting helps".into()));
         let level = match attempt.announced {

@@ -85,6 +85,8 @@ pub(crate) struct Scheduler<'a> {
     witnesses: FastMap<ResourceIx, Vec<NodeIx>>,
     /// The owner's budget used up before each node; empty where owners have none.
     owner_time_before: Vec<Duration>,
+    /// How late a node that has slack may be without delaying the pass.
+    slack: Duration,
     /// Jobs in flight, apart from those that only poll.
     busy_jobs: usize,
     credentials_refused_in_a_row: u32,
@@ -125,6 +127,7 @@ impl<'a> Scheduler<'a> {
             queues: Queues::new(work.decision, work.kinds),
             witnesses: FastMap::default(),
             owner_time_before: vec![Duration::ZERO; budgets],
+            slack: graph.slack(),
             busy_jobs: 0,
             credentials_refused_in_a_row: 0,
             wants_a_listing: false,

@@ -40,7 +40,7 @@ impl Scheduler<'_> {
         }
         self.results.nodes[node].error = Some(error);
         let started = self.attempts.get(node).and_then(|it| it.started);
-        let interval = pace::poll_interval(now - started.unwrap_or(now), ESTIMATE, false);
+        let interval = pace::poll_interval(now - started.unwrap_or(now), ESTIMATE, Duration::ZERO);
         self.schedule(node, Next::Change, interval.min(left), now);
     }
 }
