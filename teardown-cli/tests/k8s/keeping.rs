@@ -335,46 +335,6 @@ fn a_namespace_is_not_deleted_through_a_second_kind_that_mirrors_it() {
 }
 
 #[test]
-fn a_misspelt_skipped_kind_is_refused_before_any_change() {
-    let bed = Bed::shared();
-    bed.apply(&[
-        namespace("typo"),
-        claim("typo/data", "").labelled("app", "typo"),
-        secret("typo/s").labelled("app", "typo"),
-    ]);
-    let destroy = |kind: &str| {
-        bed.destroy(&format!(
-            "--selector app=typo --in-namespace typo --skip-kind {kind}"
-        ))
-    };
-
-    destroy("pvc").exits(1).logs("matches no kind");
-    destroy("secrets").exits(1).logs("did you mean \"secret\"");
-    destroy("networkpolicies.networking.k8s.io")
-        .exits(1)
-        .logs("did you mean");
-    assert_eq!(
-        bed.names("pvc,secrets -n typo"),
-        ["persistentvolumeclaim/data", "secret/s"]
-    );
-
-    let run =
-        destroy("persistentvolumeclaim --skip-kind cronjob --skip-kind *.absent.example").exits(0);
-    assert_eq!(
-        run.report["warnings"]
-            .to_string()
-            .matches("matches nothing")
-            .count(),
-        1,
-        "{run}"
-    );
-    assert_eq!(
-        bed.names("pvc,secrets -n typo"),
-        ["persistentvolumeclaim/data"]
-    );
-}
-
-#[test]
 fn kept_workloads_with_no_pods_keep_their_claims_and_config() {
     let bed = Bed::shared();
     let mut set = deployment("idle/db").labelled("teardown-keep", "true");

@@ -196,6 +196,46 @@ fn a_doubtful_resource_deletes_nothing() {
 }
 
 #[test]
+fn a_misspelt_skipped_kind_is_refused_before_any_change() {
+    let bed = Bed::shared();
+    bed.apply(&[
+        namespace("typo"),
+        claim("typo/data", "").labelled("app", "typo"),
+        secret("typo/s").labelled("app", "typo"),
+    ]);
+    let destroy = |kind: &str| {
+        bed.destroy(&format!(
+            "--selector app=typo --in-namespace typo --skip-kind {kind}"
+        ))
+    };
+
+    destroy("pvc").exits(1).logs("matches no kind");
+    destroy("secrets").exits(1).logs("did you mean \"secret\"");
+    destroy("networkpolicies.networking.k8s.io")
+        .exits(1)
+        .logs("did you mean");
+    assert_eq!(
+        bed.names("pvc,secrets -n typo"),
+        ["persistentvolumeclaim/data", "secret/s"]
+    );
+
+    let run =
+        destroy("persistentvolumeclaim --skip-kind cronjob --skip-kind *.absent.example").exits(0);
+    assert_eq!(
+        run.report["warnings"]
+            .to_string()
+            .matches("matches nothing")
+            .count(),
+        1,
+        "{run}"
+    );
+    assert_eq!(
+        bed.names("pvc,secrets -n typo"),
+        ["persistentvolumeclaim/data"]
+    );
+}
+
+#[test]
 fn secret_values_reach_no_log_plan_or_report() {
     let bed = Bed::shared();
     let mut private = secret("private/s").held_by(DEAD_FINALIZER);

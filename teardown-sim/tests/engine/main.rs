@@ -8,6 +8,7 @@ mod causes;
 mod changes;
 mod conformance;
 mod data;
+mod doubts;
 mod freshness;
 mod graphs;
 mod guards;
