@@ -1,69 +1,55 @@
-"""One cluster on the strict AWS server, at 100 ms of latency."""
+"""One cluster on the strict AWS server, beside OpenTofu."""
 
-import json
+import operator
 import shutil
-import subprocess
-import sys
 import tempfile
-import urllib.request
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
-from typing import Any
 
-from .measure import PEERS, ROOT, TEARDOWN, Cost, header, row, run, tofu
+from .aws_trial import SECONDS, Destroy, Pace, Trial, fixture, listed, trial
+from .measure import PEERS, ROOT, TEARDOWN, header, row, run, tofu
+from .servers import Server, strict
 
 ID = "demo-x7k2p"
-Destroy = Callable[[], Cost]
+FULL, QUICK = Pace(time_scale=1, latency_ms=100), Pace(time_scale=0.4, latency_ms=40)
+Create = Callable[[Server, Path], Destroy]
 
 
-def control(url: str, path: str, body: dict[str, float] | None = None) -> dict[str, Any]:
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with opener.open(f"{url}/_strict/{path}", None if body is None else json.dumps(body).encode()) as reply:
-        return dict(json.load(reply))
+def by_teardown(server: Server, directory: Path) -> Destroy:
+    fixture(server, "create", "--infra-id", ID, "--dir", directory)
+    return lambda: run(TEARDOWN, "destroy", "cluster", "--dir", directory, env={"AWS_ENDPOINT_URL": server.url})
 
 
-def fixture(url: str, command: str, *args: str | Path) -> str:
-    return run(sys.executable, "aws_cluster.py", command, "--endpoint", url, *args).output
-
-
-def by_teardown(url: str, directory: Path) -> Destroy:
-    fixture(url, "create", "--infra-id", ID, "--dir", directory)
-    return lambda: run(TEARDOWN, "destroy", "cluster", "--dir", directory)
-
-
-def by_tofu(url: str, directory: Path) -> Destroy:
+def by_tofu(server: Server, directory: Path) -> Destroy:
     shutil.copy(ROOT / "testbed/opentofu/main.tf", directory)
-    flags = ("-auto-approve", f"-var=endpoint={url}", f"-var=infra_id={ID}")
+    flags = ("-auto-approve", f"-var=endpoint={server.url}", f"-var=infra_id={ID}")
     tofu(directory, "init", f"-plugin-dir={PEERS}/plugins")
     tofu(directory, "apply", *flags)
     return lambda: tofu(directory, "destroy", *flags)
 
 
-def once(tool: str, create: Callable[[str, Path], Destroy], time_scale: float) -> None:
-    command = [sys.executable, "-m", "strict_aws", "--port", "0", "--time-scale", "0"]
-    server = subprocess.Popen(command, cwd=ROOT / "testbed", stdout=subprocess.PIPE, text=True)
-    try:
-        url = next(iter(server.stdout or [""])).split()[-1]
-        fixture(url, "account")
-        before = json.loads(fixture(url, "inventory"))
-        with tempfile.TemporaryDirectory() as directory:
-            destroy = create(url, Path(directory))
-            control(url, "config", {"time-scale": time_scale, "latency": 100})
-            control(url, "reset-stats", {})
-            seconds = destroy().seconds
-        totals = control(url, "stats")["totals"]
-        left = [item["kind"] for item in json.loads(fixture(url, "inventory")) if item not in before]
-    finally:
-        server.kill()
-        server.wait()
+def once(create: Create, pace: Pace) -> Trial:
+    with strict("aws") as server, tempfile.TemporaryDirectory() as directory:
+        fixture(server, "account")
+        return trial(server, pace, lambda: create(server, Path(directory)))
+
+
+def measure(tool: str, create: Create, pace: Pace, runs: int) -> None:
+    trials = sorted((once(create, pace) for _ in range(runs)), key=lambda it: it.seconds)
+    median = trials[runs // 2]
     # The NAT gateways, and then five round trips.
-    critical_path = 60 * time_scale + 0.5
-    took = f"{seconds:.1f} s, {seconds / critical_path:.3f}×"
-    row(tool, time_scale, took, totals["calls"], totals["refusals"], ", ".join(left) or "nothing")
+    critical_path = SECONDS["nat-gateway"] * pace.time_scale + 5 * pace.latency_ms / 1000
+    times = ", ".join(f"{it.seconds:.1f}" for it in trials)
+    took = f"{median.seconds:.1f} s, {median.seconds / critical_path:.3f}×"
+    # A median must not hide one run's refusals or leftovers.
+    refusals, left = max(it.refusals for it in trials), reduce(operator.or_, (it.left for it in trials))
+    row(tool, pace.time_scale, f"{pace.latency_ms} ms", f"{times} s", took, median.calls, refusals, listed(left))
 
 
 def compare() -> None:
-    header("Tool", "Time scale", "Time, and its ratio to the critical path", "Calls", "Refused", "Left")
-    for time_scale in (1, 0.4, 2):
-        once("teardown", by_teardown, time_scale)
-    once("OpenTofu", by_tofu, 1)
+    ratio = "Median, and its ratio to the critical path"
+    header("Tool", "Time scale", "Latency", "Runs", ratio, "Calls", "Refused", "Left")
+    measure("teardown", by_teardown, FULL, runs=1)
+    measure("teardown", by_teardown, QUICK, runs=3)
+    measure("OpenTofu", by_tofu, FULL, runs=1)
