@@ -2,14 +2,17 @@
 
 import argparse
 
-from . import aws, kubernetes, simulated
+from . import application, aws, helm, kubernetes, simulated, tenfold
 
 PARTS = {
     "growth": simulated.growth,
     "engine": simulated.engine,
     "schedule": simulated.schedule,
     "aws": aws.compare,
+    "application": application.measure,
     "kubernetes": kubernetes.compare,
+    "helm": helm.compare,
+    "tenfold": tenfold.measure,
 }
 
 parser = argparse.ArgumentParser(prog="benches/compare", description=__doc__)
