@@ -77,7 +77,12 @@ impl Attempt {
     pub(super) fn begin_job(&mut self, now: Instant) -> bool {
         self.wake = None;
         if let Some(queued) = self.queued.take() {
+            let deadline_from = self.deadline_from;
             self.pause_clocks(now - queued, now);
+            // The cloud goes on working while a poll waits, so that time counts against the resource's own deadline.
+            if self.next == Next::Poll {
+                self.deadline_from = deadline_from;
+            }
         }
         self.deadline_from.get_or_insert(now);
         self.owner_clock_from.get_or_insert(now);

@@ -146,8 +146,15 @@ impl Scheduler<'_> {
             if ready < least || lane.observing >= lane.kind.concurrency {
                 return;
             }
+            // Checks go first, but a long queue of them must leave one slot to the polls.
+            let is_polls_turn =
+                lane.observing > 0 && lane.to_observe.len() >= size && lane.polls.are_waiting();
+            let checks = if is_polls_turn {
+                0
+            } else {
+                lane.to_observe.len().min(size)
+            };
             lane.observing += 1;
-            let checks = lane.to_observe.len().min(size);
             let mut reads: Vec<Read> = lane.to_observe.drain(..checks).collect();
             let polls = self.queues.send_polls(lane_ix, size - checks);
             reads.extend(polls.iter().copied().map(Read::Own));

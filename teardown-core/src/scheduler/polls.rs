@@ -48,6 +48,11 @@ impl Polls {
         }
     }
 
+    /// Whether polls are due and none is in flight.
+    pub(super) fn are_waiting(&self) -> bool {
+        self.in_flight == 0 && !self.due.is_empty()
+    }
+
     /// Takes up to `room` polls to send. Where too few are due, the next ones ride along ahead of their time.
     pub(super) fn send(&mut self, room: usize) -> Vec<NodeIx> {
         let count = self.ready().min(room);
