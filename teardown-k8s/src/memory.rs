@@ -38,6 +38,8 @@ pub(crate) struct Memory {
     carried_kinds: Mutex<HashSet<String>>,
     /// The labels of what this run has deleted, by which it is known if a controller puts it back.
     deleted: Mutex<HashMap<Key, Tags>>,
+    /// By UID: what this run has deleted.
+    deleted_uids: Mutex<HashMap<String, Key>>,
     /// By a CRD's UID and version: the Service of its conversion webhook.
     converters: Mutex<HashMap<(String, String), Option<Key>>>,
     /// By topic: warnings that still hold once what showed them has gone.
@@ -135,6 +137,22 @@ impl Memory {
 
     pub(crate) fn note_deleted(&self, resource: &Resource) {
         lock(&self.deleted).insert(resource.key.clone(), resource.tags.clone());
+        if let Some(uid) = &resource.incarnation {
+            lock(&self.deleted_uids).insert(uid.clone(), resource.key.clone());
+        }
+    }
+
+    /// Whether this run has deleted all of an object's owners, and no listing showed it as their dependent.
+    pub(crate) fn is_late_dependent(&self, object: &Object) -> bool {
+        if object.owners.is_empty() || lock(&self.carriers).contains_key(&object.uid) {
+            return false;
+        }
+        let deleted = lock(&self.deleted_uids);
+        object.owners.iter().all(|owner| {
+            deleted
+                .get(&owner.uid)
+                .is_some_and(|key| ["", object.key.scope()].contains(&key.scope()))
+        })
     }
 
     pub(crate) fn was_put_back(&self, object: &Object) -> bool {

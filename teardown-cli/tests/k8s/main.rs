@@ -27,6 +27,7 @@ mod faults;
 mod files;
 mod helm;
 mod keeping;
+mod meanwhile;
 mod operators;
 mod order;
 mod other_tools;

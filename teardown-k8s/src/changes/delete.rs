@@ -97,9 +97,10 @@ impl Job<'_> {
     /// The instances of a CRD, in every namespace.
     async fn instances(self, definition: &Resource) -> Result<Vec<Object>> {
         // The listing's discovery serves every CRD, unless that version has stopped being served since.
+        let mut not_served = None;
         if let Some(kind) = self.memory.kind_defined_by(&definition.key) {
             match self.list_strictly(&kind, "").await {
-                Err(error) if error.code() == Some(NOT_SERVED) => {}
+                Err(error) if error.code() == Some(NOT_SERVED) => not_served = Some(error),
                 instances => return instances,
             }
         }
@@ -110,7 +111,11 @@ impl Job<'_> {
             .find(|kind| definition_key(kind) == definition.key)
         {
             Some(kind) => self.list_strictly(kind, "").await,
-            None => Ok(Vec::new()),
+            // A CRD that serves no version may still have stored objects.
+            None => match not_served {
+                Some(error) => Err(error.with_hint("Serve a version, then run again.")),
+                None => Ok(Vec::new()),
+            },
         }
     }
 

@@ -32,10 +32,10 @@ impl Footprint {
             && snapshot.unknown_kinds.is_empty();
         let selected = (0..snapshot.objects.len()).filter(|&at| selection.ground(at).is_some());
         let going: Vec<&Object> = selection.going().map(|at| &snapshot.objects[at]).collect();
-        // An operator or a provisioner may leave objects of any kind behind.
+        // An operator, a provisioner or the controller of a finalizer may leave objects of any kind behind.
         let is_plain = going
             .iter()
-            .all(|it| !it.kind.is_custom() && !it.is(kind::CLAIM));
+            .all(|it| !it.kind.is_custom() && !it.is(kind::CLAIM) && it.finalizers.is_empty());
         if !is_only_named
             || !is_whole
             || !is_plain
@@ -75,7 +75,10 @@ impl Footprint {
                     .any(|owner| self.uids.contains(&owner.uid))
                 || object.annotations.exemptions.is_some()
         };
-        Ok(snapshot.failures.is_empty()
+        // A named object's kind may have come back since the footprint was taken, and so was not listed.
+        let covers_all_names = snapshot.named.keys().all(|key| self.keys.contains(key));
+        Ok(covers_all_names
+            && snapshot.failures.is_empty()
             && snapshot.outages.is_empty()
             && !snapshot.objects.iter().any(is_a_sign)
             && Selection::new(job, &snapshot).going().next().is_none())

@@ -21,6 +21,8 @@ pub(super) enum Ground {
     Loose,
     /// It goes with its owners, its claim or its Service.
     Dependent,
+    /// It appeared while this run deleted its owners, and a finalizer may keep the garbage collector from removing it.
+    Late,
 }
 
 pub(super) struct Selection {
@@ -62,6 +64,8 @@ impl Selection {
                 selection.grounds[at] = Some(Ground::Labelled);
             } else if matches!(job.standing(object), Some(Standing::Ours(_))) {
                 selection.grounds[at] = Some(Ground::Listed);
+            } else if is_late(job, snapshot, object) {
+                selection.grounds[at] = Some(Ground::Late);
             }
         }
         // What is carried may be a namespace, whose content may carry more.
@@ -181,6 +185,16 @@ impl Selection {
             !object.kind.namespaced && !object.is(kind::NAMESPACE) && !object.is(kind::VOLUME)
         })
     }
+}
+
+fn is_late(job: Job<'_>, snapshot: &Snapshot, object: &Object) -> bool {
+    !object.finalizers.is_empty()
+        && !object.is_container()
+        && job.memory.is_late_dependent(object)
+        && !object
+            .owners
+            .iter()
+            .any(|owner| snapshot.has_uid(&owner.uid))
 }
 
 fn has_begun(snapshot: &Snapshot, object: &Object) -> bool {

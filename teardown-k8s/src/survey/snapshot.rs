@@ -381,6 +381,10 @@ impl Snapshot {
         living
     }
 
+    pub(super) fn has_uid(&self, uid: &str) -> bool {
+        self.by_uid.contains_key(uid)
+    }
+
     /// The objects whose deletion would directly take `object` along.
     pub(super) fn takers_of(&self, object: &Object) -> Vec<usize> {
         let claim = self.claim_of(object).filter(|_| object.is_reclaimed());

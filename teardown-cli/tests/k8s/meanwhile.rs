@@ -1,0 +1,80 @@
+//! What others do to the target while a run waits for a finalizer.
+
+use std::thread;
+
+use crate::{
+    bed::Bed,
+    manifests::*,
+    support::{Run, wait_until},
+};
+
+const FINALIZER: &str = "teardown.test/hold";
+
+fn wait_until_terminating(bed: &Bed, object: &str) {
+    wait_until(object, || {
+        !bed.get(object)["metadata"]["deletionTimestamp"].is_null()
+    });
+}
+
+fn release(bed: &Bed, object: &str) {
+    let patch = r#"{"metadata":{"finalizers":null}}"#;
+    bed.kubectl(&format!("patch {object} --type merge -p {patch}"));
+}
+
+fn destroy_while(bed: &Bed, args: &str, meddle: impl FnOnce()) -> Run {
+    thread::scope(|scope| {
+        let run = scope.spawn(|| bed.destroy(args));
+        meddle();
+        run.join().unwrap()
+    })
+}
+
+#[test]
+fn a_definition_that_stops_serving_is_not_taken_for_empty() {
+    let bed = Bed::start();
+    bed.define(databases("flip.test"));
+    bed.apply(&[
+        namespace("flip"),
+        config_map("flip/slow").held_by(FINALIZER),
+    ]);
+    let args = "--resource crd/databases.flip.test --resource configmap/slow --in-namespace flip --resource-deadline 15s";
+    let run = destroy_while(&bed, args, || {
+        wait_until_terminating(&bed, "configmap/slow -n flip");
+        let kept = custom("flip.test", "Database", "flip/db").labelled("teardown-keep", "true");
+        bed.apply(&[kept]);
+        let patch = r#"[{"op":"replace","path":"/spec/versions/0/served","value":false}]"#;
+        bed.kubectl(&format!(
+            "patch crd/databases.flip.test --type json -p {patch}"
+        ));
+        wait_until("the version to go", || {
+            let discovery = bed.kubectl("get --raw /apis");
+            !discovery.contains("flip.test")
+        });
+        release(&bed, "configmap/slow -n flip");
+    });
+    assert_ne!(run.code, 0, "{run}");
+    bed.define(databases("flip.test"));
+    assert!(bed.has("databases.flip.test/db -n flip"), "{run}");
+}
+
+#[test]
+fn a_stuck_dependent_that_appears_while_its_owner_goes_is_reported() {
+    let bed = Bed::shared();
+    bed.apply(&[
+        namespace("late-child"),
+        config_map("late-child/parent").held_by(FINALIZER),
+    ]);
+    let parent = "configmap/parent -n late-child";
+    let args = "--resource configmap/parent --in-namespace late-child --stuck-after 15s";
+    let run = destroy_while(bed, args, || {
+        wait_until_terminating(bed, parent);
+        let child = secret("late-child/child").owned_by(&[&bed.get(parent)]);
+        let bystander = secret("late-child/bystander").held_by(FINALIZER);
+        bed.apply(&[child.held_by(FINALIZER), bystander]);
+        release(bed, parent);
+    });
+    run.exits(3).says("secret child");
+    let bystander = bed.get("secret/bystander -n late-child");
+    assert!(bystander["metadata"]["deletionTimestamp"].is_null());
+    release(bed, "secret/child -n late-child");
+}
