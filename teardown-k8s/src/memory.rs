@@ -38,7 +38,7 @@ pub(crate) struct Memory {
     carried_kinds: Mutex<HashSet<String>>,
     /// The labels of what this run has deleted, by which it is known if a controller puts it back.
     deleted: Mutex<HashMap<Key, Tags>>,
-    /// By UID: what this run has deleted.
+    /// By UID: what this run has deleted, or has found terminating.
     deleted_uids: Mutex<HashMap<String, Key>>,
     /// By a CRD's UID and version: the Service of its conversion webhook.
     converters: Mutex<HashMap<(String, String), Option<Key>>>,
@@ -142,17 +142,18 @@ impl Memory {
         }
     }
 
-    /// Whether this run has deleted all of an object's owners, and no listing showed it as their dependent.
-    pub(crate) fn is_late_dependent(&self, object: &Object) -> bool {
-        if object.owners.is_empty() || lock(&self.carriers).contains_key(&object.uid) {
-            return false;
-        }
-        let deleted = lock(&self.deleted_uids);
-        object.owners.iter().all(|owner| {
-            deleted
-                .get(&owner.uid)
-                .is_some_and(|key| ["", object.key.scope()].contains(&key.scope()))
-        })
+    /// Notes an object of ours that is terminating already, and so gets no delete.
+    pub(crate) fn note_terminating(&self, object: &Object) {
+        lock(&self.deleted_uids).insert(object.uid.clone(), object.key.clone());
+    }
+
+    pub(crate) fn deleted_with_uid(&self, uid: &str) -> Option<Key> {
+        lock(&self.deleted_uids).get(uid).cloned()
+    }
+
+    /// Whether a listing has shown the object as a dependent of something of ours.
+    pub(crate) fn was_carried(&self, object: &Object) -> bool {
+        lock(&self.carriers).contains_key(&object.uid)
     }
 
     pub(crate) fn was_put_back(&self, object: &Object) -> bool {

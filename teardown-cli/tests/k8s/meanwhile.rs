@@ -37,7 +37,7 @@ fn a_definition_that_stops_serving_is_not_taken_for_empty() {
         namespace("flip"),
         config_map("flip/slow").held_by(FINALIZER),
     ]);
-    let args = "--resource crd/databases.flip.test --resource configmap/slow --in-namespace flip --resource-deadline 15s";
+    let args = "--resource crd/databases.flip.test --resource configmap/slow --in-namespace flip";
     let run = destroy_while(&bed, args, || {
         wait_until_terminating(&bed, "configmap/slow -n flip");
         let kept = custom("flip.test", "Database", "flip/db").labelled("teardown-keep", "true");
@@ -52,7 +52,7 @@ fn a_definition_that_stops_serving_is_not_taken_for_empty() {
         });
         release(&bed, "configmap/slow -n flip");
     });
-    assert_ne!(run.code, 0, "{run}");
+    let run = run.exits(3);
     bed.define(databases("flip.test"));
     assert!(bed.has("databases.flip.test/db -n flip"), "{run}");
 }
@@ -65,7 +65,7 @@ fn a_stuck_dependent_that_appears_while_its_owner_goes_is_reported() {
         config_map("late-child/parent").held_by(FINALIZER),
     ]);
     let parent = "configmap/parent -n late-child";
-    let args = "--resource configmap/parent --in-namespace late-child --stuck-after 15s";
+    let args = "--resource configmap/parent --in-namespace late-child --stuck-after 30s";
     let run = destroy_while(bed, args, || {
         wait_until_terminating(bed, parent);
         let child = secret("late-child/child").owned_by(&[&bed.get(parent)]);
@@ -77,4 +77,25 @@ fn a_stuck_dependent_that_appears_while_its_owner_goes_is_reported() {
     let bystander = bed.get("secret/bystander -n late-child");
     assert!(bystander["metadata"]["deletionTimestamp"].is_null());
     release(bed, "secret/child -n late-child");
+}
+
+#[test]
+fn a_late_dependent_of_an_owner_that_was_terminating_already_is_reported() {
+    let bed = Bed::shared();
+    bed.apply(&[
+        namespace("begun"),
+        config_map("begun/parent").held_by(FINALIZER),
+        config_map("begun/sign"),
+    ]);
+    let parent = "configmap/parent -n begun";
+    bed.kubectl(&format!("delete {parent} --wait=false"));
+    let args = "--resource configmap/parent --resource configmap/sign --in-namespace begun --stuck-after 30s";
+    let run = destroy_while(bed, args, || {
+        wait_until("the run to begin", || !bed.has("configmap/sign -n begun"));
+        let child = secret("begun/child").owned_by(&[&bed.get(parent)]);
+        bed.apply(&[child.held_by(FINALIZER)]);
+        release(bed, parent);
+    });
+    run.exits(3).says("secret child");
+    release(bed, "secret/child -n begun");
 }

@@ -39,7 +39,7 @@ pub(super) struct Attempt {
     pub(super) deadline_from: Option<Instant>,
     /// Its first job in this pass, plus throttled time.
     pub(super) owner_clock_from: Option<Instant>,
-    /// When it began to wait for a slot, which costs no budget either.
+    /// When it began to wait for a slot. That wait costs no budget either, unless it is for a poll.
     pub(super) queued: Option<Instant>,
     pub(super) accepted: Option<Instant>,
     pub(super) announced: Option<Instant>,
@@ -76,6 +76,16 @@ impl Attempt {
     /// Starts its clocks as it joins a job, and says whether that is its first.
     pub(super) fn begin_job(&mut self, now: Instant) -> bool {
         self.wake = None;
+        self.leave_queue(now);
+        self.deadline_from.get_or_insert(now);
+        self.owner_clock_from.get_or_insert(now);
+        let is_first = self.started.is_none();
+        self.started.get_or_insert(now);
+        is_first
+    }
+
+    /// Ends the attempt's wait for a slot.
+    pub(super) fn leave_queue(&mut self, now: Instant) {
         if let Some(queued) = self.queued.take() {
             let deadline_from = self.deadline_from;
             self.pause_clocks(now - queued, now);
@@ -84,11 +94,6 @@ impl Attempt {
                 self.deadline_from = deadline_from;
             }
         }
-        self.deadline_from.get_or_insert(now);
-        self.owner_clock_from.get_or_insert(now);
-        let is_first = self.started.is_none();
-        self.started.get_or_insert(now);
-        is_first
     }
 
     /// Takes time spent in a queue off both of its clocks.

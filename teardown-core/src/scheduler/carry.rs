@@ -64,9 +64,7 @@ impl Scheduler<'_> {
         };
         let wake = attempt.wake.take().unwrap_or(now);
         attempt.lane = lane;
-        if let Some(queued) = attempt.queued.take() {
-            attempt.pause_clocks(now - queued, now);
-        }
+        attempt.leave_queue(now);
         self.attempts.insert(node, *attempt);
         self.schedule(node, next, wake.saturating_duration_since(now), now);
         true

@@ -113,7 +113,9 @@ impl Job<'_> {
             Some(kind) => self.list_strictly(kind, "").await,
             // A CRD that serves no version may still have stored objects.
             None => match not_served {
-                Some(error) => Err(error.with_hint("Serve a version, then run again.")),
+                Some(error) => Err(error
+                    .with_kind(ErrorKind::Stuck)
+                    .with_hint("Serve a version, then run again.")),
                 None => Ok(Vec::new()),
             },
         }

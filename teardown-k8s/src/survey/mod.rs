@@ -64,9 +64,13 @@ impl Job<'_> {
             return Ok(());
         }
         let (snapshot, selection) = self.look().await?;
-        let going = selection.going().map(|at| &snapshot.objects[at]);
-        for object in going.filter(|object| object.kind.is_custom()) {
-            self.memory.note_operated(object.key.scope());
+        for object in selection.going().map(|at| &snapshot.objects[at]) {
+            if object.kind.is_custom() {
+                self.memory.note_operated(object.key.scope());
+            }
+            if object.is_terminating() && !object.has_finalizer("orphan") {
+                self.memory.note_terminating(object);
+            }
         }
         let mut gates = match selection.going().next() {
             Some(_) => Gate::among(self.server, &snapshot.objects).await?,

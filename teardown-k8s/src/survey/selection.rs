@@ -64,8 +64,6 @@ impl Selection {
                 selection.grounds[at] = Some(Ground::Labelled);
             } else if matches!(job.standing(object), Some(Standing::Ours(_))) {
                 selection.grounds[at] = Some(Ground::Listed);
-            } else if is_late(job, snapshot, object) {
-                selection.grounds[at] = Some(Ground::Late);
             }
         }
         // What is carried may be a namespace, whose content may carry more.
@@ -73,7 +71,8 @@ impl Selection {
             for (at, object) in objects.iter().enumerate().filter(|&(at, _)| eligible[at]) {
                 selection.grounds[at] = selection.grounds[at]
                     .or_else(|| selection.by_namespace(job, snapshot, object))
-                    .or_else(|| selection.by_definition(snapshot, object));
+                    .or_else(|| selection.by_definition(snapshot, object))
+                    .or_else(|| is_late(job, snapshot, object).then_some(Ground::Late));
             }
             if !selection.follow_carriers(job, objects) {
                 return selection;
@@ -188,13 +187,18 @@ impl Selection {
 }
 
 fn is_late(job: Job<'_>, snapshot: &Snapshot, object: &Object) -> bool {
+    let has_gone = |uid: &str| {
+        job.memory.deleted_with_uid(uid).is_some_and(|owner| {
+            ["", object.key.scope()].contains(&owner.scope())
+                && snapshot.has_listed(owner.kind())
+                && !snapshot.has_uid(uid)
+        })
+    };
     !object.finalizers.is_empty()
+        && !object.owners.is_empty()
         && !object.is_container()
-        && job.memory.is_late_dependent(object)
-        && !object
-            .owners
-            .iter()
-            .any(|owner| snapshot.has_uid(&owner.uid))
+        && !job.memory.was_carried(object)
+        && object.owners.iter().all(|owner| has_gone(&owner.uid))
 }
 
 fn has_begun(snapshot: &Snapshot, object: &Object) -> bool {
