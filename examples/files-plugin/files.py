@@ -34,6 +34,8 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     if request["operation"] == "observe":
         exists = path.is_symlink() or path.exists()
         return {"state": "present", "resource": describe(path)} if exists else {"state": "gone"}
+    if describe(path)["incarnation"] != request["resource"]["incarnation"]:
+        return {"error": {"kind": "not_found", "message": "another file has taken its name"}}
     (path.rmdir if request["resource"]["kind"] == "directory" else path.unlink)()
     return {"state": "gone"}
 

@@ -90,3 +90,20 @@ async fn the_files_plugin_conforms() {
         ]
     );
 }
+
+#[test]
+fn the_files_plugin_spares_a_namesake() {
+    let (root, requests) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let (file, request) = (root.path().join("red"), requests.path().join("delete.json"));
+    fs::write(&file, "").unwrap();
+    let delete = r#"{"operation": "delete", "resource": {"kind": "file", "id": "red", "incarnation": "1-1"}}"#;
+    fs::write(&request, delete).unwrap();
+    let output = std::process::Command::new("python3")
+        .arg(repository().join("examples/files-plugin/files.py"))
+        .arg(root.path())
+        .stdin(fs::File::open(request).unwrap())
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("not_found"));
+    assert!(file.exists());
+}
