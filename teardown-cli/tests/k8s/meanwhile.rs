@@ -1,6 +1,6 @@
 //! What others do to the target while a run waits for a finalizer.
 
-use std::thread;
+use std::{fs, thread};
 
 use crate::{
     bed::Bed,
@@ -85,13 +85,18 @@ fn a_late_dependent_of_an_owner_that_was_terminating_already_is_reported() {
     bed.apply(&[
         namespace("begun"),
         config_map("begun/parent").held_by(FINALIZER),
-        config_map("begun/sign"),
     ]);
     let parent = "configmap/parent -n begun";
     bed.kubectl(&format!("delete {parent} --wait=false"));
-    let args = "--resource configmap/parent --resource configmap/sign --in-namespace begun --stuck-after 30s";
-    let run = destroy_while(bed, args, || {
-        wait_until("the run to begin", || !bed.has("configmap/sign -n begun"));
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let args = format!(
+        "--resource configmap/parent --in-namespace begun --stuck-after 30s --log-file {}",
+        log.path().display()
+    );
+    let run = destroy_while(bed, &args, || {
+        wait_until("the first listing to end", || {
+            fs::read_to_string(&log).unwrap().contains("Deleting 1")
+        });
         let child = secret("begun/child").owned_by(&[&bed.get(parent)]);
         bed.apply(&[child.held_by(FINALIZER)]);
         release(bed, parent);
