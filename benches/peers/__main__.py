@@ -2,16 +2,18 @@
 
 import argparse
 
-from . import application, aws, helm, kubernetes, simulated, tenfold
+from . import application, aws, helm, kubernetes, request_counts, simulated, tenfold
 
 PARTS = {
     "growth": simulated.growth,
+    "polled": simulated.polled,
     "engine": simulated.engine,
     "schedule": simulated.schedule,
     "aws": aws.compare,
     "application": application.measure,
     "kubernetes": kubernetes.compare,
     "helm": helm.compare,
+    "requests": request_counts.measure,
     "tenfold": tenfold.measure,
 }
 

@@ -36,6 +36,17 @@ def growth() -> None:
     figure.savefig(ROOT / "docs/images/cost.png", dpi=100)
 
 
+def polled() -> None:
+    header("Resources", "In flight", "CPU", "Peak memory", "Calls", "Simulated time", "Ratio to the lower bound")
+    for size, in_flight, count in [(100_000, 0, 5), (1_000_000, 0, 3), (100_000, 512, 1), (1_000_000, 4096, 1)]:
+        flags = ["--in-flight", in_flight] if in_flight else []
+        runs = sorted((scale("--resources", size, *flags) for _ in range(count)), key=lambda it: it["cpu_seconds"])
+        median = runs[count // 2]
+        seconds, bound = median["simulated_seconds"], median["lower_bound_seconds"]
+        cost = (f"{median['cpu_seconds']:.2f} s", f"{median['peak_megabytes']} MB", f"{median['calls']:,}")
+        row(f"{size:,}", in_flight or "default", *cost, f"{seconds:.1f} s", f"{seconds / bound:.2f}× {bound:.0f} s")
+
+
 def engine() -> None:
     shape = ("--shape", "clusters", "--resources", "10000")
     with tempfile.TemporaryDirectory() as name:
