@@ -20,7 +20,7 @@ const CONTROLLERS: [&str; 4] = [
     // The EBS CSI driver.
     "ebs.csi.aws.com/cluster-name",
 ];
-/// The same for Karpenter. Unlike those controllers, it makes kinds to which only the tag index leads.
+/// Karpenter's keys for a cluster's id. Unlike the controllers above, it makes kinds that only the tag index reveals.
 const KARPENTER: [&str; 3] = [
     "eks:eks-cluster-name",
     "karpenter.k8s.aws/cluster",
@@ -129,8 +129,8 @@ pub(crate) fn search_terms(aws: &Session<'_>) -> BTreeMap<String, BTreeSet<Strin
     search_for(of_selector.chain(&environments::cluster_terms(aws)))
 }
 
-/// The same for the tag index, where each key costs a search. What the `CONTROLLERS` make is listed by
-/// its own service.
+/// The tags to search the tag index for. Each key costs a search, so the keys of `CONTROLLERS` are left out:
+/// what they make is listed by its own service.
 pub(crate) fn index_terms(selector: &Selector) -> BTreeMap<String, BTreeSet<String>> {
     let is_controllers = |term: &Tags| term.iter().all(|(key, _)| CONTROLLERS.contains(&key));
     search_for(selector.owners().flat_map(|owner| {
@@ -165,7 +165,7 @@ pub(crate) fn is_of(owner: &Owner, tags: &Tags) -> bool {
 
 /// Keeps a snapshot, image or bucket that is a backup. It is not for volumes: a restored one has its backup's tags.
 pub(crate) fn spare_backup(resource: Resource) -> Resource {
-    // Only its vault can delete this one.
+    // A recovery point of AWS Backup can be deleted only through its vault.
     if resource.tags.get("aws:backup:source-resource").is_some() {
         return resource.kept_because("AWS Backup manages it");
     }

@@ -208,7 +208,7 @@ impl TryFrom<&teardown_openshift::Metadata> for Metadata {
     }
 }
 
-/// It would match nothing, and so pass for a cluster that is gone.
+/// A cluster mark with a wrong value would match nothing, and the cluster would seem to be gone.
 fn is_miswritten_mark((key, value): &(&String, &String)) -> bool {
     key.contains("/cluster/") && *value != "owned"
 }

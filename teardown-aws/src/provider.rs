@@ -43,7 +43,7 @@ pub struct Aws {
     caller: OnceLock<Caller>,
     /// Set once the other regions are known to hold nothing of the owners'.
     pub(crate) nothing_elsewhere: OnceLock<()>,
-    /// Those that EC2 has deleted or not found. Their tags may be listed for a while yet.
+    /// The snapshots that EC2 has deleted or not found. Their tags may still be listed for a while.
     pub(crate) gone_snapshots: tokio::sync::Mutex<HashSet<String>>,
     /// By volume, the snapshots that this run has started. EC2 may not list them at once.
     pub(crate) started_snapshots: tokio::sync::Mutex<HashMap<Key, String>>,

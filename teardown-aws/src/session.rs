@@ -105,7 +105,7 @@ impl Session<'_> {
         self.cx.selects(tags) && self.cx.shared_marks(tags).is_empty()
     }
 
-    /// The same, or it is named as a target, or belongs to a stack or EKS cluster of ours.
+    /// Whether a resource has our tags, is named as a target, or belongs to a stack or EKS cluster of ours.
     pub(crate) fn is_ours(&self, resource: &Resource) -> bool {
         self.owns(&resource.tags) || environments::claims(self, resource)
     }
@@ -115,7 +115,8 @@ impl Session<'_> {
         self.cx.selects(&resource.tags) || environments::claims(self, resource)
     }
 
-    /// Whether every owner is a cluster that only its marks show, so that the rights that made it have to do.
+    /// Whether every owner is a cluster selected by its marks. The run must then work with the rights that made the
+    /// cluster.
     pub(crate) fn is_for_clusters(&self) -> bool {
         if self.cx.is_census() {
             return self

@@ -63,7 +63,7 @@ impl State {
         self.trace.is_some()
     }
 
-    /// Must precede the effect.
+    /// Records an exchange. Call it before the change, since the record copies the world as it was.
     pub(crate) fn trace(&mut self, what: impl FnOnce() -> Happening) {
         if let Some(trace) = &mut self.trace {
             trace.push(Exchange {

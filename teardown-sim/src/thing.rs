@@ -55,7 +55,7 @@ impl Tie {
     }
 }
 
-/// Something that sets one thing apart.
+/// A way in which one thing misbehaves.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Trouble {
@@ -114,7 +114,7 @@ impl Thing {
         self
     }
 
-    /// Sets it apart.
+    /// Makes the thing misbehave in this way.
     #[must_use]
     pub fn with(mut self, trouble: Trouble) -> Self {
         self.trouble = Some(Box::new(trouble));

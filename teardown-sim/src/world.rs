@@ -56,7 +56,7 @@ struct Slot {
 pub(crate) struct World {
     slots: Vec<Slot>,
     index: HashMap<Key, u32, foldhash::fast::RandomState>,
-    /// Apart from the slots, since few things have one.
+    /// Dates are kept apart from the slots, since few things have one.
     dates: HashMap<u32, Timestamp>,
     descriptions: HashMap<u32, Description>,
     dying: BinaryHeap<Reverse<(Instant, u32)>>,

@@ -21,7 +21,8 @@ pub(super) async fn take(inventory: &mut Inventory<'_>) {
     }
 }
 
-/// Half a teardown is worse than none, so each of these keeps its whole owner.
+/// Lists marked instances and VPCs in the other regions. Each keeps its whole owner, so that no cluster is half
+/// deleted.
 async fn in_other_regions(aws: &Session<'_>) -> Result<Vec<Found>> {
     let looks = elsewhere::other_regions(aws)
         .await?

@@ -187,7 +187,7 @@ pub(super) async fn follow(inventory: &mut Inventory<'_>) {
     }
 }
 
-/// A service's interface is awaited only because what it was made for is going, or gone. That must have been listed.
+/// A service's interface is awaited only if its resource is going or gone. A failed listing leaves that unknown.
 pub(super) fn doubt_interfaces_of_unlisted(inventory: &mut Inventory<'_>) {
     for Found {
         resource, holders, ..
@@ -212,7 +212,7 @@ pub(super) fn doubt_interfaces_of_unlisted(inventory: &mut Inventory<'_>) {
     }
 }
 
-/// Nothing shows who needs a gateway or interface that has our address in a VPC that was not searched.
+/// Keeps a gateway or interface that has our address in a VPC that was not searched, since its users are unknown.
 fn protect_what_lies_beyond(inventory: &mut Inventory<'_>, ours: &BTreeSet<Key>) {
     let searched: BTreeSet<String> = ours
         .iter()

@@ -11,7 +11,7 @@ use crate::{
     marks,
 };
 
-/// These hold what links to them. A link to any other optional kind may well lead to something that is only borrowed.
+/// The optional kinds for which a link is a sign. A resource of any other optional kind may be only borrowed.
 const HOLDERS: [&str; 5] = [
     ec2::CARRIER_GATEWAY,
     ec2::EGRESS_ONLY_GATEWAY,
@@ -156,7 +156,7 @@ pub(super) fn sign_of(kind: &str, ours: &Resource) -> Option<String> {
         (ec2::LAUNCH_TEMPLATE, ec2::INSTANCE) if is_karpenters => {
             Some(format!("a template for {id}"))
         }
-        // Someone else's would keep the file system.
+        // Someone else's access point or mount target would keep our file system.
         (efs::ACCESS_POINT | efs::MOUNT_TARGET, efs::FILE_SYSTEM) => Some(format!("those of {id}")),
         _ => None,
     }

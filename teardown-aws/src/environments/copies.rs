@@ -54,7 +54,7 @@ pub(super) async fn ensure<F: Future<Output = Result<()>>>(
         .await
         .get(&source.key)
         .cloned();
-    // An earlier one may be of a namesake.
+    // A snapshot that is older than the source may be of an earlier resource with the same name.
     let is_of_source =
         |made| Snapshot::is_recent(made) && source.created.is_some_and(|it| it < made);
     let counts = |name: &str| match &started {

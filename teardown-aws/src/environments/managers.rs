@@ -103,7 +103,8 @@ async fn list_where(
     }
 }
 
-/// A manager that is out of reach holds nothing that version 0.1 deleted. One that fails only now may veto anything.
+/// A kind of manager that was never readable holds nothing that version 0.1 deleted. One that was readable earlier in
+/// the run may hold anything.
 fn could_not_read(inventory: &mut Inventory<'_>, kind: &'static str, region: &str, error: Error) {
     let aws = inventory.aws.session(inventory.cx, region);
     let was_read = learnt(&aws)

@@ -90,7 +90,7 @@ pub(crate) fn remedies() -> Vec<Remedy> {
     ]
 }
 
-/// Adds to a listing what takes several readings to see.
+/// Adds the links and claims that only show when several readings are compared.
 pub(crate) async fn bind(inventory: &mut Inventory<'_>) {
     cloud_control::read_all(inventory).await;
     strangers::read_hidden_users(inventory).await;

@@ -85,7 +85,7 @@ pub(super) fn by_arn(aws: &Session<'_>, text: &str) -> Option<Key> {
         "elasticfilesystem:file-system" => key(efs::FILE_SYSTEM, name_in(text)),
         "elasticfilesystem:access-point" => key(efs::ACCESS_POINT, name_in(text)),
         _ if arn.service == "ec2" && kinds::is_known(&kind) => key(&kind, name_in(text)),
-        // These may go on with a stream, a version or a field.
+        // These ARNs may end in a stream, a version or a field, which the key leaves out.
         TABLE => key(&kind, &leading("/", 2)),
         FUNCTION | LOG_GROUP | SECRET => key(&kind, &leading(":", 7)),
         _ => key(&kind, text),

@@ -72,7 +72,7 @@ pub(super) trait Service: Sync {
     }
 }
 
-/// The facts that these kinds share. One that cannot be listed holds only the others, which version 0.1 left alone.
+/// The `Spec` that these kinds start from. A failed listing of one holds only the others, which version 0.1 left alone.
 pub(super) fn spec(kind: &'static str) -> Spec {
     Spec::new(kind)
         .of_applications()
@@ -122,7 +122,7 @@ impl Found {
         })
     }
 
-    /// It names these in its settings. If it is kept they stay, but an untagged one holds nothing.
+    /// The resource names `keys` in its settings. They stay if it is kept, but not if it is merely untagged.
     pub(super) fn relies_on(self, keys: impl IntoIterator<Item = Key>) -> Self {
         self.each(keys, |it, key| it.needs(key.clone()).goes_before(key))
     }
@@ -222,7 +222,8 @@ impl<S: Service> Handler for Native<S> {
         }
     }
 
-    /// These services refuse a second delete as they refuse one that comes too soon. After a lost reply, a look tells.
+    /// These services give one error for a repeated delete and for an early one. Reading the resource tells which it
+    /// was.
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
         let refusal = match self.0.delete(aws, item).await {
             Err(error) if matches!(error.kind(), ErrorKind::InUse | ErrorKind::Invalid) => error,

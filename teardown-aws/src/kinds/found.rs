@@ -62,7 +62,7 @@ impl Found {
         self.each(keys, Resource::used_by)
     }
 
-    /// It stays if any of these does, so they are looked up.
+    /// The resource stays if any of `keys` stays, so discovery looks them up.
     pub(crate) fn needed_by(mut self, keys: Vec<Key>) -> Self {
         self.holders.extend(keys.iter().cloned());
         self.each(keys, Resource::needed_by)

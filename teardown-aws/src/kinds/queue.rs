@@ -63,7 +63,7 @@ impl Handler for Queues {
             aws.sqs().delete_queue().queue_url(url).send()
         })
         .await?;
-        // It stays listed, and looks whole, for up to a minute.
+        // A deleted queue stays listed, and looks unchanged, for up to a minute.
         Ok(Step::Accepted(Some(url.into())))
     }
 }

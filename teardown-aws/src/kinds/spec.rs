@@ -6,12 +6,12 @@ use teardown_core::{Data, Error, Gap, Kind};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Need {
     Always,
-    /// The rights that made a cluster may not cover the kind, so it takes a sign of one for a cluster, or where
-    /// the call does not exist.
+    /// The rights that made a cluster may not cover the kind. So for a cluster, or where
+    /// the call does not exist, the failure is a gap only if something shows a sign of the kind.
     UnlessCluster,
-    /// Version 0.1 did not list the kind, so it takes a sign of one.
+    /// Version 0.1 did not list the kind, so the failure is a gap only if something shows a sign of it.
     OnSign,
-    /// Nearly all that the tag index lists of the kind end by themselves.
+    /// The failure is never a gap, since nearly all resources of the kind end by themselves.
     Never,
 }
 

@@ -31,7 +31,7 @@ pub(crate) async fn ask(aws: &Session<'_>, item: &Item) -> Result<()> {
     for right in rights::of(aws, item).await? {
         answers.push(simulator::check(aws, item, &right).await);
     }
-    // A refusal says more than a doubt.
+    // A denial is reported ahead of an answer that is only uncertain.
     answers.sort_by_key(|it| !it.as_ref().is_err_and(|it| it.kind() == ErrorKind::Denied));
     answers.into_iter().collect()
 }

@@ -10,7 +10,7 @@ use crate::{
 };
 
 pub(super) struct Right {
-    /// The first is the one to ask for. Any of them will do.
+    /// Any one of these actions is enough. A message asks for the first.
     pub(super) actions: Vec<&'static str>,
     pub(super) arn: String,
 }

@@ -97,7 +97,7 @@ fn context(aws: &Session<'_>, item: &Item, action: &str) -> Vec<ContextEntry> {
         .collect()
 }
 
-/// It takes a role's own ARN, and not its session's.
+/// The caller's ARN for the simulator, which takes a role's own ARN and not its session's.
 async fn principal(aws: &Session<'_>) -> Result<String> {
     let resource = Arn::parse(&aws.caller.arn).map_or("", |it| it.resource);
     match resource.split('/').collect::<Vec<_>>()[..] {

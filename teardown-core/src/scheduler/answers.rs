@@ -150,7 +150,7 @@ impl Scheduler<'_> {
                 }
                 self.held(node, refusal, Vec::new(), now)
             }
-            // Not knowing who holds it only means backing off.
+            // If the search for holders fails, the node backs off as if it had found none.
             (_, Operation::FindHolders(refusal)) => {
                 self.held(node, refusal.clone(), Vec::new(), now)
             }

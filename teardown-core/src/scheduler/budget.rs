@@ -36,7 +36,7 @@ impl Scheduler<'_> {
         before + (now - from.unwrap_or(now))
     }
 
-    /// Closes a node's account, and hands it on to what waits for it.
+    /// Passes the time that a node has used on to the nodes that wait for it.
     pub(super) fn charge(&mut self, node: NodeIx, now: Instant) {
         if self.owner_time_before.is_empty() {
             return;

@@ -19,7 +19,7 @@ pub(crate) struct Carry {
     pub(super) remedy_tries: FastMap<(Key, String), usize>,
     /// How much of each owner's budget earlier passes used up.
     pub(super) owner_time: FastMap<OwnerIx, Duration>,
-    /// The same, with this pass so far.
+    /// How much of each owner's budget is used up, including this pass so far.
     pub(super) owner_time_now: FastMap<OwnerIx, Duration>,
 }
 

@@ -33,7 +33,7 @@ impl Scheduler<'_> {
         attempt.accepted = None;
         let again = match &attempt.next {
             Next::Remedy(remedy) => Next::Remedy(remedy.clone()),
-            // What is not ours is only ever observed.
+            // A resource that is only awaited is polled, and never changed.
             _ if is_awaited => Next::Poll,
             _ => Next::Change,
         };
@@ -57,7 +57,7 @@ impl Scheduler<'_> {
             };
         }
         match error.kind() {
-            // The first time, it is most likely gone. After that, something else is missing.
+            // A first "not found" most likely means that the resource is gone. A later one is about something else.
             ErrorKind::NotFound if self.results.nodes[node].error.is_none() => {
                 self.go_on_with(node, Next::Check, error, now)
             }

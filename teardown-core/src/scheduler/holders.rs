@@ -27,7 +27,7 @@ impl Scheduler<'_> {
         for holder in holders.into_iter().filter(|holder| holder.key != *key) {
             self.gate.hear(&holder);
             match self.node_of(&holder) {
-                // It is deleted, though the service has not caught up.
+                // The holder has been deleted, though the service has not caught up.
                 Some(first) if self.results.nodes[first].state == State::Done => continue,
                 Some(first) if self.can_wait_for(node, first) => {
                     self.results

@@ -26,7 +26,7 @@ pub(crate) struct Job {
     pub(crate) items: Vec<Item>,
     /// For a change, the time by which it must be sent. After that, its facts are too old.
     pub(crate) valid_until: Option<Instant>,
-    /// For whom each item is.
+    /// The node that each item belongs to.
     pub(super) members: Members,
     pub(super) lane: LaneIx,
     pub(super) remaining: Millis,

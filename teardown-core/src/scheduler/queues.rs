@@ -1,4 +1,4 @@
-//! Who goes next: timers, and a lane of ranked work for each kind and scope.
+//! Decides which node goes next, with timers and a lane of ranked work for each kind and scope.
 
 use std::{
     cmp::Reverse,
@@ -18,7 +18,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct LaneIx(u32);
 
-/// Greater goes first. What has been read again leads, so that its reading does not go stale in the queue.
+/// A node's rank; the greater goes first. A node that was just read leads, so that its reading does not go stale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Ranked {
     pub(super) was_read: bool,

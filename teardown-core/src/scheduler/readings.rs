@@ -130,7 +130,7 @@ impl Scheduler<'_> {
         attempt.token = None;
         let was_accepted = attempt.accepted.take().is_some();
         if news == News::Replaced {
-            // Ours is gone. The next listing judges its namesake.
+            // Our resource is gone. The next listing judges the new one that has its name.
             self.finish(node, now);
         } else if news == News::Changed || self.is_awaited(node) {
             self.wait_for_a_listing(node);

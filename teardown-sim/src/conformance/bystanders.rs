@@ -20,7 +20,7 @@ impl Bystanders {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The bed has made these, perhaps in place of an earlier run's.
+    /// Stops shielding keys that the bed has made, which may replace an earlier run's resources.
     pub(super) fn admit(&self, made: &[Key]) {
         self.lock().retain(|key| !made.contains(key));
     }

@@ -154,7 +154,7 @@ impl<B: Bed> Suite<B> {
         }
     }
 
-    /// Each of these trials ends its run at the first delete, so any other end means that it was not made.
+    /// Whether the trial was made. A trial ends its run at the first delete, so any other end means that it was not.
     fn was_tried(&self, check: &'static str, report: Option<Report>) -> bool {
         let Some(report) = report else {
             return false;

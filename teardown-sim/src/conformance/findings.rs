@@ -25,7 +25,7 @@ impl Failures {
 }
 
 impl Skipped {
-    /// Their names.
+    /// The names of the checks that were skipped.
     pub fn checks(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|&(check, _)| check)
     }

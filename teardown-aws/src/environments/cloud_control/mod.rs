@@ -69,7 +69,7 @@ pub(super) async fn read_all(inventory: &mut Inventory<'_>) {
     }
 }
 
-/// Without the remedy nothing is read for its own sake. What stays is read all the same, to learn what it needs.
+/// Reads the resources that stay, to learn what they need. Without the remedy, no other resource is read.
 pub(super) async fn link_what_stays(inventory: &mut Inventory<'_>) {
     let cx = inventory.cx;
     let anywhere = inventory.aws.session(cx, "");

@@ -18,7 +18,7 @@ pub(super) enum Identifier {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Shape {
     Alone,
-    /// Those others go on after its name.
+    /// The other resources' ARNs continue after this one's name.
     Parent,
     Child,
 }

@@ -232,7 +232,7 @@ fn tie(aws: &Session<'_>, resource: Resource, cluster: &Found) -> Resource {
             .managed_by(key.clone(), DELETE_MANAGED);
         return resource.derived_from([key], "it has the mark of our EKS cluster");
     }
-    // A stack or a network with the mark is no product of the cluster, and may be what it runs on.
+    // A cluster makes no stack or network, so one with its mark may be what the cluster runs on.
     let is_product = BALANCERS
         .iter()
         .chain(&NODES)
@@ -251,7 +251,8 @@ fn tie(aws: &Session<'_>, resource: Resource, cluster: &Found) -> Resource {
         true => resource.managed_by(key.clone(), DELETE_MANAGED),
         false => resource.needed_by(key.clone()),
     };
-    // A balancer waits for its controller to go, unless no later run would find it then, or it is in the way of the cluster's stack.
+    // A balancer goes after its controller, unless a later run could not find it then, or it blocks the cluster's
+    // stack.
     let can_wait =
         is_selected_by_marks(aws, name_in(key.id())) && !goes_by_stack(&cluster.resource);
     match kind.as_str() {

@@ -49,7 +49,7 @@ impl Service for Instances {
         Ok(all.iter().filter_map(|it| instance(aws, it)).collect())
     }
 
-    /// A cluster's member takes no word on a final snapshot, since the data is the cluster's.
+    /// The delete of a cluster's member sets no option for a final snapshot, since the data is the cluster's.
     async fn delete(&self, aws: &Session<'_>, item: &Item) -> Result<Step> {
         let cluster = item.data["cluster"].as_str();
         if let Some(cluster) = cluster.filter(|_| item.data["stopped"] == true) {

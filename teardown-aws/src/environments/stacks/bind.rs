@@ -42,7 +42,7 @@ impl Contents {
         let policies = match members.is_empty() {
             true => Policies::new(),
             false => match template::policies(aws, id, version).await {
-                // Its members are known all the same, and it holds them.
+                // Without its template, the stack's members are still known, and the stack holds them.
                 Err(error) if is_out_of_reach(&error) => Policies::new(),
                 policies => policies?,
             },
@@ -279,7 +279,7 @@ fn tie_members(
                 .obstacle
                 .take_if(|it| it.kind() == ErrorKind::Unsupported);
         }
-        // A custom resource may give any id as its own, so that can only protect.
+        // A custom resource may give any id as its own, so its claim can protect a resource but never delete one.
         if member.is_custom() {
             return found.with(|it| it.managed_by(stack.key.clone(), DELETE_MANAGED));
         }
@@ -303,7 +303,7 @@ fn tie_members(
     tied
 }
 
-/// Says of our stack what its members cannot say for themselves.
+/// Gives our stack the obstacles and notes that only its list of members and its template show.
 fn weigh(inventory: &mut Inventory<'_>, stack: &Resource, contents: &Contents) {
     let name = name_of(stack);
     let describe = |it: &Member| format!("{} ({})", it.logical_id, it.type_name);

@@ -36,7 +36,7 @@ pub(super) async fn progress(aws: &Session<'_>, id: &str) -> Result<Operation> {
     })
 }
 
-/// Those of its nested stacks stand in for these.
+/// The members that a stack failed to delete. A nested stack is replaced by its own failed members.
 async fn failed_members(aws: &Session<'_>, id: &str) -> Result<Vec<Member>> {
     let (mut failed, mut stacks) = (Vec::new(), vec![id.to_owned()]);
     while let Some(stack) = stacks.pop() {

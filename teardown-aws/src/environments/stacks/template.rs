@@ -16,7 +16,7 @@ use crate::{
 pub(crate) enum Policy {
     Delete,
     Retain,
-    /// A function or a parameter decides.
+    /// A template function or a parameter sets the policy.
     Unknown,
 }
 

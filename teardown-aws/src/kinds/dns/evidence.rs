@@ -63,7 +63,7 @@ impl<'a> Search<'a> {
         // Another sighting of our public zone: a balancer that has to stay cannot be reached without it.
         let mut needed = Resource::new(listed.key.clone());
         for set in self.read(listed, &domain).await? {
-            // A public zone's own NS record is the twin of its delegation.
+            // Our public zone's NS record is read, since it identifies the delegation in the zone above.
             if is_apex(&set, zone_name(listed)) && !(is_our_public && set.r#type == RrType::Ns) {
                 continue;
             }

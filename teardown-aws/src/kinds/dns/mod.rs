@@ -41,7 +41,7 @@ pub(crate) async fn our_records(
     let mut found = kops::records(aws, &zones, &targets).await?;
     found.extend(evidence::records(aws, &zones, &targets).await?);
     found.extend(dangling::records(aws, sink, &zones, &targets).await);
-    // The first rule that knows a record has the word.
+    // If several rules found a record, the first one decides.
     let mut seen: HashSet<Key> = HashSet::new();
     found.retain(|it| seen.insert(it.key.clone()));
     Ok(found.into_iter().map(Found::from).collect())

@@ -27,7 +27,7 @@ pub(crate) struct Zones;
 #[async_trait]
 impl Handler for Zones {
     fn spec(&self) -> Spec {
-        // Balancers are the proof of the records that an unseen zone may have.
+        // If zones cannot be listed, balancers are held: they are the evidence for records in those zones.
         Spec::new(ZONE)
             .global()
             .takes(1)
@@ -182,7 +182,7 @@ async fn read_tags(aws: &Session<'_>, ids: &[String]) -> Result<Vec<(String, Tag
             .filter_map(|it| Some((last_segment(it.resource_id()?).into(), tags!(it.tags()))))
             .collect()),
         None if ids.len() == 1 => Ok(Vec::new()),
-        // One that has just gone fails the whole call.
+        // One id that has just gone fails the whole call, so each id is then read by itself.
         None => gather(ids.chunks(1).map(|id| read_again(aws, id)).collect()).await,
     }
 }

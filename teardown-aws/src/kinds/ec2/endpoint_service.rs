@@ -21,7 +21,7 @@ impl Handler for EndpointServices {
             .vetoes(&[elb::BALANCER])
     }
 
-    /// Lists all, since anyone's may hold our balancer and no filter finds those.
+    /// Lists every endpoint service, since anyone's may hold our balancer and no filter finds those.
     async fn list(&self, aws: &Session<'_>, _query: Query<'_>) -> Result<Vec<Found>> {
         let all = describe!(
             aws,

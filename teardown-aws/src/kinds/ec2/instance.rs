@@ -42,7 +42,7 @@ impl Handler for Instances {
             .iter()
             .flat_map(|it| it.instances())
             .filter_map(|it| translate(aws, it));
-        // What a filter finds is either listed already or someone else's.
+        // An instance that a filter finds is already listed or is someone else's, so its protection is not read.
         let checked = |it: &Found| match query {
             Query::Ours(_) => aws.may_be_ours(&it.resource) && !aws.cx.is_census(),
             Query::Ids(_) => true,
@@ -187,7 +187,7 @@ fn translate(aws: &Session<'_>, it: &Instance) -> Option<Found> {
     (state != Some(&InstanceStateName::Terminated)).then_some(instance)
 }
 
-/// Those that end with the instance, unlike an Elastic IP address.
+/// The public addresses that end with the instance. An Elastic IP address is not one of them.
 fn own_public_addresses(instance: &Instance) -> Vec<&str> {
     let associations = instance
         .network_interfaces()

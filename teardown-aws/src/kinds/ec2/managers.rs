@@ -2,7 +2,8 @@
 
 use aws_sdk_ec2::types::NetworkInterface;
 
-/// A part of one of those three in lower case, and the service that it gives away. The first that fits counts.
+/// Lower-case text to find in an interface's type, requester or description, and the service that it shows. The first
+/// match counts.
 const SIGNS: [(&str, &str); 30] = [
     ("lambda vpc eni", "Lambda"),
     ("transit_gateway", "Transit Gateway"),

@@ -123,7 +123,7 @@ pub(crate) fn filters(aws: &Session<'_>, query: Query<'_>, id_filter: &str) -> O
     Some(vec![chosen])
 }
 
-/// The same, for a kind of which other accounts' resources are listed too.
+/// Like [`filters`], but limited to this account, for a kind whose listing includes other accounts' resources.
 fn own_filters(aws: &Session<'_>, query: Query<'_>, id_filter: &str) -> Option<Vec<Filter>> {
     let asked = filters(aws, query, id_filter).into_iter().flatten();
     Some(

@@ -83,7 +83,7 @@ async fn end_replication(aws: &Session<'_>, id: &str, refusal: Error) -> Result<
         .unless(ErrorKind::Denied)?
         .flatten()
         .and_then(|it| it.replications);
-    // As someone's destination, it is theirs to end.
+    // Only a replication that starts at our file system is ours to end.
     if replications
         .iter()
         .flatten()

@@ -23,7 +23,7 @@ pub(crate) struct Balancers;
 #[async_trait]
 impl Handler for Balancers {
     fn spec(&self) -> Spec {
-        // The time is that of its interfaces, which linger.
+        // The estimate covers the balancer's network interfaces, which outlast it.
         Spec::new(BALANCER)
             .endangered_by(Some(&[crate::kinds::dns::ZONE, crate::kinds::dns::RECORD]))
             .arn_type("elasticloadbalancing:loadbalancer")

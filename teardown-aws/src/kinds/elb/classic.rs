@@ -19,7 +19,7 @@ pub(crate) struct ClassicBalancers;
 #[async_trait]
 impl Handler for ClassicBalancers {
     fn spec(&self) -> Spec {
-        // The time is that of its interfaces, which linger.
+        // The estimate covers the balancer's network interfaces, which outlast it.
         Spec::new(CLASSIC_BALANCER)
             .endangered_by(Some(&[crate::kinds::dns::ZONE, crate::kinds::dns::RECORD]))
             .arn_type("elasticloadbalancing:loadbalancer")

@@ -38,7 +38,7 @@ async fn read_tags<'a>(
         async move {
             match read(chunk.into()).await.if_found()? {
                 Some(tags) => Ok(tags),
-                // One that has just gone fails the whole call.
+                // One id that has just gone fails the whole call, so each id is then read by itself.
                 None => {
                     let singles = chunk.iter().map(|id| {
                         read(vec![id.clone()]).map(|it| Ok(it.if_found()?.unwrap_or_default()))

@@ -10,10 +10,10 @@ use teardown_core::{Error, ErrorKind, Result};
 use super::paged;
 use crate::session::Session;
 
-/// What one round of removals came to.
+/// The result of one round of removals.
 #[derive(Default)]
 pub(super) struct Cleared {
-    /// IAM may take a moment to notice, so a refusal just afterwards says little.
+    /// Whether anything was removed. IAM may take a moment to notice, so a refusal just afterwards says little.
     pub(super) any: bool,
     pub(super) denials: Vec<Error>,
 }
@@ -46,7 +46,7 @@ pub(super) async fn remove_rare(aws: &Session<'_>, user: &str) -> Result<Cleared
     .await
 }
 
-/// Each step says whether it removed anything.
+/// Runs the steps together. Each step returns whether it removed anything.
 async fn clear(steps: Vec<BoxFuture<'_, Result<bool>>>) -> Result<Cleared> {
     let mut cleared = Cleared::default();
     for result in join_all(steps).await {
