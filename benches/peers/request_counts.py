@@ -31,8 +31,9 @@ def discoveries(plane: ControlPlane) -> int:
     """The API server's own count of requests for `/api` and `/apis`."""
     lines = plane.kubectl("get", "--raw", "/metrics").splitlines()
     counters = (line for line in lines if line.startswith("apiserver_request_total{"))
-    paths = ('subresource="/api"', 'subresource="/apis"')
-    return sum(int(line.split()[-1]) for line in counters if any(path in line for path in paths))
+    paths = ('subresource="api"', 'subresource="apis"')
+    count = sum(int(line.split()[-1]) for line in counters if any(path in line for path in paths))
+    return count or sys.exit("the API server's metrics show no request for discovery")
 
 
 def destroy(plane: ControlPlane, report: Path, *flags: str) -> tuple[int, int]:
