@@ -38,7 +38,7 @@ pub(crate) struct Memory {
     carried_kinds: Mutex<HashSet<String>>,
     /// The labels of what this run has deleted, by which it is known if a controller puts it back.
     deleted: Mutex<HashMap<Key, Tags>>,
-    /// By UID: what this run has deleted, or has found terminating.
+    /// By UID: what this run has deleted, or has listed as due to go.
     deleted_uids: Mutex<HashMap<String, Key>>,
     /// By a CRD's UID and version: the Service of its conversion webhook.
     converters: Mutex<HashMap<(String, String), Option<Key>>>,
@@ -46,6 +46,8 @@ pub(crate) struct Memory {
     lasting_notes: Mutex<BTreeMap<String, String>>,
     /// By UID: what an object went with, where nothing else made it ours.
     carriers: Mutex<HashMap<String, Vec<String>>>,
+    /// By UID: the owners of an object that was first listed after they had gone.
+    late_owners: Mutex<HashMap<String, Vec<String>>>,
     /// By the UID of an owner: what has been detached from it.
     detached: Mutex<HashMap<String, Vec<Resource>>>,
     /// The UIDs of namespaces that a remedy created again.
@@ -135,6 +137,16 @@ impl Memory {
         lock(&self.deleted).contains_key(key)
     }
 
+    /// The key of the kind's CRD, if that was due to go in this run.
+    pub(crate) fn going_definition_of(&self, kind: &str) -> Option<Key> {
+        let kind = self.kind(kind).ok()?;
+        let definition = definition_key(&kind);
+        let is_going = lock(&self.deleted_uids)
+            .values()
+            .any(|it| *it == definition);
+        is_going.then_some(definition)
+    }
+
     pub(crate) fn note_deleted(&self, resource: &Resource) {
         lock(&self.deleted).insert(resource.key.clone(), resource.tags.clone());
         if let Some(uid) = &resource.incarnation {
@@ -142,9 +154,14 @@ impl Memory {
         }
     }
 
-    /// Notes an object of ours that is terminating already, and so gets no delete.
-    pub(crate) fn note_terminating(&self, object: &Object) {
+    /// Notes an object of ours, which may go without a delete from this run.
+    pub(crate) fn note_going(&self, object: &Object) {
         lock(&self.deleted_uids).insert(object.uid.clone(), object.key.clone());
+    }
+
+    /// Withdraws [`Self::note_going`], since an object may leave the target.
+    pub(crate) fn note_staying(&self, object: &Object) {
+        lock(&self.deleted_uids).remove(&object.uid);
     }
 
     pub(crate) fn deleted_with_uid(&self, uid: &str) -> Option<Key> {
@@ -199,12 +216,21 @@ impl Memory {
         }
     }
 
+    pub(crate) fn note_late(&self, object: &Object) {
+        lock(&self.late_owners)
+            .entry(object.uid.clone())
+            .or_insert_with(|| carriers(object));
+    }
+
     /// Whether it was ours only through owners that have since given it up, as an operator does to spare a Secret.
     pub(crate) fn was_let_go(&self, object: &Object) -> bool {
-        lock(&self.carriers).get(&object.uid).is_some_and(|before| {
+        let has_changed = |before: &Vec<String>| {
             let now = carriers(object);
             now.is_empty() || now.iter().any(|carrier| !before.contains(carrier))
-        })
+        };
+        [&self.carriers, &self.late_owners]
+            .into_iter()
+            .any(|known| lock(known).get(&object.uid).is_some_and(has_changed))
     }
 
     pub(crate) fn note_let_go(&self, uid: &str) {
@@ -315,4 +341,32 @@ fn carriers(object: &Object) -> Vec<String> {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use k8s_openapi::api::core::v1::Secret;
+    use serde_json::json;
+
+    use super::*;
+
+    fn secret_owned_by(uids: &[&str]) -> Object {
+        let owners: Vec<_> = uids
+            .iter()
+            .map(|uid| json!({"apiVersion": "v1", "kind": "ConfigMap", "name": uid, "uid": uid}))
+            .collect();
+        let metadata = json!({"name": "child", "namespace": "n", "uid": "child", "resourceVersion": "1", "ownerReferences": owners});
+        let raw = serde_json::from_value(json!({"metadata": metadata})).unwrap();
+        Object::new(&Arc::new(ApiKind::of::<Secret>()), raw)
+    }
+
+    #[test]
+    fn a_late_dependent_that_is_released_or_adopted_has_been_let_go() {
+        let (memory, late) = (Memory::default(), secret_owned_by(&["gone"]));
+        memory.note_late(&late);
+        assert!(!memory.was_let_go(&late));
+        assert!(!memory.was_carried(&late));
+        assert!(memory.was_let_go(&secret_owned_by(&[])));
+        assert!(memory.was_let_go(&secret_owned_by(&["gone", "living"])));
+    }
 }

@@ -104,3 +104,71 @@ fn a_late_dependent_of_an_owner_that_was_terminating_already_is_reported() {
     run.exits(3).says("secret child");
     release(bed, "secret/child -n begun");
 }
+
+#[test]
+fn a_late_dependent_is_reported_after_its_owners_definition_has_gone() {
+    let bed = Bed::start();
+    bed.define(databases("late.test"));
+    bed.apply(&[
+        namespace("late"),
+        custom("late.test", "Database", "late/db").held_by(FINALIZER),
+    ]);
+    let parent = "databases.late.test/db -n late";
+    let args = "--resource crd/databases.late.test --resource databases.late.test/db --in-namespace late --stuck-after 30s";
+    let run = destroy_while(&bed, args, || {
+        wait_until_terminating(&bed, parent);
+        let child = secret("late/child").owned_by(&[&bed.get(parent)]);
+        bed.apply(&[child.held_by(FINALIZER)]);
+        release(&bed, parent);
+    });
+    run.exits(3).says("secret child");
+}
+
+#[test]
+fn a_late_dependent_is_reported_if_someone_else_deleted_its_owner() {
+    let bed = Bed::shared();
+    bed.apply(&[
+        namespace("late-grandchild"),
+        config_map("late-grandchild/parent").held_by(FINALIZER),
+    ]);
+    let parent = "configmap/parent -n late-grandchild";
+    bed.apply(&[config_map("late-grandchild/middle").owned_by(&[&bed.get(parent)])]);
+    let middle = bed.get("configmap/middle -n late-grandchild");
+    let args = "--resource configmap/parent --in-namespace late-grandchild --stuck-after 30s";
+    let run = destroy_while(bed, args, || {
+        wait_until_terminating(bed, parent);
+        let child = secret("late-grandchild/child").owned_by(&[&middle]);
+        bed.apply(&[child.held_by(FINALIZER)]);
+        bed.kubectl("delete configmap/middle -n late-grandchild --ignore-not-found");
+        release(bed, parent);
+    });
+    run.exits(3).says("secret child");
+    release(bed, "secret/child -n late-grandchild");
+}
+
+#[test]
+fn a_late_dependent_is_reported_if_someone_else_deleted_its_owners_definition() {
+    let bed = Bed::start();
+    bed.define(databases("late.test"));
+    bed.apply(&[
+        namespace("late"),
+        custom("late.test", "Database", "late/db").held_by(FINALIZER),
+    ]);
+    let parent = "databases.late.test/db -n late";
+    bed.kubectl("delete crd/databases.late.test --wait=false");
+    wait_until_terminating(&bed, parent);
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let args = format!(
+        "--resource crd/databases.late.test --resource databases.late.test/db --in-namespace late --stuck-after 30s --log-file {}",
+        log.path().display()
+    );
+    let run = destroy_while(&bed, &args, || {
+        wait_until("the first listing to end", || {
+            fs::read_to_string(&log).unwrap().contains("Deleting 2")
+        });
+        let child = secret("late/child").owned_by(&[&bed.get(parent)]);
+        bed.apply(&[child.held_by(FINALIZER)]);
+        release(&bed, parent);
+    });
+    run.exits(3).says("secret child");
+}

@@ -64,12 +64,21 @@ impl Job<'_> {
             return Ok(());
         }
         let (snapshot, selection) = self.look().await?;
-        for object in selection.going().map(|at| &snapshot.objects[at]) {
+        for (at, object) in snapshot.objects.iter().enumerate() {
+            if !selection.is_going(at) && !object.is_terminating() {
+                self.memory.note_staying(object);
+            }
+        }
+        for at in selection.going() {
+            let object = &snapshot.objects[at];
             if object.kind.is_custom() {
                 self.memory.note_operated(object.key.scope());
             }
-            if object.is_terminating() && !object.has_finalizer("orphan") {
-                self.memory.note_terminating(object);
+            if !object.has_finalizer("orphan") {
+                self.memory.note_going(object);
+            }
+            if selection.ground(at) == Some(selection::Ground::Late) {
+                self.memory.note_late(object);
             }
         }
         let mut gates = match selection.going().next() {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use teardown_core::Tags;
+use teardown_core::{Key, Tags};
 
 use super::snapshot::Snapshot;
 use crate::{api::kind, listed::Standing, object::Object, provider::Job};
@@ -190,7 +190,7 @@ fn is_late(job: Job<'_>, snapshot: &Snapshot, object: &Object) -> bool {
     let has_gone = |uid: &str| {
         job.memory.deleted_with_uid(uid).is_some_and(|owner| {
             ["", object.key.scope()].contains(&owner.scope())
-                && snapshot.has_listed(owner.kind())
+                && would_be_listed(job, snapshot, &owner)
                 && !snapshot.has_uid(uid)
         })
     };
@@ -199,6 +199,22 @@ fn is_late(job: Job<'_>, snapshot: &Snapshot, object: &Object) -> bool {
         && !object.is_container()
         && !job.memory.was_carried(object)
         && object.owners.iter().all(|owner| has_gone(&owner.uid))
+}
+
+/// Whether the snapshot would show `owner`, if it still existed.
+fn would_be_listed(job: Job<'_>, snapshot: &Snapshot, owner: &Key) -> bool {
+    if !snapshot.has_listed(owner.kind()) {
+        // A kind is not listed once its CRD has gone, and its objects have gone with the CRD.
+        let definition = job.memory.going_definition_of(owner.kind());
+        return definition.is_some_and(|it| {
+            job.memory.has_deleted(&it)
+                || (snapshot.has_listed(kind::DEFINITION) && snapshot.find(&it).is_none())
+        });
+    }
+    // A narrow listing reads only some namespaces.
+    owner.kind() != kind::NAMESPACE
+        || snapshot.is_cluster_wide
+        || snapshot.places.contains(owner.id())
 }
 
 fn has_begun(snapshot: &Snapshot, object: &Object) -> bool {
