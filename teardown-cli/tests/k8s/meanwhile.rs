@@ -29,6 +29,18 @@ fn destroy_while(bed: &Bed, args: &str, meddle: impl FnOnce()) -> Run {
     })
 }
 
+/// Meddles after the first listing, for a target whose deletion had begun before the run.
+fn destroy_once_listed(bed: &Bed, args: &str, meddle: impl FnOnce()) -> Run {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let args = format!("{args} --log-file {}", log.path().display());
+    destroy_while(bed, &args, || {
+        wait_until("the first listing to end", || {
+            fs::read_to_string(&log).unwrap().contains("Deleting ")
+        });
+        meddle();
+    })
+}
+
 #[test]
 fn a_definition_that_stops_serving_is_not_taken_for_empty() {
     let bed = Bed::start();
@@ -88,15 +100,8 @@ fn a_late_dependent_of_an_owner_that_was_terminating_already_is_reported() {
     ]);
     let parent = "configmap/parent -n begun";
     bed.kubectl(&format!("delete {parent} --wait=false"));
-    let log = tempfile::NamedTempFile::new().unwrap();
-    let args = format!(
-        "--resource configmap/parent --in-namespace begun --stuck-after 30s --log-file {}",
-        log.path().display()
-    );
-    let run = destroy_while(bed, &args, || {
-        wait_until("the first listing to end", || {
-            fs::read_to_string(&log).unwrap().contains("Deleting 1")
-        });
+    let args = "--resource configmap/parent --in-namespace begun --stuck-after 30s";
+    let run = destroy_once_listed(bed, args, || {
         let child = secret("begun/child").owned_by(&[&bed.get(parent)]);
         bed.apply(&[child.held_by(FINALIZER)]);
         release(bed, parent);
@@ -157,15 +162,8 @@ fn a_late_dependent_is_reported_if_someone_else_deleted_its_owners_definition() 
     let parent = "databases.late.test/db -n late";
     bed.kubectl("delete crd/databases.late.test --wait=false");
     wait_until_terminating(&bed, parent);
-    let log = tempfile::NamedTempFile::new().unwrap();
-    let args = format!(
-        "--resource crd/databases.late.test --resource databases.late.test/db --in-namespace late --stuck-after 30s --log-file {}",
-        log.path().display()
-    );
-    let run = destroy_while(&bed, &args, || {
-        wait_until("the first listing to end", || {
-            fs::read_to_string(&log).unwrap().contains("Deleting 2")
-        });
+    let args = "--resource crd/databases.late.test --resource databases.late.test/db --in-namespace late --stuck-after 30s";
+    let run = destroy_once_listed(&bed, args, || {
         let child = secret("late/child").owned_by(&[&bed.get(parent)]);
         bed.apply(&[child.held_by(FINALIZER)]);
         release(&bed, parent);

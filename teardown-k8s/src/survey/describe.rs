@@ -164,9 +164,10 @@ impl Survey<'_> {
                     format!("{state} namespace {namespace}"),
                 )
             }
-            (Some(Ground::Late), _) => {
-                resource.part_of_named(whole_target(), "owned only by what this run deleted")
-            }
+            (Some(Ground::Late), _) => resource.part_of_named(
+                whole_target(),
+                "owned only by objects of the target that have gone",
+            ),
             (None, _) if self.is_at_operators_mercy(at) => resource.part_of_named(
                 whole_target(),
                 "kept beside a custom resource that is deleted",
