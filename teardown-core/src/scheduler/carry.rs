@@ -101,13 +101,16 @@ impl Scheduler<'_> {
     }
 
     fn suspend(&mut self, node: NodeIx, now: Instant) -> Option<Box<Attempt>> {
-        self.attempts.get(node)?.started?;
+        let attempt = self.attempts.get_mut(node)?;
+        attempt.started?;
+        // What the wait costs depends on `next`, so it is settled before that is reset.
+        attempt.leave_queue(now);
         self.charge(node, now);
         let mut attempt = self.attempts.take(node)?;
         attempt.next = Next::Change;
         attempt.owner_clock_from = None;
         attempt.witness_rounds = 0;
-        attempt.queued.get_or_insert(now);
+        attempt.queued = Some(now);
         Some(Box::new(attempt))
     }
 }

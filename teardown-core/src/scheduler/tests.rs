@@ -182,6 +182,32 @@ fn the_next_pass_polls_an_accepted_delete_with_its_token() {
 }
 
 #[test]
+fn a_poll_that_is_queued_when_the_pass_ends_gets_no_time_back() {
+    let mut setting = Setting::default();
+    setting
+        .kinds
+        .learn("thing", || Ok(Kind::default().with_concurrency(1)));
+    let deadline = setting.rules.options().limits.resource_deadline.as_secs();
+    let mut carry = Carry::default();
+    let listing = vec![ours("a"), ours("b")];
+    pass(&mut setting, &mut carry, listing, |bench| {
+        for id in ["a", "b"] {
+            bench.answer(Operation::Delete, id, Answer::Stepped(Step::Accepted(None)));
+        }
+        bench.wait(1);
+        // This poll keeps the only slot, so the poll of `b` stays in the queue.
+        bench.expect(Operation::Observe, &["a"]);
+        bench.wait(deadline);
+    });
+    let results = pass(&mut setting, &mut carry, vec![ours("b")], |bench| {
+        bench.wait(deadline + 2);
+        let still_going = Answer::Observed(Observation::Deleting(None));
+        bench.answer(Operation::Observe, "b", still_going);
+    });
+    assert_eq!(results.nodes[0].state, State::TimedOut);
+}
+
+#[test]
 fn a_batch_that_fails_as_a_whole_is_halved_at_no_cost_in_attempts() {
     let mut setting = Setting::default();
     setting.kinds.learn("thing", || {
