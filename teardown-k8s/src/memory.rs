@@ -38,8 +38,8 @@ pub(crate) struct Memory {
     carried_kinds: Mutex<HashSet<String>>,
     /// The labels of what this run has deleted, by which it is known if a controller puts it back.
     deleted: Mutex<HashMap<Key, Tags>>,
-    /// By UID: what this run has deleted, or has listed as due to go.
-    deleted_uids: Mutex<HashMap<String, Key>>,
+    /// By UID: what was due to go when it was last read.
+    going: Mutex<HashMap<String, Key>>,
     /// By a CRD's UID and version: the Service of its conversion webhook.
     converters: Mutex<HashMap<(String, String), Option<Key>>>,
     /// By topic: warnings that still hold once what showed them has gone.
@@ -137,35 +137,25 @@ impl Memory {
         lock(&self.deleted).contains_key(key)
     }
 
-    /// The key of the kind's CRD, if that was due to go in this run.
-    pub(crate) fn going_definition_of(&self, kind: &str) -> Option<Key> {
-        let kind = self.kind(kind).ok()?;
-        let definition = definition_key(&kind);
-        let is_going = lock(&self.deleted_uids)
-            .values()
-            .any(|it| *it == definition);
-        is_going.then_some(definition)
-    }
-
     pub(crate) fn note_deleted(&self, resource: &Resource) {
         lock(&self.deleted).insert(resource.key.clone(), resource.tags.clone());
-        if let Some(uid) = &resource.incarnation {
-            lock(&self.deleted_uids).insert(uid.clone(), resource.key.clone());
+    }
+
+    /// Notes the newest reading of whether an object is due to go, and to take its dependents along.
+    pub(crate) fn note_going(&self, object: &Object, is_going: bool) {
+        let mut going = lock(&self.going);
+        if is_going && !object.has_finalizer("orphan") {
+            going.insert(object.uid.clone(), object.key.clone());
+        } else {
+            going.remove(&object.uid);
         }
     }
 
-    /// Notes an object of ours, which may go without a delete from this run.
-    pub(crate) fn note_going(&self, object: &Object) {
-        lock(&self.deleted_uids).insert(object.uid.clone(), object.key.clone());
-    }
-
-    /// Withdraws [`Self::note_going`], since an object may leave the target.
-    pub(crate) fn note_staying(&self, object: &Object) {
-        lock(&self.deleted_uids).remove(&object.uid);
-    }
-
-    pub(crate) fn deleted_with_uid(&self, uid: &str) -> Option<Key> {
-        lock(&self.deleted_uids).get(uid).cloned()
+    /// The keys of an object's owners, if each was due to go when it was last read.
+    pub(crate) fn going_owners(&self, object: &Object) -> Option<Vec<Key>> {
+        let going = lock(&self.going);
+        let key_of = |uid: &String| going.get(uid).cloned();
+        object.owners.iter().map(|it| key_of(&it.uid)).collect()
     }
 
     /// Whether a listing has shown the object as a dependent of something of ours.

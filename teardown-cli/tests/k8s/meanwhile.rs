@@ -2,8 +2,10 @@
 
 use std::{fs, thread};
 
+use serde_json::json;
+
 use crate::{
-    bed::Bed,
+    bed::{Bed, config_at},
     manifests::*,
     support::{Run, wait_until},
 };
@@ -169,4 +171,90 @@ fn a_late_dependent_is_reported_if_someone_else_deleted_its_owners_definition() 
         release(&bed, parent);
     });
     run.exits(3).says("secret child");
+}
+
+#[test]
+fn a_late_dependent_is_reported_if_its_owner_went_with_a_definition_outside_the_target() {
+    let bed = Bed::start();
+    bed.define(databases("late.test"));
+    bed.apply(&[
+        namespace("late"),
+        custom("late.test", "Database", "late/db").held_by(FINALIZER),
+        config_map("late/slow").held_by(FINALIZER),
+    ]);
+    let parent = "databases.late.test/db -n late";
+    let args = "--resource databases.late.test/db --resource configmap/slow --in-namespace late --stuck-after 30s";
+    let run = destroy_while(&bed, args, || {
+        wait_until_terminating(&bed, parent);
+        let child = secret("late/child").owned_by(&[&bed.get(parent)]);
+        bed.apply(&[child.held_by(FINALIZER)]);
+        bed.kubectl("delete crd/databases.late.test --wait=false");
+        release(&bed, parent);
+        wait_until("the definition to go", || {
+            !bed.kubectl("get --raw /apis").contains("late.test")
+        });
+        wait_until_terminating(&bed, "configmap/slow -n late");
+        release(&bed, "configmap/slow -n late");
+    });
+    run.exits(3).says("secret child");
+}
+
+#[test]
+fn a_late_dependent_of_someone_elses_object_is_not_ours() {
+    let bed = Bed::shared();
+    bed.apply(&[
+        namespace("late-foreign"),
+        config_map("late-foreign/parent").labelled("env", "a"),
+        config_map("late-foreign/slow")
+            .labelled("env", "a")
+            .held_by(FINALIZER),
+    ]);
+    let parent = bed.get("configmap/parent -n late-foreign");
+    let middle = config_map("late-foreign/middle").labelled("env", "b");
+    bed.apply(&[middle.controlled_by(&parent)]);
+    let middle = bed.get("configmap/middle -n late-foreign");
+    let args = "--selector env=a --in-namespace late-foreign --stuck-after 15s --allow k8s.remove-finalizer=teardown.test/hold";
+    let run = destroy_while(bed, args, || {
+        wait_until_terminating(bed, "configmap/slow -n late-foreign");
+        let child = secret("late-foreign/child").owned_by(&[&middle]);
+        bed.apply(&[child.held_by(FINALIZER)]);
+        bed.kubectl("delete configmap/middle -n late-foreign");
+        release(bed, "configmap/slow -n late-foreign");
+    });
+    run.exits(0);
+    let child = bed.get("secret/child -n late-foreign");
+    assert_eq!(child["metadata"]["finalizers"], json!([FINALIZER]));
+    release(bed, "secret/child -n late-foreign");
+}
+
+#[test]
+fn a_late_dependent_of_a_swept_namespace_is_reported() {
+    let bed = Bed::shared();
+    bed.apply(&[
+        namespace("late-swept").labelled("late-swept", "yes"),
+        config_map("late-swept/slow").held_by(FINALIZER),
+    ]);
+    let home = bed.get("namespace/late-swept");
+    let role = object(
+        "rbac.authorization.k8s.io/v1",
+        "ClusterRole",
+        "late-swept",
+        json!({}),
+    );
+    let sweep = format!(
+        "sweep --yes --selector late-swept=yes --include * --older-than 1ms --account {} --stuck-after 15s --deadline 2m",
+        config_at(&bed.kubeconfig())
+            .cluster_url
+            .to_string()
+            .trim_end_matches('/')
+    );
+    let run = thread::scope(|scope| {
+        let run = scope.spawn(|| bed.teardown(&sweep).run());
+        wait_until_terminating(bed, "configmap/slow -n late-swept");
+        bed.apply(&[role.owned_by(&[&home]).held_by(FINALIZER)]);
+        release(bed, "configmap/slow -n late-swept");
+        run.join().unwrap()
+    });
+    run.exits(3).says("clusterrole");
+    release(bed, "clusterrole/late-swept");
 }

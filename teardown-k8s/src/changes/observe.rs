@@ -35,6 +35,10 @@ impl Job<'_> {
                 .get(&item.key)
                 .filter(|object| item.incarnation.as_ref() == Some(&object.uid))
         };
+        // An object may be ours by an earlier run's proof, which no listing shows.
+        for object in items.iter().filter_map(ours) {
+            self.memory.note_going(object, true);
+        }
         let stuck: Vec<_> = items
             .iter()
             .filter_map(ours)

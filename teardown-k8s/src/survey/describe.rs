@@ -164,8 +164,8 @@ impl Survey<'_> {
                     format!("{state} namespace {namespace}"),
                 )
             }
-            (Some(Ground::Late), _) => resource.part_of_named(
-                whole_target(),
+            (Some(Ground::Late), _) => resource.derived_from(
+                self.job.memory.going_owners(object).unwrap_or_default(),
                 "owned only by objects of the target that have gone",
             ),
             (None, _) if self.is_at_operators_mercy(at) => resource.part_of_named(

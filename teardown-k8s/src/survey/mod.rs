@@ -65,17 +65,12 @@ impl Job<'_> {
         }
         let (snapshot, selection) = self.look().await?;
         for (at, object) in snapshot.objects.iter().enumerate() {
-            if !selection.is_going(at) && !object.is_terminating() {
-                self.memory.note_staying(object);
-            }
+            self.memory.note_going(object, selection.is_going(at));
         }
         for at in selection.going() {
             let object = &snapshot.objects[at];
             if object.kind.is_custom() {
                 self.memory.note_operated(object.key.scope());
-            }
-            if !object.has_finalizer("orphan") {
-                self.memory.note_going(object);
             }
             if selection.ground(at) == Some(selection::Ground::Late) {
                 self.memory.note_late(object);

@@ -186,35 +186,18 @@ impl Selection {
     }
 }
 
+/// An owner may be absent only because it was not listed. The engine checks that it saw each one go, as ours.
 fn is_late(job: Job<'_>, snapshot: &Snapshot, object: &Object) -> bool {
-    let has_gone = |uid: &str| {
-        job.memory.deleted_with_uid(uid).is_some_and(|owner| {
-            ["", object.key.scope()].contains(&owner.scope())
-                && would_be_listed(job, snapshot, &owner)
-                && !snapshot.has_uid(uid)
-        })
-    };
+    let may_own = |owner: &Key| ["", object.key.scope()].contains(&owner.scope());
     !object.finalizers.is_empty()
         && !object.owners.is_empty()
         && !object.is_container()
         && !job.memory.was_carried(object)
-        && object.owners.iter().all(|owner| has_gone(&owner.uid))
-}
-
-/// Whether the snapshot would show `owner`, if it still existed.
-fn would_be_listed(job: Job<'_>, snapshot: &Snapshot, owner: &Key) -> bool {
-    if !snapshot.has_listed(owner.kind()) {
-        // A kind is not listed once its CRD has gone, and its objects have gone with the CRD.
-        let definition = job.memory.going_definition_of(owner.kind());
-        return definition.is_some_and(|it| {
-            job.memory.has_deleted(&it)
-                || (snapshot.has_listed(kind::DEFINITION) && snapshot.find(&it).is_none())
-        });
-    }
-    // A narrow listing reads only some namespaces.
-    owner.kind() != kind::NAMESPACE
-        || snapshot.is_cluster_wide
-        || snapshot.places.contains(owner.id())
+        && object.owners.iter().all(|it| !snapshot.has_uid(&it.uid))
+        && job
+            .memory
+            .going_owners(object)
+            .is_some_and(|owners| owners.iter().all(may_own))
 }
 
 fn has_begun(snapshot: &Snapshot, object: &Object) -> bool {

@@ -36,7 +36,7 @@ pub(super) struct Snapshot {
     /// The run starts no deletion that Kubernetes itself would not.
     only_terminating: bool,
     /// The namespaces that the target names, or names something in.
-    pub(super) places: BTreeSet<String>,
+    places: BTreeSet<String>,
     listed_kinds: HashSet<String>,
     by_key: HashMap<Key, usize>,
     by_uid: HashMap<String, usize>,
