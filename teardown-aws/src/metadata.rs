@@ -88,7 +88,8 @@ impl Metadata {
         self.infra_id = match (given, marked.first()) {
             (Some(given), Some(&first)) if !marked.contains(&given.as_str()) => {
                 self.doubts.push(format!(
-                    "metadata.json has the infraID {given:?}, but marks {first:?}; only the marks are believed"
+                    "metadata.json has the infraID {given:?}, but the tags in `aws.identifier` \
+                     name the cluster {first:?}. teardown uses the id from the tags"
                 ));
                 first.into()
             }
@@ -134,7 +135,8 @@ impl Metadata {
                 "metadata.json has the clusterDomain {given:?}, which is taken for the base domain of {domain:?}"
             )),
             None => self.doubts.push(format!(
-                "metadata.json has the clusterDomain {given:?}, which may not be this cluster's own, and so proves nothing"
+                "metadata.json has the clusterDomain {given:?}, which might not be this \
+                 cluster's own domain. It therefore proves nothing about who owns a DNS record"
             )),
         }
     }

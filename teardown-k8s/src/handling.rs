@@ -49,7 +49,9 @@ impl Handling {
             return Ok(());
         };
         let error = Error::new(ErrorKind::Denied, format!("it is left, since {denial}"));
-        Err(error.with_hint("Grant that permission, or name only the content."))
+        Err(error.with_hint(
+            "Grant that permission, or target only the contents and not their container.",
+        ))
     }
 
     pub(crate) fn attach(&self, resource: Resource) -> Resource {

@@ -103,7 +103,7 @@ impl Job<'_> {
                 // It may be going with its namespace, or Helm may be at work.
                 return known
                     .map(Some)
-                    .ok_or_else(|| unreadable(&newest, "it went while it was being read"));
+                    .ok_or_else(|| unreadable(&newest, "it was deleted while it was being read"));
             };
             let release = decode(&stored.data.release, driver.name == kind::SECRET)
                 .and_then(|record| Release::of(record, name, self.home(), records))

@@ -101,7 +101,7 @@ impl Listed {
         // A placeholder that was never filled in must not pass for a namespace that has gone.
         if !key.scope().is_empty() && !is_namespace_name(key.scope()) {
             let cause = format!(
-                "{} {} is listed in {:?}, which is no namespace name",
+                "{} {} is listed in {:?}, which is not a valid namespace name",
                 key.kind(),
                 key.id(),
                 key.scope()

@@ -138,7 +138,8 @@ impl<'a> Job<'a> {
             return error;
         };
         let cause = format!(
-            "this run's own rights went with {source}, so it cannot see how the deletion ends"
+            "this run's own permissions were deleted with {source}, so it cannot see whether the \
+             deletion finishes"
         );
         Error::new(ErrorKind::Denied, cause).with_hint("Confirm it with other credentials.")
     }

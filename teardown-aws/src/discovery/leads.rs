@@ -206,7 +206,8 @@ pub(super) fn doubt_interfaces_of_unlisted(inventory: &mut Inventory<'_>) {
             let cause = format!("it belongs to {holder}, which could not be listed");
             resource.draining = false;
             resource.obstacle = Some(
-                Error::new(ErrorKind::Unsupported, cause).with_hint("Delete that, then run again."),
+                Error::new(ErrorKind::Unsupported, cause)
+                    .with_hint("Delete the resource that it belongs to, then run again."),
             );
         }
     }

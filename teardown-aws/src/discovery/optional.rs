@@ -51,8 +51,8 @@ pub(super) fn settle(inventory: &mut Inventory<'_>) {
             excused.extend((!inventory.cx.skips(missed.kind)).then_some(missed));
         } else if kinds::handler(missed.kind).spec().need == Need::Never {
             inventory.sink.note(format!(
-                "the tag index lists {}, which may not be read. Such a request ends with its instance, unless it \
-                 is persistent. To check, allow {}",
+                "the tag index lists {}, which these credentials may not read. A Spot request \
+                 ends with its instance, unless the request is persistent. To check, allow {}",
                 some_of(&signs),
                 actions_of([&missed.error])
             ));
@@ -76,7 +76,8 @@ pub(super) fn settle(inventory: &mut Inventory<'_>) {
     if !absent.is_empty() {
         let kinds = kinds_of(&absent);
         inventory.sink.note(format!(
-            "these kinds were not searched, since the service has no call for them, or does not answer: {kinds}"
+            "these kinds were not searched, because their service does not offer the API call or \
+             does not answer: {kinds}"
         ));
     }
 }

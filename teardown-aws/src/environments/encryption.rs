@@ -50,9 +50,9 @@ pub(super) async fn bind(inventory: &mut Inventory<'_>) {
 fn or_warn<T>(inventory: &Inventory<'_>, region: &str, read: Result<Vec<T>>) -> Vec<T> {
     read.unwrap_or_else(|error| {
         match is_out_of_reach(&error) {
-            true => inventory
-                .sink
-                .note(format!("our keys may encrypt more than is shown: {error}")),
+            true => inventory.sink.note(format!(
+                "our KMS keys may encrypt more resources than are shown: {error}"
+            )),
             false => inventory.sink.gap(
                 Gap::new(KEY, error)
                     .within(region)

@@ -77,7 +77,8 @@ pub(crate) fn remedies() -> Vec<Remedy> {
     vec![
         Remedy::new(
             DELETE_MANAGED,
-            "The stack or cluster that manages it stays, and may break or make it again.",
+            "The stack or cluster that manages it stays, and may break or create the resource \
+             again.",
         ),
         Remedy::new(
             DELETE_RETAINED,

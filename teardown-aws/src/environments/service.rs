@@ -61,7 +61,10 @@ pub(super) trait Service: Sync {
     }
 
     async fn detach(&self, _aws: &Session<'_>, _item: &Item) -> Result<()> {
-        Err(Error::new(ErrorKind::Unsupported, "it has no link to cut"))
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            "this kind of resource cannot be detached",
+        ))
     }
 
     async fn unprotect(&self, _aws: &Session<'_>, _item: &Item) -> Result<()> {

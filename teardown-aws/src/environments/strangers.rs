@@ -82,7 +82,7 @@ fn warn(inventory: &Inventory<'_>, key: &Key, which: &str, error: Error) {
             .sink
             .gap(Gap::new(TABLE, error).holding_only([KEY, STACK])),
         false => inventory.sink.note(format!(
-            "{which} could not be read, and may be ours or use what is: {error}"
+            "{which} could not be read, and may be ours or may use one of our resources: {error}"
         )),
     }
 }

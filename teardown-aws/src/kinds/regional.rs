@@ -133,7 +133,7 @@ impl KindHandler<Aws> for Regional {
         if !self.name().starts_with("ec2:") {
             return Err(Error::new(
                 ErrorKind::Unsupported,
-                "only EC2's resources are tagged",
+                "teardown can add tags only to EC2 resources",
             ));
         }
         ec2::tag(&aws.session_for(cx, item).await, item, tags).await

@@ -66,7 +66,7 @@ async fn actions(aws: &Session<'_>, item: &Item) -> Result<Vec<&'static str>> {
         kind => vec![
             only_action(kind)
                 .or(kinds::handler(kind).spec().delete_action)
-                .ok_or_else(|| unknown("its delete is not known"))?,
+                .ok_or_else(|| unknown("the IAM action that deletes it is not known"))?,
         ],
     })
 }

@@ -162,7 +162,7 @@ fn a_doubtful_manifest_deletes_nothing() {
         .says("which is not in other");
     destroy(&secret("${NAMESPACE}/t").to_string(), "")
         .exits(5)
-        .says("no namespace name");
+        .says("not a valid namespace name");
     assert!(bed.has("secret/s -n slip"));
 }
 

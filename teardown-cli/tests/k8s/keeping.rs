@@ -419,7 +419,7 @@ fn an_owner_that_adopts_a_kept_secret_again_is_left() {
     destroy
         .run()
         .exits(3)
-        .says("again, and would take that along");
+        .says("again, so deleting it would also delete that object");
     assert_eq!(
         bed.names("configmaps,secrets -n again"),
         ["configmap/owner", "secret/s"]

@@ -128,7 +128,7 @@ fn a_kept_custom_resource_keeps_the_operator_that_may_finalize_it() {
         .teardown("plan --resource deploy/operator --in-namespace tended")
         .run();
     plan.exits(0)
-        .says("the target may hold their operator: database.tended.test db");
+        .says("the target may include their operator: database.tended.test db");
 }
 
 #[test]
@@ -187,7 +187,7 @@ fn a_policys_parameter_outlives_what_the_policy_guards_or_the_policy_is_named() 
 
     bed.destroy(&format!("--namespace rules {PATIENT}"))
         .exits(0)
-        .says("may deny all that it matches without its parameter");
+        .says("may deny every request that it matches without its parameter");
     let run = bed.destroy("--namespace lawless --stuck-after 0s").exits(3);
     run.says("its finalizers cannot be removed")
         .says("ValidatingAdmissionPolicy 'rules'");

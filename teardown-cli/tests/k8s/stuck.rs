@@ -102,7 +102,7 @@ fn no_remedy_touches_a_finalizer_before_it_is_overdue() {
     bed.teardown(&format!("explain {target}"))
         .run()
         .exits(0)
-        .says("that is a blocker after 5m");
+        .says("it counts as stuck after 5m");
 }
 
 #[test]

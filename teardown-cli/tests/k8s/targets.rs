@@ -186,7 +186,7 @@ fn a_doubtful_resource_deletes_nothing() {
         .says("the server has no kind \"secrte\"");
     destroy("--resource componentstatus/scheduler")
         .exits(5)
-        .says("no kind that can be listed and deleted");
+        .says("not a kind that can be listed and deleted");
     destroy("--resource secret/s --namespace doubt")
         .exits(5)
         .says("--in-namespace");

@@ -80,7 +80,7 @@ fn rights_that_go_with_the_namespace_last_to_its_delete_and_their_loss_is_explai
     .run();
     let run = run
         .exits(5)
-        .says("this run's own rights went with namespace cat");
+        .says("this run's own permissions were deleted with namespace cat");
     assert!(!run.to_string().contains("Grant that permission"), "{run}");
     wait_until("it has gone", || bed.get("ns/cat") == Value::Null);
 }

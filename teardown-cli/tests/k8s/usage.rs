@@ -31,8 +31,8 @@ fn a_bad_target_is_refused_before_any_call() {
             "--resource NS/kube-public",
             "kube-public is a system namespace",
         ),
-        ("--namespace ../shop", "is no namespace name"),
-        ("--namespace=", "is no namespace name"),
+        ("--namespace ../shop", "is not a valid namespace name"),
+        ("--namespace=", "is not a valid namespace name"),
         ("--selector=", "not a label's KEY=VALUE"),
         ("--selector app", "not a label's KEY=VALUE"),
         ("--selector app!=web", "only equality"),
@@ -50,7 +50,10 @@ fn a_bad_target_is_refused_before_any_call() {
             "--all-terminating --namespace shop",
             "use --only-terminating",
         ),
-        ("--helm-release web,owner!=x", "no name of a Helm release"),
+        (
+            "--helm-release web,owner!=x",
+            "not a valid Helm release name",
+        ),
         (
             "--namespace shop --context prod",
             "no context \"prod\"; it has: test",

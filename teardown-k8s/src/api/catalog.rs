@@ -181,7 +181,7 @@ impl Catalog {
         let Some(kind) = self.unusable.iter().find(|kind| kind.answers_to(spelling)) else {
             return Ok(());
         };
-        let cause = format!("{} is no kind that can be listed and deleted", kind.name);
+        let cause = format!("{} is not a kind that can be listed and deleted", kind.name);
         Err(Error::new(ErrorKind::Unsupported, cause))
     }
 }

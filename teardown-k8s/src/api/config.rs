@@ -20,9 +20,14 @@ pub(crate) fn load(target: &Target) -> Result<Config, StartError> {
     let paths = paths(target);
     if paths.is_empty() {
         return match &target.context {
-            Some(context) => Err(refuse(format!("there is no kubeconfig in which to find the context {context:?}"))),
+            Some(context) => Err(refuse(format!(
+                "there is no kubeconfig in which to find the context {context:?}"
+            ))),
             None => Config::incluster().map_err(|error| {
-                refuse(format!("no kubeconfig was given or found, and this is no pod with a service account: {error}"))
+                refuse(format!(
+                    "no kubeconfig was given or found, and teardown is not running in \
+                     a pod with a service account: {error}"
+                ))
             }),
         };
     }

@@ -104,7 +104,7 @@ fn withheld(status: u16, message: &str) -> String {
         .find(|fault| message.contains(fault));
     format!(
         "{subject}: {}",
-        fault.unwrap_or("any reason is left out, as it may quote a Secret")
+        fault.unwrap_or("the server's message is not shown, because it may quote a Secret")
     )
 }
 

@@ -53,7 +53,8 @@ impl Outage {
             _ => "does not answer",
         };
         let cause = format!(
-            "APIService {name} has been unavailable{}, which holds every namespace: {service} {fault}",
+            "APIService {name} has been unavailable{}, which blocks the deletion of every \
+             namespace: {service} {fault}",
             age.unwrap_or_default()
         );
         let causes = match is_dead(server, object) {

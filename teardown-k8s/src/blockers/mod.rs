@@ -32,7 +32,8 @@ pub(crate) fn remedies() -> Vec<Remedy> {
         ),
         named(
             BYPASS_WEBHOOK,
-            "Its policy is not enforced there until the exemption is undone, once the rest is gone.",
+            "The webhook's policy is not enforced for the exempted namespace or name. The \
+             exemption is undone once the rest of the target is gone.",
         ),
         named(
             REMOVE_API_SERVICE,
@@ -49,15 +50,16 @@ pub(crate) fn remedies() -> Vec<Remedy> {
         .with_argument("TOOL"),
         Remedy::new(
             DELETE_CONTROLLED,
-            "Its labels say that it is not part of the target, and it may hold data.",
+            "The dependent's labels say that it is not part of the target, and it may hold data.",
         ),
         Remedy::new(
             SKIP_HOOKS,
-            "What they were to do, such as a backup, stays undone, and Helm can no longer run them.",
+            "The hooks' work, such as a backup, is not done, and Helm can no longer run them.",
         ),
         Remedy::new(
             TRUST_COLLECTOR,
-            "If the policy refuses the garbage collector too, it stays without the content that its owner had.",
+            "If the policy refuses the garbage collector too, the container stays, without the \
+             content that its owner had.",
         ),
     ]
 }

@@ -122,7 +122,7 @@ pub(crate) fn unreclaimed(server: Server<'_>, object: &Object) -> Causes {
         return Causes::default();
     };
     let cause = format!(
-        "its claim went {} ago, and its provisioner has not deleted it",
+        "its claim was deleted {} ago, and its provisioner has not deleted it",
         brief(age)
     );
     Causes::one(

@@ -27,7 +27,7 @@ impl Job<'_> {
                 .note_let_go(item.incarnation.as_deref().unwrap_or_default());
             return Err(Error::new(
                 ErrorKind::NotFound,
-                "what made it ours is no longer there",
+                "the evidence that it is ours no longer exists",
             ));
         }
         handling.insist_container_may_go()?;
@@ -115,7 +115,7 @@ impl Job<'_> {
             None => match not_served {
                 Some(error) => Err(error
                     .with_kind(ErrorKind::Stuck)
-                    .with_hint("Serve a version, then run again.")),
+                    .with_hint("Set `served: true` on a version of the CRD, then run again.")),
                 None => Ok(Vec::new()),
             },
         }

@@ -39,7 +39,7 @@ impl Job<'_> {
                 .is_some_and(|it| it.owners.iter().any(|owner| owner.uid == *uid))
             {
                 let cause = format!(
-                    "it has adopted {} again, and would take that along",
+                    "it has adopted {} again, so deleting it would also delete that object",
                     dependent.key
                 );
                 let hint =

@@ -101,7 +101,7 @@ impl Exemption {
 
     pub(crate) fn of(resource: &Resource) -> Result<Self> {
         Self::deserialize(&resource.data)
-            .map_err(|_| Error::new(ErrorKind::Invalid, "this is no webhook exemption"))
+            .map_err(|_| Error::new(ErrorKind::Invalid, "this is not a webhook exemption"))
     }
 
     /// Those on `configuration` that were made for this target.

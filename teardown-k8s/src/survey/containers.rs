@@ -57,7 +57,7 @@ impl Obstacles {
                 ErrorKind::NotFound => {}
                 ErrorKind::Invalid | ErrorKind::Unsupported => {
                     sink.note(format!(
-                        "the server cannot say beforehand whether {key} may go: {}",
+                        "the server cannot say beforehand whether {key} may be deleted: {}",
                         refusal.message()
                     ));
                 }

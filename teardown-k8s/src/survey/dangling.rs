@@ -54,14 +54,20 @@ impl Survey<'_> {
                 note(
                     binding,
                     format!(
-                        "may deny all that it matches without its parameter {}",
+                        "may deny every request that it matches without its parameter {}",
                         self.object(parameter).key
                     ),
                 );
             }
         }
         notes.extend(some_of(orphans).map(|names| {
-            ("operators".into(), format!("these are left with finalizers, and the target may hold their operator: {names}"))
+            (
+                "operators".into(),
+                format!(
+                    "these objects are left and have finalizers, but the \
+                     target may include their operator: {names}"
+                ),
+            )
         }));
         Ok(notes)
     }

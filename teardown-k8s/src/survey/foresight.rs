@@ -75,7 +75,8 @@ impl Survey<'_> {
         }
         if let Some(names) = some_of(remedies.iter().cloned().collect()) {
             sink.note(format!(
-                "once that is cleared, what lies behind it may need these remedies: {names}"
+                "once the current blockers are cleared, the remaining objects may need these \
+                 remedies: {names}"
             ));
         }
         remedies.into_iter().for_each(|remedy| sink.foresee(remedy));

@@ -197,7 +197,8 @@ impl Obstacles {
         }
         if survey.job.server.cx.skips(&kind.name) {
             let cause = format!(
-                "it would take along any {}, a kind that is skipped and cannot be listed",
+                "deleting it would also delete any {}, but that kind is skipped and cannot be \
+                 listed",
                 kind.name
             );
             let causes = Causes::one(

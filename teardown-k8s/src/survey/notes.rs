@@ -137,7 +137,8 @@ impl Survey<'_> {
         let namespaces: BTreeSet<String> = homeless.map(|it| it.key.scope().into()).collect();
         let forced = some_of(Vec::from_iter(namespaces)).map(|it| {
             format!(
-                "these namespaces are gone and have left content, which --namespace deletes: {it}"
+                "these namespaces are gone, but objects remain in them (use --namespace to \
+                 delete those): {it}"
             )
         });
         recent.into_iter().chain(forced).collect()
@@ -182,11 +183,19 @@ impl Survey<'_> {
         let held = objects.filter(|it| {
             it.awaited_node().is_some() || overdue::removable_finalizers(it).next().is_some()
         });
-        held.filter(move |object| !overdue::is_stuck(server, object)).filter_map(move |object| {
-            let (age, limit) = (brief(server.age(object.deleted?)), brief(server.cx.limits().stuck_after));
-            let waiting = overdue::waiting_for(object)?;
-            Some(format!("{} is {waiting}, {age} past its deletion time; that is a blocker after {limit}", object.key))
-        })
+        held.filter(move |object| !overdue::is_stuck(server, object))
+            .filter_map(move |object| {
+                let (age, limit) = (
+                    brief(server.age(object.deleted?)),
+                    brief(server.cx.limits().stuck_after),
+                );
+                let waiting = overdue::waiting_for(object)?;
+                Some(format!(
+                    "{} is {waiting}, {age} past its deletion time; it counts as stuck \
+                     after {limit}",
+                    object.key
+                ))
+            })
     }
 
     fn unread(&self) -> Option<String> {
@@ -199,7 +208,8 @@ impl Survey<'_> {
         let kinds: BTreeSet<String> = unrelated.map(|failure| failure.kind.resource()).collect();
         let kinds = some_of(Vec::from_iter(kinds))?;
         Some(format!(
-            "blockers and dependents among these kinds are unseen, for lack of permission or of a working API: {kinds}"
+            "these kinds were not checked for blockers and dependents, because permission is \
+             missing or their API is not working: {kinds}"
         ))
     }
 }

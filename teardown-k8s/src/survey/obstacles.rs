@@ -89,7 +89,8 @@ impl Obstacles {
             {
                 let name = object.key.scope();
                 let cause = format!(
-                    "namespace {name} was forced away and left it behind, so it cannot be changed"
+                    "namespace {name} was force-deleted and left this object behind, so the \
+                     object cannot be changed"
                 );
                 self.add(
                     at,
@@ -156,7 +157,7 @@ fn unserved(survey: &Survey<'_>, object: &Object) -> Causes {
     }
     Causes::one(
         "it serves no version, so its objects cannot be listed".into(),
-        "Serve a version, then run again.",
+        "Set `served: true` on a version of the CRD, then run again.",
         None,
     )
 }

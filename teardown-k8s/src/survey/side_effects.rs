@@ -46,9 +46,10 @@ fn effect(owner: &Object, finalizer: &str) -> Option<(&'static str, Reach)> {
             (_, "resources-finalizer.argocd.argoproj.io", _) => {
                 ("all that the application deployed", Reach::Application)
             }
-            (_, "finalizers.fluxcd.io", "kustomization.kustomize.toolkit.fluxcd.io") => {
-                ("all that it applied, if it prunes", Reach::Kustomization)
-            }
+            (_, "finalizers.fluxcd.io", "kustomization.kustomize.toolkit.fluxcd.io") => (
+                "all that it applied, if pruning is enabled",
+                Reach::Kustomization,
+            ),
             (_, "finalizers.fluxcd.io", "helmrelease.helm.toolkit.fluxcd.io") => {
                 ("its Helm release", Reach::HelmRelease)
             }
@@ -56,7 +57,7 @@ fn effect(owner: &Object, finalizer: &str) -> Option<(&'static str, Reach)> {
                 ("its Helm release", Reach::Unseen)
             }
             (_, "finalizer.managedresource.crossplane.io", _) => (
-                "its cloud resource, unless its policy orphans that",
+                "its cloud resource, unless its policy is to orphan that resource",
                 Reach::Unseen,
             ),
             (_, "cluster.cluster.x-k8s.io", _) => {
@@ -287,7 +288,7 @@ impl SideEffects {
                     .iter()
                     .any(|it| reaches_other_namespaces(survey.object(it.owner)));
             let caveat = if is_half_seen {
-                ". Other namespaces could not be searched for that, or for keep marks"
+                ". Other namespaces could not be searched for such objects, or for keep marks"
             } else {
                 ""
             };
@@ -299,7 +300,10 @@ impl SideEffects {
         let mut sets = self.sets.clone();
         sets.dedup();
         notes.extend(name_some(sets).map(|sets| {
-            let note = format!("a kept claim would go with {sets}; to spare it, set persistentVolumeClaimRetentionPolicy to Retain");
+            let note = format!(
+                "a kept claim would be deleted with {sets}; to spare it, set \
+                 persistentVolumeClaimRetentionPolicy to Retain"
+            );
             ("retention".into(), note)
         }));
         notes

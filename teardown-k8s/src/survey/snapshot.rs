@@ -145,7 +145,7 @@ impl Snapshot {
                         && !scope.namespaces.is_empty() =>
                 {
                     let cause = format!(
-                        "{}/{} is given beside a namespace to delete whole",
+                        "{}/{} is given together with --namespace, which deletes a whole namespace",
                         named.kind, named.name
                     );
                     return Err(Error::new(ErrorKind::Invalid, cause)

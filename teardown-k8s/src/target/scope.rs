@@ -62,7 +62,8 @@ impl Scope {
             .find(|name| !is_namespace_name(name))
         {
             return Err(format!(
-                "{name:?} is no namespace name: expected up to 63 lower-case letters, digits and '-'"
+                "{name:?} is not a valid namespace name: expected up to 63 lower-case letters, \
+                 digits and '-'"
             ));
         }
         if let Some(name) = namespaces.iter().find(|name| is_system_namespace(name)) {
@@ -90,7 +91,8 @@ impl Scope {
         };
         if let Some(name) = scope.releases.iter().find(|it| !is_release_name(it)) {
             return Err(format!(
-                "{name:?} is no name of a Helm release: expected up to {LONGEST_RELEASE_NAME} lower-case letters, digits, '-' and '.'"
+                "{name:?} is not a valid Helm release name: expected up to \
+                 {LONGEST_RELEASE_NAME} lower-case letters, digits, '-' and '.'"
             ));
         }
         scope.conflict(target).map_or(Ok(scope), Err)
@@ -256,7 +258,8 @@ fn labels(selector: &str) -> Result<BTreeMap<String, String>, String> {
             pair.filter(|(key, value)| is_word(key, "-_./", 317) && is_word(value, "-_.", 63))
         else {
             return Err(format!(
-                "{term:?} in the selector is not a label's KEY=VALUE; only equality shows that an object is ours"
+                "{term:?} in the selector is not a label's KEY=VALUE; only equality is \
+                 supported, because no other test shows that an object is ours"
             ));
         };
         if labels

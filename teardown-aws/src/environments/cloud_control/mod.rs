@@ -90,7 +90,7 @@ pub(super) async fn link_what_stays(inventory: &mut Inventory<'_>) {
             }
             Ok(None) => {}
             Err(error) => inventory.sink.note(format!(
-                "{key} stays, and what it needs could not be read: {error}"
+                "{key} stays, and teardown could not read which resources it depends on: {error}"
             )),
         }
     }

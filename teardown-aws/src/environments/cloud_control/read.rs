@@ -135,7 +135,7 @@ pub(super) async fn find(
         .cloned();
     let doubt = doubt.or(candidates
         .is_open
-        .then(|| unsure("no type that Cloud Control knows has its ARN")));
+        .then(|| unsure("its ARN matches no resource type that Cloud Control knows")));
     let mut found: Vec<Reading> = answers.into_iter().flatten().flatten().collect();
     if let Some(doubt) = doubt.filter(|_| found.is_empty()) {
         return Err(doubt);
@@ -212,6 +212,8 @@ async fn search(
     }
     match is_sure {
         true => Ok(None),
-        false => Err(unsure("it cannot be told from the others of its type")),
+        false => Err(unsure(
+            "it cannot be told apart from other resources of its type",
+        )),
     }
 }

@@ -71,7 +71,7 @@ impl Service for Certificates {
         let (balancers, others): (Vec<_>, Vec<_>) = it.in_use_by().iter().partition(is_balancer);
         let in_use = others.first().map(|user| {
             Error::new(ErrorKind::Unsupported, format!("it is in use by {user}"))
-                .with_hint("Take it from that, then run again.")
+                .with_hint("Remove the certificate from that resource, then run again.")
         });
         let mut certificate = certificate
             .tagged(tags!(reply.tags()))

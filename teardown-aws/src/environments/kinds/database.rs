@@ -260,7 +260,7 @@ fn cluster(aws: &Session<'_>, it: &DbCluster) -> Option<Found> {
                 ErrorKind::Protected,
                 format!("it is part of the global database {global}"),
             )
-            .with_hint("Remove it from that, then run again.")
+            .with_hint("Remove it from the global database, then run again.")
         });
     // RDS refuses to delete the last member of a cluster that replicates another.
     let source = it

@@ -133,7 +133,8 @@ impl Service for TransitAttachments {
             .filter(|it| is_live(it.state()) && it.resource_type() != Some(&Attached::Vpc));
         let others = others.filter_map(|it| {
             let cause = format!(
-                "it attaches {}, and goes only with that",
+                "it attaches {} to a transit gateway, and is deleted only with the attached \
+                 resource",
                 it.resource_id().unwrap_or("no VPC")
             );
             let obstacle = Error::new(ErrorKind::Unsupported, cause)

@@ -70,7 +70,8 @@ fn failure(aws: &Session<'_>, failed: &[Member], reason: &str) -> Error {
     };
     match failed.iter().any(|it| full(aws, it).is_some()) {
         true => Error::new(ErrorKind::Transient, cause),
-        false => Error::new(ErrorKind::Stuck, cause).with_hint("Clear that, then run again."),
+        false => Error::new(ErrorKind::Stuck, cause)
+            .with_hint("Fix the cause of that failure, then run again."),
     }
 }
 
