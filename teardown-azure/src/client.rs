@@ -253,7 +253,8 @@ impl Client {
         url.ok_or_else(|| {
             Error::new(
                 ErrorKind::Invalid,
-                "the reply links to another host, which gets no token",
+                "the reply links to another host, and teardown will not send the access \
+                 token there",
             )
         })
     }

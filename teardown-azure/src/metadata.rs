@@ -52,7 +52,7 @@ impl TryFrom<&teardown_openshift::Metadata> for Metadata {
         };
         let group = |field: &str, value: Option<String>| match given(value) {
             Some(name) if !id::is_group_name(&name) => Err(file.refusal(format_args!(
-                "has an `azure.{field}` that is no group's name"
+                "has an `azure.{field}` that is not a valid resource group name"
             ))),
             name => Ok(name.map(|it| it.to_lowercase())),
         };

@@ -162,7 +162,7 @@ impl ByKind for Azure {
             APPLICATION => {
                 return Err(Error::new(
                     ErrorKind::Unsupported,
-                    "Graph has no way to ask",
+                    "Microsoft Graph has no way to ask whether a delete is allowed",
                 ));
             }
             SUBNET_LINK => "microsoft.network/virtualnetworks/subnets/write".to_owned(),
@@ -202,7 +202,7 @@ impl ByKind for Azure {
             ),
             Remedy::new(
                 DELETE_MANAGED,
-                "The resource that manages it stays, and may break or make it again.",
+                "The resource that manages it stays, and may break or create the resource again.",
             ),
         ]
     }

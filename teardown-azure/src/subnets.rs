@@ -51,7 +51,10 @@ pub(crate) fn has_a_stranger(user: &str) -> Error {
         ErrorKind::Protected,
         format!("its subnet is also used by {user}, which is not known to be ours"),
     );
-    error.with_hint("Give the subnet another in its place, then run again.")
+    error.with_hint(
+        "Give the subnet another NAT gateway, network security group or route table \
+         in place of ours, then run again.",
+    )
 }
 
 fn split(link: &Key) -> Result<(Key, &str)> {

@@ -71,7 +71,7 @@ impl Command {
             Some("has a timeout of zero")
         } else {
             (self.timeout.unwrap_or_default().max(self.grace) > LONGEST_WAIT)
-                .then_some("has a time of over 365 days")
+                .then_some("has a timeout or grace period of over 365 days")
         }
     }
 

@@ -194,7 +194,8 @@ impl Plugin {
                 Ok(Some(fresh).into())
             }
             _ => {
-                let states = "a `state` of gone, deleting, present with this very `resource`, or failed with an `error`";
+                let states = "a `state` of gone, deleting, present (with the `resource` that was \
+                     asked about) or failed (with an `error`)";
                 Err(self.misspoke(Operation::Observe, states))
             }
         }

@@ -284,7 +284,7 @@ impl Provider for Steps {
         Ok(match self.test(cx, at).await? {
             State::Skipped | State::Done => Observation::Gone,
             State::Ran(started) if started.elapsed() < limit => Observation::Deleting(Some(
-                "it has run, but its test does not yet say that it is done".into(),
+                "the step has run, but its `done` command does not yet say that it is done".into(),
             )),
             State::Ran(_) => {
                 let mut history = self.history();

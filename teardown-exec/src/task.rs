@@ -86,13 +86,16 @@ pub(crate) fn predecessors(tasks: &[Task]) -> Result<Vec<BTreeSet<usize>>, Start
         let (mut found, mut unexplored) = (BTreeSet::new(), vec![task]);
         while let Some(later) = unexplored.pop() {
             for name in &later.after {
-                let earlier = *index
-                    .get(name)
-                    .ok_or_else(|| refuse(later, &format!("is after {name:?}, no step")))?;
+                let earlier = *index.get(name).ok_or_else(|| {
+                    refuse(
+                        later,
+                        &format!("is set to run after {name:?}, but no step has that name"),
+                    )
+                })?;
                 if earlier == at {
                     return Err(refuse(
                         task,
-                        &format!("and {:?} are each after the other", later.name),
+                        &format!("and {:?} are each set to run after the other", later.name),
                     ));
                 }
                 unexplored.extend(found.insert(earlier).then_some(&tasks[earlier]));

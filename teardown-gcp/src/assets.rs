@@ -82,8 +82,9 @@ impl Assets {
 
     pub(crate) async fn report(&self, search: &Search<'_>) {
         let Ok(assets) = &self.0 else {
-            let note = "not searched, since Cloud Asset Inventory could not be read: services that teardown has no kinds for, \
-                and Dataproc where it has no machines";
+            let note = "Cloud Asset Inventory could not be read, so services that teardown does \
+                 not support were not searched. Dataproc was searched only in regions where \
+                 it has machines";
             return search.sink.note(note);
         };
         let others: Vec<&Asset> = assets
@@ -97,7 +98,9 @@ impl Assets {
                 Ok(Some(resource)) => search.sink.found(resource),
                 Ok(None) => {}
                 Err(error) => search.sink.note(format!(
-                    "Cloud Asset Inventory shows our labels on {}, which teardown cannot delete, and could not confirm: {error}",
+                    "Cloud Asset Inventory shows our labels on {}, which teardown cannot \
+                     delete. teardown could not confirm that with the resource's own \
+                     service: {error}",
                     asset.name
                 )),
             }

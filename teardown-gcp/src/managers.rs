@@ -147,7 +147,10 @@ impl Managers {
                 .labels()
                 .any(|it| it.get(label).is_some() && cx.selects(it));
             if has_members && !services.is_complete(kind) {
-                sink.note(format!("some of what is selected has {service}'s labels, and its cluster may be live, but {service} could not be read"));
+                sink.note(format!(
+                    "some selected resources have {service}'s labels. {service} could not \
+                     be read, so their cluster may still be live"
+                ));
             }
         }
         managers

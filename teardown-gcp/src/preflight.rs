@@ -40,7 +40,10 @@ impl Permissions {
             missing.join(", "),
             cloud.project_of(key)
         );
-        Err(Error::new(ErrorKind::Denied, cause).with_hint("Grant it. If it is granted on a condition or on the resource alone, run without --preflight."))
+        Err(Error::new(ErrorKind::Denied, cause).with_hint(
+            "Grant the missing permission. If it is already granted with a condition, or \
+             only on the resource itself, run without --preflight.",
+        ))
     }
 
     async fn missing_in_project(

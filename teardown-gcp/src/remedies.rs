@@ -10,14 +10,27 @@ pub(crate) const UNKNOWN_CALLER: &str = "gcp.unknown-caller";
 
 pub(crate) fn all() -> Vec<Remedy> {
     [
-        (DISABLE_PROTECTION, "Someone protected this instance on purpose; its data is lost for good."),
-        (DELETE_MANAGED, "The cluster or service that manages it stays, and may break or make it again."),
-        (DELETE_BACKUPS, "Snapshots that a schedule or Velero made as backups are lost for good."),
+        (
+            DISABLE_PROTECTION,
+            "Someone protected this instance on purpose; its data is lost for good.",
+        ),
+        (
+            DELETE_MANAGED,
+            "The cluster or service that manages it stays, and may break or create the resource again.",
+        ),
+        (
+            DELETE_BACKUPS,
+            "Snapshots that a schedule or Velero made as backups are lost for good.",
+        ),
         (
             REMOVE_PEERING,
-            "Any service that still uses the connection is cut off, and a new network of this name cannot connect with other ranges.",
+            "Any service that still uses the private connection is cut off. A new network \
+             of the same name cannot create the connection with different IP ranges.",
         ),
-        (UNKNOWN_CALLER, "If the run acts as one of these accounts, it loses its rights before it ends."),
+        (
+            UNKNOWN_CALLER,
+            "If the run acts as one of these accounts, it loses its rights before it ends.",
+        ),
     ]
     .into_iter()
     .map(|(name, risk)| Remedy::new(name, risk))

@@ -37,7 +37,7 @@ impl FromStr for Cluster {
         match Uuid::try_parse(text.strip_prefix(DEPLOYMENT_PREFIX).unwrap_or(text)) {
             Ok(id) => Ok(Self(id.hyphenated().to_string())),
             Err(_) => Err(StartError::Input(format!(
-                "{text:?} is not a UUID; `tkgi cluster NAME` prints the cluster's"
+                "{text:?} is not a UUID; `tkgi cluster NAME` prints the cluster's UUID"
             ))),
         }
     }

@@ -97,7 +97,7 @@ impl VSphere {
         found.ok_or_else(|| {
             Error::new(
                 ErrorKind::Invalid,
-                format!("{key} is in no vCenter of metadata.json"),
+                format!("{key} is not in any vCenter that metadata.json lists"),
             )
         })
     }

@@ -116,7 +116,8 @@ async fn add_assignment(inventory: &mut Inventory<'_>, holder: &Key, body: Value
     let (azure, cx) = (inventory.azure, inventory.cx);
     let Some(key) = body["id"].as_str().and_then(id::key) else {
         return inventory.sink.note(format!(
-            "{holder} has a role above the subscription, which is left: {}",
+            "{holder} has a role assignment at a scope above the subscription. teardown \
+             leaves that assignment: {}",
             body["id"]
         ));
     };
@@ -137,7 +138,7 @@ async fn add_assignment(inventory: &mut Inventory<'_>, holder: &Key, body: Value
         .await;
     if grants.is_ok_and(|it| !it.cover(&rights::action(&key, "delete"))) {
         let fate = if group.is_some() {
-            "stays as long as its group"
+            "stays until its resource group is deleted"
         } else {
             "is left"
         };

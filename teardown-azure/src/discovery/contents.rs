@@ -18,7 +18,7 @@ const MOST_NAMED: usize = 10;
 pub(super) fn hold_unseen(inventory: &mut Inventory<'_>, group: &Key, error: Error) {
     match inventory.cx.allows(DELETE_CONTENTS) {
         true => inventory.sink.note(format!(
-            "{group} may take along more than is shown: {error}"
+            "deleting {group} may also delete resources that are not shown: {error}"
         )),
         false => inventory.bar(group, error.with_remedy(DELETE_CONTENTS)),
     }

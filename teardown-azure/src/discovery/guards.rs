@@ -28,7 +28,8 @@ async fn list(inventory: &Inventory<'_>, name: &str, version: &str) -> Vec<Value
         .unwrap_or_else(|error| {
             match error.kind() {
                 ErrorKind::Denied => inventory.sink.note(format!(
-                    "{name} could not be read, so only a refusal will show one: {error}"
+                    "{name} could not be read, so teardown will learn of one only if Azure \
+                     refuses a delete: {error}"
                 )),
                 _ => inventory
                     .sink

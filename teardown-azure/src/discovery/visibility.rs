@@ -46,9 +46,12 @@ async fn grants_at(inventory: &Inventory<'_>, scope: &str) -> Result<Grants> {
 fn hidden(what: &str, place: &str) -> Error {
     Error::new(
         ErrorKind::Denied,
-        format!("the caller may not read {what} in {place}, and Azure lists only what it may"),
+        format!(
+            "the caller may not read {what} in {place}, and Azure lists only what the \
+             caller may read"
+        ),
     )
-    .with_hint("Give it the Reader role there, then run again.")
+    .with_hint("Give the caller the Reader role there, then run again.")
 }
 
 pub(super) async fn check(inventory: &mut Inventory<'_>) {
@@ -57,7 +60,10 @@ pub(super) async fn check(inventory: &mut Inventory<'_>) {
     match &inventory.azure.cluster {
         Some(cluster) if sees_all => warn_if_absent(inventory, cluster),
         Some(cluster) => {
-            inventory.sink.note("the caller may not read the whole subscription, so the cluster's marks and records were searched only where it may");
+            inventory.sink.note(
+                "the caller may not read the whole subscription, so teardown searched for \
+                 the cluster's tags and DNS records only where the caller has read access",
+            );
             check_cluster(inventory, cluster).await;
             warn_if_absent(inventory, cluster);
         }

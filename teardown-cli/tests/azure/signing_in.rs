@@ -185,7 +185,10 @@ fn bad_input_is_refused_with_its_cause_before_any_call() {
             json!({ "cloudName": "AzureStackCloud" }),
             "Azure Stack is not supported",
         ),
-        (json!({ "resourceGroupName": "a/../b" }), "no group's name"),
+        (
+            json!({ "resourceGroupName": "a/../b" }),
+            "not a valid resource group name",
+        ),
     ] {
         login.write(
             "metadata.json",

@@ -102,7 +102,7 @@ fn a_bad_config_is_refused_before_any_call_with_its_cause() {
         ),
         (
             step("a", "after = [\"b\"]") + &step("b", "after = [\"a\"]"),
-            "are each after the other",
+            "are each set to run after the other",
         ),
         (
             step("a", "after = [\"b\"]") + &step("b", "stage = \"cloud\""),

@@ -134,10 +134,11 @@ impl Listing {
         }
         for (id, host) in self.unsearched_hosts(cloud, clusters) {
             let cause = format!(
-                "{id} uses a network in project {host}, which only its metadata.json can add"
+                "{id} uses a network in project {host}, and that project is searched only \
+                 if the cluster's metadata.json names it"
             );
             sink.note(format!(
-                "{cause}; its firewall rules and roles there are left"
+                "{cause}. The cluster's firewall rules and roles there are left"
             ));
         }
         all

@@ -53,9 +53,9 @@ pub(super) async fn of(cloud: &Cloud, cx: &Context, disk: &Item) -> Result<Snaps
     }
     Err(Error::new(
         ErrorKind::Invalid,
-        format!("it has {MOST} older snapshots of ours"),
+        format!("teardown already has {MOST} older snapshots of this disk, which is its limit"),
     )
-    .with_hint("Delete some, then run again."))
+    .with_hint("Delete some of those snapshots, then run again."))
 }
 
 fn state(key: Key, found: &Value, disk_id: &str) -> Result<Snapshot> {

@@ -206,7 +206,7 @@ impl KindHandler<Bosh> for Deployments {
         else {
             return Err(Error::new(
                 ErrorKind::NotFound,
-                "it has gone, or has got a keep mark",
+                "the deployment has gone, or has been given a keep mark since it was listed",
             ));
         };
         let history = bosh.director.history(cx, name).await?;

@@ -133,7 +133,10 @@ impl KindHandler<Bosh> for Disks {
             .iter()
             .filter(|it| it.description.starts_with("delete orphan disk"));
         if let Some(task) = deletes.find(|it| !bosh.watched.has(&it.id)) {
-            let cause = format!("task {} is deleting orphaned disks, perhaps these", task.id);
+            let cause = format!(
+                "task {} is deleting orphaned disks, which may include this instance's",
+                task.id
+            );
             return Err(Error::new(ErrorKind::Transient, cause));
         }
         let mut own = orphans(bosh, cx, deployment).await?;
@@ -145,7 +148,7 @@ impl KindHandler<Bosh> for Disks {
         else {
             return Err(Error::new(
                 ErrorKind::NotFound,
-                "it has no orphaned disk that may go",
+                "the instance has no orphaned disk that teardown may delete",
             ));
         };
         let request = Request::new(

@@ -129,7 +129,8 @@ impl ByKind for Bosh {
         vec![
             Remedy::new(
                 errands::SKIP,
-                "The cluster is not drained, so its volumes and balancers may be left, or go with its VMs.",
+                "The cluster is not drained, so its volumes and load balancers may be left \
+                 behind, or be deleted with its VMs.",
             ),
             Remedy::new(
                 deployments::FORCE,

@@ -178,8 +178,9 @@ pub(super) async fn release(
         return Ok(());
     }
     if nsx.perhaps_released.has(key) {
-        let cause = "its release got no clear answer, and it is allocated now, so someone else may have taken it";
-        let hint = "See that nothing uses this address, and run again.";
+        let cause = "the request to release this address got no clear answer. The address is \
+             allocated now, so someone else may have taken it";
+        let hint = "Check that nothing uses this address, then run again.";
         return Err(Error::new(ErrorKind::Stuck, cause).with_hint(hint));
     }
     let (pool, address) = key.id().rsplit_once("/allocations/").unwrap_or_default();

@@ -65,11 +65,10 @@ fn protection(object: &Object) -> Option<Error> {
         format!("NSX protects it, since {maker} made it"),
     );
     match object.text("_protection")? {
-        "REQUIRE_OVERRIDE" => Some(
-            error
-                .with_remedy(OVERRIDE)
-                .with_hint("That principal's certificate needs no remedy."),
-        ),
+        "REQUIRE_OVERRIDE" => Some(error.with_remedy(OVERRIDE).with_hint(
+            "If you sign in with that principal's certificate, you can delete it without \
+             overriding the protection.",
+        )),
         "PROTECTED" => Some(error.with_hint(
             "Sign in with that principal's certificate, or as an enterprise administrator.",
         )),

@@ -90,7 +90,10 @@ impl KindHandler<Nsx> for Type {
 
     fn waiting_for(&self, draining: &Resource) -> Option<String> {
         Some(match draining.data.as_str() {
-            Some(cause) => format!("{cause}; if that is not so, --allow {DELETE_NODE_PORTS}"),
+            Some(cause) => format!(
+                "{cause}; if the VM has in fact gone, run again with --allow \
+                 {DELETE_NODE_PORTS}"
+            ),
             None => {
                 "it is marked for deletion, and NSX has yet to remove its realised parts".into()
             }

@@ -123,7 +123,11 @@ impl VCenter {
         };
         // Each datacenter has folders.
         if contents.is_empty() {
-            let message = format!("{} sees nothing in {}", self.user(), self.address());
+            let message = format!(
+                "the user {} cannot see any object in vCenter {}",
+                self.user(),
+                self.address()
+            );
             return Err(Error::new(ErrorKind::Denied, message));
         }
         Ok(contents.iter().filter_map(Object::new).collect())

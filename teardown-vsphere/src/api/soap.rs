@@ -108,7 +108,7 @@ impl VCenter {
                 }
                 Err(error) if error.kind() == ErrorKind::Invalid => Err(Error::new(
                     ErrorKind::Invalid,
-                    format!("{} could not read the login", self.address()),
+                    format!("{} rejected the login request as invalid", self.address()),
                 )),
                 Err(error) => Err(error),
             }
@@ -157,7 +157,7 @@ impl VCenter {
 
     pub(super) fn sessions_end(&self) -> Error {
         let message = format!(
-            "{} does not accept the sessions that it gives",
+            "{} accepts the login, but then rejects the session that it issued",
             self.address()
         );
         Error::new(ErrorKind::Transient, message).with_code(NO_SESSION)

@@ -110,7 +110,7 @@ impl KindHandler<VSphere> for Folders {
         if folder.children().next().is_some() {
             return Err(Error::new(
                 ErrorKind::InUse,
-                "it is not empty, and a destroy would take its contents along",
+                "it is not empty, and destroying it would also delete its contents",
             ));
         }
         let task = vcenter

@@ -211,9 +211,10 @@ impl KindHandler<VSphere> for Machines {
             return Ok(Step::Gone);
         };
         if machine.0.property(DEVICES).children.is_empty() {
-            let cause =
-                "vCenter does not show its devices, so a destroy might take someone's disk along";
-            let hint = "It may be in the making, or its host or datastore may be away.";
+            let cause = "vCenter does not show the VM's devices, so destroying the VM might also \
+                 delete someone else's disk";
+            let hint = "The VM may still be being created, or its host or datastore may be \
+                 unreachable.";
             return Err(Error::new(ErrorKind::Transient, cause).with_hint(hint));
         }
         if let Some(obstacle) = machine.obstacle(cx) {
