@@ -139,6 +139,9 @@ impl Memory {
 
     pub(crate) fn note_deleted(&self, resource: &Resource) {
         lock(&self.deleted).insert(resource.key.clone(), resource.tags.clone());
+        if let Some(uid) = &resource.incarnation {
+            lock(&self.going).insert(uid.clone(), resource.key.clone());
+        }
     }
 
     /// Notes the newest reading of whether an object is due to go, and to take its dependents along.
@@ -149,6 +152,11 @@ impl Memory {
         } else {
             going.remove(&object.uid);
         }
+    }
+
+    /// Forgets what someone else has replaced. The engine knows an owner by its key, and would judge the namesake.
+    pub(crate) fn forget_replaced(&self, is_replaced: impl Fn(&Key, &str) -> bool) {
+        lock(&self.going).retain(|uid, key| !is_replaced(key, uid) || self.has_deleted(key));
     }
 
     /// The keys of an object's owners, if each was due to go when it was last read.

@@ -1,12 +1,13 @@
 //! What others do to the target while a run waits for a finalizer.
 
-use std::{fs, thread};
+use std::{fs, sync::Once, thread};
 
 use serde_json::json;
 
 use crate::{
     bed::{Bed, config_at},
     manifests::*,
+    proxy::{Proxy, Treatment},
     support::{Run, wait_until},
 };
 
@@ -199,32 +200,80 @@ fn a_late_dependent_is_reported_if_its_owner_went_with_a_definition_outside_the_
     run.exits(3).says("secret child");
 }
 
-#[test]
-fn a_late_dependent_of_someone_elses_object_is_not_ours() {
+/// Someone else's `middle`, which our `parent` controls, gets a dependent and is deleted. Then `also` happens.
+fn assert_a_foreign_owners_dependent_stays(home: &str, also: impl FnOnce(&Bed)) {
     let bed = Bed::shared();
+    let named = |name: &str| config_map(&format!("{home}/{name}"));
+    let [parent, middle, slow] =
+        ["parent", "middle", "slow"].map(|name| format!("configmap/{name} -n {home}"));
     bed.apply(&[
-        namespace("late-foreign"),
-        config_map("late-foreign/parent").labelled("env", "a"),
-        config_map("late-foreign/slow")
-            .labelled("env", "a")
-            .held_by(FINALIZER),
+        namespace(home),
+        named("parent").labelled("env", "a"),
+        named("slow").labelled("env", "a").held_by(FINALIZER),
     ]);
-    let parent = bed.get("configmap/parent -n late-foreign");
-    let middle = config_map("late-foreign/middle").labelled("env", "b");
-    bed.apply(&[middle.controlled_by(&parent)]);
-    let middle = bed.get("configmap/middle -n late-foreign");
-    let args = "--selector env=a --in-namespace late-foreign --stuck-after 15s --allow k8s.remove-finalizer=teardown.test/hold";
-    let run = destroy_while(bed, args, || {
-        wait_until_terminating(bed, "configmap/slow -n late-foreign");
-        let child = secret("late-foreign/child").owned_by(&[&middle]);
+    let foreign = named("middle").labelled("env", "b");
+    bed.apply(&[foreign.controlled_by(&bed.get(&parent))]);
+    let args = format!(
+        "--selector env=a --in-namespace {home} --stuck-after 15s --allow k8s.remove-finalizer={FINALIZER}"
+    );
+    let run = destroy_while(bed, &args, || {
+        wait_until_terminating(bed, &slow);
+        let child = secret(&format!("{home}/child")).owned_by(&[&bed.get(&middle)]);
         bed.apply(&[child.held_by(FINALIZER)]);
-        bed.kubectl("delete configmap/middle -n late-foreign");
-        release(bed, "configmap/slow -n late-foreign");
+        bed.kubectl(&format!("delete {middle}"));
+        also(bed);
+        release(bed, &slow);
     });
     run.exits(0);
-    let child = bed.get("secret/child -n late-foreign");
-    assert_eq!(child["metadata"]["finalizers"], json!([FINALIZER]));
-    release(bed, "secret/child -n late-foreign");
+    let child = format!("secret/child -n {home}");
+    assert_eq!(
+        bed.get(&child)["metadata"]["finalizers"],
+        json!([FINALIZER])
+    );
+    release(bed, &child);
+}
+
+#[test]
+fn a_late_dependent_of_someone_elses_object_is_not_ours() {
+    assert_a_foreign_owners_dependent_stays("late-foreign", |_| {});
+}
+
+#[test]
+fn a_late_dependent_does_not_become_ours_through_its_owners_namesake() {
+    assert_a_foreign_owners_dependent_stays("late-namesake", |bed| {
+        bed.apply(&[config_map("late-namesake/middle").labelled("env", "a")]);
+    });
+}
+
+#[test]
+fn a_new_dependent_stays_with_an_owner_that_is_only_missing_from_the_listing() {
+    let bed = Bed::shared();
+    bed.define(databases("unlisted.test"));
+    bed.define(definition("unlisted.test", "Replica", "Namespaced"));
+    bed.apply(&[
+        namespace("unlisted"),
+        custom("unlisted.test", "Database", "unlisted/db").labelled("env", "a"),
+    ]);
+    let owner = bed.get("databases.unlisted.test/db -n unlisted");
+    let refusal = Once::new();
+    let proxy = Proxy::start(bed, move |request| {
+        if request.is("DELETE", "/databases/db") {
+            let replica = custom("unlisted.test", "Replica", "unlisted/copy");
+            refusal.call_once(|| bed.apply(&[replica.owned_by(&[&owner]).held_by(FINALIZER)]));
+            return Treatment::Answer(403);
+        }
+        let is_list = request.is("GET", "unlisted.test/v1/namespaces/unlisted/databases");
+        match is_list && refusal.is_completed() {
+            true => Treatment::Answer(403),
+            false => Treatment::Pass,
+        }
+    });
+    let args =
+        "destroy --yes --selector env=a --in-namespace unlisted --stuck-after 5s --deadline 2m";
+    let run = proxy.teardown(args).run();
+    assert!(bed.has("replicas.unlisted.test/copy -n unlisted"), "{run}");
+    run.exits(5);
+    release(bed, "replicas.unlisted.test/copy -n unlisted");
 }
 
 #[test]

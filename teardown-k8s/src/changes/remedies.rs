@@ -68,6 +68,10 @@ impl Job<'_> {
         object
             .iter()
             .try_for_each(|object| self.insist_not_kept(&object.resource()))?;
+        // A remedy may end an object that this run has neither deleted nor polled.
+        if let Some(object) = &object {
+            self.memory.note_going(object, true);
+        }
         Ok(object)
     }
 

@@ -164,10 +164,12 @@ impl Survey<'_> {
                     format!("{state} namespace {namespace}"),
                 )
             }
-            (Some(Ground::Late), _) => resource.derived_from(
-                self.job.memory.going_owners(object).unwrap_or_default(),
-                "owned only by objects of the target that have gone",
-            ),
+            (Some(Ground::Late), _) => {
+                let owners = self.job.memory.going_owners(object).unwrap_or_default();
+                // An owner may only be missing from the listing. If the engine finds it alive, it has to go first.
+                let resource = owners.iter().cloned().fold(resource, Resource::goes_with);
+                resource.derived_from(owners, "owned only by objects of the target that have gone")
+            }
             (None, _) if self.is_at_operators_mercy(at) => resource.part_of_named(
                 whole_target(),
                 "kept beside a custom resource that is deleted",

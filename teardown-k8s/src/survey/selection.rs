@@ -186,7 +186,7 @@ impl Selection {
     }
 }
 
-/// An owner may be absent only because it was not listed. The engine checks that it saw each one go, as ours.
+/// Whether its owners were due to go, and are no longer listed. The engine checks that each one was ours.
 fn is_late(job: Job<'_>, snapshot: &Snapshot, object: &Object) -> bool {
     let may_own = |owner: &Key| ["", object.key.scope()].contains(&owner.scope());
     !object.finalizers.is_empty()

@@ -111,6 +111,8 @@ impl Snapshot {
         snapshot.list(job).await;
         snapshot.drop_mirrors(&mut listed);
         snapshot.index();
+        job.memory
+            .forget_replaced(|key, uid| snapshot.find(key).is_some() && !snapshot.has_uid(uid));
         listed.settle_rivals(|key| Some(&snapshot.objects[snapshot.find(key)?]));
         snapshot.listed = Arc::new(listed);
         job.memory.note_listed(snapshot.listed.clone());
@@ -145,7 +147,7 @@ impl Snapshot {
                         && !scope.namespaces.is_empty() =>
                 {
                     let cause = format!(
-                        "{}/{} is given together with --namespace, which deletes a whole namespace",
+                        "{}/{} is given together with a namespace that is to be deleted whole",
                         named.kind, named.name
                     );
                     return Err(Error::new(ErrorKind::Invalid, cause)
