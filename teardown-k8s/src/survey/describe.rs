@@ -167,7 +167,8 @@ impl Survey<'_> {
             (Some(Ground::Late), _) => {
                 let owners = self.job.memory.going_owners(object).unwrap_or_default();
                 // An owner may only be missing from the listing. If the engine finds it alive, it has to go first.
-                let resource = owners.iter().cloned().fold(resource, Resource::goes_with);
+                let unlisted = owners.iter().filter(|it| self.snapshot.find(it).is_none());
+                let resource = unlisted.cloned().fold(resource, Resource::goes_with);
                 resource.derived_from(owners, "owned only by objects of the target that have gone")
             }
             (None, _) if self.is_at_operators_mercy(at) => resource.part_of_named(
