@@ -169,7 +169,7 @@ fn a_denied_listing_is_not_excused_where_one_of_ours_gives_the_kind_away() {
         .read_only("plan", &[])
         .exits(0)
         .says(&request)
-        .says("unless it is persistent");
+        .says("unless the request is persistent");
     deny("DescribeAccessPoints");
     account.destroy(&[]).exits(5);
     assert!(
