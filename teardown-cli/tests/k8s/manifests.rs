@@ -39,11 +39,12 @@ pub(crate) fn claim(place: &str, volume: &str) -> Value {
     )
 }
 
-/// As a CSI driver makes it: deleting its claim deletes the disk.
+/// As a CSI driver makes it: it is reserved for the claim `NAME/data`, and deleting that claim deletes the disk.
 pub(crate) fn provisioned_volume(name: &str) -> Value {
     let spec = json!({
         "accessModes": ["ReadWriteOnce"],
         "capacity": { "storage": "1Gi" },
+        "claimRef": { "namespace": name, "name": "data" },
         "persistentVolumeReclaimPolicy": "Delete",
         "csi": { "driver": "disks.teardown.test", "volumeHandle": name },
     });
