@@ -38,6 +38,8 @@ pub(crate) struct Memory {
     carried_kinds: Mutex<HashSet<String>>,
     /// The labels of what this run has deleted, by which it is known if a controller puts it back.
     deleted: Mutex<HashMap<Key, Tags>>,
+    /// The UIDs of what this run has deleted.
+    deleted_uids: Mutex<HashSet<String>>,
     /// By UID: what was due to go when it was last read.
     going: Mutex<HashMap<String, Key>>,
     /// By a CRD's UID and version: the Service of its conversion webhook.
@@ -46,8 +48,8 @@ pub(crate) struct Memory {
     lasting_notes: Mutex<BTreeMap<String, String>>,
     /// By UID: what an object went with, where nothing else made it ours.
     carriers: Mutex<HashMap<String, Vec<String>>>,
-    /// By UID: the owners of an object that was first listed after they had gone.
-    late_owners: Mutex<HashMap<String, Vec<String>>>,
+    /// By UID: the owners of an object, where only the engine can tell whether they were ours.
+    unproven_owners: Mutex<HashMap<String, Vec<String>>>,
     /// By the UID of an owner: what has been detached from it.
     detached: Mutex<HashMap<String, Vec<Resource>>>,
     /// The UIDs of namespaces that a remedy created again.
@@ -139,9 +141,23 @@ impl Memory {
 
     pub(crate) fn note_deleted(&self, resource: &Resource) {
         lock(&self.deleted).insert(resource.key.clone(), resource.tags.clone());
+        lock(&self.deleted_uids).extend(resource.incarnation.clone());
+        self.note_gone(resource);
+    }
+
+    pub(crate) fn note_gone(&self, resource: &Resource) {
         if let Some(uid) = &resource.incarnation {
             lock(&self.going).insert(uid.clone(), resource.key.clone());
         }
+    }
+
+    pub(crate) fn was_going(&self, object: &Object) -> bool {
+        lock(&self.going).contains_key(&object.uid)
+    }
+
+    /// Whether an object with none of these UIDs has been due to go.
+    pub(crate) fn was_going_besides(&self, uids: &HashSet<String>) -> bool {
+        lock(&self.going).keys().any(|uid| !uids.contains(uid))
     }
 
     /// Notes the newest reading of whether an object is due to go, and to take its dependents along.
@@ -156,7 +172,8 @@ impl Memory {
 
     /// Forgets what someone else has replaced. The engine knows an owner by its key, and would judge the namesake.
     pub(crate) fn forget_replaced(&self, is_replaced: impl Fn(&Key, &str) -> bool) {
-        lock(&self.going).retain(|uid, key| !is_replaced(key, uid) || self.has_deleted(key));
+        let deleted = lock(&self.deleted_uids);
+        lock(&self.going).retain(|uid, key| !is_replaced(key, uid) || deleted.contains(uid));
     }
 
     /// The keys of an object's owners, if each was due to go when it was last read.
@@ -214,8 +231,8 @@ impl Memory {
         }
     }
 
-    pub(crate) fn note_late(&self, object: &Object) {
-        lock(&self.late_owners)
+    pub(crate) fn note_unproven_owners(&self, object: &Object) {
+        lock(&self.unproven_owners)
             .entry(object.uid.clone())
             .or_insert_with(|| carriers(object));
     }
@@ -226,7 +243,7 @@ impl Memory {
             let now = carriers(object);
             now.is_empty() || now.iter().any(|carrier| !before.contains(carrier))
         };
-        [&self.carriers, &self.late_owners]
+        [&self.carriers, &self.unproven_owners]
             .into_iter()
             .any(|known| lock(known).get(&object.uid).is_some_and(has_changed))
     }
@@ -361,10 +378,23 @@ mod tests {
     #[test]
     fn a_late_dependent_that_is_released_or_adopted_has_been_let_go() {
         let (memory, late) = (Memory::default(), secret_owned_by(&["gone"]));
-        memory.note_late(&late);
+        memory.note_unproven_owners(&late);
         assert!(!memory.was_let_go(&late));
         assert!(!memory.was_carried(&late));
         assert!(memory.was_let_go(&secret_owned_by(&[])));
         assert!(memory.was_let_go(&secret_owned_by(&["gone", "living"])));
+    }
+
+    #[test]
+    fn a_replaced_owner_is_remembered_only_if_this_run_deleted_that_very_object() {
+        let (memory, ours) = (Memory::default(), secret_owned_by(&[]));
+        let mut namesake = secret_owned_by(&[]);
+        namesake.uid = "namesake".into();
+        memory.note_deleted(&ours.resource());
+        memory.note_going(&namesake, true);
+        memory.forget_replaced(|_, _| true);
+        let owners = |uid| memory.going_owners(&secret_owned_by(&[uid]));
+        assert_eq!(owners(&ours.uid), Some(vec![ours.key.clone()]));
+        assert_eq!(owners("namesake"), None);
     }
 }

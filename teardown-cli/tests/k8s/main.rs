@@ -13,6 +13,7 @@ mod support;
 mod bed;
 mod controller;
 mod manifests;
+mod meddling;
 mod operator;
 mod proxy;
 
@@ -32,6 +33,7 @@ mod operators;
 mod order;
 mod other_tools;
 mod projects;
+mod proofs;
 mod requests;
 mod saved_plans;
 mod stuck;

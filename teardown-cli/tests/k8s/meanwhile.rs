@@ -1,48 +1,16 @@
 //! What others do to the target while a run waits for a finalizer.
 
-use std::{fs, sync::Once, thread};
+use std::{sync::Once, thread};
 
 use serde_json::json;
 
 use crate::{
     bed::{Bed, config_at},
     manifests::*,
+    meddling::*,
     proxy::{Proxy, Treatment},
-    support::{Run, wait_until},
+    support::wait_until,
 };
-
-const FINALIZER: &str = "teardown.test/hold";
-
-fn wait_until_terminating(bed: &Bed, object: &str) {
-    wait_until(object, || {
-        !bed.get(object)["metadata"]["deletionTimestamp"].is_null()
-    });
-}
-
-fn release(bed: &Bed, object: &str) {
-    let patch = r#"{"metadata":{"finalizers":null}}"#;
-    bed.kubectl(&format!("patch {object} --type merge -p {patch}"));
-}
-
-fn destroy_while(bed: &Bed, args: &str, meddle: impl FnOnce()) -> Run {
-    thread::scope(|scope| {
-        let run = scope.spawn(|| bed.destroy(args));
-        meddle();
-        run.join().unwrap()
-    })
-}
-
-/// Meddles after the first listing, for a target whose deletion had begun before the run.
-fn destroy_once_listed(bed: &Bed, args: &str, meddle: impl FnOnce()) -> Run {
-    let log = tempfile::NamedTempFile::new().unwrap();
-    let args = format!("{args} --log-file {}", log.path().display());
-    destroy_while(bed, &args, || {
-        wait_until("the first listing to end", || {
-            fs::read_to_string(&log).unwrap().contains("Deleting ")
-        });
-        meddle();
-    })
-}
 
 #[test]
 fn a_definition_that_stops_serving_is_not_taken_for_empty() {

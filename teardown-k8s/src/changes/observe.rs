@@ -36,8 +36,12 @@ impl Job<'_> {
                 .filter(|object| item.incarnation.as_ref() == Some(&object.uid))
         };
         // An object may be ours by an earlier run's proof, which no listing shows.
-        for object in items.iter().filter_map(ours) {
-            self.memory.note_going(object, true);
+        for item in items {
+            if let Some(object) = ours(item) {
+                self.memory.note_going(object, true);
+            } else if !found.contains_key(&item.key) {
+                self.memory.note_gone(item);
+            }
         }
         let stuck: Vec<_> = items
             .iter()

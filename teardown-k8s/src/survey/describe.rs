@@ -10,13 +10,7 @@ use super::{
     selection::Ground,
     side_effects::SideEffects,
 };
-use crate::{
-    api::kind, blockers::DELETE_CONTROLLED, handling::Handling, object::Labels,
-    target::whole_target,
-};
-
-/// A depth limit, because owner references may form a cycle.
-const DEEPEST_OWNER: usize = 8;
+use crate::{api::kind, handling::Handling, object::Labels, target::whole_target};
 
 /// All that the survey has worked out about the objects.
 pub(super) struct Findings {
@@ -88,7 +82,7 @@ impl Survey<'_> {
             last_look: order.last_look(self, at),
             bulk: order.bulk(self, at),
             awaited: self.is_awaited(at),
-            collected: object.is_container() && self.is_garbage(at, DEEPEST_OWNER),
+            collected: object.is_container() && self.is_garbage(at),
             unproven: self.is_unproven(at),
             riders: order.riders_in(self, at),
             grants_access: order.access.contains(&at),
@@ -192,90 +186,7 @@ impl Survey<'_> {
         let object = &self.snapshot.objects[at];
         let goes_by_itself =
             object.is_terminating() || object.is("endpoints") || self.is_awaited(at);
-        self.selection.ground(at).is_none()
-            && !goes_by_itself
-            && !self.is_garbage(at, DEEPEST_OWNER)
-    }
-
-    /// Whether all its owners are gone or will go, so that the garbage collector would delete it.
-    fn is_garbage(&self, at: usize, depth: usize) -> bool {
-        let objects = &self.snapshot.objects;
-        let goes = |owner: usize| {
-            !objects[owner].has_finalizer("orphan")
-                && (self.selection.is_going(owner) || self.is_garbage(owner, depth - 1))
-        };
-        depth > 0
-            && !objects[at].owners.is_empty()
-            && self.snapshot.owners_of(&objects[at]).into_iter().all(goes)
-    }
-
-    /// Detaching cannot save a kept object whose other owners are terminating, so its owners that are ours have to stay
-    /// until the others are gone.
-    fn with_last_owners(&self, at: usize, resource: Resource) -> Resource {
-        let (ours, others): (Vec<usize>, Vec<usize>) = self
-            .selection
-            .carriers(at)
-            .iter()
-            .partition(|&&carrier| self.selection.is_going(carrier));
-        if !self.selection.is_kept(at)
-            || !others
-                .iter()
-                .all(|&other| self.snapshot.objects[other].is_terminating())
-        {
-            return resource;
-        }
-        ours.into_iter().fold(resource, |resource, carrier| {
-            resource.goes_with(self.key(carrier))
-        })
-    }
-
-    fn with_carriers(&self, at: usize, mut resource: Resource, effects: &SideEffects) -> Resource {
-        let objects = &self.snapshot.objects;
-        // An object that a kept object created stays with it. If deleted, it would only be created again.
-        for &carrier in self.selection.carriers(at) {
-            if self.selection.is_kept(carrier) || self.selection.ground(carrier).is_some() {
-                resource = resource.needed_by(self.key(carrier));
-            }
-        }
-        let carriers = self.selection.carried_by(at);
-        let Some(&first) = carriers.first() else {
-            return self.with_last_owners(at, resource);
-        };
-        // With no owner reference to remove, or a reason to stay only as long as its owner, it cannot be detached.
-        let is_bound = self
-            .snapshot
-            .service_of(&objects[at])
-            .or(self.snapshot.installer_of(&objects[at]))
-            .is_some()
-            || effects.pinned.contains(&at);
-        for &carrier in carriers {
-            resource = resource.goes_with(self.key(carrier));
-            let inseparable = is_bound || objects[carrier].would_adopt(&objects[at]);
-            resource = if inseparable {
-                resource
-            } else {
-                resource.detachable()
-            };
-            if objects[at].is_controlled_by(&objects[carrier]) {
-                resource = resource.controlled_by(self.key(carrier), DELETE_CONTROLLED);
-            }
-            if objects[carrier].is_terminating()
-                && objects[carrier].has_finalizer("foregroundDeletion")
-            {
-                resource = resource.goes_before(self.key(carrier));
-            }
-        }
-        let relation = if objects[at].is_reclaimed() {
-            "deleted, data and all, with"
-        } else {
-            "owned by"
-        };
-        let reason = format!(
-            "{relation} {} {}",
-            objects[first].key.kind(),
-            objects[first].key.id()
-        );
-        resource.derived_from(carriers.iter().map(|&carrier| self.key(carrier)), reason)
+        self.selection.ground(at).is_none() && !goes_by_itself && !self.is_garbage(at)
     }
 
     /// A namespace or a CRD takes its content along, whoever that belongs to.

@@ -66,6 +66,10 @@ impl Footprint {
         if !self.keys.iter().any(|key| job.memory.has_deleted(key)) {
             return Ok(false);
         }
+        // An object that was ours only by a proof is not in the footprint, and may have left dependents of any kind.
+        if job.memory.was_going_besides(&self.uids) {
+            return Ok(false);
+        }
         let snapshot = Snapshot::take(job, Extent::Kinds(&self.kinds)).await?;
         let is_a_sign = |object: &Object| {
             self.keys.contains(&object.key)

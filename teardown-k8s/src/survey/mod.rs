@@ -3,13 +3,14 @@
 //! 1. `snapshot` lists, and `selection` finds what the target covers.
 //! 2. `gaps` weighs what could not be listed. `obstacles`, `containers` and `releases` find what will hold a delete.
 //! 3. `operators` and `side_effects` find ties that no owner reference shows, and `order` puts all in phases.
-//! 4. `describe`, `notes`, `dangling` and `foresight` tell the engine.
+//! 4. `describe`, `carriers`, `notes`, `dangling` and `foresight` tell the engine.
 //!
 //! Once named objects have been deleted, `last_look` may stand in for all of that.
 //!
 //! Known weakness: when only namespaces are searched, an object in another namespace that names one of them as its
 //! owner is not seen.
 
+mod carriers;
 mod containers;
 mod dangling;
 mod describe;
@@ -39,7 +40,7 @@ use obstacles::Obstacles;
 use operators::Operators;
 use order::Order;
 use phase::Phase;
-use selection::Selection;
+use selection::{Ground, Selection};
 use side_effects::SideEffects;
 use snapshot::{Extent, Snapshot};
 
@@ -65,15 +66,15 @@ impl Job<'_> {
         }
         let (snapshot, selection) = self.look().await?;
         for (at, object) in snapshot.objects.iter().enumerate() {
-            self.memory.note_going(object, selection.is_going(at));
+            // A stuck object loses its ground once its own owner has gone, and is still ours by the engine's proof.
+            let is_still_going = object.is_terminating() && self.memory.was_going(object);
+            self.memory
+                .note_going(object, selection.is_going(at) || is_still_going);
         }
         for at in selection.going() {
             let object = &snapshot.objects[at];
             if object.kind.is_custom() {
                 self.memory.note_operated(object.key.scope());
-            }
-            if selection.ground(at) == Some(selection::Ground::Late) {
-                self.memory.note_late(object);
             }
         }
         let mut gates = match selection.going().next() {
@@ -87,6 +88,7 @@ impl Job<'_> {
             selection: &selection,
             gates: &gates,
         };
+        survey.note_unproven_owners();
         survey.report(sink).await?;
         self.memory
             .note_footprint(Footprint::of(self, &snapshot, &selection));
@@ -123,6 +125,19 @@ impl Job<'_> {
 }
 
 impl Survey<'_> {
+    /// Remembers the owners through which the engine may find an object ours, so that it stays if they let go of it.
+    fn note_unproven_owners(&self) {
+        for (at, object) in self.snapshot.objects.iter().enumerate() {
+            let rests_on_them = match self.selection.ground(at) {
+                Some(ground) => ground == Ground::Late && self.selection.is_going(at),
+                None => !self.carriers_by_proof(at).is_empty(),
+            };
+            if rests_on_them {
+                self.job.memory.note_unproven_owners(object);
+            }
+        }
+    }
+
     async fn report(&self, sink: &Sink) -> Result<()> {
         let obstacles = Obstacles::find(self, sink).await?;
         let operators = Operators::find(self);
