@@ -222,19 +222,11 @@ impl Memory {
 
     pub(crate) fn note_carriers(&self, object: &Object) {
         lock(&self.carried_kinds).insert(object.kind.name.clone());
-        let carriers = carriers(object);
-        // Endpoints and OLM's webhooks go with something that they do not refer to.
-        if !carriers.is_empty() {
-            lock(&self.carriers)
-                .entry(object.uid.clone())
-                .or_insert(carriers);
-        }
+        note_first_carriers(&mut lock(&self.carriers), object);
     }
 
     pub(crate) fn note_unproven_owners(&self, object: &Object) {
-        lock(&self.unproven_owners)
-            .entry(object.uid.clone())
-            .or_insert_with(|| carriers(object));
+        note_first_carriers(&mut lock(&self.unproven_owners), object);
     }
 
     /// Whether it was ours only through owners that have since given it up, as an operator does to spare a Secret.
@@ -335,6 +327,14 @@ impl Memory {
 
     pub(crate) fn failing_since(&self, subject: &str, now: Timestamp) -> Timestamp {
         *lock(&self.failing).entry(subject.into()).or_insert(now)
+    }
+}
+
+fn note_first_carriers(known: &mut HashMap<String, Vec<String>>, object: &Object) {
+    let carriers = carriers(object);
+    // Endpoints and OLM's webhooks go with something that they do not refer to.
+    if !carriers.is_empty() {
+        known.entry(object.uid.clone()).or_insert(carriers);
     }
 }
 

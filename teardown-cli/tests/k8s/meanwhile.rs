@@ -246,7 +246,8 @@ fn a_new_dependent_stays_with_an_owner_that_is_only_missing_from_the_listing() {
 
 #[test]
 fn a_late_dependent_of_a_swept_namespace_is_reported() {
-    let bed = Bed::shared();
+    // Its stuck role would make the other tests list the whole cluster.
+    let bed = Bed::start();
     bed.apply(&[
         namespace("late-swept").labelled("late-swept", "yes"),
         config_map("late-swept/slow").held_by(FINALIZER),
@@ -267,11 +268,10 @@ fn a_late_dependent_of_a_swept_namespace_is_reported() {
     );
     let run = thread::scope(|scope| {
         let run = scope.spawn(|| bed.teardown(&sweep).run());
-        wait_until_terminating(bed, "configmap/slow -n late-swept");
+        wait_until_terminating(&bed, "configmap/slow -n late-swept");
         bed.apply(&[role.owned_by(&[&home]).held_by(FINALIZER)]);
-        release(bed, "configmap/slow -n late-swept");
+        release(&bed, "configmap/slow -n late-swept");
         run.join().unwrap()
     });
     run.exits(3).says("clusterrole");
-    release(bed, "clusterrole/late-swept");
 }

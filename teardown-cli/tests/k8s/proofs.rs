@@ -3,7 +3,12 @@
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{bed::Bed, manifests::*, meddling::*, support::Run};
+use crate::{
+    bed::{Bed, teardown_at},
+    manifests::*,
+    meddling::*,
+    support::{Run, wait_until},
+};
 
 /// Returns `middle`.
 fn parent_and_middle(bed: &Bed, home: &str) -> Value {
@@ -16,7 +21,7 @@ fn parent_and_middle(bed: &Bed, home: &str) -> Value {
 }
 
 /// Leaves `middle` stuck, with its proof in the journal. Returns a way to run again with more arguments.
-fn first_run(bed: &'static Bed, target: &'static str) -> impl Fn(&str) -> Run + Sync {
+fn first_run(bed: &Bed, target: &str) -> impl Fn(&str) -> Run + Sync {
     let state = TempDir::new().unwrap();
     let destroy = move |more: &str| {
         bed.teardown(&format!("destroy --yes --deadline 2m {target} {more}"))
@@ -29,6 +34,24 @@ fn first_run(bed: &'static Bed, target: &'static str) -> impl Fn(&str) -> Run + 
 
 fn remedy() -> String {
     format!("--stuck-after 0s --allow k8s.remove-finalizer={FINALIZER}")
+}
+
+fn cluster_role(name: &str) -> Value {
+    object(
+        "rbac.authorization.k8s.io/v1",
+        "ClusterRole",
+        name,
+        json!({}),
+    )
+}
+
+/// With an owner reference left, an object might only be waiting for the garbage collector.
+fn assert_only_these_stay_unowned(bed: &Bed, home: &str, staying: &[&str]) {
+    assert_eq!(bed.names(&format!("configmaps,secrets -n {home}")), staying);
+    for name in staying {
+        let object = bed.get(&format!("{name} -n {home}"));
+        assert_eq!(object["metadata"]["ownerReferences"], Value::Null);
+    }
 }
 
 #[test]
@@ -50,11 +73,7 @@ fn a_kept_or_foreign_dependent_is_detached_before_the_finalizer_is_removed() {
 
     destroy(&remedy()).exits(0);
     let staying = ["secret/child", "secret/foreign", "secret/grandchild"];
-    assert_eq!(bed.names("configmaps,secrets -n proof-kept"), staying);
-    for name in staying {
-        let object = bed.get(&format!("{name} -n proof-kept"));
-        assert_eq!(object["metadata"]["ownerReferences"], Value::Null);
-    }
+    assert_only_these_stay_unowned(bed, "proof-kept", &staying);
 }
 
 #[test]
@@ -134,4 +153,92 @@ fn a_late_dependent_is_reported_after_a_wait_for_blockers() {
     });
     run.exits(3).says("secret child");
     release(bed, "secret/child -n proof-wait");
+}
+
+#[test]
+fn a_stuck_service_is_not_kept_by_its_endpoints() {
+    let bed = Bed::shared();
+    bed.apply(&[
+        namespace("proof-web"),
+        config_map("proof-web/parent").labelled("env", "a"),
+    ]);
+    let parent = bed.get("configmap/parent -n proof-web");
+    bed.apply(&[service("proof-web/web", "ClusterIP")
+        .owned_by(&[&parent])
+        .held_by(FINALIZER)]);
+    wait_until("its endpoints exist", || {
+        bed.has("endpoints/web -n proof-web")
+    });
+
+    let destroy = first_run(bed, "--selector env=a --in-namespace proof-web");
+    destroy(&remedy()).exits(0);
+    assert!(bed.names("services,endpoints -n proof-web").is_empty());
+}
+
+#[test]
+fn a_dependent_that_it_shares_with_a_labelled_owner_takes_nothing_along_that_must_stay() {
+    let bed = Bed::shared();
+    let middle = parent_and_middle(bed, "proof-both");
+    let destroy = first_run(bed, "--selector env=a --in-namespace proof-both");
+    bed.apply(&[config_map("proof-both/labelled").labelled("env", "a")]);
+    let owners = [&middle, &bed.get("configmap/labelled -n proof-both")];
+    bed.apply(&[config_map("proof-both/lower").owned_by(&owners)]);
+    let lower = bed.get("configmap/lower -n proof-both");
+    bed.apply(&[
+        secret("proof-both/foreign")
+            .labelled("env", "b")
+            .owned_by(&owners),
+        secret("proof-both/kept")
+            .labelled("teardown-keep", "true")
+            .owned_by(&[&lower]),
+    ]);
+
+    destroy(&remedy()).exits(0);
+    assert_only_these_stay_unowned(bed, "proof-both", &["secret/foreign", "secret/kept"]);
+}
+
+#[test]
+fn a_healthy_co_owner_whose_own_owner_cannot_be_listed_holds_nothing() {
+    let bed = Bed::shared();
+    bed.apply(&[namespace("proof-ada"), cluster_role("proof-ada")]);
+    let role = bed.get("clusterrole/proof-ada");
+    bed.apply(&[
+        config_map("proof-ada/ours").labelled("env", "a"),
+        config_map("proof-ada/theirs").owned_by(&[&role]),
+    ]);
+    let owners = ["ours", "theirs"].map(|it| bed.get(&format!("configmap/{it} -n proof-ada")));
+    let kept = secret("proof-ada/kept").labelled("teardown-keep", "true");
+    bed.apply(&[kept.owned_by(&[&owners[0], &owners[1]])]);
+
+    let args = "destroy --yes --selector env=a --in-namespace proof-ada --deadline 2m";
+    let run = teardown_at(&bed.tenant("proof-ada", "admin"), args).run();
+    let names = bed.names("configmaps,secrets -n proof-ada");
+    assert_eq!(names, ["configmap/theirs", "secret/kept"], "{run}");
+}
+
+#[test]
+fn a_cluster_scoped_one_takes_nothing_kept_along_from_other_namespaces() {
+    // Its stuck role would make the other tests list the whole cluster.
+    let bed = Bed::start();
+    bed.apply(&[namespace("home"), namespace("away")]);
+    let middle = cluster_role("middle").owned_by(&[&bed.get("namespace/home")]);
+    bed.apply(&[middle.held_by(FINALIZER)]);
+    let middle = bed.get("clusterrole/middle");
+    let destroy = first_run(&bed, "--namespace home");
+    let kept = |place| secret(place).labelled("teardown-keep", "true");
+    bed.apply(&[
+        kept("away/kept").owned_by(&[&middle]),
+        namespace("owned").owned_by(&[&middle]),
+        kept("owned/kept"),
+    ]);
+
+    destroy(&remedy()).exits(0);
+    assert_eq!(bed.get("clusterrole/middle"), Value::Null);
+    assert_only_these_stay_unowned(&bed, "away", &["secret/kept"]);
+    assert_only_these_stay_unowned(&bed, "owned", &["secret/kept"]);
+    assert!(bed.has("namespace/owned"));
+    assert_eq!(
+        bed.get("namespace/owned")["metadata"]["ownerReferences"],
+        Value::Null
+    );
 }

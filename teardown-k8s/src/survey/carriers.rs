@@ -8,21 +8,38 @@ use crate::blockers::DELETE_CONTROLLED;
 /// A depth limit, because owner references may form a cycle.
 const DEEPEST_OWNER: usize = 8;
 
+/// What to assume of an owner that the listing cannot show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Unseen {
+    Gone,
+    Alive,
+}
+
 impl Survey<'_> {
-    /// Whether all its owners are gone or will go, so that the garbage collector would delete it.
+    /// Whether no listed owner of it will stay, so that the garbage collector may delete it.
     pub(super) fn is_garbage(&self, at: usize) -> bool {
-        self.is_garbage_within(at, DEEPEST_OWNER)
+        self.loses_its_owners(at, Unseen::Gone, DEEPEST_OWNER)
     }
 
-    fn is_garbage_within(&self, at: usize, depth: usize) -> bool {
-        let objects = &self.snapshot.objects;
+    /// Whether it is terminating, or is known to be garbage.
+    fn is_leaving(&self, at: usize) -> bool {
+        self.object(at).is_terminating() || self.loses_its_owners(at, Unseen::Alive, DEEPEST_OWNER)
+    }
+
+    fn loses_its_owners(&self, at: usize, unseen: Unseen, depth: usize) -> bool {
+        let object = self.object(at);
+        if depth == 0 || object.owners.is_empty() {
+            return false;
+        }
         let goes = |owner: usize| {
-            !objects[owner].has_finalizer("orphan")
-                && (self.selection.is_going(owner) || self.is_garbage_within(owner, depth - 1))
+            !self.object(owner).has_finalizer("orphan")
+                && (self.selection.is_going(owner)
+                    || self.loses_its_owners(owner, unseen, depth - 1))
         };
-        depth > 0
-            && !objects[at].owners.is_empty()
-            && self.snapshot.owners_of(&objects[at]).into_iter().all(goes)
+        match self.snapshot.seen_owners_of(object) {
+            Some(owners) => owners.into_iter().all(goes),
+            None => unseen == Unseen::Gone,
+        }
     }
 
     /// Whether it is terminating or garbage, and the target gives no ground for that. The engine may still have a proof
@@ -32,20 +49,50 @@ impl Survey<'_> {
             && (self.object(at).is_terminating() || self.is_garbage(at))
     }
 
-    /// Its carriers, if each of them may go by a proof. A container's content goes whoever owns it, so it has none.
+    /// Its carriers, if all of them may go, and only a proof can show that of some.
     pub(super) fn carriers_by_proof(&self, at: usize) -> &[usize] {
         let is_content = matches!(
             self.selection.ground(at),
             Some(Ground::Content | Ground::Instance | Ground::Loose)
         );
-        let carriers = self.selection.carriers(at);
+        // A container's content goes whoever owns it.
         if is_content && self.selection.is_going(at) {
             return &[];
         }
-        match carriers.iter().all(|&it| self.may_go_by_proof(it)) {
-            true => carriers,
-            false => &[],
+        let carriers = self.selection.carriers(at);
+        let (going, others): (Vec<usize>, Vec<usize>) = carriers
+            .iter()
+            .partition(|&&it| self.selection.is_going(it));
+        if others.is_empty() || !others.iter().all(|&it| self.may_go_by_proof(it)) {
+            return &[];
         }
+        // A link may hold a carrier of the target, so a guess is not enough. `with_last_owners` links what is kept.
+        let may_link_the_target =
+            || !self.selection.is_kept(at) && others.iter().all(|&it| self.is_leaving(it));
+        if going.is_empty() || may_link_the_target() {
+            carriers
+        } else {
+            &[]
+        }
+    }
+
+    /// Makes what is not going hold its namespace and its CRD, where the engine may delete those by a proof.
+    pub(super) fn with_containers_by_proof(&self, at: usize, resource: Resource) -> Resource {
+        let object = self.object(at);
+        if self.selection.is_going(at) || (object.is_furniture() && !self.selection.is_kept(at)) {
+            return resource;
+        }
+        let containers = [
+            self.snapshot.namespace_of(object),
+            self.snapshot.definition_of(object),
+        ];
+        containers
+            .into_iter()
+            .flatten()
+            .filter(|&it| self.selection.ground(it).is_none())
+            .filter(|&it| !self.object(it).is_terminating() && self.is_leaving(it))
+            .map(|it| self.key(it))
+            .fold(resource, Resource::goes_with)
     }
 
     /// Detaching cannot save a kept object whose other owners are on their way out, so its owners that are ours have to
@@ -56,9 +103,10 @@ impl Survey<'_> {
             .carriers(at)
             .iter()
             .partition(|&&carrier| self.selection.is_going(carrier));
-        let is_leaving =
-            |&other: &usize| self.object(other).is_terminating() || self.may_go_by_proof(other);
-        if !self.selection.is_kept(at) || !others.iter().all(is_leaving) {
+        let goes = |&it: &usize| {
+            self.object(it).is_terminating() || (self.may_go_by_proof(it) && self.is_leaving(it))
+        };
+        if !self.selection.is_kept(at) || !others.iter().all(goes) {
             return resource;
         }
         ours.into_iter().fold(resource, |resource, carrier| {
@@ -94,8 +142,8 @@ impl Survey<'_> {
             .or(self.snapshot.installer_of(&objects[at]))
             .is_some()
             || effects.pinned.contains(&at);
-        // If one of these carriers is someone else's, detaching the object from the rest does not save it.
-        let is_bound = is_bound || by_proof.len() > 1;
+        // If one of these carriers is someone else's, detaching a kept object from the rest does not save it.
+        let is_bound = is_bound || (by_proof.len() > 1 && self.selection.is_kept(at));
         for &carrier in carriers {
             resource = resource.goes_with(self.key(carrier));
             let inseparable = is_bound || objects[carrier].would_adopt(&objects[at]);
@@ -114,7 +162,9 @@ impl Survey<'_> {
             }
         }
         // A claim would make an object of the target a part of a carrier that may be someone else's.
-        if !by_proof.is_empty() && self.selection.ground(at).is_some() {
+        // A container gets no claim either, since its content has not been surveyed.
+        let takes_no_claim = self.selection.ground(at).is_some() || objects[at].is_container();
+        if !by_proof.is_empty() && takes_no_claim {
             return resource;
         }
         let relation = if objects[at].is_reclaimed() {

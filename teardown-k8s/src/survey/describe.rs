@@ -51,6 +51,7 @@ impl Survey<'_> {
         resource = self.with_carriers(at, resource, &findings.side_effects);
         resource = self.with_ground(at, resource);
         resource = self.with_containers(at, resource, &findings.obstacles);
+        resource = self.with_containers_by_proof(at, resource);
         resource = self.with_needs(at, resource);
         resource = self.with_operators(at, resource, &findings.operators);
         for &destroyer in findings

@@ -103,7 +103,8 @@ impl Job<'_> {
         let is_needed = selection.reaches_other_namespaces(&snapshot);
         let is_wanted = selection
             .going()
-            .any(|at| side_effects::reaches_other_namespaces(&snapshot.objects[at]));
+            .any(|at| side_effects::reaches_other_namespaces(&snapshot.objects[at]))
+            || selection::has_stranded_cluster_object(&snapshot);
         if !snapshot.is_cluster_wide && (is_needed || is_wanted) {
             let wide = Snapshot::take(self, Extent::Cluster).await?;
             if is_needed || wide.has_listed(kind::NAMESPACE) {

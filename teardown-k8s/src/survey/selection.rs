@@ -180,10 +180,23 @@ impl Selection {
     /// Whether something is going that could have dependents or instances anywhere.
     pub(super) fn reaches_other_namespaces(&self, snapshot: &Snapshot) -> bool {
         let mut going = self.going().map(|at| &snapshot.objects[at]);
-        going.any(|object| {
-            !object.kind.namespaced && !object.is(kind::NAMESPACE) && !object.is(kind::VOLUME)
-        })
+        going.any(has_dependents_anywhere)
     }
+}
+
+fn has_dependents_anywhere(object: &Object) -> bool {
+    !object.kind.namespaced && !object.is(kind::NAMESPACE) && !object.is(kind::VOLUME)
+}
+
+/// Whether something that could have dependents anywhere has outlived its owners. The engine may have a proof that it
+/// is ours.
+pub(super) fn has_stranded_cluster_object(snapshot: &Snapshot) -> bool {
+    snapshot.objects.iter().any(|object| {
+        has_dependents_anywhere(object)
+            && object.is_terminating()
+            && !object.owners.is_empty()
+            && snapshot.owners_of(object).is_empty()
+    })
 }
 
 /// Whether its owners were due to go, and are no longer listed. The engine checks that each one was ours.

@@ -31,7 +31,7 @@ pub(super) struct Snapshot {
     /// Kinds that the user named, and the server does not have.
     pub(super) unknown_kinds: Vec<String>,
     pub(super) is_cluster_wide: bool,
-    /// Other namespaces were searched only for what a finalizer may delete there.
+    /// Other namespaces were searched only for what a finalizer may delete there, or a stuck object may own.
     pub(super) is_wide_as_a_precaution: bool,
     /// The run starts no deletion that Kubernetes itself would not.
     only_terminating: bool,
@@ -364,6 +364,11 @@ impl Snapshot {
 
     /// The living owners, with all of which the garbage collector deletes `object`. Empty if one cannot be seen.
     pub(super) fn owners_of(&self, object: &Object) -> Vec<usize> {
+        self.seen_owners_of(object).unwrap_or_default()
+    }
+
+    /// The living owners. `None` if the listing cannot show whether one of the owners exists.
+    pub(super) fn seen_owners_of(&self, object: &Object) -> Option<Vec<usize>> {
         let mut living = Vec::new();
         for owner in &object.owners {
             let group = owner
@@ -377,10 +382,10 @@ impl Snapshot {
                 None if self
                     .listed_kinds
                     .contains(&kind::kind_name(&owner.kind, group)) => {}
-                _ => return Vec::new(),
+                _ => return None,
             }
         }
-        living
+        Some(living)
     }
 
     pub(super) fn has_uid(&self, uid: &str) -> bool {
