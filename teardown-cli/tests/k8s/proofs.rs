@@ -7,6 +7,7 @@ use crate::{
     bed::{Bed, teardown_at},
     manifests::*,
     meddling::*,
+    proxy::{Proxy, Treatment},
     support::{Run, wait_until},
 };
 
@@ -240,5 +241,45 @@ fn a_cluster_scoped_one_takes_nothing_kept_along_from_other_namespaces() {
     assert_eq!(
         bed.get("namespace/owned")["metadata"]["ownerReferences"],
         Value::Null
+    );
+}
+
+#[test]
+fn someone_elses_stuck_objects_hold_nothing_of_the_target() {
+    let bed = Bed::start();
+    bed.define(databases("broken.test"));
+    bed.apply(&[
+        namespace("home"),
+        cluster_role("theirs"),
+        config_map("home/dying").held_by(DEAD_FINALIZER),
+        deployment("home/web").labelled("env", "a"),
+    ]);
+    let web = bed.get("deployment/web -n home");
+    let stranded = cluster_role("stranded").owned_by(&[&bed.get("clusterrole/theirs")]);
+    bed.apply(&[
+        stranded.held_by(DEAD_FINALIZER),
+        database("broken.test", "home/db").owned_by(&[&web]),
+    ]);
+    wait_until("the pod exists", || !bed.names("pods -n home").is_empty());
+    let pod = bed.names("pods -n home").remove(0);
+    let uid = bed.uid("configmap/dying -n home");
+    let owner = json!({ "apiVersion": "v1", "kind": "ConfigMap", "name": "dying", "uid": uid });
+    let patch = json!([{ "op": "add", "path": "/metadata/ownerReferences/-", "value": owner }]);
+    bed.kubectl(&format!("patch {pod} -n home --type json -p {patch}"));
+    bed.kubectl("delete configmap/dying clusterrole/theirs -n home --wait=false");
+    wait_until_terminating(&bed, "clusterrole/stranded");
+    // A dead conversion webhook fails a list of the whole cluster in this way, on an object in another namespace.
+    let proxy = Proxy::start(&bed, |request| {
+        match request.is("GET", "broken.test/v1/databases") {
+            true => Treatment::Answer(500),
+            false => Treatment::Pass,
+        }
+    });
+
+    let args = "destroy --yes --selector env=a --in-namespace home --deadline 2m";
+    proxy.teardown(args).run().exits(0);
+    assert_eq!(
+        bed.names("deployments,replicasets,databases.broken.test,pods -n home"),
+        [pod]
     );
 }

@@ -67,8 +67,13 @@ impl Survey<'_> {
             return &[];
         }
         // A link may hold a carrier of the target, so a guess is not enough. `with_last_owners` links what is kept.
-        let may_link_the_target =
-            || !self.selection.is_kept(at) && others.iter().all(|&it| self.is_leaving(it));
+        let may_link_the_target = || {
+            !self.selection.is_kept(at)
+                && others.iter().all(|&it| self.is_leaving(it))
+                && !going
+                    .iter()
+                    .any(|&it| self.object(it).would_adopt(self.object(at)))
+        };
         if going.is_empty() || may_link_the_target() {
             carriers
         } else {

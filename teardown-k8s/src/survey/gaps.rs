@@ -5,7 +5,7 @@ use teardown_core::{ErrorKind, Gap, Key, Result, Sink};
 use super::{
     Survey,
     obstacles::Obstacles,
-    snapshot::{Failure, has_selector},
+    snapshot::{Failure, Precaution, has_selector},
 };
 use crate::{
     api::{ApiKind, errors::CONVERSION_FAILED, kind},
@@ -27,10 +27,12 @@ impl Survey<'_> {
         let (kind, scope) = (&failure.kind, self.job.scope);
         // The target's own namespaces were then listed one by one.
         let is_elsewhere = kind.namespaced && failure.namespace.is_empty();
-        if self.snapshot.is_wide_as_a_precaution
-            && is_elsewhere
-            && failure.error.kind() == ErrorKind::Denied
-        {
+        let is_excused = match self.snapshot.precaution {
+            Some(Precaution::Finalizer) => failure.error.kind() == ErrorKind::Denied,
+            Some(Precaution::StrandedOwner) => failure.is_lasting(),
+            None => false,
+        };
+        if is_elsewhere && is_excused {
             return Weight::Unrelated;
         }
         let is_in_reach = match &scope.in_namespace {

@@ -42,7 +42,7 @@ use order::Order;
 use phase::Phase;
 use selection::{Ground, Selection};
 use side_effects::SideEffects;
-use snapshot::{Extent, Snapshot};
+use snapshot::{Extent, Precaution, Snapshot};
 
 struct Survey<'a> {
     job: Job<'a>,
@@ -101,15 +101,12 @@ impl Job<'_> {
         let mut snapshot = Snapshot::take(self, Extent::Target).await?;
         let mut selection = Selection::new(self, &snapshot);
         let is_needed = selection.reaches_other_namespaces(&snapshot);
-        let is_wanted = selection
-            .going()
-            .any(|at| side_effects::reaches_other_namespaces(&snapshot.objects[at]))
-            || selection::has_stranded_cluster_object(&snapshot);
-        if !snapshot.is_cluster_wide && (is_needed || is_wanted) {
+        let precaution = precaution(&snapshot, &selection);
+        if !snapshot.is_cluster_wide && (is_needed || precaution.is_some()) {
             let wide = Snapshot::take(self, Extent::Cluster).await?;
             if is_needed || wide.has_listed(kind::NAMESPACE) {
                 snapshot = wide;
-                snapshot.is_wide_as_a_precaution = !is_needed;
+                snapshot.precaution = precaution.filter(|_| !is_needed);
             }
             self.memory.note_listed(snapshot.listed.clone());
             selection = Selection::new(self, &snapshot);
@@ -123,6 +120,14 @@ impl Job<'_> {
         }
         Ok((snapshot, selection))
     }
+}
+
+fn precaution(snapshot: &Snapshot, selection: &Selection) -> Option<Precaution> {
+    let mut going = selection.going().map(|at| &snapshot.objects[at]);
+    if going.any(side_effects::reaches_other_namespaces) {
+        return Some(Precaution::Finalizer);
+    }
+    selection::has_stranded_cluster_object(snapshot).then_some(Precaution::StrandedOwner)
 }
 
 impl Survey<'_> {

@@ -31,8 +31,8 @@ pub(super) struct Snapshot {
     /// Kinds that the user named, and the server does not have.
     pub(super) unknown_kinds: Vec<String>,
     pub(super) is_cluster_wide: bool,
-    /// Other namespaces were searched only for what a finalizer may delete there, or a stuck object may own.
-    pub(super) is_wide_as_a_precaution: bool,
+    /// Why other namespaces were searched, if the target itself does not reach them.
+    pub(super) precaution: Option<Precaution>,
     /// The run starts no deletion that Kubernetes itself would not.
     only_terminating: bool,
     /// The namespaces that the target names, or names something in.
@@ -40,6 +40,14 @@ pub(super) struct Snapshot {
     listed_kinds: HashSet<String>,
     by_key: HashMap<Key, usize>,
     by_uid: HashMap<String, usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Precaution {
+    /// A finalizer of the target may delete objects in other namespaces.
+    Finalizer,
+    /// A stuck cluster-scoped object, which may well be someone else's, may own objects there.
+    StrandedOwner,
 }
 
 /// How far to list.
@@ -98,7 +106,7 @@ impl Snapshot {
             unknown_kinds: Vec::new(),
             places: BTreeSet::new(),
             is_cluster_wide: matches!(extent, Extent::Cluster),
-            is_wide_as_a_precaution: false,
+            precaution: None,
             only_terminating: job.scope.only_terminating,
             listed_kinds: HashSet::new(),
             by_key: HashMap::new(),
